@@ -1,4 +1,5 @@
 import express, { type ErrorRequestHandler, type Express, type Request, type RequestHandler } from 'express';
+import { parseObjectJson } from '../sources/api/object-json.js';
 import { BadRequest, requestOf, reviewOf, type Webhook } from './admission-review.js';
 import { type AnswerParts, answer } from './answer.js';
 
@@ -6,6 +7,9 @@ import { type AnswerParts, answer } from './answer.js';
 const LARGEST_BODY_MIB = 7;
 const DEFAULT_TIMEOUT_MS = 10_000;
 const LONGEST_TIMEOUT_MS = 30_000;
+const JSON_TYPE = 'application/json';
+const NOT_JSON = 'the body is not a valid JSON object';
+const NOT_PLAIN = 'the body must be uncompressed UTF-8';
 
 export interface AppParts extends AnswerParts {
   isDraining(): boolean;
@@ -16,10 +20,10 @@ export interface AppParts extends AnswerParts {
 /** Reviews, health and metrics. */
 export function createWebhookApp(parts: AppParts): Express {
   const app = plainApp();
-  const readJson = express.json({ limit: LARGEST_BODY_MIB * 1024 * 1024, inflate: false });
+  const readBody = express.raw({ type: () => true, limit: LARGEST_BODY_MIB * 1024 * 1024, inflate: false });
   for (const webhook of ['validate', 'mutate'] as const) {
     const guards = parts.authenticate ? [parts.authenticate] : [];
-    app.post(`/${webhook}`, ...guards, reviewRoute(parts, webhook, readJson));
+    app.post(`/${webhook}`, ...guards, reviewRoute(parts, webhook, readBody));
     app.all(`/${webhook}`, (_request, response) => {
       response.set('Allow', 'POST');
       throw new BadRequest('send an AdmissionReview with POST', 405);
@@ -37,22 +41,36 @@ function plainApp(): Express {
   return express().disable('x-powered-by').disable('etag');
 }
 
-function reviewRoute(parts: AppParts, webhook: Webhook, readJson: RequestHandler): RequestHandler {
+function reviewRoute(parts: AppParts, webhook: Webhook, readBody: RequestHandler): RequestHandler {
   return async (incoming, outgoing) => {
     const receivedAt = performance.now();
+    requireJson(incoming);
     await new Promise<void>((resolve, reject) => {
-      readJson(incoming, outgoing, (error?: unknown) => (error ? reject(error) : resolve()));
+      readBody(incoming, outgoing, (error?: unknown) => (error ? reject(error) : resolve()));
     });
-    if (incoming.body === undefined && incoming.is('json') === false) {
-      throw new BadRequest('the Content-Type must be application/json', 415);
-    }
-    const request = requestOf(incoming.body);
+    const request = requestOf(jsonOf(incoming.body));
     const response = await answer(parts, { webhook, request, receivedAt, timeoutMs: timeoutOf(incoming) });
     // The API server does not retry a review whose connection is closed under it, so it is told to leave.
     if (parts.isDraining()) outgoing.setHeader('Connection', 'close');
-    outgoing.setHeader('Content-Type', 'application/json');
+    outgoing.setHeader('Content-Type', JSON_TYPE);
     outgoing.end(JSON.stringify(reviewOf(response)));
   };
+}
+
+function requireJson({ headers }: Request): void {
+  const type = headers['content-type'] ?? '';
+  if (type === JSON_TYPE) return;
+  if (!/^application\/json\s*(;|$)/i.test(type)) throw new BadRequest(`the Content-Type must be ${JSON_TYPE}`, 415);
+  if (/charset=(?!"?utf-8)/i.test(type)) throw new BadRequest(NOT_PLAIN, 415);
+}
+
+function jsonOf(body: Buffer | undefined): unknown {
+  try {
+    return body?.length ? parseObjectJson(body.toString()) : undefined;
+  } catch {
+    // The parser's own words quote the body.
+    throw new BadRequest(NOT_JSON);
+  }
 }
 
 /** The API server appends the time that it will wait, such as `?timeout=5s`. */
@@ -91,11 +109,10 @@ function refuse({ metrics, log }: AppParts): ErrorRequestHandler {
   };
 }
 
-/** In podflight's own words, since the parser's quote the body. */
 function refusalOf(error: unknown): BadRequest | undefined {
   if (error instanceof BadRequest) return error;
   const { status = 500 } = error as { status?: number };
   if (status === 413) return new BadRequest(`the body is larger than ${LARGEST_BODY_MIB} MiB`, status);
-  if (status === 415) return new BadRequest('the body must be uncompressed UTF-8', status);
-  return status < 500 ? new BadRequest('the body is not a valid JSON object', status) : undefined;
+  if (status === 415) return new BadRequest(NOT_PLAIN, status);
+  return status < 500 ? new BadRequest(NOT_JSON, status) : undefined;
 }

@@ -49,6 +49,10 @@ test('refuses other methods, paths, types and encodings', async () => {
     .set('Content-Encoding', 'gzip')
     .send(zipped)
     .expect(415, /uncompressed/);
+  const sendAs = (type) => http.post('/validate').set('Content-Type', type).send(JSON.stringify(good));
+  await sendAs('application/json; charset=utf-16').expect(415, /UTF-8/);
+  await sendAs('application/json-patch+json').expect(415, /must be application\/json/);
+  await sendAs('Application/JSON; charset="UTF-8"').expect(200);
 });
 
 test('takes an update of the largest object, and refuses more than 7 MiB', async () => {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../kube/types.js';
 import { ApiError, parseAnswer, statusOf } from './api-error.js';
 import { type ListMeta, ListPage } from './list-page.js';
+import { parseObjectJson } from './object-json.js';
 import { Pacer } from './pacer.js';
 import { type ApiRequest, type Connection, Transport, textOf } from './transport.js';
 
@@ -157,7 +158,7 @@ export class ApiClient {
 }
 
 function eventOf(line: string): WatchEvent {
-  const event = parseAnswer<WatchEvent | ErrorEvent>(line);
+  const event = parseAnswer<WatchEvent | ErrorEvent>(line, parseObjectJson);
   if (event.type === 'ERROR') throw new ApiError(`the watch failed: ${event.object.message}`, event.object.code);
   return event;
 }

@@ -1,5 +1,6 @@
 import type { KubeObject } from '../../kube/types.js';
 import { ApiError, parseAnswer } from './api-error.js';
+import { parseObjectJson } from './object-json.js';
 
 const SLICE_BYTES = 48 * 1024;
 const ITEMS = '"items":[';
@@ -50,7 +51,7 @@ export class ListPage {
   /** The remaining items. */
   end(): KubeObject[] {
     const text = Buffer.concat(this.pending).toString();
-    const tail = parseAnswer<ListPart | null>(this.boundary ? `{${ITEMS}${text}` : text);
+    const tail = parseAnswer<ListPart | null>(this.boundary ? `{${ITEMS}${text}` : text, parseObjectJson);
     if (tail?.items === undefined) throw new ApiError('the API server sent something that is not a list');
     this.metadata = tail.metadata ?? this.metadata;
     return tail.items ?? [];
@@ -71,7 +72,7 @@ export class ListPage {
 
 function parsed<T>(text: string): T | undefined {
   try {
-    return JSON.parse(text) as T;
+    return parseObjectJson(text) as T;
   } catch {
     return undefined;
   }
