@@ -25,7 +25,7 @@ function parse(text: string): bigint | undefined {
   const [, sign, whole = '', fraction = '', exponent, suffix = ''] = parts;
   // The API server reads "Mi", with no digits, as 0.
   if (text === '') return undefined;
-  const digits = BigInt(whole + fraction) * 1024n ** BigInt(BINARY_SUFFIXES.indexOf(suffix) + 1);
+  const digits = BigInt(whole + fraction) << BigInt(10 * (BINARY_SUFFIXES.indexOf(suffix) + 1));
   const power = 3 - fraction.length + (exponent ? Number(exponent) : (DECIMAL_EXPONENTS[suffix] ?? 0));
   const size = power >= 0 ? digits * 10n ** BigInt(power) : divideRoundingUp(digits, 10n ** BigInt(-power));
   return sign === '-' ? -size : size;

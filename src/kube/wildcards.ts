@@ -1,8 +1,9 @@
 /** Whether `text` fits `pattern`, in which `*` stands for any run of characters. */
 export function fitsWildcards(pattern: string, text: string): boolean {
   if (!pattern.includes('*')) return pattern === text;
-  const [head = '', ...parts] = pattern.split('*');
-  const tail = parts.pop() ?? '';
+  const tail = pattern.slice(pattern.lastIndexOf('*') + 1);
+  if (!text.endsWith(tail)) return false;
+  const [head = '', ...parts] = pattern.split('*').slice(0, -1);
   if (!text.startsWith(head)) return false;
   let position = head.length;
   for (const part of parts) {
@@ -10,5 +11,5 @@ export function fitsWildcards(pattern: string, text: string): boolean {
     if (found < 0) return false;
     position = found + part.length;
   }
-  return text.length - tail.length >= position && text.endsWith(tail);
+  return text.length - tail.length >= position;
 }

@@ -18,7 +18,8 @@ const byMention = groupedIndex<CustomKind>('custom', ({ namespace, name, mention
 ]);
 
 export function mentioning(view: ClusterView, namespace: string, name: string): CustomFact[] {
-  return [...(view.index(byMention).get(`${namespace} ${digestOf(name)}`) ?? [])];
+  const index = view.index(byMention);
+  return index.size === 0 ? [] : [...(index.get(`${namespace} ${digestOf(name)}`) ?? [])];
 }
 
 export function producersOf({ declared }: ChangeContext): readonly Producer[] {

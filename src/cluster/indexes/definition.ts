@@ -30,7 +30,7 @@ export function addCount<K>(counts: Map<K, number>, key: K, change: number): voi
   else counts.set(key, count);
 }
 
-const LONGEST_ARRAY_GROUP = 16;
+const LONGEST_ARRAY_GROUP = 48;
 
 /** Most groups are tiny, and a Set of one weighs five times as much as an array. */
 export type Group<V> = readonly V[] | Set<V>;
@@ -52,6 +52,16 @@ function withoutMember<V>(group: Group<V> | undefined, value: V): Group<V> | und
   return group.length === 1 ? undefined : group.toSpliced(at, 1);
 }
 
+export function join<K, V>(groups: Map<K, Group<V>>, key: K, value: V): void {
+  groups.set(key, withMember(groups.get(key), value));
+}
+
+export function leave<K, V>(groups: Map<K, Group<V>>, key: K, value: V): void {
+  const group = withoutMember(groups.get(key), value);
+  if (group) groups.set(key, group);
+  else groups.delete(key);
+}
+
 /** Facts grouped under the keys that each gives. */
 export function groupedIndex<K extends Kind>(
   kinds: readonly K[] | 'custom',
@@ -61,14 +71,10 @@ export function groupedIndex<K extends Kind>(
     kinds,
     create: () => new Map(),
     add(groups, fact) {
-      for (const key of keysOf(fact)) groups.set(key, withMember(groups.get(key), fact));
+      for (const key of keysOf(fact)) join(groups, key, fact);
     },
     remove(groups, fact) {
-      for (const key of keysOf(fact)) {
-        const group = withoutMember(groups.get(key), fact);
-        if (group) groups.set(key, group);
-        else groups.delete(key);
-      }
+      for (const key of keysOf(fact)) leave(groups, key, fact);
     },
   };
 }

@@ -3,14 +3,15 @@ import { requirementsOf, selects } from '../../kube/selectors.js';
 import type { LabelSelector, Labels } from '../../kube/types.js';
 import { isFinished, type PodFact } from '../facts/pod.js';
 import type { ClusterView } from '../view.js';
-import { addTo, type IndexDefinition, removeFrom } from './definition.js';
+import { type Group, type IndexDefinition, join, leave, sizeOf } from './definition.js';
 
 /** Pods with the same labels, but for those that each pod has for itself. Indexing these, not pods, saves memory. */
-type Cohort = Set<PodFact>;
+type Cohort = Group<PodFact>;
 
 interface NamespacePods {
   cohorts: Map<string, Cohort>;
-  byLabel: Map<string, Set<Cohort>>;
+  /** The ids of the cohorts that have each label. */
+  byLabel: Map<string, Group<string>>;
 }
 
 function sharedPairs(labels: Labels): string[] {
@@ -35,33 +36,30 @@ export const podLabels: IndexDefinition<Map<string, NamespacePods>, PodFact> = {
     const pods = namespaces.get(pod.namespace) ?? { cohorts: new Map(), byLabel: new Map() };
     namespaces.set(pod.namespace, pods);
     const id = cohortId(pod.labels);
-    const known = pods.cohorts.get(id);
-    if (known) return void known.add(pod);
-    const cohort = new Set([pod]);
-    pods.cohorts.set(id, cohort);
-    for (const pair of sharedPairs(pod.labels)) addTo(pods.byLabel, pair, cohort);
+    if (!pods.cohorts.has(id)) for (const pair of sharedPairs(pod.labels)) join(pods.byLabel, pair, id);
+    join(pods.cohorts, id, pod);
   },
   remove(namespaces, pod) {
     const pods = namespaces.get(pod.namespace);
+    if (!pods || isFinished(pod)) return;
     const id = cohortId(pod.labels);
-    const cohort = pods?.cohorts.get(id);
-    if (!pods || !cohort?.delete(pod) || cohort.size > 0) return;
-    pods.cohorts.delete(id);
-    for (const pair of sharedPairs(pod.labels)) removeFrom(pods.byLabel, pair, cohort);
+    leave(pods.cohorts, id, pod);
+    if (pods.cohorts.has(id)) return;
+    for (const pair of sharedPairs(pod.labels)) leave(pods.byLabel, pair, id);
     if (pods.cohorts.size === 0) namespaces.delete(pod.namespace);
   },
 };
 
 function candidateCohorts(pods: NamespacePods, selector: LabelSelector): Iterable<Cohort> {
-  let fewest: Set<Cohort>[] | undefined;
+  let fewest: Group<string>[] | undefined;
   let fewestCount = Number.POSITIVE_INFINITY;
   for (const { key, operator, values = [] } of requirementsOf(selector)) {
     if (operator !== 'In' || PER_POD_LABELS.has(key)) continue;
-    const groups = [...new Set(values)].flatMap((value) => pods.byLabel.get(`${key}=${value}`) ?? []);
-    const count = groups.reduce((sum, group) => sum + group.size, 0);
+    const groups = [...new Set(values)].map((value) => pods.byLabel.get(`${key}=${value}`) ?? []);
+    const count = groups.reduce((sum, group) => sum + sizeOf(group), 0);
     if (count < fewestCount) [fewest, fewestCount] = [groups, count];
   }
-  return fewest?.flatMap((group) => [...group]) ?? pods.cohorts.values();
+  return fewest?.flatMap((ids) => [...ids]).map((id) => pods.cohorts.get(id) ?? []) ?? pods.cohorts.values();
 }
 
 /** The namespace's unfinished pods that the selector matches, bound to a node or not. */

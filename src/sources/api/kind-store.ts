@@ -5,20 +5,13 @@ import type { KubeObject } from '../../kube/types.js';
 import type { Resource } from './client.js';
 import { factOfItem } from './followed-kinds.js';
 import { Pacer } from './pacer.js';
-
-type Version = string | number | undefined;
-type Versions = Map<Fact, Version>;
-
-/** Versions are opaque, but nearly always small numbers, which take no room. */
-function compact(version: string | undefined): Version {
-  return version && /^[1-9]\d{0,8}$/.test(version) ? Number(version) : version;
-}
+import { compact, Versions } from './versions.js';
 
 /** Writes one kind's objects into the view. A relist works in place, and leaves unchanged objects alone. */
 export class KindStore {
-  private versions: Versions = new Map();
+  private versions = new Versions();
   /** What was held before the list under way, and has not turned up in it yet. */
-  private unlisted: Versions = new Map();
+  private unlisted = new Versions();
   private readonly namespaced: boolean;
 
   constructor(
@@ -56,13 +49,13 @@ export class KindStore {
       this.versions.size < this.unlisted.size ? [this.versions, this.unlisted] : [this.unlisted, this.versions];
     for (const [fact, version] of fewer) more.set(fact, version);
     this.unlisted = more;
-    this.versions = new Map();
+    this.versions = new Versions();
   }
 
   /** Removes what the list did not have. */
   async endList(): Promise<void> {
     const pacer = new Pacer();
-    for (const fact of this.unlisted.keys()) {
+    for (const [fact] of this.unlisted) {
       this.view.remove(fact);
       this.unlisted.delete(fact);
       if (pacer.isDue()) await pacer.rest();
