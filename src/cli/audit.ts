@@ -1,17 +1,19 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ObjectName } from '../audit/owners.js';
 import type { ReportSettings } from '../audit/report.js';
-import { collect, failOnOption, namespaceName, outputOption } from './options.js';
+import {
+  addViewOptions,
+  failOnOption,
+  namespaceName,
+  outputOption,
+  registryCaOption,
+  type ViewFlags,
+} from './options.js';
 
 const FORMATS = ['text', 'json', 'openreports'] as const;
 
-export interface AuditFlags extends ReportSettings {
+export interface AuditFlags extends ReportSettings, ViewFlags {
   namespace?: string;
-  cluster?: string[];
-  kubeconfig?: string;
-  context?: string;
-  assumeComplete?: boolean;
-  readSecrets: boolean;
   probeRegistries?: boolean;
   registryCa?: string[];
   policy: string;
@@ -39,7 +41,7 @@ function collectObject(text: string, earlier: readonly ObjectName[] = []): Objec
 }
 
 export function registerAudit(program: Command): void {
-  program
+  const command = program
     .command('audit')
     .description('report what is stuck now, what will be at its next restart, and what the policy would deny')
     .argument('[objects...]', 'only these, such as deployment/web or pod/web-0', collectObject)
@@ -47,18 +49,10 @@ export function registerAudit(program: Command): void {
     .option('-n, --namespace <name>', 'only this namespace', namespaceName)
     .addOption(new Option('-A, --all-namespaces', 'every namespace (the default)').conflicts('namespace'))
     .optionsGroup('The cluster:')
-    .option('--live', 'read the cluster through the kubeconfig (the default)')
-    .option('--kubeconfig <file>', "default: $KUBECONFIG, ~/.kube/config, then the pod's ServiceAccount")
-    .option('--context <name>', "the kubeconfig's context")
-    .addOption(
-      new Option('--cluster <file>', 'use a snapshot or kubectl get output, and no API server (repeatable)')
-        .argParser(collect)
-        .conflicts(['live', 'kubeconfig', 'context']),
-    )
-    .option('--assume-complete', 'what is not in the --cluster files does not exist')
-    .option('--no-read-secrets', 'never read Secrets, and leave what depends on them not checked')
+    .option('--live', 'read the cluster through the kubeconfig (the default)');
+  addViewOptions(command, ['live'])
     .option('--probe-registries', 'ask registries about images')
-    .option('--registry-ca <file>', 'nodes trust only the public roots and these CAs (repeatable)', collect)
+    .addOption(registryCaOption())
     .optionsGroup('The verdict:')
     .option('--policy <name|file>', 'default, observe, strict or a policy file', 'default')
     .option('--ignore-mode-labels', 'judge as if no namespace had the label podflight.io/mode')

@@ -4,7 +4,15 @@ import type { Gap } from '../report/report.js';
 import { isInputPiped, STANDARD_INPUT } from '../sources/files/text.js';
 import type { CheckSettings } from './check-settings.js';
 import { exitStatusOf } from './exit.js';
-import { collect, failOnOption, namespaceName, outputOption, type ReportFile, reportFileOption } from './options.js';
+import {
+  collect,
+  failOnOption,
+  namespaceName,
+  outputOption,
+  type ReportFile,
+  registryCaOption,
+  reportFileOption,
+} from './options.js';
 import { printReport, saveReport } from './output.js';
 
 interface CheckFlags extends CheckSettings {
@@ -42,7 +50,7 @@ export function registerCheck(program: Command): void {
     .option('--context <name>', 'the context for --live')
     .option('--assume-complete', 'what is in neither the change nor the cluster view does not exist')
     .option('--probe-registries', 'ask registries about images')
-    .option('--registry-ca <file>', 'nodes trust only the public roots and these CAs (repeatable)', collect)
+    .addOption(registryCaOption())
     .optionsGroup('The verdict:')
     .option('--policy <name|file>', 'default, observe, strict or a policy file', 'default')
     .addOption(failOnOption())

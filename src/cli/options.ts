@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { FORMATS, type Format } from '../report/formats.js';
 import { FAIL_ON_LEVELS } from '../report/threshold.js';
 
@@ -10,6 +10,34 @@ export function collect(value: string, earlier: readonly string[] = []): string[
 export function namespaceName(value: string): string {
   if (/^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/.test(value)) return value;
   throw new InvalidArgumentError('A namespace has at most 63 lower-case letters, digits and dashes.');
+}
+
+/** Where `audit` and `serve` get their view from. */
+export interface ViewFlags {
+  kubeconfig?: string;
+  context?: string;
+  cluster?: string[];
+  assumeComplete?: boolean;
+  readSecrets: boolean;
+}
+
+/** `conflicts` names the command's own flags that need an API server. */
+export function addViewOptions(command: Command, conflicts: readonly string[]): Command {
+  return command
+    .option('--kubeconfig <file>', "default: $KUBECONFIG, ~/.kube/config, then the pod's ServiceAccount")
+    .option('--context <name>', "the kubeconfig's context")
+    .addOption(
+      new Option('--cluster <file>', 'use a snapshot or kubectl get output, and no API server (repeatable)')
+        .argParser(collect)
+        .conflicts(['kubeconfig', 'context', ...conflicts]),
+    )
+    .option('--assume-complete', 'what is not in the --cluster files does not exist')
+    .option('--no-read-secrets', 'never read Secrets, and leave what depends on them not checked');
+}
+
+export function registryCaOption(): Option {
+  const description = 'nodes trust only the public roots and these CAs (repeatable)';
+  return new Option('--registry-ca <file>', description).argParser(collect);
 }
 
 export function outputOption(formats: readonly string[] = Object.keys(FORMATS)): Option {

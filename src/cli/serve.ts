@@ -1,13 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { addCertificateOptions, type CertificateOptions } from '../webhook/certificates/options.js';
-import { collect } from './options.js';
+import { addViewOptions, collect, registryCaOption, type ViewFlags } from './options.js';
 
-export interface ServeFlags extends CertificateOptions {
-  kubeconfig?: string;
-  context?: string;
-  cluster?: string[];
-  assumeComplete?: boolean;
-  readSecrets: boolean;
+export interface ServeFlags extends CertificateOptions, ViewFlags {
   probeRegistries: boolean;
   registryCa?: string[];
   policy: string;
@@ -29,21 +24,10 @@ function wholeNumber(largest: number): (value: string) => number {
 }
 
 export function registerServe(program: Command): void {
-  const command = program
-    .command('serve')
-    .description('run the admission webhook')
-    .optionsGroup('The cluster:')
-    .option('--kubeconfig <file>', "default: $KUBECONFIG, ~/.kube/config, then the pod's ServiceAccount")
-    .option('--context <name>', "the kubeconfig's context")
-    .addOption(
-      new Option('--cluster <file>', 'use a snapshot or kubectl get output, and no API server (repeatable)')
-        .argParser(collect)
-        .conflicts(['kubeconfig', 'context', 'managedTls']),
-    )
-    .option('--assume-complete', 'what is not in the --cluster files does not exist')
-    .option('--no-read-secrets', 'never read Secrets, and leave what depends on them not checked')
+  const command = program.command('serve').description('run the admission webhook').optionsGroup('The cluster:');
+  addViewOptions(command, ['managedTls'])
     .option('--no-probe-registries', 'never ask registries about images')
-    .option('--registry-ca <file>', 'nodes trust only the public roots and these CAs (repeatable)', collect)
+    .addOption(registryCaOption())
     .optionsGroup('The verdict:')
     .option('--policy <name|file>', 'default, observe, strict or a policy file, which is reloaded', 'default')
     .option('--no-events', 'do not record findings as Events')
