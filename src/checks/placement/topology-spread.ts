@@ -1,27 +1,11 @@
-import type { PodFact } from '../../cluster/facts/pod.js';
-import { addCount } from '../../cluster/indexes/definition.js';
-import { isPerNodeLabel, type NodeState, nodeOf } from '../../cluster/indexes/node-table.js';
-import { podsSelected } from '../../cluster/indexes/pod-labels.js';
-import { isEmptySelector, labelValue, selects, wantsNode } from '../../kube/selectors.js';
-import { repels } from '../../kube/taints.js';
+import { isEmptySelector, labelValue } from '../../kube/selectors.js';
 import type { SpreadConstraint } from '../../kube/types.js';
 import type { Check } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
-import { counted } from '../phrases.js';
-import { roomByDomain } from './couplings.js';
-import {
-  type Batch,
-  type Coupling,
-  NO_FILTERS,
-  type NodeFilter,
-  type Obstacle,
-  type Scene,
-  UNLIMITED,
-} from './filter.js';
-import { effectiveTolerations } from './untolerated-taint.js';
+import { type Batch, NO_FILTERS, type NodeFilter, type Scene, UNLIMITED } from './filter.js';
+import { Skew, SPREAD_QUOTE } from './skew.js';
 
 const ID = 'topology-spread';
-const QUOTE = "didn't match pod topology spread constraints";
 
 const spreadExample = (policy: string): string =>
   exampleWorkload('Deployment', 'web', {
@@ -40,7 +24,7 @@ export const topologySpread: Check = {
   reads: ['Node', 'Pod'],
   doc: {
     summary: 'A hard topology spread constraint cannot be met',
-    symptom: `The pod is Pending: "${QUOTE}".`,
+    symptom: `The pod is Pending: "${SPREAD_QUOTE}".`,
     cause:
       'Nodes lack the topology label, there are fewer domains than minDomains, or a domain that cannot take pods (tainted or full) counts as empty and holds the others at maxSkew.',
     fix: 'Set nodeTaintsPolicy: Honor, raise maxSkew, or use whenUnsatisfiable: ScheduleAnyway.',
@@ -75,7 +59,7 @@ function labelFilter(key: string, field: string, { table }: Scene): NodeFilter[]
       field: `${field}.topologyKey`,
       cause: `label ${key}`,
       message: `it must spread over ${key}, and that label is missing from ${where}`,
-      quote: `${QUOTE} (missing required label)`,
+      quote: `${SPREAD_QUOTE} (missing required label)`,
       fix: 'label the nodes, spread over another key, or use whenUnsatisfiable: ScheduleAnyway',
       newNodes: 'help',
     }),
@@ -97,171 +81,4 @@ function isSkewKnown(
   const gap = scene.view.gap('Pod', namespace);
   if (gap) scene.notChecked(ID, gap);
   return !gap && !scene.coming(labelSelector).some((other) => other.object.namespace === namespace);
-}
-
-/** The counts behind one constraint. */
-class Skew {
-  private readonly pods = new Map<string, PodFact[]>();
-  private readonly movable = new Map<string, PodFact[]>();
-  private readonly matchesItself: boolean;
-  /** Each pod sees one node: its own. */
-  private readonly isPinned: boolean;
-
-  constructor(
-    private readonly constraint: SpreadConstraint,
-    private readonly keys: readonly string[],
-    private readonly batch: Batch,
-    private readonly scene: Scene,
-  ) {
-    this.isPinned = batch.targets !== undefined && constraint.nodeAffinityPolicy !== 'Ignore';
-    this.matchesItself = selects(constraint.labelSelector, batch.pod.labels);
-    for (const pod of podsSelected(scene.view, batch.subject.object.namespace, constraint.labelSelector)) {
-      const node = pod.deleting ? undefined : nodeOf(scene.table, pod);
-      if (!node || !this.isCounted(node)) continue;
-      const inDomain = this.pods.get(this.domainOf(node));
-      if (inDomain) inDomain.push(pod);
-      else this.pods.set(this.domainOf(node), [pod]);
-    }
-  }
-
-  filter(field: string): NodeFilter {
-    const isCoupled = this.matchesItself && this.batch.count > 1 && !this.isPinned;
-    const limit = isCoupled ? 0 : this.lowest() + this.constraint.maxSkew - Number(this.matchesItself);
-    const isPerNode = isPerNodeLabel(this.scene.table, this.constraint.topologyKey);
-    const room = (node: NodeState): number =>
-      isCoupled || this.blocking(this.domainOf(node), node) <= limit ? UNLIMITED : 0;
-    return {
-      check: ID,
-      loss: 'at the spread limit',
-      room,
-      admitsCopyOf: (node) => isPerNode || room(node) > 0,
-      coupling: isCoupled ? { ...this.coupling(), isPerNode } : undefined,
-      explain: () => this.explain(field),
-    };
-  }
-
-  private readonly domainOf = (node: NodeState): string =>
-    this.isPinned ? node.name : (labelValue(node.labels, this.constraint.topologyKey) ?? '');
-
-  /** Whether the node's pods count and its domain exists, which it does even if the pod could never go there. */
-  private isCounted(node: NodeState): boolean {
-    const { nodeAffinityPolicy, nodeTaintsPolicy } = this.constraint;
-    const { spec } = this.batch.pod;
-    for (const key of this.keys) if (labelValue(node.labels, key) === undefined) return false;
-    if (nodeAffinityPolicy !== 'Ignore' && !wantsNode(spec, node)) return false;
-    return (
-      nodeTaintsPolicy !== 'Honor' ||
-      !node.taints.some((taint) => !taint.isImplied && repels(taint, effectiveTolerations(spec)))
-    );
-  }
-
-  private *domains(): Generator<string> {
-    for (const [domain, nodes] of this.scene.table.byLabel.get(this.constraint.topologyKey)?.byValue ?? []) {
-      for (const node of nodes) {
-        if (!this.isCounted(node)) continue;
-        yield domain;
-        break;
-      }
-    }
-  }
-
-  private present(domain: string): number {
-    return this.pods.get(domain)?.length ?? 0;
-  }
-
-  private blocking(domain: string, node?: NodeState): number {
-    const { lens } = this.scene;
-    if (lens.name === 'now') return this.present(domain);
-    // Few pods can make way at all, so only those are asked about again for each node.
-    const movable = this.movable.get(domain) ?? this.pods.get(domain)?.filter((pod) => !lens.blocks(pod)) ?? [];
-    this.movable.set(domain, movable);
-    let count = this.present(domain);
-    for (const pod of movable) if (!lens.blocks(pod, node)) count--;
-    return count;
-  }
-
-  /** The smallest count of any domain, once each has gained `added` pods. */
-  private lowest(added?: ReadonlyMap<string, number>): number {
-    if (this.isPinned) return 0;
-    let lowest = UNLIMITED;
-    let domains = 0;
-    for (const domain of this.domains()) {
-      lowest = Math.min(lowest, this.present(domain) + (added?.get(domain) ?? 0));
-      if (lowest === 0) return 0;
-      domains++;
-    }
-    return domains < (this.constraint.minDomains ?? 1) ? 0 : lowest;
-  }
-
-  private coupling(): Coupling {
-    const { maxSkew, minDomains = 1 } = this.constraint;
-    return {
-      // Whatever the order, placing ends when the emptiest domain is full and the others are maxSkew above it.
-      most: (slots) => {
-        const rooms = roomByDomain(slots, this.domainOf);
-        const ceiling = this.lowest(rooms) + maxSkew;
-        let total = 0;
-        for (const [domain, room] of rooms) total += Math.min(room, Math.max(0, ceiling - this.blocking(domain)));
-        return total;
-      },
-      track: () => {
-        const counts = new Map([...this.domains()].map((domain) => [domain, this.blocking(domain)]));
-        const domainsAt = new Map<number, number>();
-        for (const count of counts.values()) addCount(domainsAt, count, 1);
-        const canRise = counts.size >= minDomains;
-        let lowest = canRise ? Math.min(...domainsAt.keys()) : 0;
-        return {
-          allows: (node) => (counts.get(this.domainOf(node)) ?? 0) + 1 - lowest <= maxSkew,
-          add: (node) => {
-            const count = counts.get(this.domainOf(node)) ?? 0;
-            counts.set(this.domainOf(node), count + 1);
-            addCount(domainsAt, count, -1);
-            addCount(domainsAt, count + 1, 1);
-            if (canRise && !domainsAt.has(lowest)) lowest++;
-          },
-        };
-      },
-    };
-  }
-
-  private explain(field: string): Obstacle {
-    const { topologyKey, maxSkew, minDomains = 1, nodeTaintsPolicy } = this.constraint;
-    const shared = { field, cause: `skew ${topologyKey}`, quote: QUOTE, newNodes: 'help' } as const;
-    const domains = [...this.domains()];
-    const otherwise = 'raise maxSkew, or use whenUnsatisfiable: ScheduleAnyway';
-    if (domains.length < minDomains || this.isPinned) {
-      const seen = this.isPinned
-        ? "a DaemonSet's pod sees 1 domain"
-        : `${topologyKey} has ${counted(domains.length, 'domain')}`;
-      const found = `minDomains is ${minDomains} and ${seen}`;
-      return {
-        ...shared,
-        message: `${found}, so each takes at most ${counted(maxSkew, 'pod')}`,
-        fix: `lower minDomains, ${otherwise}`,
-      };
-    }
-    const tolerations = effectiveTolerations(this.batch.pod.spec);
-    const nodesIn = (domain: string): Iterable<NodeState> =>
-      this.scene.table.byLabel.get(topologyKey)?.byValue.get(domain) ?? [];
-    const isTainted = (domain: string): boolean =>
-      [...nodesIn(domain)].every(
-        (node) =>
-          !this.isCounted(node) ||
-          node.taints.some((taint) => repels(taint, tolerations) && this.scene.lens.heeds(taint)),
-      );
-    const tainted = nodeTaintsPolicy === 'Honor' ? undefined : domains.sort().find(isTainted);
-    const reason = tainted
-      ? `${topologyKey}=${tainted} is tainted and still counts`
-      : 'the emptiest domain can take no more';
-    return {
-      ...shared,
-      message: `another pod would exceed maxSkew ${maxSkew} over ${topologyKey}, since ${reason}`,
-      fix: tainted ? `set nodeTaintsPolicy: Honor, ${otherwise}` : `make room in the emptiest domain, ${otherwise}`,
-      isEasedBy: (pod) => {
-        const node = nodeOf(this.scene.table, pod);
-        if (!node || !selects(this.constraint.labelSelector, pod.labels)) return false;
-        return tainted === undefined || this.domainOf(node) === tainted;
-      },
-    };
-  }
 }

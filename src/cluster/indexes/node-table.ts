@@ -144,3 +144,7 @@ export function nodesLabelled(table: NodeTable, key: string, values: readonly st
   for (const value of values) for (const node of byValue?.get(value) ?? []) nodes.add(node);
   return nodes;
 }
+
+export function nodesNamed(table: NodeTable, names: readonly string[]): Set<NodeState> {
+  return new Set(names.flatMap((name) => table.byName.get(name) ?? []).filter((node) => node.fact));
+}
