@@ -1,8 +1,9 @@
-import type { ChangeContext, Check } from '../checks/check.js';
+import type { ChangeContext, Check, Observation } from '../checks/check.js';
 import type { DeclaredFacts, Reveal } from '../checks/declared.js';
 import type { Finding, NotChecked } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import { CHECKS } from '../checks/list.js';
+import { rolloutDeadlock } from '../checks/placement/rollout-deadlock.js';
 import type { Subject } from '../checks/subject.js';
 import { type Change, type LaidChange, layChange } from '../cluster/change.js';
 import { refKey } from '../cluster/facts/meta.js';
@@ -12,6 +13,7 @@ import { contextFor } from './context.js';
 import { Notes } from './notes.js';
 import { placeChange } from './placement/place-change.js';
 import { Stage } from './placement/stage.js';
+import { unlessNoUpdate } from './subject/live-additions.js';
 import { isRollback } from './subject/own-pods.js';
 import { subjectOf } from './subject/subject-of.js';
 
@@ -58,11 +60,13 @@ export function judge(change: Change, view: ClusterView, options: JudgeOptions =
     for (const subject of subjects) {
       const { object, replicas } = subject;
       const placement = placements?.get(subject);
-      for (const { check, ...seen } of placement?.stalls ?? []) notes.add(check, object, replicas, seen);
+      const add = (check: string, seen: Observation): void =>
+        notes.add(check, object, replicas, check === rolloutDeadlock.id ? unlessNoUpdate(subject, seen) : seen);
+      for (const { check, ...seen } of placement?.stalls ?? []) add(check, seen);
       const context = contextFor(subject, stage, placement?.fitting);
       const run = (check: Check): void => {
         const found = notes.contain(check.id, object, () => check.run?.(subject, context));
-        for (const seen of found ?? []) notes.add(check.id, object, replicas, seen);
+        for (const seen of found ?? []) add(check.id, seen);
       };
       if (replicas > 0) SUBJECT_CHECKS.forEach(run);
       rules.forEach(run);

@@ -50,6 +50,24 @@ export function templateFingerprint(template: RawPodTemplate): string {
   return shortHash(canonical({ metadata: template.metadata, spec: { ...spec, serviceAccountName } }, ''));
 }
 
+/** What a template says beyond the defaults, as a text for each field. List items go by name, as in an apply. */
+export function statementsOf(value: unknown, field = '', path = ''): string[] {
+  if (Array.isArray(value)) {
+    return value.flatMap((item) =>
+      item?.name ? statementsOf(item, field, `${path}[${item.name}]`) : `${path}[${canonical(item, field)}]`,
+    );
+  }
+  if (typeof value !== 'object' || value === null) return value === '' ? [] : [`${path}=${value}`];
+  const fields = value as Record<string, unknown>;
+  return Object.keys(fields)
+    .filter((key) => !IGNORED.has(key) && !isDefault(fields, field, key))
+    .flatMap((key) => statementsOf(quantityAt(fields, field, key) ?? fields[key], key, `${path}.${key}`));
+}
+
+function quantityAt(fields: Record<string, unknown>, parent: string, key: string): bigint | undefined {
+  return QUANTITY_LISTS.has(parent) || QUANTITY_FIELDS.has(key) ? parseQuantity(fields[key] as Quantity) : undefined;
+}
+
 function canonical(value: unknown, field: string): string {
   if (Array.isArray(value)) return value.length ? `[${value.map((item) => canonical(item, field)).join()}]` : '';
   if (value === null || value === undefined || value === '') return '';
@@ -57,10 +75,8 @@ function canonical(value: unknown, field: string): string {
   const fields = value as Record<string, unknown>;
   let text = '';
   for (const key of Object.keys(fields).sort()) {
-    const child = fields[key];
     if (IGNORED.has(key) || isDefault(fields, field, key)) continue;
-    const isQuantity = QUANTITY_LISTS.has(field) || QUANTITY_FIELDS.has(key);
-    const part = isQuantity ? `=${parseQuantity(child as Quantity)}` : canonical(child, key);
+    const part = canonical(quantityAt(fields, field, key) ?? fields[key], key);
     if (part) text += `${key}${part};`;
   }
   return text || MEANINGFUL_WHEN_EMPTY.has(field) ? `{${text}}` : '';

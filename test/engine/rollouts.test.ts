@@ -59,6 +59,49 @@ describe('a Deployment', () => {
     expect(outcome({ ...web, spec: { ...web.spec, replicas: 2 } }, cluster)).toEqual([]);
   });
 
+  describe('whose live template has more than its manifest', () => {
+    const additions = {
+      'an annotation': ({ metadata }) => Object.assign(metadata, { annotations: { 'reloader/last-reload': 'x' } }),
+      'a label': ({ metadata }) => Object.assign(metadata.labels, { team: 'shop' }),
+      'a variable': ({ spec }) => Object.assign(spec.containers[0], { env: [{ name: 'RELOADED', value: 'x' }] }),
+      'a toleration': ({ spec }) => Object.assign(spec, { tolerations: [{ key: 'spot', operator: 'Exists' }] }),
+    };
+    const web = deployment('web', port(), { replicas: 1 });
+    const changed = (change) => {
+      const copy = structuredClone(web);
+      change(copy.spec.template);
+      return copy;
+    };
+    const clusterWith = (change) => [node('n1'), running(changed(change), 'n1')];
+
+    it.each(Object.entries(additions))('may not be updated at all, if that is %s', (_, add) => {
+      expect(onlyFinding(web, clusterWith(add))).toMatchObject({
+        certainty: 'possible',
+        message: expect.stringContaining('the apply may start no rollout'),
+      });
+      expect(outcome(updated(web), clusterWith(add))).toEqual(DEADLOCK);
+      expect(outcome(changed(add), [node('n1'), running(web, 'n1')])).toEqual(DEADLOCK);
+    });
+
+    it('is updated if the API server has already merged the two', () => {
+      const merged = { ...web, metadata: { ...web.metadata, uid: 'uid-web' } };
+      expect(outcome(merged, clusterWith(additions['a label']))).toEqual(DEADLOCK);
+    });
+
+    it("is updated by a changed value, if the rest is the API server's defaults and a restart", () => {
+      const withValue = (value) => (template) => {
+        Object.assign(template.spec.containers[0], { env: [{ name: 'LEVEL', value }] });
+      };
+      const cluster = clusterWith((template) => {
+        withValue('verbose')(template);
+        template.metadata.annotations = { 'kubectl.kubernetes.io/restartedAt': '2026-01-01T00:00:00Z' };
+        Object.assign(template.spec, { restartPolicy: 'Always', dnsPolicy: 'ClusterFirst', securityContext: {} });
+        template.spec.containers[0].ports[0].protocol = 'TCP';
+      });
+      expect(outcome(changed(withValue('1')), cluster)).toEqual(DEADLOCK);
+    });
+  });
+
   it('foresees the next restart when asked to', () => {
     const { web, cluster } = deployed(port(), 2);
     expect(outcome(web, cluster, { restart: true })).toEqual(DEADLOCK);
@@ -153,5 +196,27 @@ describe('a StatefulSet', () => {
       { ...first, status: { phase: 'Pending', containerStatuses } },
     ]);
     expect(finding).toMatchObject({ certainty: 'possible', fix: 'delete pod db-0 once the template is right' });
+  });
+});
+
+describe('a StatefulSet with a partition', () => {
+  const cluster = [nodes(3), running(statefulSet('db', {}, { replicas: 2 }), 'n1', 'n2')];
+  const staged = (replicas, partition) =>
+    statefulSet(
+      'db',
+      { nodeSelector: { pool: 'new' } },
+      { replicas, updateStrategy: { rollingUpdate: { partition } } },
+    );
+
+  it.each([
+    [3, 3, 'possible'],
+    [3, 2, 'certain'],
+    [2, 1, 'certain'],
+  ])('of %i replicas fills ordinals below %i from the old template', (replicas, partition, certainty) => {
+    expect(outcome(staged(replicas, partition), cluster)).toEqual([`${certainty} no-matching-node`]);
+  });
+
+  it('has no old template when it is new', () => {
+    expect(outcome(staged(3, 3), nodes(3))).toEqual(['certain no-matching-node']);
   });
 });

@@ -11,6 +11,7 @@ import type {
 } from '../../kube/types.js';
 import type { WorkloadKind } from '../kinds.js';
 import { keptAnnotations } from './annotations.js';
+import { digestOf, joinDigests, type Mentions } from './mentions.js';
 import { type FactMeta, NO_LABELS } from './meta.js';
 import { type PodSpecFact, projectPodSpec } from './pod-spec.js';
 
@@ -35,6 +36,8 @@ export interface Revision {
 export interface WorkloadFact extends FactMeta<WorkloadKind>, Revision {
   /** Absent on a Deployment's scaled-down ReplicaSets, which matter only as revisions. */
   template?: PodTemplateFact;
+  /** Digests of the keys of the template's annotations, which tell whether something has added one. */
+  annotationKeys?: Mentions;
   /** `parallelism` for Jobs. Absent when the manifest leaves it to the default or an autoscaler. */
   replicas?: number;
   completions?: number;
@@ -104,6 +107,7 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
     fingerprint,
     restartedAt,
     template: spec.template?.spec && !isRetired ? projectTemplate(spec.template) : undefined,
+    annotationKeys: annotationKeysOf(spec.template),
     replicas: spec.replicas ?? spec.parallelism,
     completions: spec.completions,
     selector: selector as LabelSelector | undefined,
@@ -122,6 +126,11 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
     })),
     failure: holding.find(({ type }) => type === 'ReplicaFailure')?.message,
   };
+}
+
+function annotationKeysOf(template: RawPodTemplate | undefined): Mentions | undefined {
+  const keys = Object.keys(template?.metadata?.annotations ?? {}).filter((key) => key !== RESTARTED_AT);
+  return joinDigests(new Set(keys.map(digestOf)));
 }
 
 function projectTemplate({ metadata, spec }: RawPodTemplate): PodTemplateFact {

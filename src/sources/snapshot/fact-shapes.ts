@@ -54,7 +54,7 @@ const workload = fact(
     claimTemplates: list(object({}, { name: string, annotations: stringMap, spec: claimSpec })),
     ...each('replicas completions firstOrdinal', integer),
     ...each('paused suspended finished indexed', boolean),
-    ...each('restartedAt serviceName podManagementPolicy failure', string),
+    ...each('restartedAt annotationKeys serviceName podManagementPolicy failure', string),
   },
   { fingerprint: string },
 );

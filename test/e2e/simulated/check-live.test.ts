@@ -1,6 +1,8 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { checkIn, needing, secret, yaml } from '../../check/support.js';
-import { getJson, kubectl, testNamespace, within } from '../support/kubectl.js';
+import { port } from '../../engine/scenes.js';
+import { deployment, statefulSet } from '../../support/objects.js';
+import { getJson, kubectl, scheduledPods, simulatedNodes, testNamespace, within } from '../support/kubectl.js';
 
 const UNPLACED = { namespace: undefined };
 const APPS = { 'apps.yaml': yaml(needing('db', 'fine', UNPLACED), needing('cache', 'stuck', UNPLACED)) };
@@ -65,4 +67,40 @@ test('a refused login is an error, and no green run', async () => {
     stdout: '',
     stderr: expect.stringMatching(/^error: .*(401|Unauthorized).*\n$/),
   });
+});
+
+/** Applies the workload to a namespace and a node of its own, and gives what `check` says of a manifest for it. */
+async function deployedAlone(workload) {
+  const namespace = await testNamespace();
+  onTestFinished(await simulatedNodes({ [namespace]: { labels: { pool: 'alone' } } }));
+  const apply = (manifest) => kubectl(['apply', '-f', '-'], within(namespace, manifest));
+  await apply(workload);
+  await scheduledPods(namespace, 1);
+  const verdictsOn = async (manifest) => {
+    const { json } = await checkIn({ 'app.yaml': yaml(...within(namespace, manifest)) }, ['--live', '-o', 'json']);
+    return json.findings.map(({ certainty, check }) => `${certainty} ${check}`);
+  };
+  return { namespace, apply, verdictsOn };
+}
+
+test('what others added to a live template stays, and makes no certain deadlock', async () => {
+  const web = deployment('web', { ...port(), nodeSelector: { pool: 'alone' } });
+  const { namespace, apply, verdictsOn } = await deployedAlone(web);
+  expect(await verdictsOn(web)).toEqual([]);
+  const patch = { spec: { template: { metadata: { annotations: { reloaded: 'once' } } } } };
+  await kubectl(['patch', 'deployment', 'web', '-n', namespace, '-p', JSON.stringify(patch)]);
+  expect(await verdictsOn(web)).toEqual(['possible rollout-deadlock']);
+  await apply(web);
+  expect((await getJson('deployment', 'web', '-n', namespace)).spec.template).toMatchObject(patch.spec.template);
+});
+
+test('a new ordinal below the partition is made from the old template', async () => {
+  const db = (pool, fields) =>
+    statefulSet('db', { nodeSelector: { pool } }, { podManagementPolicy: 'Parallel', ...fields });
+  const { namespace, apply, verdictsOn } = await deployedAlone(db('alone'));
+  const staged = db('absent', { replicas: 2, updateStrategy: { rollingUpdate: { partition: 2 } } });
+  expect(await verdictsOn(staged)).toEqual(['possible no-matching-node']);
+  await apply(staged);
+  const pods = await scheduledPods(namespace, 2);
+  expect(pods.map(({ spec }) => spec.nodeSelector.pool)).toEqual(['alone', 'alone']);
 });
