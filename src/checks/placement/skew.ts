@@ -2,12 +2,13 @@ import type { PodFact } from '../../cluster/facts/pod.js';
 import { addCount } from '../../cluster/indexes/definition.js';
 import { isPerNodeLabel, type NodeState, nodeOf } from '../../cluster/indexes/node-table.js';
 import { podsSelected } from '../../cluster/indexes/pod-labels.js';
-import { labelValue, selects, wantsNode } from '../../kube/selectors.js';
+import { labelValue, requiredNodeAffinity, selects, wantsNode } from '../../kube/selectors.js';
 import { repels } from '../../kube/taints.js';
 import type { SpreadConstraint } from '../../kube/types.js';
 import { counted } from '../phrases.js';
 import { roomByDomain } from './couplings.js';
 import { type Batch, type Coupling, type NodeFilter, type Obstacle, type Scene, UNLIMITED } from './filter.js';
+import { narrowedNodes } from './no-matching-node.js';
 import { effectiveTolerations } from './untolerated-taint.js';
 
 export const SPREAD_QUOTE = "didn't match pod topology spread constraints";
@@ -69,9 +70,16 @@ export class Skew {
   }
 
   private *domains(): Generator<string> {
-    for (const [domain, nodes] of this.scene.table.byLabel.get(this.constraint.topologyKey)?.byValue ?? []) {
-      for (const node of nodes) {
-        if (!this.isCounted(node)) continue;
+    const { table } = this.scene;
+    const { spec } = this.batch.pod;
+    const { nodeAffinityPolicy, topologyKey } = this.constraint;
+    const selected =
+      nodeAffinityPolicy === 'Ignore' ? undefined : narrowedNodes(table, requiredNodeAffinity(spec), spec.nodeSelector);
+    for (const [domain, nodes] of table.byLabel.get(topologyKey)?.byValue ?? []) {
+      // A counted node is in both sets, so the smaller one is enough to look through.
+      const [fewer, more] = selected && selected.size < nodes.size ? [selected, nodes] : [nodes, selected];
+      for (const node of fewer) {
+        if (more?.has(node) === false || !this.isCounted(node)) continue;
         yield domain;
         break;
       }
