@@ -7,6 +7,7 @@ import { saved, startFixedReply, startPodflight, sumOf } from '../support/server
 
 const PODS_PER_ROUND = 500;
 const WARMING_ROUNDS = 4;
+const TIMED_ROUNDS = 15;
 // The API server takes up a changed configuration through a watch.
 const TAKE_UP_MS = 1000;
 
@@ -50,7 +51,7 @@ export default async function admission() {
   };
   const round = { idle: () => latencyWith(idle), podflight: () => latencyWith(podflight) };
   await interleaved(round, WARMING_ROUNDS);
-  const times = await interleaved(round, 7);
+  const times = await interleaved(round, TIMED_ROUNDS);
   await kubectl('delete', 'validatingwebhookconfiguration,mutatingwebhookconfiguration', 'podflight');
   await Promise.all([podflight.stop(), idle.stop()]);
   return [ratioRow('kubectl create --dry-run=server', times.podflight, times.idle, 'ms', { atMost: 1.2 })];

@@ -8,6 +8,7 @@ import { startCluster, startFixedReply, startPodflight } from '../support/server
 const REVIEWS_PER_ROUND = 10_000;
 const REVIEWS_PER_RELIST = 100_000;
 const WARMING_ROUNDS = 2;
+const STEADY_ROUNDS = 11;
 const POLL_MS = 250;
 const SETTLING_MS = 8000;
 
@@ -33,7 +34,7 @@ export default async function reviews() {
     quiet: () => sendLoad(podflight, eachOf(requests), expectVerdict),
   };
   await interleaved({ ...round, quiet: () => sendLoad(podflight, eachOf(requests)) }, WARMING_ROUNDS);
-  const steady = await interleaved(round);
+  const steady = await interleaved(round, STEADY_ROUNDS);
   const busy = await interleaved(
     {
       quiet: () => sendLoad(podflight, eachOf(fresh(REVIEWS_PER_ROUND)), expectVerdict),
