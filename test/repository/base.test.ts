@@ -79,6 +79,8 @@ describe('--base', () => {
     { annotations: { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' } },
     { labels: { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' } },
     { annotations: { 'argocd.argoproj.io/sync-options': 'Validate=false,Prune=false' } },
+    { annotations: { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' } },
+    { annotations: { 'argocd.argoproj.io/sync-options': 'Validate=false, Prune=confirm' } },
     { annotations: { 'helm.sh/resource-policy': 'keep' } },
   ])('does not take for deleted what is marked %j', async (marks) => {
     const root = changed({ ...WEB, 'key.yaml': object('v1', 'Secret', 'key', {}, marks) }, { 'key.yaml': null });
@@ -87,6 +89,11 @@ describe('--base', () => {
 
   const flux = (spec) => fluxKustomization('apps', './apps', spec);
   const argo = (automated?, spec = {}) => application('apps', { path: 'apps' }, { syncPolicy: { automated }, ...spec });
+  const argoWith = (...syncOptions) => {
+    const guarded = argo(undefined, { syncPolicy: { automated: { prune: true }, syncOptions } });
+    guarded.metadata.finalizers = ['resources-finalizer.argocd.argoproj.io'];
+    return guarded;
+  };
   const ELSEWHERE = { destination: { name: 'east', namespace: 'shop' } };
 
   it.each([
@@ -98,6 +105,9 @@ describe('--base', () => {
     ['Argo CD prunes another cluster', argo({ prune: true }, ELSEWHERE), undefined, LOST],
     ['Argo CD syncs without pruning', argo({}), undefined, []],
     ['Argo CD has automated sync disabled', argo({ prune: true, enabled: false }), undefined, []],
+    ['the Application turns pruning off by default', argoWith('Prune=false'), undefined, []],
+    ['the Application wants pruning confirmed', argoWith('Prune=confirm'), undefined, []],
+    ['the Application only guards its own removal', argoWith('Delete=false'), undefined, LOST],
     ['Argo CD is synced by hand', argo(), undefined, []],
   ])('judges a removed Secret where %s', async (_, before, after, lost) => {
     const root = changed(
@@ -108,8 +118,6 @@ describe('--base', () => {
     expect(await check(root)).toEqual({ status: found.length, found });
   });
 
-  const cascading = argo();
-  cascading.metadata.finalizers = ['resources-finalizer.argocd.argoproj.io'];
   const applicationSet = (syncPolicy) => {
     const template = { metadata: { name: '{{name}}' }, spec: argo().spec };
     const spec = { generators: [{ list: { elements: [{ name: 'apps' }] } }], template, syncPolicy };
@@ -123,7 +131,10 @@ describe('--base', () => {
     ['a Kustomization that orphans', flux({ prune: true, deletionPolicy: 'Orphan' }), true, false],
     ['a Kustomization that deletes', flux({ prune: false, deletionPolicy: 'Delete' }), true, true],
     ['an Application without the finalizer', argo({ prune: true }), true, false],
-    ['an Application with the finalizer', cascading, true, true],
+    ['an Application with the finalizer', argoWith(), true, true],
+    ['an Application that keeps its objects', argoWith('Delete=false'), true, false],
+    ['an Application that only guards against pruning', argoWith('Prune=false'), true, true],
+    ['a suspended Kustomization', flux({ prune: true, suspend: true }), true, false],
     ['an ApplicationSet', applicationSet({}), true, true],
     ['an ApplicationSet that preserves', applicationSet({ preserveResourcesOnDeletion: true }), true, false],
   ])('follows the removal of %s', async (_, deployer, prune, isDeleted) => {
@@ -135,6 +146,26 @@ describe('--base', () => {
         'apps/key.yaml': secret('key'),
       },
       { 'deployers/apps.yaml': null },
+    );
+    const { changes } = await read(root, ['cluster'], { base: 'main' });
+    expect(changes.flatMap(({ deleted }) => deleted).some(({ raw }) => raw.kind === 'Secret')).toBe(isDeleted);
+  });
+
+  it.each([
+    ['Prune=true', 'Prune=false', 'apps/key.yaml', true],
+    ['Delete=false', 'Validate=false', 'deployers/apps.yaml', false],
+    ['Prune=false', 'Validate=false', 'deployers/apps.yaml', true],
+  ])("heeds an object's %s beside its Application's %s, when %s goes", async (own, general, removed, isDeleted) => {
+    const marks = { annotations: { 'argocd.argoproj.io/sync-options': own } };
+    const root = changed(
+      {
+        'cluster/root.yaml': fluxKustomization('root', './deployers', { prune: true }),
+        'deployers/apps.yaml': argoWith(general),
+        'deployers/web.yaml': app('web'),
+        'apps/db.yaml': app('db'),
+        'apps/key.yaml': object('v1', 'Secret', 'key', {}, marks),
+      },
+      { [removed]: null },
     );
     const { changes } = await read(root, ['cluster'], { base: 'main' });
     expect(changes.flatMap(({ deleted }) => deleted).some(({ raw }) => raw.kind === 'Secret')).toBe(isDeleted);

@@ -4,6 +4,7 @@ import { APPLICATION, APPLICATION_SET, FLUX_KUSTOMIZATION } from './deployer-kin
 import type { SourceObject } from './types.js';
 import { textsOf, valueAt } from './values.js';
 
+const FLUX_SWITCHES = ['kustomize.toolkit.fluxcd.io/prune', 'kustomize.toolkit.fluxcd.io/reconcile'];
 const ARGO_CASCADE = 'resources-finalizer.argocd.argoproj.io';
 
 /**
@@ -16,18 +17,26 @@ export function isPruned(
 ): boolean {
   if (asksToStay(raw)) return false;
   const [deployer, ...above] = deployers;
+  const remaining = deployer && current(deployer);
+  if (argoSpares(raw, remaining ?? deployer, deployer && !remaining ? 'Delete' : 'Prune')) return false;
   if (!deployer) return true;
-  const remaining = current(deployer);
   if (remaining) return prunes(remaining);
   return cascades(deployer, above[0]) && isPruned({ raw: deployer, deployers: above }, current);
 }
 
 function asksToStay({ metadata: { labels, annotations } = {} }: KubeObject): boolean {
   return (
-    [labels, annotations].some((marks) => marks?.['kustomize.toolkit.fluxcd.io/prune'] === 'disabled') ||
-    (annotations?.['argocd.argoproj.io/sync-options'] ?? '').includes('Prune=false') ||
+    FLUX_SWITCHES.some((key) => labels?.[key] === 'disabled' || annotations?.[key] === 'disabled') ||
     annotations?.['helm.sh/resource-policy'] === 'keep'
   );
+}
+
+/** `Prune` governs a sync, and `Delete` the Application's own removal. The object's option overrides the Application's. */
+function argoSpares({ metadata }: KubeObject, deployer: KubeObject | undefined, option: 'Prune' | 'Delete'): boolean {
+  const own = String(metadata?.annotations?.['argocd.argoproj.io/sync-options'] ?? '').split(',');
+  const all = [...own, ...textsOf(valueAt(deployer?.spec, 'syncPolicy', 'syncOptions'))].map((text) => text.trim());
+  const setting = all.find((text) => text.startsWith(`${option}=`));
+  return setting === `${option}=false` || setting === `${option}=confirm`;
 }
 
 /** Whether it deletes what it no longer renders, without anyone asking it to. */
@@ -46,6 +55,8 @@ function prunes(deployer: KubeObject): boolean {
 
 /** Whether deleting it deletes what it applied. */
 function cascades(deployer: KubeObject, parent: KubeObject | undefined): boolean {
+  // Flux leaves everything behind when a suspended Kustomization or HelmRelease is deleted.
+  if (valueAt(deployer.spec, 'suspend') === true) return false;
   switch (kindOf(deployer)) {
     case FLUX_KUSTOMIZATION: {
       const policy = valueAt(deployer.spec, 'deletionPolicy') ?? 'MirrorPrune';
