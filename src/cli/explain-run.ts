@@ -1,4 +1,5 @@
 import type { Check, Family } from '../checks/check.js';
+import { UNEXPLAINED } from '../checks/finding.js';
 import type { ImageFacts } from '../checks/images/image-facts.js';
 import { CHECKS } from '../checks/list.js';
 import { InputError } from '../sources/files/input-error.js';
@@ -19,6 +20,10 @@ const INTRODUCTION =
   'Each check with its symptom, cause and fix, and an example that fails and one that passes. `podflight explain CHECK` ' +
   'prints the same. The examples assume that nothing else exists, as `--assume-complete` does. A [policy](policy.md) ' +
   'decides what becomes of a finding.';
+
+const ABOUT_UNEXPLAINED =
+  `${UNEXPLAINED}: audit saw a pod or controller hang, and no check names the cause. The finding quotes the scheduler, ` +
+  'kubelet or controller, and kubectl describe has the rest.';
 
 type Labelled = [label: string, text: string];
 
@@ -111,5 +116,6 @@ function checkNamed(id: string): Check {
 
 export function runExplain(id: string | undefined, format: 'text' | 'markdown'): void {
   const [one, all] = format === 'text' ? [checkText, listText] : [checkMarkdown, pageMarkdown];
-  print(`${(id === undefined ? all() : one(checkNamed(id))).join('\n\n')}\n`);
+  const parts = id === undefined ? all() : id === UNEXPLAINED ? [ABOUT_UNEXPLAINED] : one(checkNamed(id));
+  print(`${parts.join('\n\n')}\n`);
 }

@@ -120,6 +120,13 @@ describe('policy show', () => {
 });
 
 describe('explain', () => {
+  test('knows the id that only audit gives', async () => {
+    expect(await podflight(['explain', 'unexplained'])).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/^unexplained: audit saw/),
+    });
+  });
+
   test('lists every check', async () => {
     const { stdout } = await podflight(['explain']);
     for (const { id } of CHECKS) expect(stdout).toContain(`  ${id} `);
