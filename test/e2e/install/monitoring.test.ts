@@ -1,7 +1,11 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { DAY_MS, issueAuthority, issueLeaf } from '../../../src/webhook/certificates/issue.js';
+import { Metrics } from '../../../src/webhook/metrics.js';
+import { notChecked } from '../../../src/webhook/outcome.js';
 import { ROOT } from '../../support/cli.js';
 import { startInBackground } from './support/background.js';
 import { apply, eventually, must, verdictOn } from './support/commands.js';
@@ -11,6 +15,8 @@ import { cleanUp, install, prepareNamespaces, probing, refreshMounts, replicas }
 import { badPod, secret } from './support/workloads.js';
 
 const ADDRESS = '127.0.0.1:9090';
+// Scraped all along, but served by only one test.
+const AILING_PORT = 9091;
 const FILES = join(ROOT, 'manifests/chart/files');
 const authority = await issueAuthority();
 let proxy: Awaited<ReturnType<typeof startFaultProxy>>;
@@ -47,7 +53,9 @@ beforeAll(async () => {
     'prometheus.yml': {
       global: { scrape_interval: '2s', evaluation_interval: '1s' },
       rule_files: [join(FILES, 'alerts.yaml')],
-      scrape_configs: [{ job_name: 'podflight', static_configs: [{ targets }] }],
+      scrape_configs: [
+        { job_name: 'podflight', static_configs: [{ targets: [...targets, `127.0.0.1:${AILING_PORT}`] }] },
+      ],
     },
   }));
   await prometheus.unlessEnded(eventually(() => ask('rules')));
@@ -97,6 +105,18 @@ it('raises PodflightCertificateExpiring', async () => {
   await supplyCertificate(6);
   await refreshMounts();
   await raises('PodflightCertificateExpiring');
+});
+
+it('raises the alerts about reviews, from metrics that have counted such faults', async () => {
+  const metrics = new Metrics();
+  const server = createServer(async (_request, response) => {
+    for (const cause of ['overload', 'error']) metrics.countReview('validate', 'not_checked', notChecked(cause, ''), 2);
+    metrics.badRequests.inc({ code: 401 });
+    response.setHeader('Content-Type', metrics.registry.contentType).end(await metrics.registry.metrics());
+  });
+  await once(server.listen(AILING_PORT, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  for (const name of ['NotChecking', 'Errors', 'RefusingCallers', 'Slow']) await raises(`Podflight${name}`);
 });
 
 it('raises PodflightDown with no replica up', async () => {

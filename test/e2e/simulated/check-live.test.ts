@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { checkIn, needing, secret, yaml } from '../../check/support.js';
-import { port } from '../../engine/scenes.js';
+import { port, updated } from '../../engine/scenes.js';
 import { deployment, statefulSet } from '../../support/objects.js';
 import { getJson, kubectl, scheduledPods, simulatedNodes, testNamespace, within } from '../support/kubectl.js';
 
@@ -69,12 +69,12 @@ test('a refused login is an error, and no green run', async () => {
   });
 });
 
-/** Applies the workload to a namespace and a node of its own, and gives what `check` says of a manifest for it. */
+/** Creates the workload on a namespace and a node of its own, and gives what `check` says of a manifest for it. */
 async function deployedAlone(workload) {
   const namespace = await testNamespace();
   onTestFinished(await simulatedNodes({ [namespace]: { labels: { pool: 'alone' } } }));
   const apply = (manifest) => kubectl(['apply', '-f', '-'], within(namespace, manifest));
-  await apply(workload);
+  await kubectl(['create', '-f', '-'], within(namespace, workload));
   await scheduledPods(namespace, 1);
   const verdictsOn = async (manifest) => {
     const { json } = await checkIn({ 'app.yaml': yaml(...within(namespace, manifest)) }, ['--live', '-o', 'json']);
@@ -85,13 +85,13 @@ async function deployedAlone(workload) {
 
 test('what others added to a live template stays, and makes no certain deadlock', async () => {
   const web = deployment('web', { ...port(), nodeSelector: { pool: 'alone' } });
-  const { namespace, apply, verdictsOn } = await deployedAlone(web);
-  expect(await verdictsOn(web)).toEqual([]);
-  const patch = { spec: { template: { metadata: { annotations: { reloaded: 'once' } } } } };
-  await kubectl(['patch', 'deployment', 'web', '-n', namespace, '-p', JSON.stringify(patch)]);
+  const reloaded = structuredClone(web);
+  reloaded.spec.template.metadata.annotations = { reloaded: 'once' };
+  const { namespace, apply, verdictsOn } = await deployedAlone(reloaded);
   expect(await verdictsOn(web)).toEqual(['possible rollout-deadlock']);
   await apply(web);
-  expect((await getJson('deployment', 'web', '-n', namespace)).spec.template).toMatchObject(patch.spec.template);
+  expect((await getJson('deployment', 'web', '-n', namespace)).spec.template).toMatchObject(reloaded.spec.template);
+  expect(await verdictsOn(updated(web))).toEqual(['certain rollout-deadlock']);
 });
 
 test('a new ordinal below the partition is made from the old template', async () => {
