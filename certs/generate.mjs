@@ -1,5 +1,5 @@
 // Makes tls.crt and tls.key for localhost and the given names or addresses. An existing CA is kept.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
@@ -25,6 +25,7 @@ async function generate() {
   const options = { folder: { type: 'string', default: besideThis('.') } };
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
   const { issueAuthority, issueLeaf } = await loadIssuer();
+  mkdirSync(values.folder, { recursive: true });
   const ca = join(values.folder, 'ca');
   if (!existsSync(`${ca}.crt`)) save(ca, await issueAuthority());
   const authority = { cert: readFileSync(`${ca}.crt`, 'utf8'), key: readFileSync(`${ca}.key`, 'utf8') };

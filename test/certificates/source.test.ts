@@ -56,7 +56,7 @@ it('makes a throwaway certificate for localhost and the host, and writes its CA'
 });
 
 it('certs/generate.mjs renews under the CA that it made first', async () => {
-  const folder = folderWith({});
+  const folder = join(folderWith({}), 'new');
   const read = (name) => readFileSync(join(folder, name), 'utf8');
   const generate = (...names) => run(process.execPath, ['certs/generate.mjs', '--folder', folder, ...names]);
   expect(await generate()).toMatchObject({ status: 0 });

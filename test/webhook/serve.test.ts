@@ -126,6 +126,10 @@ test('with a client CA it reviews only for the named caller, and still answers p
   expect(await statusFor('kube-apiserver', theirs)).toBe(401);
   expect((await webhook.send('/mutate', reviewOf(stuckPod))).status).toBe(401);
   expect((await webhook.send('/readyz')).status).toBe(200);
+  await webhook.stop();
+  expect(webhook.logs.filter(({ msg }) => msg === 'refused a caller')).toEqual([
+    expect.objectContaining({ level: 'warn', cause: expect.stringContaining('common name') }),
+  ]);
 });
 
 test('a start that cannot work ends with the cause and status 2', async () => {
