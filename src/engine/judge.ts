@@ -3,7 +3,6 @@ import type { DeclaredFacts, Reveal } from '../checks/declared.js';
 import type { Finding, NotChecked } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import { CHECKS } from '../checks/list.js';
-import { rolloutDeadlock } from '../checks/placement/rollout-deadlock.js';
 import type { Subject } from '../checks/subject.js';
 import { type Change, type LaidChange, layChange } from '../cluster/change.js';
 import { refKey } from '../cluster/facts/meta.js';
@@ -13,7 +12,7 @@ import { contextFor } from './context.js';
 import { Notes } from './notes.js';
 import { placeChange } from './placement/place-change.js';
 import { Stage } from './placement/stage.js';
-import { unlessNoUpdate } from './subject/live-additions.js';
+import { unlessNoPodIsMade } from './subject/doubts.js';
 import { isRollback } from './subject/own-pods.js';
 import { subjectOf } from './subject/subject-of.js';
 
@@ -60,8 +59,10 @@ export function judge(change: Change, view: ClusterView, options: JudgeOptions =
     for (const subject of subjects) {
       const { object, replicas } = subject;
       const placement = placements?.get(subject);
-      const add = (check: string, seen: Observation): void =>
-        notes.add(check, object, replicas, check === rolloutDeadlock.id ? unlessNoUpdate(subject, seen) : seen);
+      const add = (check: string, seen: Observation): void => {
+        const isRule = rules.some(({ id }) => id === check);
+        notes.add(check, object, replicas, isRule ? seen : unlessNoPodIsMade(view, subject, check, seen));
+      };
       for (const { check, ...seen } of placement?.stalls ?? []) add(check, seen);
       const context = contextFor(subject, stage, placement?.fitting);
       const run = (check: Check): void => {

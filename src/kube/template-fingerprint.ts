@@ -43,11 +43,20 @@ const QUANTITY_LISTS = new Set(['requests', 'limits', 'overhead']);
 const QUANTITY_FIELDS = new Set(['sizeLimit', 'divisor']);
 const MEANINGFUL_WHEN_EMPTY = new Set(['labelSelector', 'namespaceSelector']);
 
-/** Equal for a template as written and as stored, and different where the difference starts a rollout. */
-export function templateFingerprint(template: RawPodTemplate): string {
+interface Tally {
+  fieldCount: number;
+}
+
+/**
+ * The fingerprint is equal for a template as written and as stored, and different where the difference starts a
+ * rollout. The count is of the fields that went into it.
+ */
+export function digestOfTemplate(template: RawPodTemplate): Tally & { fingerprint: string } {
   const { serviceAccount, ...spec } = template.spec ?? { containers: [] };
   const serviceAccountName = spec.serviceAccountName || serviceAccount;
-  return shortHash(canonical({ metadata: template.metadata, spec: { ...spec, serviceAccountName } }, ''));
+  const tally = { fieldCount: 0 };
+  const text = canonical({ metadata: template.metadata, spec: { ...spec, serviceAccountName } }, '', tally);
+  return { fingerprint: shortHash(text), fieldCount: tally.fieldCount };
 }
 
 /** What a template says beyond the defaults, as a text for each field. List items go by name, as in an apply. */
@@ -68,16 +77,18 @@ function quantityAt(fields: Record<string, unknown>, parent: string, key: string
   return QUANTITY_LISTS.has(parent) || QUANTITY_FIELDS.has(key) ? parseQuantity(fields[key] as Quantity) : undefined;
 }
 
-function canonical(value: unknown, field: string): string {
-  if (Array.isArray(value)) return value.length ? `[${value.map((item) => canonical(item, field)).join()}]` : '';
+function canonical(value: unknown, field: string, tally?: Tally): string {
+  if (Array.isArray(value)) return value.length ? `[${value.map((item) => canonical(item, field, tally)).join()}]` : '';
   if (value === null || value === undefined || value === '') return '';
   if (typeof value !== 'object') return `=${value}`;
   const fields = value as Record<string, unknown>;
   let text = '';
   for (const key of Object.keys(fields).sort()) {
     if (IGNORED.has(key) || isDefault(fields, field, key)) continue;
-    const part = canonical(quantityAt(fields, field, key) ?? fields[key], key);
-    if (part) text += `${key}${part};`;
+    const part = canonical(quantityAt(fields, field, key) ?? fields[key], key, tally);
+    if (!part) continue;
+    text += `${key}${part};`;
+    if (tally) tally.fieldCount++;
   }
   return text || MEANINGFUL_WHEN_EMPTY.has(field) ? `{${text}}` : '';
 }

@@ -64,6 +64,7 @@ describe('a Deployment', () => {
       'an annotation': ({ metadata }) => Object.assign(metadata, { annotations: { 'reloader/last-reload': 'x' } }),
       'a label': ({ metadata }) => Object.assign(metadata.labels, { team: 'shop' }),
       'a variable': ({ spec }) => Object.assign(spec.containers[0], { env: [{ name: 'RELOADED', value: 'x' }] }),
+      'a hook': ({ spec }) => Object.assign(spec.containers[0], { lifecycle: { preStop: { sleep: { seconds: 5 } } } }),
       'a toleration': ({ spec }) => Object.assign(spec, { tolerations: [{ key: 'spot', operator: 'Exists' }] }),
     };
     const web = deployment('web', port(), { replicas: 1 });
@@ -214,6 +215,34 @@ describe('a StatefulSet with a partition', () => {
     [2, 1, 'certain'],
   ])('of %i replicas fills ordinals below %i from the old template', (replicas, partition, certainty) => {
     expect(outcome(staged(replicas, partition), cluster)).toEqual([`${certainty} no-matching-node`]);
+  });
+
+  it('makes no pod at all from a template that is held back everywhere', () => {
+    const lacking = (partition) =>
+      statefulSet(
+        'db',
+        { container: { envFrom: [{ secretRef: { name: 'absent' } }] } },
+        { replicas: 3, updateStrategy: { rollingUpdate: { partition } } },
+      );
+    expect(outcome(lacking(3), cluster)).toEqual(['possible missing-secret']);
+    expect(outcome(lacking(2), cluster)).toEqual(['certain missing-secret']);
+  });
+
+  it.each([
+    ['an earlier revision', statefulSet('db'), 'possible'],
+    ['the same revision', staged(1, 5), 'certain'],
+  ])('scales up beside a pod of %s, once the template is stored', (_, madeFrom, certainty) => {
+    const [stored] = running(staged(1, 5));
+    const revision = object(
+      'apps/v1',
+      'ControllerRevision',
+      'db-1',
+      { data: { spec: madeFrom.spec } },
+      ownedBy(stored),
+    );
+    const labels = { app: 'db', 'controller-revision-hash': 'db-1' };
+    const pod = runningPod('db-0', 'removed-node', {}, { labels, ...ownedBy(stored) });
+    expect(outcome(staged(2, 5), [node('n1'), stored, revision, pod])).toEqual([`${certainty} no-matching-node`]);
   });
 
   it('has no old template when it is new', () => {

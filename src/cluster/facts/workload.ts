@@ -1,5 +1,5 @@
 import { extend } from '../../kube/extend.js';
-import { RESTARTED_AT, templateFingerprint } from '../../kube/template-fingerprint.js';
+import { digestOfTemplate, RESTARTED_AT } from '../../kube/template-fingerprint.js';
 import type {
   ClaimSpec,
   ClaimTemplate,
@@ -11,7 +11,6 @@ import type {
 } from '../../kube/types.js';
 import type { WorkloadKind } from '../kinds.js';
 import { keptAnnotations } from './annotations.js';
-import { digestOf, joinDigests, type Mentions } from './mentions.js';
 import { type FactMeta, NO_LABELS } from './meta.js';
 import { type PodSpecFact, projectPodSpec } from './pod-spec.js';
 
@@ -29,6 +28,8 @@ export interface Strategy {
 /** One version of a workload's template. */
 export interface Revision {
   fingerprint: string;
+  /** How many fields the template states, those that facts drop included. */
+  fieldCount?: number;
   /** Apart from the fingerprint: `kubectl rollout restart` sets it, and a later apply leaves it be. */
   restartedAt?: string;
 }
@@ -36,8 +37,6 @@ export interface Revision {
 export interface WorkloadFact extends FactMeta<WorkloadKind>, Revision {
   /** Absent on a Deployment's scaled-down ReplicaSets, which matter only as revisions. */
   template?: PodTemplateFact;
-  /** Digests of the keys of the template's annotations, which tell whether something has added one. */
-  annotationKeys?: Mentions;
   /** `parallelism` for Jobs. Absent when the manifest leaves it to the default or an autoscaler. */
   replicas?: number;
   completions?: number;
@@ -81,7 +80,8 @@ interface RawWorkload {
 }
 
 function revisionOf(template: RawPodTemplate = {}): Revision {
-  return { fingerprint: templateFingerprint(template), restartedAt: template.metadata?.annotations?.[RESTARTED_AT] };
+  const { fingerprint, fieldCount } = digestOfTemplate(template);
+  return { fingerprint, fieldCount, restartedAt: template.metadata?.annotations?.[RESTARTED_AT] };
 }
 
 export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): WorkloadFact {
@@ -92,7 +92,7 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
   const selector =
     meta.kind === 'ReplicationController' && spec.selector ? { matchLabels: spec.selector } : spec.selector;
   const { kind, namespace, name, uid, labels, annotations, controller, deleting, createdAt } = meta;
-  const { fingerprint, restartedAt } = revisionOf(spec.template);
+  const { fingerprint, fieldCount, restartedAt } = revisionOf(spec.template);
   // Spelled out, since V8 would keep an extended object with this many fields as a hash table.
   return {
     kind,
@@ -105,9 +105,9 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
     deleting,
     createdAt,
     fingerprint,
+    fieldCount,
     restartedAt,
     template: spec.template?.spec && !isRetired ? projectTemplate(spec.template) : undefined,
-    annotationKeys: annotationKeysOf(spec.template),
     replicas: spec.replicas ?? spec.parallelism,
     completions: spec.completions,
     selector: selector as LabelSelector | undefined,
@@ -126,11 +126,6 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
     })),
     failure: holding.find(({ type }) => type === 'ReplicaFailure')?.message,
   };
-}
-
-function annotationKeysOf(template: RawPodTemplate | undefined): Mentions | undefined {
-  const keys = Object.keys(template?.metadata?.annotations ?? {}).filter((key) => key !== RESTARTED_AT);
-  return joinDigests(new Set(keys.map(digestOf)));
 }
 
 function projectTemplate({ metadata, spec }: RawPodTemplate): PodTemplateFact {

@@ -10,7 +10,7 @@ import { affinityTerms, namedNamespaces } from '../../kube/pod-affinity.js';
 import { isExtendedResource } from '../../kube/resources.js';
 import { requirementsOf, wantsNode } from '../../kube/selectors.js';
 import { isPassingTaint, repels } from '../../kube/taints.js';
-import { ordinalOf } from '../subject/own-pods.js';
+import { BELOW_PARTITION, fillsHeldBackOrdinals } from '../subject/partition.js';
 import type { Stage } from './stage.js';
 
 // Set by Node Feature Discovery and the GPU operator.
@@ -34,7 +34,7 @@ export function misgiving(
     return 'its old pods count too while they last';
   }
   if (waitsForDeletion(subject)) return 'with OnDelete that shows only once a pod is deleted';
-  if (makesPodsBelowPartition(subject)) return 'pods below the partition are made from the old template';
+  if (fillsHeldBackOrdinals(stage.view, subject)) return BELOW_PARTITION;
   if (isContradicted(check, subject, stage)) return 'its running pods got there all the same';
   const { runtimeClassName } = pod.spec;
   const isRuntimeUnknown = runtimeClassName && stage.view.get('RuntimeClass', '', runtimeClassName).state !== 'present';
@@ -61,15 +61,6 @@ function waitsForDeletion(subject: Subject): boolean {
   const { object, previous, pods } = subject;
   if (object.kind === 'Pod' || !previous || object.strategy?.type !== 'OnDelete') return false;
   return pods.outdated.filter(({ nodeName }) => nodeName).length >= newPodCount(subject);
-}
-
-/** A StatefulSet fills an empty ordinal below its partition from the revision that it is leaving. */
-function makesPodsBelowPartition({ object, previous, pods, replicas }: Subject): boolean {
-  if (object.kind !== 'StatefulSet' || previous?.kind !== 'StatefulSet') return false;
-  const below = Math.min(replicas, object.strategy?.rollingUpdate?.partition ?? 0);
-  const end = (object.firstOrdinal ?? 0) + below;
-  const placed = pods.kept.filter(({ name, nodeName }) => nodeName && (ordinalOf(name, object.name) ?? end) < end);
-  return placed.length < below && previous.fingerprint !== object.fingerprint;
 }
 
 /** Operators label their pods with the name of the resource that asks for them. */

@@ -1,27 +1,19 @@
-import type { Observation } from '../../checks/check.js';
 import type { Subject } from '../../checks/subject.js';
 import type { ContainerFact } from '../../cluster/facts/pod-spec.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { statementsOf } from '../../kube/template-fingerprint.js';
 
-const DOUBT = 'the live template has fields that the manifest lacks, so the apply may start no rollout';
-
-/** Weakens a finding that holds only if the change replaces the subject's pods. */
-export function unlessNoUpdate(subject: Subject, seen: Observation): Observation {
-  if (seen.certainty !== 'certain' || !onlyLacksLiveFields(subject)) return seen;
-  return { ...seen, certainty: 'possible', message: `${seen.message}; ${DOUBT}` };
-}
-
 /** An apply keeps what others have added to a template, and nothing here says who added a field. */
-function onlyLacksLiveFields({ object, previous, raw }: Subject): boolean {
+export function onlyLacksLiveFields({ object, previous, raw }: Subject): boolean {
   const isManifestOverLive = raw && raw.metadata?.uid === undefined && previous?.uid !== undefined;
   if (!isManifestOverLive || object.kind === 'Pod' || previous.kind === 'Pod') return false;
-  if (object.restartedAt !== previous.restartedAt) return false;
-  const [written, live] = [fieldsOf(object), fieldsOf(previous)];
-  return live.size > written.size && [...written].every((field) => live.has(field));
+  const hasFewer = (object.fieldCount ?? 0) < (previous.fieldCount ?? 0);
+  if (!hasFewer || object.restartedAt !== previous.restartedAt) return false;
+  const live = new Set(keptStatementsOf(previous));
+  return keptStatementsOf(object).every((statement) => live.has(statement));
 }
 
-function fieldsOf({ template, annotationKeys }: WorkloadFact): Set<string> {
+function keptStatementsOf({ template }: WorkloadFact): string[] {
   // It is worked out from values, so one added variable would seem to change it.
   const withoutBehaviour = (container: ContainerFact): ContainerFact => ({ ...container, behaviour: undefined });
   const spec = template && {
@@ -29,5 +21,5 @@ function fieldsOf({ template, annotationKeys }: WorkloadFact): Set<string> {
     containers: template.spec.containers.map(withoutBehaviour),
     initContainers: template.spec.initContainers?.map(withoutBehaviour),
   };
-  return new Set([...statementsOf({ ...template, spec }), ...(annotationKeys?.split(' ') ?? [])]);
+  return statementsOf({ ...template, spec });
 }

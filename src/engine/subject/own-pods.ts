@@ -37,7 +37,7 @@ export function ownPods(
   previous: WorkloadFact | undefined,
   restart: boolean,
 ): Subject['pods'] {
-  const present = presentPods(view, workload);
+  const present = livePods(view, workload);
   if (present.length === 0) return NO_PODS;
   // With no earlier version, the pods are those of a deleted namesake, or of a version that the view lacks.
   if (!previous || restart || workload.kind === 'CronJob') return { kept: [], outdated: present };
@@ -59,11 +59,17 @@ export function ownPods(
   return pods;
 }
 
+/** Whether the pod is known to be made from the workload's present template. */
+export function isUpToDate(view: ClusterView, workload: WorkloadFact, pod: PodFact): boolean {
+  const revision = revisionOf(view, workload, pod);
+  return !!revision && isSameRevision(revision, workload);
+}
+
 function hasImagesOf({ spec }: PodFact, { template }: WorkloadFact): boolean {
   return !!template?.spec.containers.every(({ image }) => spec.containers.some((other) => other.image === image));
 }
 
-function presentPods(view: ClusterView, workload: WorkloadFact): PodFact[] {
+function livePods(view: ClusterView, workload: WorkloadFact): PodFact[] {
   const owned = podsOf(view, workload);
   const pods =
     owned.length > 0

@@ -52,9 +52,9 @@ const workload = fact(
     selector: labelSelector,
     strategy: object({ type: string, rollingUpdate: object(each('maxSurge maxUnavailable', intOrString)) }),
     claimTemplates: list(object({}, { name: string, annotations: stringMap, spec: claimSpec })),
-    ...each('replicas completions firstOrdinal', integer),
+    ...each('replicas completions firstOrdinal fieldCount', integer),
     ...each('paused suspended finished indexed', boolean),
-    ...each('restartedAt annotationKeys serviceName podManagementPolicy failure', string),
+    ...each('restartedAt serviceName podManagementPolicy failure', string),
   },
   { fingerprint: string },
 );

@@ -1,0 +1,27 @@
+import type { Subject } from '../../checks/subject.js';
+import type { ClusterView } from '../../cluster/view.js';
+import { isUpToDate, ordinalOf } from './own-pods.js';
+
+export const BELOW_PARTITION = 'pods below the partition are made from the old template';
+
+/** How many of a StatefulSet's ordinals may stay on the revision that it is leaving. */
+function heldBackCount(view: ClusterView, { object, previous, pods, replicas }: Subject): number {
+  const count = object.kind === 'StatefulSet' && Math.min(replicas, object.strategy?.rollingUpdate?.partition ?? 0);
+  if (!count || !previous) return 0;
+  const present = [...pods.kept, ...pods.outdated];
+  return present.length > 0 && present.every((pod) => isUpToDate(view, object, pod)) ? 0 : count;
+}
+
+export function holdsBackEveryOrdinal(view: ClusterView, subject: Subject): boolean {
+  return subject.replicas > 0 && heldBackCount(view, subject) === subject.replicas;
+}
+
+export function fillsHeldBackOrdinals(view: ClusterView, subject: Subject): boolean {
+  const { object, pods } = subject;
+  const count = heldBackCount(view, subject);
+  if (count === 0 || object.kind !== 'StatefulSet') return false;
+  const end = (object.firstOrdinal ?? 0) + count;
+  return (
+    pods.kept.filter(({ name, nodeName }) => nodeName && (ordinalOf(name, object.name) ?? end) < end).length < count
+  );
+}
