@@ -1,3 +1,4 @@
+import { rolloutDeadlock } from '../checks/placement/rollout-deadlock.js';
 import type { PodFact } from '../cluster/facts/pod.js';
 import type { DecidedFinding } from '../policy/decision.js';
 import type { Examiner } from './examiner.js';
@@ -78,7 +79,7 @@ class Judgements {
     if (workload?.kind !== 'Deployment' && workload?.kind !== 'DaemonSet') return [];
     const found =
       this.deadlocks.get(workload) ??
-      this.examiner.asItStands(workload).filter(({ check }) => check === 'rollout-deadlock');
+      this.examiner.asItStands(workload).filter(({ check }) => check === rolloutDeadlock.id);
     this.deadlocks.set(workload, found);
     return found;
   }

@@ -28,3 +28,5 @@ export interface Reveal {
   holders: boolean;
   secretsAndConfigMaps: boolean;
 }
+
+export const REVEAL_EVERYTHING: Reveal = { holders: true, secretsAndConfigMaps: true };

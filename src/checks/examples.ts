@@ -1,6 +1,6 @@
 // Pieces of YAML for the checks' examples.
 
-function indented(text: string, depth: number): string {
+export function indented(text: string, depth: number): string {
   const lines = text.split('\n').filter((line) => line.trim());
   return lines.map((line) => `${' '.repeat(depth)}${line}\n`).join('');
 }

@@ -20,10 +20,9 @@ import { type Progress, startProgress } from './audit-progress.js';
 import { policyOf } from './check-reviewer.js';
 import { EXIT } from './exit.js';
 import { print, usesColour, VERSION } from './output.js';
+import { NOT_PROBED, PROBE_DEADLINE_MS } from './probing.js';
 
 const RENDERERS = { text: renderText, json: renderJson, openreports: renderOpenReports };
-const NOT_PROBED: Gap = { check: 'images', reason: 'registries were not probed', flag: '--probe-registries' };
-const PROBE_DEADLINE_MS = 60_000;
 /** The images of this many owners are probed together. */
 const BATCH = 50;
 

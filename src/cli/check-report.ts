@@ -4,12 +4,12 @@ import { reachesThreshold } from '../report/threshold.js';
 import { distinct } from '../sources/distinct.js';
 import type { CheckedChange } from './check-change.js';
 import type { CheckSettings } from './check-settings.js';
+import { NOT_PROBED } from './probing.js';
 
 /** What reading the input left out, and how much it read. */
 export type Reading = Pick<Report, 'notChecked' | 'skipped' | 'errors'> & { filesRead?: number };
 
 const NOTHING_TO_CHECK = 'found no Pod or workload to check (pass --allow-empty if that is expected)';
-const NOT_PROBED: Gap = { check: 'images', reason: 'registries were not probed', flag: '--probe-registries' };
 
 // By the words of the view and the checks, which know nothing of flags.
 const LACKS_CLUSTER_FACTS = /cluster view|\bno nodes? (is|are) known/i;

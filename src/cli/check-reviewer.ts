@@ -10,8 +10,7 @@ import { review } from '../policy/review.js';
 import { type LoadedPolicy, loadPolicy } from '../sources/policy.js';
 import type { ObjectReader } from '../sources/registry/prober.js';
 import type { CheckSettings } from './check-settings.js';
-
-const PROBE_DEADLINE_MS = 60_000;
+import { PROBE_DEADLINE_MS } from './probing.js';
 
 /** Reviews changes under one policy, against one cluster view. */
 export interface Reviewer {

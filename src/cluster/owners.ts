@@ -4,7 +4,7 @@ import type { PodFact } from './facts/pod.js';
 import { groupedIndex } from './indexes/definition.js';
 import type { ClusterView } from './view.js';
 
-const LONGEST_OWNER_CHAIN = 8;
+export const LONGEST_OWNER_CHAIN = 8;
 
 const byController = groupedIndex(['Pod', 'ReplicaSet', 'Job', 'ControllerRevision'], ({ controller, namespace }) =>
   controller ? [refKey({ kind: controller.kind, namespace, name: controller.name })] : [],

@@ -1,5 +1,6 @@
 import type { ChangeContext, Check, Observation } from '../checks/check.js';
 import type { DeclaredFacts, Reveal } from '../checks/declared.js';
+import { REVEAL_EVERYTHING } from '../checks/declared.js';
 import type { Finding, NotChecked } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import { CHECKS } from '../checks/list.js';
@@ -40,7 +41,6 @@ export interface Judgement {
   workloads: JudgedObject[];
 }
 
-const REVEAL_EVERYTHING: Reveal = { holders: true, secretsAndConfigMaps: true };
 const SUBJECT_CHECKS = CHECKS.filter((check) => check.run);
 const CHANGE_CHECKS = CHECKS.filter((check) => check.runOnChange);
 

@@ -2,7 +2,7 @@ import { defaultPullPolicy } from './containers.js';
 import { extend } from './extend.js';
 import { type LimitRangeItem, withLimitRangeDefaults } from './limit-range.js';
 import { formatQuantity } from './quantity.js';
-import { containerTotals, isExtendedResource, isPodLevelResource } from './resources.js';
+import { containerTotals, isExtendedResource, isPodLevelResource, schedulerRequests } from './resources.js';
 import { labelValue } from './selectors.js';
 import type {
   Container,
@@ -157,4 +157,9 @@ export function daemonTolerations(spec: PodSpec): Toleration[] {
     effect: 'NoSchedule',
   }));
   return [...(spec.tolerations ?? []), ...DEFAULT_TOLERATIONS, ...added];
+}
+
+/** With those that admission may have added for its extended resources. */
+export function effectiveTolerations(spec: PodSpec): Toleration[] {
+  return [...(spec.tolerations ?? []), ...extendedResourceTolerations(schedulerRequests(spec).keys())];
 }

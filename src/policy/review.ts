@@ -1,4 +1,4 @@
-import type { Reveal } from '../checks/declared.js';
+import { REVEAL_EVERYTHING } from '../checks/declared.js';
 import type { Finding } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import type { Change } from '../cluster/change.js';
@@ -13,8 +13,6 @@ import { changesPodSpecs, type Policy } from './policy.js';
 import { ruleCheck } from './rules/rule-check.js';
 import { scopesOf } from './scope.js';
 import { type Circumstances, startsNoPod } from './situations.js';
-
-const REVEAL_EVERYTHING: Reveal = { holders: true, secretsAndConfigMaps: true };
 
 /** Judges a change under a policy, and decides what becomes of each finding. Every door calls this. */
 export function review(

@@ -3,7 +3,7 @@ import type { KubeObject } from '../kube/types.js';
 import { conform } from '../sources/files/conform.js';
 import { fieldOf } from '../sources/files/lines.js';
 import { shapeOf } from '../sources/files/shapes/kinds.js';
-import { isMap } from '../sources/files/tree.js';
+import { isMap } from '../sources/values.js';
 
 const API_VERSION = 'admission.k8s.io/v1';
 

@@ -8,7 +8,7 @@ import type { DecidedFinding, Decision } from '../policy/decision.js';
 import { messageOf } from '../sources/api/api-error.js';
 import { withTimeout } from '../sources/api/deadline.js';
 import { heldFor, layReading, type Reading } from '../sources/api/evidence.js';
-import { ExpiringCache } from '../sources/registry/expiring-cache.js';
+import { ExpiringCache } from '../sources/expiring-cache.js';
 import type { Gap } from './outcome.js';
 import { TokenBucket } from './token-bucket.js';
 

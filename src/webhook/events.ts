@@ -12,11 +12,11 @@ import { printable } from '../report/wording.js';
 import { messageOf, statusOf } from '../sources/api/api-error.js';
 import type { ApiClient } from '../sources/api/client.js';
 import { discover } from '../sources/api/discovery.js';
-import { ExpiringCache } from '../sources/registry/expiring-cache.js';
+import { EVENTS } from '../sources/api/warnings.js';
+import { ExpiringCache } from '../sources/expiring-cache.js';
 import { TokenBucket } from './token-bucket.js';
 import { headlineOf, shortened } from './wording.js';
 
-const EVENTS = { apiVersion: 'v1', plural: 'events' };
 // Half the time for which the API server keeps an Event, so that a lasting problem always has one.
 const PERIOD_MS = 30 * 60_000;
 const BURST = 50;

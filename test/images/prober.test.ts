@@ -1,6 +1,6 @@
 import { createServer } from 'node:net';
 import { describe, expect, test, vi } from 'vitest';
-import { ExpiringCache } from '../../src/sources/registry/expiring-cache.js';
+import { ExpiringCache } from '../../src/sources/expiring-cache.js';
 import { answer, listen, loopbackProber, startRegistry, startServer } from '../support/registry.js';
 import { ask } from './ask.js';
 

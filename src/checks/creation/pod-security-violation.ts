@@ -10,8 +10,8 @@ import {
 import type { SecuredPod } from '../../kube/pod-security-baseline.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
+import { appliedByKey } from '../per-change.js';
 import { listed } from '../phrases.js';
-import { appliedByKey } from '../references/memo.js';
 import type { Subject } from '../subject.js';
 import { createsPods, isRefusedWith, presentPods, refusal, templateOf } from './new-pods.js';
 

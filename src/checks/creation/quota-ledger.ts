@@ -7,7 +7,7 @@ import { thousandths } from '../../kube/quantity.js';
 import { FINISHED_POD_USAGE, isClaimResource, podInScopes, podQuotaUsage } from '../../kube/quota.js';
 import type { ChangeContext } from '../check.js';
 import type { Evidence } from '../finding.js';
-import { perChange } from '../references/memo.js';
+import { perChange } from '../per-change.js';
 import type { Subject } from '../subject.js';
 import { createsPods, presentPods } from './new-pods.js';
 import { claimCharge, demandsOf, totalOf } from './quota-demand.js';

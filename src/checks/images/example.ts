@@ -1,14 +1,15 @@
+import { indented } from '../examples.js';
+
 /** A Pod for a check's documentation. `spec` and `container` are further lines of YAML, not indented. */
-export function examplePod(image: string, { spec = '', container = '' } = {}): string {
-  const indented = (text: string, indent: string): string => (text ? `${text.replace(/^/gm, indent)}\n` : '');
+export function podRunning(image: string, { spec = '', container = '' } = {}): string {
   return `apiVersion: v1
 kind: Pod
 metadata: {name: web, namespace: shop}
 spec:
-${indented(spec, '  ')}  containers:
+${indented(spec, 2)}  containers:
     - name: app
       image: ${image}
-${indented(container, '      ')}`;
+${indented(container, 6)}`;
 }
 
 export const EXAMPLE_NODE = `apiVersion: v1

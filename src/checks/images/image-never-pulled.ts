@@ -1,7 +1,7 @@
 import type { NodeFact } from '../../cluster/facts/node.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
-import { EXAMPLE_NODE, examplePod } from './example.js';
+import { EXAMPLE_NODE, podRunning } from './example.js';
 import { nodeTrustFor } from './node-trust.js';
 import { isInUse, nodesLacking, podsFail } from './pull-history.js';
 import { imagesOf, oncePerCause, type Pull } from './pulls.js';
@@ -20,8 +20,8 @@ export const imageNeverPulled: Check = {
     cause: 'A setting meant for a local cluster, where images are loaded by hand, was left in.',
     fix: 'Remove imagePullPolicy: Never, or load the image onto the nodes.',
     cluster: EXAMPLE_NODE,
-    failing: examplePod('registry.example/web:1', { container: 'imagePullPolicy: Never' }),
-    passing: examplePod('registry.example/web:1', { container: 'imagePullPolicy: IfNotPresent' }),
+    failing: podRunning('registry.example/web:1', { container: 'imagePullPolicy: Never' }),
+    passing: podRunning('registry.example/web:1', { container: 'imagePullPolicy: IfNotPresent' }),
   },
   run: (subject, context) =>
     oncePerCause(imagesOf(subject).pulls, (pull) =>

@@ -1,7 +1,7 @@
 import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
-import { examplePod } from './example.js';
+import { podRunning } from './example.js';
 import { podsFail, warmPullHistory } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
 import { PULL_BACK_OFF, reachOfFailure } from './reach.js';
@@ -20,8 +20,8 @@ export const imageNotFound: Check = {
       'registry.example/web:1.4.O': { outcome: 'not-found' },
       'registry.example/web:1.4.0': { outcome: 'found' },
     },
-    failing: examplePod('registry.example/web:1.4.O'),
-    passing: examplePod('registry.example/web:1.4.0'),
+    failing: podRunning('registry.example/web:1.4.O'),
+    passing: podRunning('registry.example/web:1.4.0'),
   },
   warm: warmPullHistory,
   run: (subject, context) => oncePerCause(probedPulls(subject, context), (pull) => judge(subject, pull, context)),

@@ -4,7 +4,7 @@ import type { Check, CheckContext, Observation } from '../check.js';
 import { listed } from '../phrases.js';
 import type { Subject } from '../subject.js';
 import { askDetail, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
-import { EXAMPLE_NODE, examplePod } from './example.js';
+import { EXAMPLE_NODE, podRunning } from './example.js';
 import { clusterPlatforms, platformNamed, platformNameOf } from './node-platforms.js';
 import { nodesLacking, podsFail, runsReady } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
@@ -27,8 +27,8 @@ export const imagePlatformMismatch: Check = {
       'registry.example/web:laptop': { outcome: 'found', isIndex: true, platforms: [ARM] },
       'registry.example/web:1': { outcome: 'found', isIndex: true, platforms: [AMD, ARM] },
     },
-    failing: examplePod('registry.example/web:laptop'),
-    passing: examplePod('registry.example/web:1'),
+    failing: podRunning('registry.example/web:laptop'),
+    passing: podRunning('registry.example/web:1'),
   },
   warm: clusterPlatforms,
   run: (subject, context) => oncePerCause(probedPulls(subject, context), (pull) => judge(subject, pull, context)),

@@ -3,7 +3,7 @@ import type { ImageReference } from '../../kube/image-reference.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { type Attempt, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
-import { examplePod } from './example.js';
+import { podRunning } from './example.js';
 import type { SecretProblem } from './image-facts.js';
 import { pulledWithoutSecret } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
@@ -28,8 +28,8 @@ export const imagePullDenied: Check = {
       'registry.example/private/web:1': { outcome: 'denied' },
       'registry.example/public/web:1': { outcome: 'found' },
     },
-    failing: examplePod('registry.example/private/web:1'),
-    passing: examplePod('registry.example/public/web:1'),
+    failing: podRunning('registry.example/private/web:1'),
+    passing: podRunning('registry.example/public/web:1'),
   },
   run: (subject, context) => oncePerCause(probedPulls(subject, context), (pull) => judge(subject, pull, context)),
 };

@@ -1,6 +1,6 @@
 import type { Check } from '../check.js';
 import type { Subject } from '../subject.js';
-import { examplePod } from './example.js';
+import { podRunning } from './example.js';
 import { imagesOf, oncePerCause } from './pulls.js';
 
 // What Flux, a template engine, kustomize, ko or an Argo CD plugin replaces before the apply.
@@ -19,8 +19,8 @@ export const invalidImageName: Check = {
       'The API server does not check the name, and the kubelet cannot parse it. Often a template left the tag ' +
       'empty, or rendered a numeric one as a float.',
     fix: 'Write it as [host[:port]/]path[:tag][@digest], and quote numeric tags in values files.',
-    failing: examplePod('registry.example/web:4.5e+07'),
-    passing: examplePod('registry.example/web:45000000'),
+    failing: podRunning('registry.example/web:4.5e+07'),
+    passing: podRunning('registry.example/web:45000000'),
   },
   run: (subject, context) =>
     oncePerCause(imagesOf(subject).invalid, ({ image, field, problem }) => {

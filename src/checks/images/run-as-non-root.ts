@@ -4,7 +4,7 @@ import { containersOf } from '../../kube/containers.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { askDetail, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
-import { examplePod } from './example.js';
+import { podRunning } from './example.js';
 import { clusterPlatforms, platformNamed, platformNameOf } from './node-platforms.js';
 import { podsFail } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
@@ -23,8 +23,8 @@ export const runAsNonRoot: Check = {
     cause: "runAsNonRoot is set, and runAsUser is 0, or it is unset and the image's user is root or a name.",
     fix: 'Set runAsUser to a number other than 0, or give the image a numeric USER.',
     images: { 'registry.example/web:1': { outcome: 'found', user: 'nobody' } },
-    failing: examplePod('registry.example/web:1', { spec: 'securityContext: {runAsNonRoot: true}' }),
-    passing: examplePod('registry.example/web:1', { spec: 'securityContext: {runAsNonRoot: true, runAsUser: 65534}' }),
+    failing: podRunning('registry.example/web:1', { spec: 'securityContext: {runAsNonRoot: true}' }),
+    passing: podRunning('registry.example/web:1', { spec: 'securityContext: {runAsNonRoot: true, runAsUser: 65534}' }),
   },
   run(subject, context) {
     const { spec } = subject.pod;

@@ -1,7 +1,7 @@
 import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { attemptsWith, failureOf, isMatterOfSettings, type ProbedPull, probedPulls } from './attempts.js';
-import { examplePod } from './example.js';
+import { podRunning } from './example.js';
 import type { TlsProblem } from './image-facts.js';
 import { hasPulledFrom, podsFail } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
@@ -69,8 +69,8 @@ export const untrustedRegistry: Check = {
       'registry.corp.example/web:1': { outcome: 'untrusted', problem: 'unknown-authority', detail: 'Corp CA' },
       'registry.example/web:1': { outcome: 'found' },
     },
-    failing: examplePod('registry.corp.example/web:1'),
-    passing: examplePod('registry.example/web:1'),
+    failing: podRunning('registry.corp.example/web:1'),
+    passing: podRunning('registry.example/web:1'),
   },
   run: (subject, context) => oncePerCause(probedPulls(subject, context), (pull) => judge(subject, pull, context)),
 };

@@ -1,5 +1,6 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
-import { type NodeState, nodeOf, nodesLabelled } from '../../cluster/indexes/node-table.js';
+import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
+import { type NodeState, nodeOf } from '../../cluster/indexes/node-table.js';
 import { affinityTerms, namedNamespaces } from '../../kube/pod-affinity.js';
 import { describeRequirement, describeSelector, labelValue, requirementsOf, wantsNode } from '../../kube/selectors.js';
 import type { PodAffinityTerm } from '../../kube/types.js';

@@ -1,8 +1,8 @@
-import { type NodeState, type NodeTable, nodesLabelled, nodesNamed } from '../../cluster/indexes/node-table.js';
+import { narrowedNodes, nodesNamed } from '../../cluster/indexes/node-queries.js';
 import { podNodeRequirements } from '../../kube/node-requirements.js';
-import { describeRequirement, labelRequirements, requiredNodeAffinity, wantsNode } from '../../kube/selectors.js';
+import { describeRequirement, requiredNodeAffinity, wantsNode } from '../../kube/selectors.js';
 import { similarName } from '../../kube/similar-names.js';
-import type { NodeSelector, PodSpec, Requirement } from '../../kube/types.js';
+import type { PodSpec, Requirement } from '../../kube/types.js';
 import type { Check } from '../check.js';
 import { exampleNode, examplePod } from '../examples.js';
 import type { Evidence } from '../finding.js';
@@ -35,27 +35,6 @@ export const noMatchingNode: Check = {
     return filters;
   },
 };
-
-function nodesMeeting(table: NodeTable, requirements: readonly Requirement[]): ReadonlySet<NodeState> | undefined {
-  let fewest: ReadonlySet<NodeState> | undefined;
-  for (const { key, operator, values = [] } of requirements) {
-    if (operator !== 'In') continue;
-    const nodes = key === 'metadata.name' ? nodesNamed(table, values) : nodesLabelled(table, key, values);
-    if (!fewest || nodes.size < fewest.size) fewest = nodes;
-  }
-  return fewest;
-}
-
-/** A set that holds every node the selector matches, if the label index can give a smaller one than all. */
-export function narrowedNodes(
-  table: NodeTable,
-  selector: NodeSelector | undefined,
-  labels?: PodSpec['nodeSelector'],
-): ReadonlySet<NodeState> | undefined {
-  const [term, ...others] = selector?.nodeSelectorTerms ?? [];
-  const fromTerm = term && others.length === 0 ? [...(term.matchExpressions ?? []), ...(term.matchFields ?? [])] : [];
-  return nodesMeeting(table, [...labelRequirements(labels), ...fromTerm]);
-}
 
 function nameFilter(name: string, { subject }: Batch, { table }: Scene): NodeFilter {
   return {

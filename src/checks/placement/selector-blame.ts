@@ -1,4 +1,5 @@
-import { type NodeTable, nodesNamed } from '../../cluster/indexes/node-table.js';
+import { nodesNamed } from '../../cluster/indexes/node-queries.js';
+import type { NodeTable } from '../../cluster/indexes/node-table.js';
 import { podNodeRequirements } from '../../kube/node-requirements.js';
 import {
   describeRequirement,
@@ -18,7 +19,7 @@ const AFFINITY_PATH = 'affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuri
 /** Which part of a selector or node affinity leaves no node, and what was probably meant. */
 type Blame = Pick<Obstacle, 'field' | 'cause' | 'message' | 'fix'>;
 
-/** A DaemonSet targets only nodes that its own selectors match. */
+/** A DaemonSet targets only nodes that its own selectors match, so only a RuntimeClass's can rule them out. */
 export function blameRuntimeClass({ pod: { spec }, subject }: Batch, where: string): Blame {
   const wanted = describeSelector({ matchLabels: spec.nodeSelector });
   return {

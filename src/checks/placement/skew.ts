@@ -1,15 +1,15 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { addCount } from '../../cluster/indexes/definition.js';
+import { narrowedNodes } from '../../cluster/indexes/node-queries.js';
 import { isPerNodeLabel, type NodeState, nodeOf } from '../../cluster/indexes/node-table.js';
 import { podsSelected } from '../../cluster/indexes/pod-labels.js';
+import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { labelValue, requiredNodeAffinity, selects, wantsNode } from '../../kube/selectors.js';
 import { repels } from '../../kube/taints.js';
 import type { SpreadConstraint } from '../../kube/types.js';
 import { counted } from '../phrases.js';
 import { roomByDomain } from './couplings.js';
 import { type Batch, type Coupling, type NodeFilter, type Obstacle, type Scene, UNLIMITED } from './filter.js';
-import { narrowedNodes } from './no-matching-node.js';
-import { effectiveTolerations } from './untolerated-taint.js';
 
 export const SPREAD_QUOTE = "didn't match pod topology spread constraints";
 

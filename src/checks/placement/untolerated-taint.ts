@@ -1,8 +1,7 @@
 import type { NodeState } from '../../cluster/indexes/node-table.js';
-import { extendedResourceTolerations } from '../../kube/admitted-pod.js';
-import { schedulerRequests } from '../../kube/resources.js';
+import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { CORDON, describeTaint, isPassingTaint, repels } from '../../kube/taints.js';
-import type { PodSpec, Taint, Toleration } from '../../kube/types.js';
+import type { Taint, Toleration } from '../../kube/types.js';
 import type { Check } from '../check.js';
 import { exampleNode, examplePod } from '../examples.js';
 import { listed } from '../phrases.js';
@@ -10,10 +9,6 @@ import { type Batch, type Obstacle, UNLIMITED } from './filter.js';
 
 const ID = 'untolerated-taint';
 const CONTROL_PLANE = /^(node-role\.kubernetes\.io\/(control-plane|master)|CriticalAddonsOnly)$/;
-
-export function effectiveTolerations(spec: PodSpec): Toleration[] {
-  return [...(spec.tolerations ?? []), ...extendedResourceTolerations(schedulerRequests(spec).keys())];
-}
 
 export const untoleratedTaint: Check = {
   id: ID,

@@ -1,14 +1,15 @@
 import type { ConfigKind, Grant } from '../../cluster/facts/access.js';
 import { digestOf } from '../../cluster/facts/mentions.js';
 import type { ContainerFact, PodSpecFact } from '../../cluster/facts/pod-spec.js';
+import { isActive, type Runner } from '../../cluster/runners.js';
 import type { ChangeContext } from '../check.js';
+import { isApplied, perChange } from '../per-change.js';
 import { runsAtInstall } from './apply-steps.js';
 import { byKindAndName, isDeclared } from './declared-sources.js';
-import { isApplied, perChange } from './memo.js';
 import { type Need, needsOf } from './needs.js';
 import { writersIn } from './permissions.js';
 import type { Product } from './source.js';
-import { effectiveSpec, isActive, type Runner } from './users.js';
+import { effectiveSpec } from './users.js';
 
 type ConfigProduct = Product & { kind: ConfigKind };
 

@@ -1,7 +1,7 @@
+import { indented } from '../examples.js';
+
 /** YAML for the examples in checks' docs: a Deployment `web`, with lines added to its container and its pod spec. */
 export function webDeployment({ container = '', pod = '' }: { container?: string; pod?: string }): string {
-  const indented = (lines: string, spaces: number): string =>
-    lines.replace(/^(?=.)/gm, ' '.repeat(spaces)) + (lines && '\n');
   return `apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}

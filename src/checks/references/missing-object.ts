@@ -1,6 +1,7 @@
 import type { ConfigKind } from '../../cluster/facts/access.js';
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { Kind } from '../../cluster/kinds.js';
+import { RUNNER_KINDS } from '../../cluster/runners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { extend } from '../../kube/extend.js';
 import type { CheckContext, Observation } from '../check.js';
@@ -8,11 +9,10 @@ import type { Subject } from '../subject.js';
 import { absenceOf, isLeftForLater } from './absence.js';
 import { annotatedSources } from './annotated-sources.js';
 import { mentioning } from './declared-sources.js';
-import { needsOfSubject } from './memo.js';
 import { namespacesWith, nearbyNames } from './nearby-names.js';
-import { describeUse, distinctNeeds, type Need } from './needs.js';
+import { describeUse, distinctNeeds, type Need, needsOfSubject } from './needs.js';
 import { writersIn } from './permissions.js';
-import { RUNNER_KINDS, usersOf } from './users.js';
+import { usersOf } from './users.js';
 
 /** What it takes to tell an object that is coming from one that is missing. */
 export const CREATOR_KINDS: readonly Kind[] = [

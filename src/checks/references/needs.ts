@@ -2,6 +2,7 @@ import type { ConfigKind } from '../../cluster/facts/access.js';
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
 import type { Container, KeySource, NamedReference, Volume } from '../../kube/types.js';
+import type { Subject } from '../subject.js';
 
 /** A Secret or ConfigMap without which a container cannot start. */
 export interface Need {
@@ -82,4 +83,12 @@ export function distinctNeeds(needs: readonly Need[]): readonly Need[] {
 /** `container app reads` or `a volume mounts`, to go before the object's name. */
 export function describeUse({ container }: Need): string {
   return container ? `container ${container.name} reads` : 'a volume mounts';
+}
+
+// Four checks ask in a row.
+let latest: { spec: object; needs: readonly Need[] } | undefined;
+
+export function needsOfSubject({ pod: { spec } }: Subject): readonly Need[] {
+  if (latest?.spec !== spec) latest = { spec, needs: needsOf(spec) };
+  return latest.needs;
 }

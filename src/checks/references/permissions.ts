@@ -1,8 +1,9 @@
 import type { BindingFact, ConfigKind, Grant, RoleFact } from '../../cluster/facts/access.js';
 import { groupedIndex } from '../../cluster/indexes/definition.js';
+import type { Runner } from '../../cluster/runners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { selects } from '../../kube/selectors.js';
-import { type Runner, usersOf } from './users.js';
+import { usersOf } from './users.js';
 
 // Every cluster has these, seen or not.
 const STANDARD_WRITERS = ['cluster-admin', 'admin', 'edit'];

@@ -1,30 +1,11 @@
 import { refKey } from '../../cluster/facts/meta.js';
-import { isFinished, type PodFact } from '../../cluster/facts/pod.js';
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
-import type { PodTemplateFact, WorkloadFact } from '../../cluster/facts/workload.js';
 import { groupedIndex } from '../../cluster/indexes/definition.js';
-import { isBuiltIn, WORKLOAD_KINDS } from '../../cluster/kinds.js';
+import { ownTemplate, RUNNER_KINDS, type Runner } from '../../cluster/runners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
 import { needsOf } from './needs.js';
 import { type ProductKind, SECRET_PROVIDER_CLASS } from './producers.js';
-
-/** A workload or a Pod. */
-export type Runner = WorkloadFact | PodFact;
-
-export const RUNNER_KINDS = ['Pod', ...WORKLOAD_KINDS] as const;
-
-/** The pod that it stands for, unless a built-in controller's template already does. */
-export function ownTemplate(runner: Runner): PodTemplateFact | undefined {
-  if (runner.controller && isBuiltIn(runner.controller.kind)) return undefined;
-  return runner.kind === 'Pod' ? runner : runner.template;
-}
-
-/** Whether it has pods now, or will make some without being told to. */
-export function isActive(runner: Runner): boolean {
-  if (runner.deleting) return false;
-  return runner.kind === 'Pod' ? !isFinished(runner) : runner.replicas !== 0 && !runner.suspended && !runner.finished;
-}
 
 /** Its spec without the volumes that a StatefulSet's claim templates replace. */
 export function effectiveSpec(runner: Runner): PodSpecFact {

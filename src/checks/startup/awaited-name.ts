@@ -1,9 +1,9 @@
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
+import type { Runner } from '../../cluster/runners.js';
 import type { Demand } from '../../kube/shell/probes.js';
 import type { Wait } from '../../kube/shell/waits.js';
 import type { ChangeContext } from '../check.js';
-import { perChange } from '../references/memo.js';
-import type { Runner } from '../references/users.js';
+import { perChange } from '../per-change.js';
 
 /** A wait of an init container for a name in cluster DNS. */
 export interface AwaitedName {

@@ -5,14 +5,14 @@ import { groupedIndex, sizeOf } from '../../cluster/indexes/definition.js';
 import { podsSelected } from '../../cluster/indexes/pod-labels.js';
 import { isBuiltIn, WORKLOAD_KINDS } from '../../cluster/kinds.js';
 import { ownerChain } from '../../cluster/owners.js';
+import { isActive, ownTemplate, type Runner } from '../../cluster/runners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { PER_POD_LABELS } from '../../kube/admitted-pod.js';
 import { labelValue } from '../../kube/selectors.js';
 import type { Labels } from '../../kube/types.js';
 import type { ChangeContext } from '../check.js';
+import { perChange } from '../per-change.js';
 import { byKindAndName } from '../references/declared-sources.js';
-import { perChange } from '../references/memo.js';
-import { isActive, ownTemplate, type Runner } from '../references/users.js';
 import type { AwaitedName } from './awaited-name.js';
 
 /** What stands behind a Service. */

@@ -1,6 +1,6 @@
+import { RUNNER_KINDS } from '../../cluster/runners.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { isLeftForLater } from '../references/absence.js';
-import { RUNNER_KINDS } from '../references/users.js';
 import type { Subject } from '../subject.js';
 import { type AwaitedName, awaitedNames } from './awaited-name.js';
 import { serviceThatNeedsPods, templatesByLabel } from './backers.js';

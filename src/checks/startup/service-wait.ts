@@ -1,13 +1,13 @@
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { ServiceFact } from '../../cluster/facts/service.js';
 import { isOperatorKind } from '../../cluster/kinds.js';
+import { RUNNER_KINDS } from '../../cluster/runners.js';
 import { describeSelector } from '../../kube/selectors.js';
 import type { ChangeContext } from '../check.js';
+import { perChange } from '../per-change.js';
 import { absenceOf } from '../references/absence.js';
 import { likelyOperator } from '../references/declared-sources.js';
-import { perChange } from '../references/memo.js';
 import { BUILT_IN_PRODUCERS } from '../references/producers.js';
-import { RUNNER_KINDS } from '../references/users.js';
 import type { Subject } from '../subject.js';
 import type { AwaitedName } from './awaited-name.js';
 import { backersOf, runnerBehind } from './backers.js';

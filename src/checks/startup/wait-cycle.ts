@@ -1,7 +1,7 @@
 import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
+import { ownTemplate, type Runner } from '../../cluster/runners.js';
 import { isSidecar } from '../../kube/containers.js';
 import type { ChangeContext } from '../check.js';
-import { ownTemplate, type Runner } from '../references/users.js';
 import { type AwaitedName, awaitedNames } from './awaited-name.js';
 import { backersOf, serviceThatNeedsPods } from './backers.js';
 import { isForOwnPod } from './own-name-wait.js';

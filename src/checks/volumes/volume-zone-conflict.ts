@@ -1,9 +1,9 @@
+import { narrowedNodes } from '../../cluster/indexes/node-queries.js';
 import { ZONE } from '../../kube/node-requirements.js';
 import type { Check } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
 import { listed } from '../phrases.js';
 import { type Batch, type NodeFilter, type Scene, UNLIMITED } from '../placement/filter.js';
-import { narrowedNodes } from '../placement/no-matching-node.js';
 import { firstConsumerFilter } from './first-consumer.js';
 import { lotteries, OUT_OF_REACH } from './lotteries.js';
 import { claimEvidence, describeClaim, type PodClaim } from './pod-claims.js';

@@ -134,17 +134,3 @@ export function isPerNodeLabel(table: NodeTable, key: string): boolean {
   const index = table.byLabel.get(key);
   return key.includes('hostname') && (index === undefined || index.byValue.size === index.nodeCount);
 }
-
-/** The nodes whose label has one of the values. */
-export function nodesLabelled(table: NodeTable, key: string, values: readonly string[]): ReadonlySet<NodeState> {
-  const byValue = table.byLabel.get(key)?.byValue;
-  const only = values.length === 1 ? byValue?.get(values[0] ?? '') : undefined;
-  if (only) return only;
-  const nodes = new Set<NodeState>();
-  for (const value of values) for (const node of byValue?.get(value) ?? []) nodes.add(node);
-  return nodes;
-}
-
-export function nodesNamed(table: NodeTable, names: readonly string[]): Set<NodeState> {
-  return new Set(names.flatMap((name) => table.byName.get(name) ?? []).filter((node) => node.fact));
-}

@@ -1,6 +1,7 @@
 import { type Batch, type Coupling, type NodeFilter, type Obstacle, UNLIMITED } from '../../checks/placement/filter.js';
 import { autoscalerSigns } from '../../cluster/indexes/autoscalers.js';
-import { type NodeState, nodeOf, nodesLabelled } from '../../cluster/indexes/node-table.js';
+import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
+import { type NodeState, nodeOf } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kinds.js';
 import { both, canBeMet, type NodeRequirements, namesNodes, ZONE } from '../../kube/node-requirements.js';
 import { hostPortsOf } from '../../kube/ports.js';

@@ -5,13 +5,12 @@ import type { PodFact } from '../../cluster/facts/pod.js';
 import { addTo } from '../../cluster/indexes/definition.js';
 import type { NodeState } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL, WORKLOAD_KINDS, type WorkloadKind } from '../../cluster/kinds.js';
-import { topOwner } from '../../cluster/owners.js';
+import { LONGEST_OWNER_CHAIN, topOwner } from '../../cluster/owners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { isPassingTaint } from '../../kube/taints.js';
 import type { Stage } from './stage.js';
 
 const CRITICAL_PRIORITY = 2_000_000_000;
-const LONGEST_OWNER_CHAIN = 4;
 const NO_PRIORITY = Number.NEGATIVE_INFINITY;
 
 export const NOW: Lens = { name: 'now', blocks: () => true, occupants: (node) => node.pods, heeds: () => true };

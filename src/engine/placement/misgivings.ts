@@ -1,11 +1,11 @@
 import type { Batch, Obstacle } from '../../checks/placement/filter.js';
 import { otherScheduler } from '../../checks/placement/unknown-scheduler.js';
-import { effectiveTolerations } from '../../checks/placement/untolerated-taint.js';
 import { likelyOperator } from '../../checks/references/declared-sources.js';
 import { newPodCount, type Subject } from '../../checks/subject.js';
 import { describeRef, type ObjectRef } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { nodeOf } from '../../cluster/indexes/node-table.js';
+import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { affinityTerms, namedNamespaces } from '../../kube/pod-affinity.js';
 import { isExtendedResource } from '../../kube/resources.js';
 import { requirementsOf, wantsNode } from '../../kube/selectors.js';

@@ -1,7 +1,7 @@
-import { effectiveTolerations } from '../../checks/placement/untolerated-taint.js';
 import type { NodePoolFact } from '../../cluster/facts/node-pool.js';
 import type { NodeState } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kinds.js';
+import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { both, canBeMet, canonicalLabel, HOSTNAME, type NodeRequirements, ZONE } from '../../kube/node-requirements.js';
 import { thousandths } from '../../kube/quantity.js';
 import { ONE, schedulerRequests } from '../../kube/resources.js';

@@ -1,4 +1,5 @@
 import type { Batch } from '../../checks/placement/filter.js';
+import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { daemonSetSurges } from '../../kube/rollout.js';
@@ -35,7 +36,7 @@ export function replacementDeadlock(batches: readonly Batch[], set: WorkloadFact
     if (!stall) continue;
     return {
       ...stall,
-      check: 'rollout-deadlock',
+      check: rolloutDeadlock.id,
       field: 'spec.updateStrategy',
       cause: `${stall.check} ${stall.cause}`,
       message: `its pods are replaced one by one, and while old ones remain ${stall.message}`,

@@ -1,5 +1,6 @@
 import { counted } from '../../checks/phrases.js';
 import type { Batch } from '../../checks/placement/filter.js';
+import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
 import type { Subject } from '../../checks/subject.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
@@ -13,7 +14,6 @@ import { type Random, runsFor, seeded, shuffled } from './simulation.js';
 import type { Stage } from './stage.js';
 import { bestFit, type Stall, verdictOn } from './stalls.js';
 
-const ID = 'rollout-deadlock';
 const MOST_STEPS = 64;
 const DELETE_FIRST: RollingBudget = { surge: 0, unavailable: 1 };
 const STARTING = new Set(['ContainerCreating', 'PodInitializing']);
@@ -62,7 +62,7 @@ function deploymentDeadlock(batch: Batch, deployment: WorkloadFact, stage: Stage
   const wait = budget.unavailable === 0 ? 'no old pod leaves before a new one is ready' : 'too few old pods leave';
   return {
     ...stall,
-    check: ID,
+    check: rolloutDeadlock.id,
     field: 'spec.strategy',
     cause: `${stall.check} ${stall.cause}`,
     message: `${rule}, so ${wait}, and ${stall.message}`,
@@ -124,7 +124,7 @@ function daemonSetDeadlock(batch: Batch, set: WorkloadFact, stage: Stage): Stall
   return (
     stall && {
       ...stall,
-      check: ID,
+      check: rolloutDeadlock.id,
       field: 'spec.updateStrategy.rollingUpdate.maxSurge',
       cause: `${stall.check} ${stall.cause}`,
       message: `with maxSurge a node's old pod stays until its new one is ready, and ${stall.message}`,
@@ -144,7 +144,7 @@ function stuckOrdinal({ subject, count }: Batch, set: WorkloadFact): Stall | und
     .sort();
   if (!stuck) return undefined;
   return {
-    check: ID,
+    check: rolloutDeadlock.id,
     certainty: 'possible',
     field: 'spec.template',
     cause: 'unready ordinal',

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Evidence } from '../../checks/finding.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
-import { nodesLabelled, nodeTable } from '../../cluster/indexes/node-table.js';
+import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
+import { nodeTable } from '../../cluster/indexes/node-table.js';
 import { shortKind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { requirementsOf, selects } from '../../kube/selectors.js';
@@ -34,7 +35,7 @@ export function heldFor(view: ClusterView, { kind, namespace, name, labelSelecto
   if (!labelSelector) return view.list(kind, namespace || undefined);
   try {
     const selector = parseLabelSelector(labelSelector);
-    const all = (kind === 'Node' && narrowedNodes(view, selector)) || view.list(kind, namespace || undefined);
+    const all = (kind === 'Node' && candidateNodes(view, selector)) || view.list(kind, namespace || undefined);
     return all.filter(({ labels }) => selects(selector, labels));
   } catch {
     // A node affinity may hold a value that no label can have. The API server then refuses the list.
@@ -43,7 +44,7 @@ export function heldFor(view: ClusterView, { kind, namespace, name, labelSelecto
 }
 
 /** The nodes that meet one of the selector's requirements, where the index can tell. */
-function narrowedNodes(view: ClusterView, selector: LabelSelector): Fact[] | undefined {
+function candidateNodes(view: ClusterView, selector: LabelSelector): Fact[] | undefined {
   const { key, values = [] } = requirementsOf(selector).find(({ operator }) => operator === 'In') ?? {};
   return key ? [...nodesLabelled(view.index(nodeTable), key, values)].flatMap(({ fact }) => fact ?? []) : undefined;
 }

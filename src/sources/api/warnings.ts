@@ -4,7 +4,7 @@ import { statusOf } from './api-error.js';
 import type { ApiClient } from './client.js';
 import type { ReadOptions } from './read-cluster.js';
 
-const EVENTS = { apiVersion: 'v1', plural: 'events' };
+export const EVENTS = { apiVersion: 'v1', plural: 'events' };
 
 /** What Events say of the objects in the view. Undefined if RBAC hides them. */
 export async function readWarnings(

@@ -2,12 +2,12 @@ import { type Fact, toFact } from '../../cluster/facts/fact.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { KubeObject } from '../../kube/types.js';
 import { addSnapshot, isSnapshot, type SnapshotExtras } from '../snapshot/read.js';
+import { isMap } from '../values.js';
 import { type Document, parseDocuments } from './documents.js';
 import { InputError } from './input-error.js';
 import { LARGEST_CLUSTER_FILE_BYTES } from './limits.js';
 import { manifestsIn } from './manifests.js';
 import { displayName, readText } from './text.js';
-import { isMap } from './tree.js';
 
 export interface ReadSnapshot extends SnapshotExtras {
   file: string;

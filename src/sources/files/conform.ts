@@ -1,7 +1,7 @@
 import { parseQuantity } from '../../kube/quantity.js';
+import { type Fields, isMap } from '../values.js';
 import type { Path } from './lines.js';
 import type { Shape } from './shapes/shape.js';
-import { type Branch, isMap } from './tree.js';
 
 export interface Misfit {
   path: Path;
@@ -84,7 +84,7 @@ function dropNulls(value: unknown): void {
 }
 
 /** Makes an object fit its shape, in place: nulls go, and so does each wrongly typed field, which is returned. */
-export function conform(root: Branch, rootShape: Shape): Misfit[] {
+export function conform(root: Fields, rootShape: Shape): Misfit[] {
   const misfits: Misfit[] = [];
   const path: (string | number)[] = [];
 
@@ -93,7 +93,7 @@ export function conform(root: Branch, rootShape: Shape): Misfit[] {
     const isFit = fits(value, shape);
     if (!isFit) misfits.push({ path: [...path], problem: problemOf(value, shape), isVariable: holdsVariable(value) });
     else if (shape.is === 'list') conformList(value as unknown[], shape.of);
-    else if (shape.is === 'map' || shape.is === 'object') conformMap(value as Branch, shape);
+    else if (shape.is === 'map' || shape.is === 'object') conformMap(value as Fields, shape);
     path.pop();
     return isFit;
   }
@@ -107,7 +107,7 @@ export function conform(root: Branch, rootShape: Shape): Misfit[] {
     }
   }
 
-  function conformMap(fields: Branch, shape: Shape): void {
+  function conformMap(fields: Fields, shape: Shape): void {
     for (const key in fields) {
       const value = fields[key];
       const wanted = shape.is === 'object' ? shape.fields.get(key) : shape.is === 'map' ? shape.of : undefined;

@@ -1,7 +1,7 @@
+import { type Fields, isMap } from '../values.js';
 import { InputError, type Place } from './input-error.js';
 import { isMergeKey, mergedBy } from './kubectl-schema.js';
 import { DEEPEST_NESTING, MOST_ALIASED_VALUES } from './limits.js';
-import { type Branch, isMap } from './tree.js';
 import { TOO_DEEP } from './yaml.js';
 
 const TOO_MANY_ALIASES = `its aliases expand past the limit of ${MOST_ALIASED_VALUES} values`;
@@ -42,6 +42,6 @@ export function nestsTooDeeply(value: unknown, depth = 1): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (depth > DEEPEST_NESTING) return true;
   if (Array.isArray(value)) return value.some((item) => nestsTooDeeply(item, depth + 1));
-  for (const key in value) if (nestsTooDeeply((value as Branch)[key], depth + 1)) return true;
+  for (const key in value) if (nestsTooDeeply((value as Fields)[key], depth + 1)) return true;
   return false;
 }

@@ -1,6 +1,6 @@
 import type { State } from 'js-yaml';
+import type { Fields } from '../values.js';
 import { isMergeKey, mergedBy } from './kubectl-schema.js';
-import type { Branch } from './tree.js';
 import { loadYaml } from './yaml.js';
 
 export type Path = readonly (string | number)[];
@@ -66,7 +66,7 @@ export class LineIndex {
       if (!this.layouts.has(value)) {
         this.layouts.set(
           value,
-          Array.isArray(value) ? listLayout(value, children) : this.mapLayout(value as Branch, children),
+          Array.isArray(value) ? listLayout(value, children) : this.mapLayout(value as Fields, children),
         );
       }
       return { value, line, isKey: false };
@@ -76,7 +76,7 @@ export class LineIndex {
     return { value, line: isKey ? state.line : line, isKey };
   }
 
-  private mapLayout(fields: Branch, children: readonly ParsedNode[]): Layout {
+  private mapLayout(fields: Fields, children: readonly ParsedNode[]): Layout {
     const layout: Layout = new Map();
     for (const { value: key, line, isKey } of children) {
       if (!isKey) continue;

@@ -1,5 +1,6 @@
 import { isBuiltIn, kindOf } from '../../cluster/kinds.js';
 import type { KubeObject } from '../../kube/types.js';
+import { isMap } from '../values.js';
 import { conform } from './conform.js';
 import { type Location, type Document as ParsedDocument, parseDocuments } from './documents.js';
 import { InputError } from './input-error.js';
@@ -7,7 +8,6 @@ import { fieldOf, type Path, pathOf } from './lines.js';
 import { shapeOf } from './shapes/kinds.js';
 import { meantBy } from './slips.js';
 import { decodeText, displayName, fileError, readText } from './text.js';
-import { isMap } from './tree.js';
 
 export interface Manifest {
   /** Type-checked, and without nulls. */

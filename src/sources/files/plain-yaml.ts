@@ -1,5 +1,5 @@
+import type { Fields } from '../values.js';
 import { resolvePlain } from './kubectl-schema.js';
-import type { Branch } from './tree.js';
 
 // Most manifests use only block maps, block lists, one-line scalars and simple text blocks, which can be read much
 // faster than by the full parser. That gets every other document and reports every error. A test holds the two equal.
@@ -24,7 +24,7 @@ class PlainReader {
     this.end = (DOCUMENT_START.exec(text)?.[0].length ?? 0) - 1;
   }
 
-  document(): Branch {
+  document(): Fields {
     this.nextLine();
     if (this.column !== 0) throw UNUSUAL;
     return this.map(1);
@@ -58,9 +58,9 @@ class PlainReader {
     return this.text.charCodeAt(this.at) === DASH && this.text.charCodeAt(this.at + 1) === SPACE;
   }
 
-  private map(depth: number): Branch {
+  private map(depth: number): Fields {
     const { column, text } = this;
-    const fields: Branch = {};
+    const fields: Fields = {};
     while (this.column === column) {
       const colon = this.colon();
       if (colon < 0 || depth > DEEPEST) throw UNUSUAL;
@@ -131,7 +131,7 @@ function oneLineValue(written: string): unknown {
 }
 
 /** The map in one YAML document, or undefined if it takes the full parser. */
-export function readPlainYaml(text: string): Branch | undefined {
+export function readPlainYaml(text: string): Fields | undefined {
   if (UNUSUAL_CHARACTER.test(text)) return undefined;
   try {
     return new PlainReader(text.endsWith('\n') ? text : `${text}\n`).document();

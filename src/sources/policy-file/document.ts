@@ -1,7 +1,7 @@
 import { FAILSAFE_SCHEMA, loadAll, YAMLException } from 'js-yaml';
 import { type Document, parseDocuments } from '../files/documents.js';
 import { InputError } from '../files/input-error.js';
-import { isMap } from '../files/tree.js';
+import { isMap } from '../values.js';
 
 const API_VERSION = 'podflight.io/v1';
 

@@ -3,7 +3,7 @@ import type { RuleDocument } from '../../policy/document.js';
 import { isQuantityKeyword, linearPattern, quantityOf } from '../../policy/rules/compile.js';
 import { CLUSTER_FACTS, CONTAINER_FACTS, POD_FACTS } from '../../policy/rules/facts.js';
 import type { Path } from '../files/lines.js';
-import { isMap } from '../files/tree.js';
+import { isMap } from '../values.js';
 import { type Problem, problemsThrownBy, suggestion } from './problems.js';
 
 type Schema = Record<string, unknown>;

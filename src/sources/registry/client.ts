@@ -1,8 +1,8 @@
 import type { ImageFacts, ImageQuery } from '../../checks/images/image-facts.js';
 import { DOCKER_HUB } from '../../kube/image-reference.js';
+import { ExpiringCache } from '../expiring-cache.js';
 import type { Credential } from './authorization.js';
 import { type Handshake, type Network, untilAborted } from './dialer.js';
-import { ExpiringCache } from './expiring-cache.js';
 import { ProbeFailure, TlsFailure, Unreachable } from './failure.js';
 import { DOCKER_HUB_API } from './guard.js';
 import { ContentReader } from './image-content.js';

@@ -1,6 +1,6 @@
 import type { FoundImage, ImageQuery } from '../../checks/images/image-facts.js';
 import { type Platform, pickPlatform } from '../../kube/image-platform.js';
-import { ExpiringCache } from './expiring-cache.js';
+import { ExpiringCache } from '../expiring-cache.js';
 import { ProbeFailure } from './failure.js';
 import { isDigest, type Repository, type Resolved } from './repository.js';
 

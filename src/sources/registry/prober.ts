@@ -2,9 +2,9 @@ import { setMaxListeners } from 'node:events';
 import type { ImageFacts, ImageLookup, ImageQuery } from '../../checks/images/image-facts.js';
 import { describePlatform } from '../../kube/image-platform.js';
 import type { KubeObject } from '../../kube/types.js';
+import { ExpiringCache } from '../expiring-cache.js';
 import { accessKey, RegistryClient } from './client.js';
 import { type Resolver, systemResolver } from './dialer.js';
-import { ExpiringCache } from './expiring-cache.js';
 import { createGatekeeper, type ProbeGuard } from './guard.js';
 import type { Environment } from './proxy.js';
 

@@ -6,6 +6,7 @@ import {
   PULL_SECRET_KEYS,
 } from '../../kube/image-credentials.js';
 import type { KubeObject } from '../../kube/types.js';
+import { isMap } from '../values.js';
 import type { Credential } from './authorization.js';
 import type { ObjectReader } from './prober.js';
 
@@ -24,9 +25,6 @@ interface Entry {
 const NEAREST_MISSES = ['other-path', 'other-port'] as const;
 // Encrypted by SOPS, or still to be filled in by a tool.
 const NOT_YET_A_VALUE = /^ENC\[|\$\{|\{\{ *\.|^<[\w:]/;
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Reads the pod's pull Secrets and chooses from them as the kubelet does. */
 export async function readKeyring({ reference, pullSecrets }: ImageQuery, read?: ObjectReader): Promise<Keyring> {
@@ -59,7 +57,7 @@ function entriesOf(secret: KubeObject): Entry[] | SecretProblem {
   if (secret.sops) return 'unread';
   const key = PULL_SECRET_KEYS.get(String(secret.type));
   if (!key) return 'wrong-type';
-  const [plain, encoded] = [secret.stringData, secret.data].map((data) => (isObject(data) ? data[key] : undefined));
+  const [plain, encoded] = [secret.stringData, secret.data].map((data) => (isMap(data) ? data[key] : undefined));
   const written = plain ?? encoded;
   if (typeof written !== 'string' || written === '') return 'missing-key';
   if (NOT_YET_A_VALUE.test(written)) return 'unread';
@@ -73,8 +71,8 @@ function decodeConfig(text: string, isNested: boolean): Entry[] | 'undecodable' 
   } catch {
     return 'undecodable';
   }
-  const auths = isNested && isObject(config) ? (field(config, 'auths') ?? {}) : config;
-  if (!isObject(auths)) return 'undecodable';
+  const auths = isNested && isMap(config) ? (field(config, 'auths') ?? {}) : config;
+  if (!isMap(auths)) return 'undecodable';
   const entries: Entry[] = [];
   for (const [key, value] of Object.entries(auths)) {
     const credential = credentialOf(value ?? {});
@@ -90,7 +88,7 @@ function field(object: Record<string, unknown>, name: string): unknown {
 }
 
 function credentialOf(entry: unknown): Credential | undefined {
-  if (!isObject(entry)) return undefined;
+  if (!isMap(entry)) return undefined;
   const [auth, username, password] = ['auth', 'username', 'password'].map((name) => field(entry, name) ?? '');
   if (typeof auth !== 'string' || typeof username !== 'string' || typeof password !== 'string') return undefined;
   if (!auth) return { username, password };

@@ -1,6 +1,6 @@
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
 import type { ImageQuery } from '../../checks/images/image-facts.js';
-import { ExpiringCache } from './expiring-cache.js';
+import { ExpiringCache } from '../expiring-cache.js';
 import { ProbeFailure } from './failure.js';
 import type { ObjectReader } from './prober.js';
 

@@ -1,12 +1,12 @@
 import { basename, dirname, join } from 'node:path';
 import { InputError } from '../files/input-error.js';
+import { valueAt } from '../values.js';
 import { isEntryPoint } from './deployer-kinds.js';
 import { readDocuments, readShown } from './job.js';
 import { Usage } from './kustomize/usage.js';
 import type { Found, FoundFile, PlainFile, Survey } from './survey.js';
 import { CHART_FILE, foldersUpFrom, holds, isChart, isFolder, isWithin, kustomizationIn, realPath } from './tree.js';
 import { isPartial } from './unused-patch.js';
-import { valueAt } from './values.js';
 
 /** Something that is a change of its own, unless another turns out to deploy it. */
 export interface Candidate extends Found {

@@ -1,8 +1,8 @@
 import type { KubeObject } from '../../kube/types.js';
 import type { Manifest } from '../files/manifests.js';
+import { fieldsOf, mapsOf, textOf, valueAt } from '../values.js';
 import type { Job } from './job.js';
 import type { Marks } from './marks.js';
-import { fieldsOf, mapsOf, textOf, valueAt } from './values.js';
 
 export interface Reference {
   kind: string;

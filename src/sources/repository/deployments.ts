@@ -3,6 +3,7 @@ import { kindOf } from '../../cluster/kinds.js';
 import type { KubeObject } from '../../kube/types.js';
 import type { Place } from '../files/input-error.js';
 import type { Manifest } from '../files/manifests.js';
+import { textOf, valueAt } from '../values.js';
 import { application } from './argo/application.js';
 import { applicationSet } from './argo/application-set.js';
 import { type Deployer, KnownObjects } from './deployer.js';
@@ -22,7 +23,6 @@ import { mapInParallel } from './program.js';
 import { refOfObject } from './settle.js';
 import type { Tree } from './tree.js';
 import type { RepositoryOptions } from './types.js';
-import { textOf, valueAt } from './values.js';
 
 /** A deployer may make itself again, patched. One that is different each time would never end. */
 const MOST_VERSIONS = 3;

@@ -1,7 +1,7 @@
 import { kindOf } from '../../cluster/kinds.js';
 import type { KubeObject } from '../../kube/types.js';
+import { textOf, valueAt } from '../values.js';
 import type { SourceObject } from './types.js';
-import { textOf, valueAt } from './values.js';
 
 const KEEPS_SEALED_SECRET = 'sealedsecrets.bitnami.com/skip-set-owner-references';
 

@@ -1,4 +1,4 @@
-import { mapStrings } from './values.js';
+import { mapStrings } from '../values.js';
 
 // Besides `${VAR}`: another tool's `{{ template }}`, Argo CD's `<path:...>` for vaults, and a value that SOPS encrypted.
 const PLACEHOLDER = /\$\{[^{}]+\}|\{\{[^{}]+\}\}|^<path:[^<>]+>|^ENC\[(?=AES)/;

@@ -1,8 +1,8 @@
 import { kindOf } from '../../cluster/kinds.js';
 import type { KubeObject } from '../../kube/types.js';
+import { textsOf, valueAt } from '../values.js';
 import { APPLICATION, APPLICATION_SET, FLUX_KUSTOMIZATION } from './deployer-kinds.js';
 import type { SourceObject } from './types.js';
-import { textsOf, valueAt } from './values.js';
 
 const FLUX_SWITCHES = ['kustomize.toolkit.fluxcd.io/prune', 'kustomize.toolkit.fluxcd.io/reconcile'];
 const ARGO_CASCADE = 'resources-finalizer.argocd.argoproj.io';

@@ -11,11 +11,11 @@ import {
 import type { Doubt } from '../../cluster/view.js';
 import type { KubeObject } from '../../kube/types.js';
 import type { Manifest } from '../files/manifests.js';
+import { valueAt } from '../values.js';
 import { nameMatcher, placeholderIn } from './placeholders.js';
 import type { ChangeContent, SourceObject, Unchecked } from './types.js';
 import { PRODUCTS } from './unread.js';
 import { type Unresolved, unresolvedIn } from './unresolved.js';
-import { valueAt } from './values.js';
 
 const POD_MAKERS: readonly string[] = ['Pod', ...WORKLOAD_KINDS];
 const NAMESPACED_KINDS = Object.keys(BUILT_IN_KINDS).filter(isBuiltIn).filter(isNamespaced);

@@ -2,11 +2,10 @@ import { kindOf } from '../../cluster/kinds.js';
 import { parseDocuments } from '../files/documents.js';
 import { shapeOf } from '../files/shapes/kinds.js';
 import type { Shape } from '../files/shapes/shape.js';
-import { isMap } from '../files/tree.js';
+import { isMap, textOf, valueAt } from '../values.js';
 import type { Draft } from './job.js';
 import { placeholderIn } from './placeholders.js';
 import { childShape } from './unresolved.js';
-import { textOf, valueAt } from './values.js';
 
 /** A copy of a rendered object with its variables replaced. As in YAML text, `${COUNT}` may become a number. */
 export function substituteIn(draft: Draft, expand: (text: string) => string): Draft {

@@ -3,7 +3,7 @@ import { fieldOf } from '../files/lines.js';
 import type { Manifest } from '../files/manifests.js';
 import { shapeOf } from '../files/shapes/kinds.js';
 import type { Shape } from '../files/shapes/shape.js';
-import { isMap } from '../files/tree.js';
+import { isMap } from '../values.js';
 import { placeholderIn } from './placeholders.js';
 import type { SourceObject } from './types.js';
 

@@ -1,7 +1,7 @@
 import { kindOf } from '../../cluster/kinds.js';
 import type { Manifest } from '../files/manifests.js';
+import { fieldsOf, mapsOf, valueAt } from '../values.js';
 import { FLUX_KUSTOMIZATION, HELM_RELEASE } from './deployer-kinds.js';
-import { fieldsOf, mapsOf, valueAt } from './values.js';
 
 /** Whether the object lacks what the API server insists on, and a patch leaves to its base. */
 export function isPartial({ object }: Manifest): boolean {

@@ -6,7 +6,7 @@ import type { Warning } from '../../cluster/warnings.js';
 import { conform } from '../files/conform.js';
 import { InputError } from '../files/input-error.js';
 import { fieldOf } from '../files/lines.js';
-import { isMap } from '../files/tree.js';
+import { isMap } from '../values.js';
 import { factShapeOf } from './fact-shapes.js';
 import { SNAPSHOT_KIND, SNAPSHOT_VERSION, type SnapshotHeader } from './format.js';
 

@@ -1,12 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { KubeObject } from '../../../kube/types.js';
-import { isMap } from '../../files/tree.js';
+import { type Fields, fieldsOf, isMap, listOf, mapStrings, mapsOf, textOf, valueAt } from '../../values.js';
 import type { Deployer } from '../deployer.js';
 import { globMatcher } from '../glob.js';
 import { type Draft, type Job, Unrenderable } from '../job.js';
 import { isOwnUrl, withoutCredentials } from '../locality.js';
-import { type Fields, fieldsOf, listOf, mapStrings, mapsOf, textOf, valueAt } from '../values.js';
 
 const MOST_APPLICATIONS = 5000;
 

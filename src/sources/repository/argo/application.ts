@@ -1,6 +1,7 @@
 import { dirname, relative, sep } from 'node:path';
 import type { KubeObject } from '../../../kube/types.js';
 import { InputError } from '../../files/input-error.js';
+import { type Fields, fieldsOf, mapsOf, textOf, textsOf } from '../../values.js';
 import type { Deployer } from '../deployer.js';
 import { contentOf, readPlainFiles } from '../folder.js';
 import { globMatcher } from '../glob.js';
@@ -11,7 +12,6 @@ import { amended, readKustomization } from '../kustomize/kustomization.js';
 import { findSourcePath, isOwnUrl, withoutCredentials } from '../locality.js';
 import { argoMarks } from '../marks.js';
 import { isChart, isFolder } from '../tree.js';
-import { type Fields, fieldsOf, mapsOf, textOf, textsOf } from '../values.js';
 import { type HelmContext, releaseOf } from './helm.js';
 
 const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc.*)$/;

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { InputError } from '../../files/input-error.js';
+import { type Fields, fieldsOf, mapsOf, textOf, textsOf } from '../../values.js';
 import type { Release, Values } from '../helm/render.js';
 import { type Job, Unrenderable } from '../job.js';
 import { findSourcePath, isOwnUrl, type SourcePath, withoutCredentials } from '../locality.js';
 import { resolveInside } from '../tree.js';
-import { type Fields, fieldsOf, mapsOf, textOf, textsOf } from '../values.js';
 
 export interface HelmContext {
   /** The Application's. */

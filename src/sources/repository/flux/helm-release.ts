@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { KubeObject } from '../../../kube/types.js';
 import { InputError } from '../../files/input-error.js';
+import { type Fields, fieldsOf, mapsOf, textOf, textsOf, valueAt } from '../../values.js';
 import { type Deployer, type KnownObjects, type Reference, referenceFrom } from '../deployer.js';
 import {
   assertFetchable,
@@ -15,7 +16,6 @@ import { buildKustomization } from '../kustomize/build.js';
 import { amended } from '../kustomize/kustomization.js';
 import { helmMarks } from '../marks.js';
 import { isChart, resolveInside } from '../tree.js';
-import { type Fields, fieldsOf, mapsOf, textOf, textsOf, valueAt } from '../values.js';
 import { editsOf, remoteClusterOf } from './kustomization.js';
 import { entriesOf, findInSource, neededSource } from './sources.js';
 

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import type { KubeObject } from '../../../kube/types.js';
+import { fieldsOf, mapsOf, textOf, valueAt } from '../../values.js';
 import { type KnownObjects, type Reference, referenceFrom } from '../deployer.js';
 import { type Job, Unrenderable } from '../job.js';
 import { findSourcePath, isMainLine, isOwnUrl, repositoryName, type SourcePath } from '../locality.js';
-import { fieldsOf, mapsOf, textOf, valueAt } from '../values.js';
 
 /** What `flux bootstrap` calls the source that the cluster follows. */
 const BOOTSTRAP_SOURCE = 'flux-system';

@@ -2,9 +2,9 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFi
 import { join } from 'node:path';
 import { InputError } from '../../files/input-error.js';
 import { fileError } from '../../files/text.js';
+import { type Fields, fieldsOf, mapsOf, textOf } from '../../values.js';
 import { ALLOW_REMOTE, type Job, readDocuments, Unrenderable } from '../job.js';
 import { CHART_FILE, holds, isChart, isFolder, isWithin, leavesRepository, realPath, statOf } from '../tree.js';
-import { type Fields, fieldsOf, mapsOf, textOf } from '../values.js';
 
 const MOST_CHART_ENTRIES = 50_000;
 // A schema may refer to URLs, which helm would fetch.

@@ -1,8 +1,8 @@
 import { describeRef } from '../../../cluster/facts/meta.js';
 import type { Manifest } from '../../files/manifests.js';
+import { mapsOf, textOf, valueAt } from '../../values.js';
 import { Unrenderable } from '../job.js';
 import { refOfObject } from '../settle.js';
-import { mapsOf, textOf, valueAt } from '../values.js';
 
 const POD_SPECS = [['spec'], ['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec']];
 const HAS_BLANK_PART = /^$|^[:@/]|[:@/]$|\/[:@/]|<no value>|<nil>|%!s\(/;

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
+import { type Fields, listOf, mapsOf, textOf, textsOf, valueAt } from '../../values.js';
 import { parseOrThrow, readDocuments } from '../job.js';
 import { realPath } from '../tree.js';
-import { type Fields, listOf, mapsOf, textOf, textsOf, valueAt } from '../values.js';
 import { isRemote } from './kustomization.js';
 import { type Stage, stagedPath } from './stage.js';
 

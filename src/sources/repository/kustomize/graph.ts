@@ -1,8 +1,8 @@
 import { basename, resolve } from 'node:path';
 import { InputError, type Place } from '../../files/input-error.js';
+import { type Fields, mapsOf, textOf, textsOf } from '../../values.js';
 import { type Draft, parseOrThrow, Unrenderable } from '../job.js';
 import { isFolder, kustomizationIn, realPath } from '../tree.js';
-import { type Fields, mapsOf, textOf, textsOf } from '../values.js';
 import { inflateChart } from './helm-charts.js';
 import {
   isInline,

@@ -1,9 +1,9 @@
 import { join, resolve } from 'node:path';
 import { InputError, type Place } from '../../files/input-error.js';
+import { type Fields, textOf } from '../../values.js';
 import { type ChartSource, type Release, renderChart, type Values } from '../helm/render.js';
 import { type Draft, Unrenderable } from '../job.js';
 import { isChart } from '../tree.js';
-import { type Fields, textOf } from '../values.js';
 import { chartHomeOf, isRemote, type Kustomization, valuesFilesOf } from './kustomization.js';
 import type { Stage } from './stage.js';
 

@@ -1,9 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import { InputError, type Place } from '../../files/input-error.js';
-import { isMap } from '../../files/tree.js';
+import { type Fields, fieldsOf, isMap, listOf, mapsOf, textOf, textsOf } from '../../values.js';
 import { readDocuments } from '../job.js';
 import { holds, isChart, kustomizationIn, leavesRepository, realPath, type Tree } from '../tree.js';
-import { type Fields, fieldsOf, listOf, mapsOf, textOf, textsOf } from '../values.js';
 
 /** The lists whose entries configure plugins, built in or not. */
 const PLUGIN_LISTS = ['generators', 'transformers', 'validators'] as const;

@@ -3,10 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Location } from '../../files/documents.js';
 import { InputError } from '../../files/input-error.js';
 import { type Path, pathOf } from '../../files/lines.js';
-import { isMap } from '../../files/tree.js';
+import { fieldsOf, isMap, listOf, textOf, valueAt } from '../../values.js';
 import { type Draft, readDocuments } from '../job.js';
 import { realPath } from '../tree.js';
-import { fieldsOf, listOf, textOf, valueAt } from '../values.js';
 import type { Kustomization } from './kustomization.js';
 import type { Stage } from './stage.js';
 

@@ -1,8 +1,8 @@
 import { isAbsolute } from 'node:path';
 import { InputError, type Place } from '../../files/input-error.js';
+import { type Fields, fieldsOf, textOf, textsOf } from '../../values.js';
 import { parseOrThrow, Unrenderable } from '../job.js';
 import { isFolder } from '../tree.js';
-import { type Fields, fieldsOf, textOf, textsOf } from '../values.js';
 import { foldKeys, isInline, isRemote, type Kustomization, pluginFilesOf, readKustomization } from './kustomization.js';
 import type { Stage } from './stage.js';
 

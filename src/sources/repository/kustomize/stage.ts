@@ -2,10 +2,10 @@ import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { InputError, type Place } from '../../files/input-error.js';
 import { fileError } from '../../files/text.js';
+import type { Fields } from '../../values.js';
 import { ALLOW_REMOTE, type Draft, type Job, Unrenderable } from '../job.js';
 import { withoutCredentials } from '../locality.js';
 import { holds, isFolder, isWithin, kustomizationIn, leavesRepository, realPath, statOf } from '../tree.js';
-import type { Fields } from '../values.js';
 import type { Kustomization } from './kustomization.js';
 
 /**

@@ -1,8 +1,10 @@
 // Readers for files whose shape nothing has checked: what has the wrong type counts as absent.
 
-import { isMap } from '../files/tree.js';
-
 export type Fields = Record<string, unknown>;
+
+export function isMap(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
 
 export function fieldsOf(value: unknown): Fields {
   return isMap(value) ? value : {};

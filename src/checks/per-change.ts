@@ -1,8 +1,6 @@
-import type { Fact } from '../../cluster/facts/fact.js';
-import { refKey } from '../../cluster/facts/meta.js';
-import type { ChangeContext } from '../check.js';
-import type { Subject } from '../subject.js';
-import { type Need, needsOf } from './needs.js';
+import type { Fact } from '../cluster/facts/fact.js';
+import { refKey } from '../cluster/facts/meta.js';
+import type { ChangeContext } from './check.js';
 
 /** Works something out once per review, on first use. It is forgotten with the change, so it never outlives its facts. */
 export function perChange<T>(compute: (context: ChangeContext) => T): (context: ChangeContext) => T {
@@ -20,12 +18,4 @@ export const deletedKeys = perChange(({ change }) => new Set(change.deleted.map(
 
 export function isApplied(context: ChangeContext, fact: Pick<Fact, 'kind' | 'namespace' | 'name'>): boolean {
   return appliedByKey(context).has(refKey(fact));
-}
-
-// Four checks ask in a row.
-let latest: { spec: object; needs: readonly Need[] } | undefined;
-
-export function needsOfSubject({ pod: { spec } }: Subject): readonly Need[] {
-  if (latest?.spec !== spec) latest = { spec, needs: needsOf(spec) };
-  return latest.needs;
 }

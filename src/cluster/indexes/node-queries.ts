@@ -1,0 +1,38 @@
+import { labelRequirements } from '../../kube/selectors.js';
+import type { NodeSelector, PodSpec, Requirement } from '../../kube/types.js';
+import type { NodeState, NodeTable } from './node-table.js';
+
+/** The nodes whose label has one of the values. */
+export function nodesLabelled(table: NodeTable, key: string, values: readonly string[]): ReadonlySet<NodeState> {
+  const byValue = table.byLabel.get(key)?.byValue;
+  const only = values.length === 1 ? byValue?.get(values[0] ?? '') : undefined;
+  if (only) return only;
+  const nodes = new Set<NodeState>();
+  for (const value of values) for (const node of byValue?.get(value) ?? []) nodes.add(node);
+  return nodes;
+}
+
+export function nodesNamed(table: NodeTable, names: readonly string[]): Set<NodeState> {
+  return new Set(names.flatMap((name) => table.byName.get(name) ?? []).filter((node) => node.fact));
+}
+
+function nodesMeeting(table: NodeTable, requirements: readonly Requirement[]): ReadonlySet<NodeState> | undefined {
+  let fewest: ReadonlySet<NodeState> | undefined;
+  for (const { key, operator, values = [] } of requirements) {
+    if (operator !== 'In') continue;
+    const nodes = key === 'metadata.name' ? nodesNamed(table, values) : nodesLabelled(table, key, values);
+    if (!fewest || nodes.size < fewest.size) fewest = nodes;
+  }
+  return fewest;
+}
+
+/** A set that holds every node the selector matches, if the label index can give a smaller one than all. */
+export function narrowedNodes(
+  table: NodeTable,
+  selector: NodeSelector | undefined,
+  labels?: PodSpec['nodeSelector'],
+): ReadonlySet<NodeState> | undefined {
+  const [term, ...others] = selector?.nodeSelectorTerms ?? [];
+  const fromTerm = term && others.length === 0 ? [...(term.matchExpressions ?? []), ...(term.matchFields ?? [])] : [];
+  return nodesMeeting(table, [...labelRequirements(labels), ...fromTerm]);
+}
