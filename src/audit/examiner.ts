@@ -1,12 +1,13 @@
 import { type Finding, type NotChecked, UNEXPLAINED } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import { refOf } from '../cluster/facts/meta.js';
+import type { Runner } from '../cluster/runners.js';
 import { decide } from '../policy/decide.js';
 import type { Action, DecidedFinding } from '../policy/decision.js';
 import { review } from '../policy/review.js';
 import { scopesOf } from '../policy/scope.js';
 import { type Hang, STAGE_WORDS } from './hangs.js';
-import type { AuditScene, Runner } from './types.js';
+import type { AuditScene } from './types.js';
 
 const NO_CHANGE = { applied: [] };
 

@@ -1,9 +1,10 @@
 import type { PodFact } from '../cluster/facts/pod.js';
+import type { Runner } from '../cluster/runners.js';
 import type { DecidedFinding } from '../policy/decision.js';
 import type { Examiner } from './examiner.js';
 import { familyOf } from './hangs.js';
 import { rootsOf } from './owners.js';
-import type { AuditFinding, Owner, Runner } from './types.js';
+import type { AuditFinding, Owner } from './types.js';
 
 /** What the owner's next restart, rollout or run will meet, and the policy's own rules that it breaks. */
 export function foresee(owner: Owner, examiner: Examiner): AuditFinding[] {

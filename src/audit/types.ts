@@ -9,8 +9,6 @@ import type { KubeObject } from '../kube/types.js';
 import type { Action, DecidedFinding } from '../policy/decision.js';
 import type { Policy } from '../policy/policy.js';
 
-export type Runner = PodFact | WorkloadFact;
-
 /** An object that a person manages, with all that runs under it. */
 export interface Owner extends ObjectRef {
   uid?: string;

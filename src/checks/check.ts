@@ -25,6 +25,8 @@ export interface ChangeContext {
   reveal: Reveal;
   /** Absent when registries are not probed. */
   images?: ImageLookup;
+  /** Whether an autoscaler may add nodes unlike the present ones. */
+  mayGainNodes(): boolean;
   /** Says that facts were missing. Repeats are dropped. */
   notChecked(reason: string): void;
 }
@@ -39,8 +41,6 @@ export interface ClaimSummary {
 export interface CheckContext extends ChangeContext {
   /** The nodes that selectors, lasting taints and volumes leave to the pod; undefined if no node is known. */
   eligibleNodes(): readonly NodeFact[] | undefined;
-  /** Whether an autoscaler may add nodes unlike the present ones. */
-  mayGainNodes(): boolean;
   /** How many of the replicas fit as things stand; undefined if placement was not checked. */
   fittingReplicas(): number | undefined;
   claims(): readonly ClaimSummary[];

@@ -56,3 +56,5 @@ export function findingKey({ check, object, cause }: Finding): string {
 export function fieldPath(parent: string, key: string): string {
   return /^[\w-]+$/.test(key) ? `${parent}.${key}` : `${parent}[${JSON.stringify(key)}]`;
 }
+
+export const ALL_NODES: Evidence = { kind: 'Node', namespace: '' };

@@ -4,10 +4,10 @@ import type { ChangeContext } from './check.js';
 
 /** Works something out once per review, on first use. It is forgotten with the change, so it never outlives its facts. */
 export function perChange<T>(compute: (context: ChangeContext) => T): (context: ChangeContext) => T {
-  const results = new WeakMap<object, T>();
   return (context) => {
-    if (!results.has(context.change)) results.set(context.change, compute(context));
-    return results.get(context.change) as T;
+    const { derived } = context.change;
+    if (!derived.has(compute)) derived.set(compute, compute(context));
+    return derived.get(compute) as T;
   };
 }
 

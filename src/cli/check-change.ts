@@ -1,8 +1,10 @@
 import { type Finding, findingKey } from '../checks/finding.js';
 import type { Change } from '../cluster/change.js';
 import { type ObjectRef, refKey } from '../cluster/facts/meta.js';
+import { addTo } from '../cluster/indexes/definition.js';
 import { withoutHash } from '../kube/similar-names.js';
 import type { DecidedFinding } from '../policy/decision.js';
+import { isNoWorseThan } from '../policy/situations.js';
 import type { Gap, ReportedFinding } from '../report/report.js';
 import { toApplied } from '../sources/files/change.js';
 import type { ChangeContent, SourceChange, SourceObject } from '../sources/repository/types.js';
@@ -42,12 +44,12 @@ function lastingKey(finding: Finding): string {
   return findingKey({ ...finding, cause: finding.cause.split('/').map(withoutHash).join('/') });
 }
 
-/** Those that the base revision does not have, or has only as possible where they are now certain. */
+/** Those that the base revision does not have, or has in a milder form. */
 function introduced(findings: readonly DecidedFinding[], before: readonly Finding[]): DecidedFinding[] {
-  const old = new Set(before.map(lastingKey));
-  const oldAndCertain = new Set(before.filter(({ certainty }) => certainty === 'certain').map(lastingKey));
+  const earlier = new Map<string, Set<Finding>>();
+  for (const old of before) addTo(earlier, lastingKey(old), old);
   return findings.filter(
-    (finding) => !(finding.certainty === 'certain' ? oldAndCertain : old).has(lastingKey(finding)),
+    (finding) => ![...(earlier.get(lastingKey(finding)) ?? [])].some((old) => isNoWorseThan(finding, old)),
   );
 }
 

@@ -31,9 +31,8 @@ export async function createReviewer(
   { probeRegistries }: CheckSettings,
   readCluster?: ObjectReader,
 ): Promise<Reviewer> {
-  const now = Date.now();
   const decide = (change: Change, images?: ImageLookup): Decision =>
-    review(policy, change, view, { door: 'check', now }, images);
+    review(policy, change, view, { door: 'check', now: Date.now() }, images);
   if (!probeRegistries) return { review: async (change) => decide(change), close: () => {} };
 
   const { createProber } = await import('../sources/registry/prober.js');

@@ -5,6 +5,7 @@ import { FORMATS, type Format } from '../report/formats.js';
 import type { Report } from '../report/report.js';
 import { errorLines } from '../report/text.js';
 import { fileError } from '../sources/files/text.js';
+import { EXIT } from './exit.js';
 import type { ReportFile } from './options.js';
 
 export const VERSION: string = manifest.version;
@@ -23,14 +24,22 @@ export function print(text: string): void {
   // A reader such as `head` may leave early, which changes no verdict.
   if (process.stdout.listenerCount('error') === 0) {
     process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'EPIPE') throw error;
+      if (error.code === 'EPIPE') return;
+      printErrors([{ reason: `cannot write to standard output: ${error.code}` }]);
+      process.exit(EXIT.couldNotRun);
     });
   }
   process.stdout.write(text);
 }
 
+/** To standard error, whose failure changes no exit status. */
+export function printAside(text: string): void {
+  if (process.stderr.listenerCount('error') === 0) process.stderr.on('error', () => {});
+  process.stderr.write(text);
+}
+
 export function printErrors(errors: Report['errors']): void {
-  for (const line of errorLines(errors, usesColour(STANDARD_ERROR))) process.stderr.write(`${line}\n`);
+  for (const line of errorLines(errors, usesColour(STANDARD_ERROR))) printAside(`${line}\n`);
 }
 
 /** The report goes to standard output, and its errors to standard error too. */

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { addCertificateOptions, type CertificateOptions } from '../webhook/certificates/options.js';
+import type { CertificateOptions } from '../webhook/certificates/source.js';
 import { addViewOptions, collect, registryCaOption, type ViewFlags } from './options.js';
+import { addCertificateOptions } from './serve-certificates.js';
 
 export interface ServeFlags extends CertificateOptions, ViewFlags {
   probeRegistries: boolean;

@@ -26,6 +26,8 @@ export interface LaidChange {
   /** One entry per object: of two with one name, the later. */
   applied: readonly LaidObject[];
   deleted: readonly Fact[];
+  /** What checks have worked out from it. In a WeakMap that would keep the whole request until a full collection. */
+  derived: Map<object, unknown>;
 }
 
 /** Makes the view show the cluster as it is once the change is applied. Call it inside `view.trial`. */
@@ -42,7 +44,7 @@ export function layChange(view: ClusterView, change: Change): LaidChange {
   });
   for (const { fact } of laid) view.put(fact);
   const applied = laid.filter(({ fact }) => view.peek(fact.kind, fact.namespace, fact.name) === fact);
-  return { applied, deleted };
+  return { applied, deleted, derived: new Map() };
 }
 
 /** An apply leaves alone what the manifest does not state: identity, bindings, status, an autoscaler's replicas. */
@@ -61,6 +63,9 @@ function keepingServerState(previous: Fact, next: Fact): Fact {
     return { ...merged, claimRef: merged.claimRef ?? previous.claimRef, phase: previous.phase };
   }
   if (merged.kind === 'ResourceQuota' && previous.kind === 'ResourceQuota') return { ...merged, used: previous.used };
+  if (merged.kind === 'ConfigMap' && previous.kind === 'ConfigMap' && merged.placeholder) {
+    return { ...merged, keys: previous.keys, binaryKeys: previous.binaryKeys };
+  }
   if (merged.kind === 'Namespace') return { ...merged, labels: { ...previous.labels, ...merged.labels } };
   if ('template' in merged && 'fingerprint' in previous && previous.kind !== 'ControllerRevision') {
     const { replicas, restartedAt, finished } = previous;

@@ -2,9 +2,10 @@ import type { Fact } from './facts/fact.js';
 import { type FactMeta, type ObjectRef, refKey, refOf } from './facts/meta.js';
 import type { PodFact } from './facts/pod.js';
 import { groupedIndex } from './indexes/definition.js';
+import { WORKLOAD_KINDS, type WorkloadKind } from './kinds.js';
 import type { ClusterView } from './view.js';
 
-export const LONGEST_OWNER_CHAIN = 8;
+const LONGEST_OWNER_CHAIN = 8;
 
 const byController = groupedIndex(['Pod', 'ReplicaSet', 'Job', 'ControllerRevision'], ({ controller, namespace }) =>
   controller ? [refKey({ kind: controller.kind, namespace, name: controller.name })] : [],
@@ -68,4 +69,19 @@ export function managerOf({ labels, annotations }: FactMeta): string | undefined
     labels['argocd.argoproj.io/instance'] ??
     labels['app.kubernetes.io/instance'];
   return application && `argo:${application}`;
+}
+
+/** Whether a controller above the pod is gone, is being deleted, or is scaled to zero. */
+export function isOwnerGoing(view: ClusterView, pod: PodFact): boolean {
+  let child: FactMeta = pod;
+  for (let depth = 0; child.controller && depth < LONGEST_OWNER_CHAIN; depth++) {
+    const { kind, name, uid } = child.controller;
+    if (!WORKLOAD_KINDS.includes(kind as WorkloadKind)) return false;
+    const owner = view.peek(kind as WorkloadKind, pod.namespace, name);
+    if (view.coverage.staleness(kind)) return true;
+    if (!owner) return view.coverage.hasSeen(kind, pod.namespace);
+    if (owner.deleting || owner.replicas === 0 || (uid && owner.uid && uid !== owner.uid)) return true;
+    child = owner;
+  }
+  return false;
 }

@@ -1,4 +1,6 @@
+import type { Volume } from '../kube/types.js';
 import { isFinished, type PodFact } from './facts/pod.js';
+import type { PodSpecFact } from './facts/pod-spec.js';
 import type { PodTemplateFact, WorkloadFact } from './facts/workload.js';
 import { isBuiltIn, WORKLOAD_KINDS } from './kinds.js';
 
@@ -17,4 +19,12 @@ export function ownTemplate(runner: Runner): PodTemplateFact | undefined {
 export function isActive(runner: Runner): boolean {
   if (runner.deleting) return false;
   return runner.kind === 'Pod' ? !isFinished(runner) : runner.replicas !== 0 && !runner.suspended && !runner.finished;
+}
+
+/** A StatefulSet's claim template takes the place of a volume of its name. What is left there keeps list positions. */
+export function withoutReplacedVolumes(spec: PodSpecFact, runner: Runner): PodSpecFact {
+  const claims = runner.kind === 'StatefulSet' ? runner.claimTemplates : undefined;
+  const isReplaced = ({ name }: Volume): boolean => !!claims?.some((claim) => claim.name === name);
+  if (!claims || !spec.volumes?.some(isReplaced)) return spec;
+  return { ...spec, volumes: spec.volumes.map((one) => (isReplaced(one) ? { name: one.name, emptyDir: {} } : one)) };
 }

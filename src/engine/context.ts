@@ -5,12 +5,11 @@ import { topologyOf, zonesOf } from '../checks/volumes/volume-topology.js';
 import type { NodeFact } from '../cluster/facts/node.js';
 import { storageClassOfVolume } from '../cluster/facts/storage.js';
 import { eligibleNodes } from './placement/eligible.js';
-import { mayGainNodes } from './placement/growth.js';
 import type { Stage } from './placement/stage.js';
 
 /** Adds what checks may ask about one subject. Each answer is worked out only if asked for. */
 export function contextFor(subject: Subject, stage: Stage, fitting: number | undefined): CheckContext {
-  const { view, change, subjects, declared, reveal, images, notChecked } = stage.context;
+  const { view, change, subjects, declared, reveal, images, notChecked, mayGainNodes } = stage.context;
   let eligible: readonly NodeFact[] | undefined;
   return {
     view,
@@ -24,7 +23,7 @@ export function contextFor(subject: Subject, stage: Stage, fitting: number | und
       eligible ??= eligibleNodes(subject, stage);
       return eligible;
     },
-    mayGainNodes: () => mayGainNodes(stage),
+    mayGainNodes,
     fittingReplicas: () => fitting,
     claims: () => [...claimsOf(subject).keys()].map(summarise),
   };

@@ -11,6 +11,7 @@ import type { PodTemplateFact } from '../cluster/facts/workload.js';
 import type { ClusterView } from '../cluster/view.js';
 import { contextFor } from './context.js';
 import { Notes } from './notes.js';
+import { mayGainNodes } from './placement/growth.js';
 import { placeChange } from './placement/place-change.js';
 import { Stage } from './placement/stage.js';
 import { unlessNoPodIsMade } from './subject/doubts.js';
@@ -52,8 +53,17 @@ export function judge(change: Change, view: ClusterView, options: JudgeOptions =
     const laid = layChange(view, change);
     const subjects = subjectsOf(view, laid, options, notes);
     const notChecked = notes.skipCurrent;
-    const shared: ChangeContext = { view, change: laid, subjects, declared, reveal, images, notChecked };
-    const stage = new Stage(shared, notes);
+    const shared: ChangeContext = {
+      view,
+      change: laid,
+      subjects,
+      declared,
+      reveal,
+      images,
+      notChecked,
+      mayGainNodes: () => mayGainNodes(stage),
+    };
+    const stage: Stage = new Stage(shared, notes);
     const placements = notes.contain('placement', undefined, () => placeChange(stage));
 
     for (const subject of subjects) {

@@ -81,7 +81,7 @@ const DEFAULT_CAPABILITIES =
   );
 
 // With the minor version that first allowed each.
-const SYSCTLS = new Map([
+export const SAFE_SYSCTLS = new Map([
   ['kernel.shm_rmid_forced', 0],
   ['net.ipv4.ip_local_port_range', 0],
   ['net.ipv4.tcp_syncookies', 0],
@@ -167,7 +167,7 @@ export const BASELINE_CONTROLS: readonly Control[] = [
     name: 'forbidden sysctls',
     lapses: ({ spec }, minor) =>
       (spec.securityContext?.sysctls ?? []).flatMap(({ name }, index) =>
-        isAllowed(SYSCTLS, name, minor)
+        isAllowed(SAFE_SYSCTLS, name, minor)
           ? []
           : { path: `securityContext.sysctls[${index}]`, remedy: `remove the sysctl ${name}` },
       ),

@@ -23,8 +23,8 @@ function parse(text: string): bigint | undefined {
   const parts = text.length <= LONGEST_QUANTITY ? GRAMMAR.exec(text) : null;
   if (!parts) return undefined;
   const [, sign, whole = '', fraction = '', exponent, suffix = ''] = parts;
-  // The API server reads "Mi", with no digits, as 0.
   if (text === '') return undefined;
+  // The API server reads "Mi", with no digits, as 0.
   const digits = BigInt(whole + fraction) << BigInt(10 * (BINARY_SUFFIXES.indexOf(suffix) + 1));
   const power = 3 - fraction.length + (exponent ? Number(exponent) : (DECIMAL_EXPONENTS[suffix] ?? 0));
   const size = power >= 0 ? digits * 10n ** BigInt(power) : divideRoundingUp(digits, 10n ** BigInt(-power));

@@ -242,7 +242,6 @@ export interface PodSpec<C extends Container = Container> {
   imagePullSecrets?: readonly NamedReference[];
   hostname?: string;
   subdomain?: string;
-  setHostnameAsFQDN?: boolean;
   hostAliases?: readonly { hostnames?: readonly string[] }[];
   dnsPolicy?: string;
   dnsConfig?: { searches?: readonly string[] };

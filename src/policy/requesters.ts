@@ -7,7 +7,7 @@ const SERVICE_ACCOUNT = 'system:serviceaccount:';
 const AUTOSCALER = /scaler|autoscaling|\bkeda\b|\bkueue\b|\bknative-serving\b/;
 // Without per-controller credentials, the HPA and the garbage collector both act as the controller manager.
 const CONTROLLER_MANAGER = 'system:kube-controller-manager';
-const CLEANERS = new Set([
+export const CLEANERS = new Set([
   CONTROLLER_MANAGER,
   `${SERVICE_ACCOUNT}kube-system:generic-garbage-collector`,
   `${SERVICE_ACCOUNT}kube-system:namespace-controller`,

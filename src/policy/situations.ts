@@ -57,12 +57,16 @@ const LACK_OF_ROOM = new Set([
   'quota-exceeded',
 ]);
 
-function wasThereBefore(finding: Finding, before: readonly Finding[]): boolean {
-  const key = findingKey(finding);
-  const old = before.find((candidate) => findingKey(candidate) === key);
-  if (!old || (old.certainty === 'possible' && finding.certainty === 'certain')) return false;
+/** Whether the earlier finding of the same cause covers this one: it has grown neither surer nor larger. */
+export function isNoWorseThan(finding: Finding, old: Finding): boolean {
+  if (old.certainty === 'possible' && finding.certainty === 'certain') return false;
   const grew = finding.pods.wanted > old.pods.wanted && finding.pods.stuck > old.pods.stuck;
   return !(grew && LACK_OF_ROOM.has(finding.check));
+}
+
+function wasThereBefore(finding: Finding, before: readonly Finding[]): boolean {
+  const key = findingKey(finding);
+  return before.some((old) => findingKey(old) === key && isNoWorseThan(finding, old));
 }
 
 /** Every row of the table that describes this finding. */

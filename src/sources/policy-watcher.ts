@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { isMode } from '../policy/shipped.js';
 import { type LoadedPolicy, loadPolicy, readPolicyText } from './policy.js';
 import { namedFiles, stampOf } from './policy-file/named-files.js';
@@ -29,6 +30,9 @@ export async function watchPolicy(nameOrFile = 'default', options: PolicyWatchOp
   let handled = versionOf(first);
   let lastSeen = handled;
   let policy = await parsePolicy(first, nameOrFile);
+  // A pipe can be read only once.
+  if (!statSync(nameOrFile, { throwIfNoEntry: false })?.isFile())
+    return { current: () => policy, stop: () => undefined };
   let isStopped = false;
 
   async function poll(): Promise<void> {

@@ -4,12 +4,11 @@ import { BUILT_IN_KINDS, kindOf, WORKLOAD_KINDS, type WorkloadKind } from '../cl
 import type { ClusterView } from '../cluster/view.js';
 import type { KubeObject } from '../kube/types.js';
 import type { AdmissionRequest } from '../policy/decision.js';
+import { CLEANERS } from '../policy/requesters.js';
 import type { WebhookRequest } from './admission-review.js';
 
 const MAKES_PODS = new Set<string>(['Pod', ...WORKLOAD_KINDS]);
 const USED_BY_PODS = new Set<string>(['Secret', 'ConfigMap', 'ServiceAccount']);
-const isCleaner = (username: string): boolean =>
-  /^system:serviceaccount:kube-system:(generic-garbage-collector|namespace-controller)$/.test(username);
 
 /** An admission request in the engine's terms. */
 export interface Admission {
@@ -45,7 +44,7 @@ function isOfInterest({ operation, subResource, userInfo }: WebhookRequest, kind
   if (subResource) return false;
   if (MAKES_PODS.has(kind)) return operation === 'CREATE' || operation === 'UPDATE';
   const takesAway = operation === 'UPDATE' || operation === 'DELETE';
-  return USED_BY_PODS.has(kind) && takesAway && !isCleaner(userInfo?.username ?? '');
+  return USED_BY_PODS.has(kind) && takesAway && !CLEANERS.has(userInfo?.username ?? '');
 }
 
 /** The kind of workload that the request scales, if it is for a `scale` subresource. */

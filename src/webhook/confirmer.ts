@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Evidence } from '../checks/finding.js';
+import { ALL_NODES } from '../checks/finding.js';
 import { CHECKS } from '../checks/list.js';
 import type { Fact } from '../cluster/facts/fact.js';
 import type { Kind } from '../cluster/kinds.js';
@@ -23,7 +24,6 @@ const UNSHOWN_READS_BURST = 200;
 const UNSHOWN_READS_PER_SECOND = 25;
 const TRUSTED_FOR_MS = 1000;
 const REMEMBERED_CONFIRMATIONS = 2000;
-const ALL_NODES: Evidence = { kind: 'Node', namespace: '' };
 
 export type EvidenceReader = (evidence: Evidence, held: readonly Fact[], signal: AbortSignal) => Promise<Reading>;
 
@@ -52,10 +52,14 @@ const isDenial = ({ action }: DecidedFinding): boolean => action === 'deny';
 
 const kindsReadBy = (check: string): readonly Kind[] => CHECKS.find(({ id }) => id === check)?.reads ?? [];
 
-/** A finding names a few of the nodes that it rules out. A denial also rests on there being no other. */
-function groundsOf({ check, evidence }: DecidedFinding): readonly Evidence[] {
+/**
+ * A denial also rests on its namespace's labels, by which the policy may spare it. And a finding names only a few of the
+ * nodes that it rules out, where a denial rests on there being no other.
+ */
+function groundsOf({ check, object, evidence }: DecidedFinding): readonly Evidence[] {
+  const namespace: Evidence = { kind: 'Namespace', namespace: '', name: object.namespace };
   const isAboutNodes = CHECKS.some(({ id, filters }) => id === check && filters);
-  return isAboutNodes ? [ALL_NODES, ...evidence] : evidence;
+  return isAboutNodes ? [namespace, ALL_NODES, ...evidence] : [namespace, ...evidence];
 }
 
 const isShown = ({ action }: DecidedFinding, mayDeny: boolean): boolean =>

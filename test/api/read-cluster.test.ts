@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ClusterView } from '../../src/cluster/view.js';
+import { parseLabelSelector } from '../../src/kube/label-selector.js';
 import { heldFor, layReading, readEvidence } from '../../src/sources/api/evidence.js';
-import { parseLabelSelector } from '../../src/sources/api/label-selector.js';
 import { objectReader } from '../../src/sources/api/object-reader.js';
 import { readCluster } from '../../src/sources/api/read-cluster.js';
 import { answering, reply, startApiServer } from '../support/api-server.js';

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CHECKS } from '../../src/checks/list.js';
@@ -119,7 +119,22 @@ test('a failed run leaves the earlier file as it was', async () => {
   const earlier = readFileSync(file, 'utf8');
   snapshot.server.fault = answering(500, { plural: 'pods' });
   expect((await snapshot('--file', file)).status).toBe(2);
+  snapshot.server.fault = answering(403, { verb: 'list' });
+  expect(await snapshot('--file', file)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('nothing could be read'),
+  });
   expect([readFileSync(file, 'utf8'), readdirSync(folder)]).toEqual([earlier, ['cluster.json']]);
+});
+
+test('writes through a link, and keeps the mode of the earlier file', async () => {
+  const folder = folderWith({ 'real.json': 'old' });
+  const [real, link] = [join(folder, 'real.json'), join(folder, 'link.json')];
+  chmodSync(real, 0o600);
+  symlinkSync(real, link);
+  expect((await (await saver())('--file', link)).status).toBe(0);
+  expect([lstatSync(link).isSymbolicLink(), lstatSync(real).mode & 0o777]).toEqual([true, 0o600]);
+  expect(readFileSync(real, 'utf8')).toContain('chatty');
 });
 
 test.each([

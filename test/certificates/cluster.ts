@@ -31,7 +31,7 @@ export class Cluster {
       await this.beforeCall();
       return structuredClone(this.objects.get(`${plural}/${name}`));
     },
-    patch: async ({ plural }, _namespace, name, body) => {
+    apply: async ({ plural }, _namespace, name, body) => {
       await this.beforeCall();
       const key = `${plural}/${name}`;
       return structuredClone(this.objects.get(key) ?? this.put(key, body));

@@ -146,6 +146,12 @@ describe('the exit status', () => {
     expect([status, found(json)]).toEqual([wanted, MISSING]);
   });
 
+  test.runIf(process.platform === 'linux')('is 2 when the report cannot be written', async () => {
+    const args = ['-c', '"$0" "$1" check app.yaml > /dev/full', process.execPath, PODFLIGHT];
+    const { status, stderr } = await run('sh', args, { cwd: folderWith(APP) });
+    expect([status, stderr]).toEqual([2, 'error: cannot write to standard output: ENOSPC\n']);
+  });
+
   test('is 2 when there is nothing to check, unless that is allowed', async () => {
     const files = { 'db.yaml': yaml(secret('db')) };
     expect(await checkIn(files, [])).toMatchObject({

@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { check, createChecker, InputError } from '../../src/index.js';
 import { folderWith, podflight, ROOT, run } from '../support/cli.js';
 import { deepFreeze } from '../support/cluster.js';
 import { deployment } from '../support/objects.js';
+import { policyDocument } from '../support/policy.js';
 import { found, needing, secret, yaml } from './support.js';
 
 test('check gives what the command prints', async () => {
@@ -53,4 +54,17 @@ test('the first example in the docs prints what it says', async () => {
 test('a mistyped threshold is refused', async () => {
   await expect(createChecker({ failOn: 'error' })).rejects.toThrow('failOn must be one of deny, warn');
   await expect(check(['.'], { failOn: 'error' })).rejects.toThrow('failOn must be one of deny, warn');
+});
+
+test('a checker that lasts sees an exception expire', async () => {
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.parse('2030-01-01') });
+  onTestFinished(() => vi.useRealTimers());
+  const exceptions = [
+    { checks: ['missing-secret'], match: { namespaces: ['shop'] }, reason: 'soon', expires: '2030-01-05' },
+  ];
+  const policy = join(folderWith({ 'policy.json': policyDocument({ exceptions }) }), 'policy.json');
+  const checker = await createChecker({ policy, assumeComplete: true });
+  expect(found(await checker.check([needing('db')]))).toEqual([]);
+  vi.setSystemTime(Date.parse('2030-02-01'));
+  expect(found(await checker.check([needing('db')]))).toEqual(['certain missing-secret web']);
 });

@@ -40,6 +40,12 @@ describe('room in a quota', () => {
     ['one millicore too many', cpus('1999m'), web(2), CERTAIN],
     ['a terminating holder', [cpus('2', '2'), runningPod('old', 'n1', requesting('2'), ending)], web(1), POSSIBLE],
     ["a Job's pod as holder", [cpus('2', '2'), running(job('batch', requesting('2')))], web(1), POSSIBLE],
+    [
+      'a holder whose owner is scaled to zero',
+      [cpus('2', '2'), running(deployment('old', requesting('2'), { replicas: 0 }), 1)],
+      web(1),
+      POSSIBLE,
+    ],
     ['a status that no pod explains', cpus('2', '2'), web(1), POSSIBLE],
     ['a finished pod', [cpus('2'), finished], web(1), []],
     ['a finished pod under count/pods', [quota({ 'count/pods': 1 }), finished], web(1), POSSIBLE],
@@ -191,6 +197,13 @@ describe('a rollout under a quota', () => {
     return next;
   };
   const rolling = (maxSurge, maxUnavailable) => ({ strategy: { rollingUpdate: { maxSurge, maxUnavailable } } });
+  it('is not followed through a billion replicas', () => {
+    const { notChecked } = judgedIn([quota({ pods: '2000000000' }), running(web(1, '0'))], released(web(2e9, '0')));
+    expect(notChecked).toContainEqual(
+      expect.objectContaining({ check: 'rollout-deadlock', reason: expect.stringContaining('at most') }),
+    );
+  });
+
   const surging = daemonSet('agent', requesting('1'), {
     updateStrategy: { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } },
   });

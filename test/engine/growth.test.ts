@@ -214,3 +214,15 @@ describe('nodes on demand', () => {
     expect(outcome(pod('web'), virtual)).toEqual(['possible untolerated-taint']);
   });
 });
+
+describe('rivals for a port, where nodes may be added', () => {
+  const pinned = deployment('b', { ...port(), nodeSelector: { [HOST]: 'n1' } });
+
+  it.each([
+    ['a Deployment can move to a new node', deployment('a', port()), false],
+    ['a DaemonSet cannot', daemonSet('a', port()), true],
+  ])('%s', (_, rival, isCertain) => {
+    expect(outcome([rival, pinned], node('n1'))).toContain('certain host-port-conflict');
+    expect(outcome([rival, pinned], [node('n1'), autoscaler]).includes('certain host-port-conflict')).toBe(isCertain);
+  });
+});

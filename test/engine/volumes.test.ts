@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { deployment, node, object, pod, runningPod, statefulSet } from '../support/objects.js';
+import { daemonSet, deployment, node, object, pod, runningPod, statefulSet } from '../support/objects.js';
 import {
   claim,
   claimSpec,
@@ -51,6 +51,17 @@ describe('zones', () => {
     expect(withClass({ ...late, allowedTopologies })).toEqual(CONFLICT);
     expect(withClass({})).toEqual(['possible volume-zone-conflict']);
     expect(withClass(late)).toEqual([]);
+  });
+
+  it.each([
+    ['ReadWriteOnce', 'certain'],
+    ['ReadWriteMany', 'possible'],
+  ])("weighs an Immediate class's allowedTopologies for a %s claim", (mode, certainty) => {
+    const allowedTopologies = [{ matchLabelExpressions: [{ key: ZONE, values: ['b'] }] }];
+    const apply = [claim('data', { storageClassName: 'ssd', accessModes: [mode] }), db(inZone('a'))];
+    expect(outcome(apply, [twoZones, storageClass('ssd', { allowedTopologies })])).toEqual([
+      `${certainty} volume-zone-conflict`,
+    ]);
   });
 
   it('judges each ordinal, in one finding', () => {
@@ -179,5 +190,35 @@ describe('attaching', () => {
     expect(onlyFinding([claim('data', { storageClassName: 'gp2' }), db()], [twoZones, inTree]).message).toContain(
       'ebs.csi.aws.com',
     );
+  });
+});
+
+describe('claim templates', () => {
+  const templates = (fields?) => ({
+    volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claimSpec({ storageClassName: 'local', ...fields }) }],
+  });
+  const mounted = { container: { volumeMounts: [{ name: 'data', mountPath: '/data' }] } };
+  const cluster = [
+    node('n1'),
+    csiNode('n1'),
+    storageClass('local', { provisioner: 'kubernetes.io/no-provisioner', volumeBindingMode: 'WaitForFirstConsumer' }),
+    volume('only', { storageClassName: 'local' }),
+    object('v1', 'Namespace', 'shop', {}, { labels: { 'pod-security.kubernetes.io/enforce': 'baseline' } }),
+  ];
+
+  it('may get their missing volumes from a provisioner in the change', () => {
+    const three = statefulSet('db', mounted, { replicas: 3, ...templates() });
+    expect(outcome(three, cluster)).toEqual(['certain unbound-claim']);
+    expect(outcome([three, daemonSet('local-volume-provisioner')], cluster)).toEqual(['possible unbound-claim']);
+  });
+
+  it.each([
+    [{ hostPath: { path: '/data' } }, 'pod-security-violation'],
+    [{ secret: { secretName: 'gone' } }, 'missing-secret'],
+    [{ persistentVolumeClaim: { claimName: 'gone' } }, 'missing-claim'],
+  ])('take the place of the volume %j', (source, check) => {
+    const spec = { ...mounted, volumes: [{ name: 'data', ...source }] };
+    expect(outcome(statefulSet('db', spec), cluster)).toEqual([`certain ${check}`]);
+    expect(outcome(statefulSet('db', spec, templates()), cluster)).toEqual([]);
   });
 });

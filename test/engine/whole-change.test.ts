@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { judge } from '../../src/engine/judge.js';
 import { changeOf, judged, viewOf } from '../support/cluster.js';
-import { daemonSet, deployment, node, pod } from '../support/objects.js';
+import { daemonSet, deployment, node, object, pod, statefulSet } from '../support/objects.js';
 import { apartFrom, asking, HOST, near, nodes, onlyFinding, outcome, port, running, updated } from './scenes.js';
 
 function eitherOrder(apply, cluster) {
@@ -41,6 +41,13 @@ describe('workloads in one change', () => {
     expect(eitherOrder([deployment('a', near('b')), deployment('b', near('c')), deployment('c')], nodes(3))).toEqual(
       [],
     ));
+
+  it("may be near one of a StatefulSet's pods, by a label that no template shows", () => {
+    const labelSelector = { matchLabels: { 'statefulset.kubernetes.io/pod-name': 'db-0' } };
+    expect(eitherOrder([statefulSet('db'), deployment('web', near('db', HOST, { labelSelector }))], nodes(2))).toEqual(
+      [],
+    );
+  });
 
   it('cannot each wait for the other', () =>
     expect(eitherOrder([deployment('a', near('b')), deployment('b', near('a'))], nodes(1))).toHaveLength(2));
@@ -95,4 +102,15 @@ describe('judge', () => {
     expect(findings).toEqual([]);
     expect(notChecked).toContainEqual(expect.objectContaining({ check: 'placement', reason: 'the watch is down' }));
   });
+});
+
+it('a ConfigMap that is applied without keys keeps those that it has', () => {
+  const settings = (data?, metadata?) => object('v1', 'ConfigMap', 'settings', { data }, metadata);
+  const reading = (key) =>
+    deployment('web', {
+      container: { env: [{ name: 'URL', valueFrom: { configMapKeyRef: { name: 'settings', key } } }] },
+    });
+  const cluster = [node('n1'), settings({ url: 'x' }, { uid: 'uid-settings' })];
+  expect(outcome([settings(), reading('url')], cluster)).toEqual([]);
+  expect(outcome([settings(), reading('other')], cluster)).toEqual(['certain missing-key']);
 });

@@ -1,6 +1,8 @@
+import { spawn } from 'node:child_process';
 import { X509Certificate } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { Ajv } from 'ajv';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -8,7 +10,7 @@ import { CHECKS } from '../../src/checks/list.js';
 import { loadPolicy } from '../../src/sources/policy.js';
 import { parsePolicy } from '../../src/sources/policy-file/parse.js';
 import { watchPolicy } from '../../src/sources/policy-watcher.js';
-import { folderWith, ROOT } from '../support/cli.js';
+import { folderWith, ROOT, run } from '../support/cli.js';
 import { deployment, node } from '../support/objects.js';
 import { actions, checked, POLICY_HEAD } from '../support/policy.js';
 
@@ -252,6 +254,16 @@ describe('the watcher', () => {
         new X509Certificate(pem).serialNumber,
       );
     }
+  });
+
+  test('reads a pipe once', async () => {
+    const pipe = join(folderWith({}), 'policy.yaml');
+    await run('mkfifo', [pipe]);
+    const writer = spawn('sh', ['-c', 'printf %s "$0" > "$1"', `${POLICY_HEAD}extends: strict`, pipe]);
+    onTestFinished(() => writer.kill());
+    const { watcher, events } = await watching(pipe);
+    await sleep(100);
+    expect([watcher.current().mode, events]).toEqual(['strict', []]);
   });
 
   test('rejects a policy that is bad from the start', async () => {

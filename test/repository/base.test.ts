@@ -2,7 +2,7 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { folderWith, podflight } from '../support/cli.js';
-import { daemonSet, node, object } from '../support/objects.js';
+import { daemonSet, deployment, node, object } from '../support/objects.js';
 import {
   app,
   application,
@@ -39,6 +39,16 @@ describe('--base', () => {
     expect(await check(root, '--assume-complete')).toEqual({ status: 0, found: [] });
     write(root, { 'new.yaml': app('new', needsSecret('absent')) });
     expect(await check(root, '--assume-complete')).toEqual({ status: 1, found: ['missing-secret new new.yaml'] });
+  });
+
+  it('reports an old lack of room that the branch makes larger', async () => {
+    const web = (replicas) =>
+      deployment('web', { container: { ports: [{ containerPort: 80, hostPort: 80 }] } }, { replicas });
+    const root = changed({ 'web.yaml': web(3) }, { 'web.yaml': web(2) });
+    const cluster = ['--cluster', join(folderWith({ 'node.json': node('n1') }), 'node.json')];
+    expect(await check(root, ...cluster)).toEqual({ status: 0, found: [] });
+    write(root, { 'web.yaml': web(30) });
+    expect(await check(root, ...cluster)).toEqual({ status: 1, found: ['host-port-conflict web web.yaml'] });
   });
 
   it.each([

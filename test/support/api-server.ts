@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { onTestFinished } from 'vitest';
 import { BUILT_IN_KINDS } from '../../src/cluster/kinds.js';
+import { parseLabelSelector } from '../../src/kube/label-selector.js';
 import { selects } from '../../src/kube/selectors.js';
 import { ApiClient } from '../../src/sources/api/client.js';
-import { parseLabelSelector } from '../../src/sources/api/label-selector.js';
 import { folderWith } from './cli.js';
 import { objectsOf } from './cluster.js';
 

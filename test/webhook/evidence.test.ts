@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { answering, reply } from '../support/api-server.js';
+import { folderWith } from '../support/cli.js';
 import { daemonSet, deployment, node, object, ownedBy, pod, replicaSet, runningPod } from '../support/objects.js';
+import { policyDocument } from '../support/policy.js';
 import { appOn, liveAppOn, needing, secret, soon, stuckPod } from './support.js';
 
 const ADMITTED = { uid: expect.any(String), allowed: true };
@@ -35,6 +37,26 @@ describe('while the watch is behind', () => {
     expect((await review(picky)).allowed).toBe(false);
     api.put(node('node-a', { labels: { disk: 'ssd' } }));
     expect(await review(picky)).toEqual(ADMITTED);
+  });
+
+  test('a namespace that was just set to observe is not denied in', async () => {
+    const { api, review } = await lagging();
+    expect((await review(stuckPod)).allowed).toBe(false);
+    api.put(
+      object('v1', 'Namespace', 'shop', {}, { namespace: undefined, labels: { 'podflight.io/mode': 'observe' } }),
+    );
+    expect((await review(stuckPod)).allowed).toBe(true);
+  });
+
+  test("a policy's own rule sees a zone that was just added", async () => {
+    const inZone = (name, zone) => node(name, { labels: { 'topology.kubernetes.io/zone': zone } });
+    const schema = { properties: { facts: { properties: { zones: { minItems: 2 } } } } };
+    const rules = [{ id: 'two-zones', schema, message: 'span two zones', fix: 'add one', action: 'deny' }];
+    const policy = `${folderWith({ 'policy.json': policyDocument({ rules }) })}/policy.json`;
+    const { api, review } = await lagging([inZone('east', 'a')], { policy });
+    expect((await review(deployment('web'))).allowed).toBe(false);
+    api.put(inZone('west', 'b'));
+    expect(await review(deployment('web'))).toEqual(ADMITTED);
   });
 
   test('a taint that was just removed does not', async () => {

@@ -60,8 +60,9 @@ test('after SIGTERM it turns unready, sends callers away, and finishes the revie
 
   const held = [];
   api.fault = (call, response) => {
-    if (call.verb === 'get') held.push(response);
-    return call.verb === 'get';
+    const isHeld = call.verb === 'get' && call.plural === 'secrets';
+    if (isHeld) held.push(response);
+    return isHeld;
   };
   const underWay = send(stuckPod);
   await soon(() => expect(held).toHaveLength(1));

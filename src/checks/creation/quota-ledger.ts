@@ -1,7 +1,7 @@
 import type { QuotaFact } from '../../cluster/facts/admission.js';
 import { describeRef, type FactMeta, refKey } from '../../cluster/facts/meta.js';
 import { isFinished, type PodFact } from '../../cluster/facts/pod.js';
-import { ownerChain, topOwner } from '../../cluster/owners.js';
+import { isOwnerGoing, ownerChain, topOwner } from '../../cluster/owners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { thousandths } from '../../kube/quantity.js';
 import { FINISHED_POD_USAGE, isClaimResource, podInScopes, podQuotaUsage } from '../../kube/quota.js';
@@ -135,10 +135,7 @@ function leavingPods(subjects: readonly Subject[]): Set<PodFact> {
 function isEnding(view: ClusterView, pod: PodFact): boolean {
   if (isFinished(pod) || (pod.spec.restartPolicy ?? 'Always') !== 'Always' || pod.controller?.kind === 'Job')
     return true;
-  const chain = ownerChain(view, pod);
-  const owner = chain.at(-1)?.controller;
-  const isOrphan = owner && !owner.kind.includes('.') && view.coverage.hasSeen(owner.kind, pod.namespace);
-  return chain.some(({ deleting }) => deleting) || (isOrphan === true && owner.kind !== 'Node');
+  return isOwnerGoing(view, pod) || ownerChain(view, pod).some(({ deleting }) => deleting);
 }
 
 function largestHolders(view: ClusterView, held: ReadonlyMap<FactMeta, bigint>): string[] {

@@ -7,6 +7,8 @@ import { createsPods, refusal } from './new-pods.js';
 import { runsToCompletion } from './quota-demand.js';
 import { type Ledger, ledgerEvidence, quotasOf, sum, tightLedgers } from './quota-ledger.js';
 
+const MOST_PODS_FOLLOWED = 20_000;
+
 /** How many pods the update strategy takes down before it waits for a new one. */
 function takenDownFirst({ object, previous, replicas }: Subject): number {
   if (!previous || (object.kind !== 'Pod' && object.strategy?.type === 'OnDelete')) return replicas;
@@ -21,7 +23,12 @@ export function quotaDeadlocks(subject: Subject, context: CheckContext): Observa
   if (subject.pods.outdated.length === 0 || !createsPods(subject)) return [];
   if (takenDownFirst(subject) >= subject.replicas) return [];
   return quotasOf(subject, context).flatMap((quota) => {
-    const found = tightLedgers(quota, context).flatMap((ledger) => deadlockIn(ledger, subject) ?? []);
+    const ledgers = tightLedgers(quota, context);
+    if (ledgers.length > 0 && newPodCount(subject) > MOST_PODS_FOLLOWED) {
+      context.notChecked(`a rollout under a quota is followed for at most ${MOST_PODS_FOLLOWED} pods`);
+      return [];
+    }
+    const found = ledgers.flatMap((ledger) => deadlockIn(ledger, subject) ?? []);
     return found.find(({ certainty }) => certainty === 'certain') ?? found[0] ?? [];
   });
 }

@@ -4,7 +4,6 @@ import { imageNotFound } from './image-not-found.js';
 import { imagePlatformMismatch } from './image-platform-mismatch.js';
 import { imagePullDenied } from './image-pull-denied.js';
 import { invalidImageName } from './invalid-image-name.js';
-import { runAsNonRoot } from './run-as-non-root.js';
 import { untrustedRegistry } from './untrusted-registry.js';
 
 export const IMAGE_CHECKS: readonly Check[] = [
@@ -14,5 +13,4 @@ export const IMAGE_CHECKS: readonly Check[] = [
   imagePlatformMismatch,
   invalidImageName,
   imageNeverPulled,
-  runAsNonRoot,
 ];

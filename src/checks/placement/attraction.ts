@@ -1,6 +1,7 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
 import { type NodeState, nodeOf } from '../../cluster/indexes/node-table.js';
+import { PER_POD_LABELS } from '../../kube/admitted-pod.js';
 import { affinityTerms, namedNamespaces } from '../../kube/pod-affinity.js';
 import { describeRequirement, describeSelector, labelValue, requirementsOf, wantsNode } from '../../kube/selectors.js';
 import type { PodAffinityTerm } from '../../kube/types.js';
@@ -31,6 +32,10 @@ export function attractionFilters(batch: Batch, scene: Scene): readonly NodeFilt
   const matching = podsMatching(view, first, namespace).filter(
     (pod) => pod !== batch.subject.object && matchesAll(pod),
   );
+  if (matching.length === 0 && terms.some(asksForOnePod)) {
+    scene.notChecked(ID, 'it must be near a pod with a label that no template shows');
+    return NO_FILTERS;
+  }
   const coming = scene
     .coming(first.labelSelector)
     .filter(({ object, pod }) => matchesAll({ namespace: object.namespace, labels: pod.labels }));
@@ -65,6 +70,10 @@ export function attractionFilters(batch: Batch, scene: Scene): readonly NodeFilt
     }),
   };
   return [filter];
+}
+
+function asksForOnePod({ labelSelector }: PodAffinityTerm): boolean {
+  return requirementsOf(labelSelector ?? {}).some(({ key }) => PER_POD_LABELS.has(key));
 }
 
 /** The bound pods, by their node's value of the label. */

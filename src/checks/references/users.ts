@@ -1,7 +1,7 @@
 import { refKey } from '../../cluster/facts/meta.js';
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import { groupedIndex } from '../../cluster/indexes/definition.js';
-import { ownTemplate, RUNNER_KINDS, type Runner } from '../../cluster/runners.js';
+import { ownTemplate, RUNNER_KINDS, type Runner, withoutReplacedVolumes } from '../../cluster/runners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
 import { needsOf } from './needs.js';
@@ -9,10 +9,7 @@ import { type ProductKind, SECRET_PROVIDER_CLASS } from './producers.js';
 
 /** Its spec without the volumes that a StatefulSet's claim templates replace. */
 export function effectiveSpec(runner: Runner): PodSpecFact {
-  const spec = ownTemplate(runner)?.spec ?? { containers: [] };
-  const claims = runner.kind === 'StatefulSet' ? runner.claimTemplates : undefined;
-  if (!claims) return spec;
-  return { ...spec, volumes: spec.volumes?.filter(({ name }) => !claims.some((claim) => claim.name === name)) };
+  return withoutReplacedVolumes(ownTemplate(runner)?.spec ?? { containers: [] }, runner);
 }
 
 export function accountOf(spec: PodSpecFact): string {

@@ -1,18 +1,10 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { podsOf, topOwner } from '../../cluster/owners.js';
+import { SAFE_SYSCTLS } from '../../kube/pod-security-baseline.js';
 import { fitsWildcards } from '../../kube/wildcards.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { webDeployment } from '../references/examples.js';
 import type { Subject } from '../subject.js';
-
-const SAFE = new Set([
-  'kernel.shm_rmid_forced',
-  ...[
-    ...['ip_local_port_range', 'ip_local_reserved_ports', 'ip_unprivileged_port_start', 'ping_group_range'],
-    ...['tcp_syncookies', 'tcp_fin_timeout', 'tcp_rmem', 'tcp_wmem'],
-    ...['tcp_keepalive_time', 'tcp_keepalive_intvl', 'tcp_keepalive_probes'],
-  ].map((name) => `net.ipv4.${name}`),
-]);
 
 // A kubelet can allow only those that the kernel keeps per namespace.
 const NAMESPACED = /^(kernel\.(shm|msg|sem$|domainname$)|fs\.mqueue\.|net\.|user\.)/;
@@ -46,7 +38,7 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   const { allowedSysctls } = context.declared;
   return (subject.pod.spec.securityContext?.sysctls ?? []).flatMap(({ name: written }, index) => {
     const name = dotted(written);
-    if (SAFE.has(name) || allowedSysctls?.some((pattern) => fitsWildcards(dotted(pattern), name))) return [];
+    if (SAFE_SYSCTLS.has(name) || allowedSysctls?.some((pattern) => fitsWildcards(dotted(pattern), name))) return [];
     if (isRunningWith(written, subject, context)) return [];
     const isNodeWide = !NAMESPACED.test(name);
     const unsafe = allowedSysctls

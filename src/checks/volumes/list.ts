@@ -1,5 +1,4 @@
 import type { Check } from '../check.js';
-import { missingClaim } from './missing-claim.js';
 import { missingCsiDriver } from './missing-csi-driver.js';
 import { unboundClaim } from './unbound-claim.js';
 import { volumeAttachLimit } from './volume-attach-limit.js';
@@ -12,5 +11,4 @@ export const VOLUME_CHECKS: readonly Check[] = [
   volumeInUse,
   volumeAttachLimit,
   missingCsiDriver,
-  missingClaim,
 ];

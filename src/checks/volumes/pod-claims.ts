@@ -42,7 +42,7 @@ function templatedClaim(view: ClusterView, site: ClaimSite, annotations: Labels,
   return extend(request, { isPerPod: true, binding: bindingOf(view, request) });
 }
 
-/** The claims of the spec's own volumes, but for those that a StatefulSet's claim template replaces. */
+/** The claims of the spec's own volumes. */
 export function volumeClaims(
   view: ClusterView,
   object: Subject['object'],
@@ -51,9 +51,7 @@ export function volumeClaims(
 ): PodClaim[] {
   if (!spec.volumes?.some((volume) => volume.persistentVolumeClaim || volume.ephemeral)) return [];
   const mounted = mountedVolumeNames(spec);
-  const replaced = object.kind === 'Pod' ? undefined : object.claimTemplates;
   return spec.volumes.flatMap(({ name, persistentVolumeClaim, ephemeral }, index) => {
-    if (replaced?.some((template) => template.name === name)) return [];
     const site = { namespace: object.namespace, isMounted: mounted.has(name) };
     const field = `${specPath}.volumes[${index}]`;
     if (persistentVolumeClaim) {

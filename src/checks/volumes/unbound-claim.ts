@@ -2,7 +2,7 @@ import { describeRef } from '../../cluster/facts/meta.js';
 import type { VolumeFact } from '../../cluster/facts/storage.js';
 import type { NodeState } from '../../cluster/indexes/node-table.js';
 import { thousandths } from '../../kube/quantity.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import type { ChangeContext, Check, Observation } from '../check.js';
 import { documents, exampleClaim, exampleNode, examplePod, mounting } from '../examples.js';
 import { counted, listed } from '../phrases.js';
 import { type Batch, type NodeFilter, UNLIMITED } from '../placement/filter.js';
@@ -38,20 +38,21 @@ export const unboundClaim: Check = {
       const reason = whyUnbound(context.view, claim, subject.pod.spec);
       if (!reason) return [];
       const stall = { ...describeStall(subject, claim, count), certainty: 'certain' as const, ...reason };
-      const hope = hopeFor(claim, context);
+      const hope = hasNothingToBind(claim) && hopeFor(claim, context);
       return hope ? { ...stall, certainty: 'possible' as const, message: `${stall.message}; ${hope}` } : stall;
     });
   },
-  runOnChange: ({ subjects }) =>
-    volumeShortages(subjects).map(({ subject, claim, lacking, isAlone, isUnavoidable }) => {
+  runOnChange: (context) =>
+    volumeShortages(context.subjects).map(({ subject, claim, lacking, isAlone, isUnavoidable }) => {
       const className = staticBinding(claim)?.className;
+      const hope = hopeFor(claim, context);
       const rivals = isAlone ? '' : ' once the other claims in this change have theirs';
       return {
         ...describeStall(subject, claim, lacking),
         object: subject.object,
-        certainty: isUnavoidable ? 'certain' : 'possible',
+        certainty: isUnavoidable && !hope ? 'certain' : 'possible',
         cause: `too few ${className}`,
-        message: `the volumes that match ${describeClaim(claim)} run out${rivals}, ${lacking} short, and nothing provisions more`,
+        message: `the volumes that match ${describeClaim(claim)} run out${rivals}, ${lacking} short, and ${hope ?? 'nothing provisions more'}`,
         fix: `add ${counted(lacking, 'PersistentVolume')}${className ? ` of class ${className}` : ''}, or use a class with a provisioner`,
       };
     }),
@@ -62,9 +63,9 @@ export const unboundClaim: Check = {
 };
 
 /** Why a volume or a class may still appear. */
-function hopeFor(claim: PodClaim, { subjects, mayGainNodes }: CheckContext): string | undefined {
+function hopeFor(claim: PodClaim, { subjects, mayGainNodes }: ChangeContext): string | undefined {
   const binding = staticBinding(claim);
-  if (!binding?.className || !hasNothingToBind(claim)) return undefined;
+  if (!binding?.className) return undefined;
   const { className, storageClass, isLate } = binding;
   if (isLate && mayGainNodes()) return 'a new node may bring local volumes';
   // Longhorn makes its class once it runs, and a static provisioner its volumes.

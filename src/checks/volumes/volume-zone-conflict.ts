@@ -3,7 +3,7 @@ import { ZONE } from '../../kube/node-requirements.js';
 import type { Check } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
 import { listed } from '../phrases.js';
-import { type Batch, type NodeFilter, type Scene, UNLIMITED } from '../placement/filter.js';
+import { type Batch, type Lens, type NodeFilter, type Scene, UNLIMITED } from '../placement/filter.js';
 import { firstConsumerFilter } from './first-consumer.js';
 import { lotteries, OUT_OF_REACH } from './lotteries.js';
 import { claimEvidence, describeClaim, type PodClaim } from './pod-claims.js';
@@ -43,20 +43,26 @@ export const volumeZoneConflict: Check = {
   run: lotteries,
 };
 
-function constraintOf({ binding }: PodClaim): { topology: VolumeTopology; source: string } | undefined {
+function constraintOf(
+  { binding, spec }: PodClaim,
+  lens: Lens,
+): { topology: VolumeTopology; source: string } | undefined {
   if (binding.state === 'bound') {
     const topology = topologyOf(binding.volume);
     return topology && { topology, source: `its volume ${binding.volume.name} is in` };
   }
   if (binding.state !== 'open' || !binding.canProvision || binding.candidates.length > 0) return undefined;
+  // The scheduler then goes by the volume, and a shared one need not be tied to where it was made.
+  const mayBeUntied = !binding.isLate && spec.accessModes?.includes('ReadWriteMany');
+  if (mayBeUntied && lens.name === 'lasting') return undefined;
   const affinity = binding.storageClass?.allowedTopologies;
   return (
     affinity && { topology: { affinity, labels: [] }, source: `its class ${binding.className} provisions only in` }
   );
 }
 
-function zoneFilter(claim: PodClaim, batch: Batch, { table }: Scene): NodeFilter | undefined {
-  const constraint = constraintOf(claim);
+function zoneFilter(claim: PodClaim, batch: Batch, { table, lens }: Scene): NodeFilter | undefined {
+  const constraint = constraintOf(claim, lens);
   if (!constraint) return undefined;
   const { topology, source } = constraint;
   const isBound = claim.binding.state === 'bound';

@@ -61,7 +61,6 @@ export function projectPodSpec(spec: RawPodSpec | undefined, isControlledPod: bo
     imagePullSecrets: spec.imagePullSecrets,
     hostname: spec.hostname,
     subdomain: spec.subdomain,
-    setHostnameAsFQDN: spec.setHostnameAsFQDN,
     hostAliases: spec.hostAliases,
     dnsPolicy: spec.dnsPolicy,
     dnsConfig: spec.dnsConfig,

@@ -29,7 +29,6 @@ export interface StorageClassFact extends FactMeta<'StorageClass'> {
 
 export interface CsiDriverFact extends FactMeta<'CSIDriver'> {
   attachRequired: boolean;
-  lifecycleModes?: readonly string[];
 }
 
 export interface CsiNodeFact extends FactMeta<'CSINode'> {
@@ -89,8 +88,8 @@ export function projectStorageClass(meta: FactMeta<'StorageClass'>, raw: KubeObj
 }
 
 export function projectCsiDriver(meta: FactMeta<'CSIDriver'>, raw: KubeObject): CsiDriverFact {
-  const { spec } = raw as { spec?: { attachRequired?: boolean; volumeLifecycleModes?: string[] } };
-  return extend(meta, { attachRequired: spec?.attachRequired ?? true, lifecycleModes: spec?.volumeLifecycleModes });
+  const { spec } = raw as { spec?: { attachRequired?: boolean } };
+  return extend(meta, { attachRequired: spec?.attachRequired ?? true });
 }
 
 interface RawCsiNode {

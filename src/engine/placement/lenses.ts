@@ -1,11 +1,11 @@
 import type { Batch, Lens } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
-import { type FactMeta, refKey } from '../../cluster/facts/meta.js';
+import { refKey } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { addTo } from '../../cluster/indexes/definition.js';
 import type { NodeState } from '../../cluster/indexes/node-table.js';
-import { NODE_POOL, WORKLOAD_KINDS, type WorkloadKind } from '../../cluster/kinds.js';
-import { LONGEST_OWNER_CHAIN, topOwner } from '../../cluster/owners.js';
+import { NODE_POOL } from '../../cluster/kinds.js';
+import { isOwnerGoing, topOwner } from '../../cluster/owners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { isPassingTaint } from '../../kube/taints.js';
 import type { Stage } from './stage.js';
@@ -84,19 +84,4 @@ function passingTest({ object }: Subject, { view, leaving }: Stage): (pod: PodFa
     }
     return last.isGoing;
   };
-}
-
-/** Whether a controller above the pod is gone, is being deleted, or is scaled to zero. */
-function isOwnerGoing(view: ClusterView, pod: PodFact): boolean {
-  let child: FactMeta = pod;
-  for (let depth = 0; child.controller && depth < LONGEST_OWNER_CHAIN; depth++) {
-    const { kind, name, uid } = child.controller;
-    if (!WORKLOAD_KINDS.includes(kind as WorkloadKind)) return false;
-    const owner = view.peek(kind as WorkloadKind, pod.namespace, name);
-    if (view.coverage.staleness(kind)) return true;
-    if (!owner) return view.coverage.hasSeen(kind, pod.namespace);
-    if (owner.deleting || owner.replicas === 0 || (uid && owner.uid && uid !== owner.uid)) return true;
-    child = owner;
-  }
-  return false;
 }

@@ -3,6 +3,7 @@ import type { Subject } from '../../checks/subject.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { PodTemplateFact, WorkloadFact } from '../../cluster/facts/workload.js';
 import { nodeTable } from '../../cluster/indexes/node-table.js';
+import { withoutReplacedVolumes } from '../../cluster/runners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { type AdmissionInputs, admittedSpec, daemonTolerations, SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
 import { extend } from '../../kube/extend.js';
@@ -30,7 +31,10 @@ export function resolvedTemplate(
   declared: DeclaredFacts,
 ): PodTemplateFact {
   const labels = extend(written, controllerLabels(workload, pods));
-  const created = workload.kind === 'DaemonSet' ? { ...spec, tolerations: daemonTolerations(spec) } : spec;
+  const created =
+    workload.kind === 'DaemonSet'
+      ? { ...spec, tolerations: daemonTolerations(spec) }
+      : withoutReplacedVolumes(spec, workload);
   const inputs = admissionInputs(view, workload.namespace, spec, declared);
   return { labels, annotations, spec: admittedSpec(created, labels, inputs) };
 }

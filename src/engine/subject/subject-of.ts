@@ -2,6 +2,7 @@ import type { Subject } from '../../checks/subject.js';
 import type { LaidObject } from '../../cluster/change.js';
 import { isWorkload } from '../../cluster/facts/fact.js';
 import { podSpecPath } from '../../cluster/facts/workload.js';
+import { withoutReplacedVolumes } from '../../cluster/runners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { extend } from '../../kube/extend.js';
 import type { JudgeOptions } from '../judge.js';
@@ -16,7 +17,8 @@ export function subjectOf(view: ClusterView, laid: LaidObject, options: JudgeOpt
   const subject = extend(draft, demandOf(view, draft));
   const mutated = options.mutatePod?.(subject, view) ?? subject.pod;
   if (mutated === subject.pod) return subject;
-  const pod = readmitted(view, draft.object.namespace, mutated, options.declared ?? {});
+  const spec = withoutReplacedVolumes(mutated.spec, draft.object);
+  const pod = readmitted(view, draft.object.namespace, { ...mutated, spec }, options.declared ?? {});
   return extend(draft, { pod, ...demandOf(view, extend(draft, { pod })) });
 }
 

@@ -88,12 +88,20 @@ function databaseClient(valued: string, output: string, hostVariable?: string): 
     // A connection string that we cannot read may name another host.
     const mayBeOverridden = args.some((arg) => !isKnown(arg) || arg.includes('host='));
     const fallback = hostVariable && !mayBeOverridden ? variable(hostVariable) : undefined;
-    return call(url ?? (named.get('h') || named.get('host') || fallback), 'connection', { output });
+    const host = named.get('h') || named.get('host') || fallback;
+    // With a slash it is a socket's folder, or starts with the name of a replica set.
+    return call(url ?? (host?.includes('/') ? undefined : host), 'connection', { output });
   };
 }
 
-const mysql = databaseClient('hPuDeS', '');
-const redis = databaseClient('hpansu', '');
+const mysqlWithoutPassword = databaseClient('hPuDeS', '');
+// `-p` takes a value only if that is attached, which getopt has no way to say.
+const mysql: Reader = (args, variable) =>
+  mysqlWithoutPassword(
+    args.filter((arg) => !arg.startsWith('-p')),
+    variable,
+  );
+const redis = databaseClient('hpansuridDt', '');
 const mongo = databaseClient('up', UNKNOWN);
 
 const READERS = new Map<string, Reader>(
@@ -111,7 +119,7 @@ const READERS = new Map<string, Reader>(
     curl,
     wget,
     pg_isready: databaseClient('hpUdt', UNKNOWN, 'PGHOST'),
-    psql: databaseClient('hpUdcfvoFR', '', 'PGHOST'),
+    psql: databaseClient('hpUdcfvoFRPLT', '', 'PGHOST'),
     mysql,
     mysqladmin: mysql,
     mariadb: mysql,

@@ -1,10 +1,11 @@
 import type { Check, CheckContext, Observation } from '../../checks/check.js';
-import { fieldPath } from '../../checks/finding.js';
+import { ALL_NODES, type Evidence, fieldPath } from '../../checks/finding.js';
 import type { Subject } from '../../checks/subject.js';
 import type { FactMeta } from '../../cluster/facts/meta.js';
 import { WORKLOAD_KINDS, type WorkloadKind } from '../../cluster/kinds.js';
 import { containersOf } from '../../kube/containers.js';
 import { requirementsOf } from '../../kube/selectors.js';
+import { holdsVariable } from '../../kube/variables.js';
 import type { Requester } from '../decision.js';
 import { compileMatch } from '../match.js';
 import { NAME_LABEL, namespaceLabelsOf } from '../scope.js';
@@ -79,21 +80,21 @@ function targetsOf({ target = 'object' }: Rule, subject: Subject, resolved: Reso
 }
 
 function judgeTarget(rule: Rule, target: Target, subject: Subject, context: CheckContext): Observation[] {
-  let readsNodes = false;
-  const onRead = (fact: string): void => {
-    readsNodes ||= NODE_FACTS.includes(fact);
-  };
+  const read = new Set<string>();
   let violations: Violation[];
   try {
-    violations = rule.violations(withFacts(target.value, target.facts ?? {}, onRead));
+    violations = rule.violations(withFacts(target.value, target.facts ?? {}, (fact) => read.add(fact)));
   } catch (error) {
     if (!(error instanceof Unknown)) throw error;
     context.notChecked(error.message);
     return [];
   }
+  if (violations.length === 0) return [];
+  const readsNodes = NODE_FACTS.some((fact) => read.has(fact));
+  const evidence = [...(readsNodes ? [ALL_NODES] : []), ...(read.has('claims') ? claimEvidence(subject, context) : [])];
   return violations.flatMap(({ path, value, demand }): Observation[] => {
     const name = extended('', path) || 'it';
-    if (typeof value === 'string' && /\$\{[^}]+\}/.test(value) && !subject.object.uid) {
+    if (!subject.object.uid && holdsVariable(value)) {
       context.notChecked(`${name} holds an unresolved variable`);
       return [];
     }
@@ -103,8 +104,13 @@ function judgeTarget(rule: Rule, target: Target, subject: Subject, context: Chec
     const field = path[0] === 'facts' ? fieldOfFact(path, target, subject) : extended(target.field, path);
     const certainty = readsNodes && context.mayGainNodes() ? 'possible' : 'certain';
     const cause = `${place} ${state}`;
-    return [{ certainty, field, message: `${rule.message}: ${detail}`, symptom: '', fix: rule.fix, cause }];
+    return [{ certainty, field, message: `${rule.message}: ${detail}`, symptom: '', fix: rule.fix, cause, evidence }];
   });
+}
+
+function claimEvidence({ object: { namespace } }: Subject, context: CheckContext): Evidence[] {
+  const claims = context.claims().map(({ name }): Evidence => ({ kind: 'PersistentVolumeClaim', namespace, name }));
+  return [{ kind: 'StorageClass', namespace: '' }, ...claims];
 }
 
 function extended(field: string, path: Path): string {

@@ -33,13 +33,6 @@ export interface WatchEvent {
 
 type ErrorEvent = { type: 'ERROR'; object: { code?: number; message?: string } };
 
-const PATCH_TYPES = {
-  merge: 'application/merge-patch+json',
-  json: 'application/json-patch+json',
-  strategic: 'application/strategic-merge-patch+json',
-  apply: 'application/apply-patch+yaml',
-};
-
 /** The Kubernetes API as plain JSON. A cluster-wide object's namespace is ''. Failures throw `ApiError`. */
 export class ApiClient {
   readonly server: string;
@@ -77,23 +70,17 @@ export class ApiClient {
     return this.call({ method: 'PUT', path, body: object, signal });
   }
 
-  patch(
+  /** A server-side apply. */
+  apply(
     resource: Resource,
     namespace: string,
     name: string,
     body: unknown,
-    { type = 'merge', dryRun, signal }: CallOptions & { type?: keyof typeof PATCH_TYPES; dryRun?: boolean } = {},
+    { dryRun, signal }: CallOptions & { dryRun?: boolean } = {},
   ): Promise<KubeObject> {
     const path = pathOf(resource, namespace, name);
     const query = { dryRun: dryRun ? 'All' : undefined, fieldManager: 'podflight' };
-    return this.call({ method: 'PATCH', path, query, body, contentType: PATCH_TYPES[type], signal });
-  }
-
-  /** For short lists. Items of built-in kinds come without `kind` and `apiVersion`. */
-  async list(resource: Resource, options: ListOptions = {}): Promise<KubeObject[]> {
-    const items: KubeObject[] = [];
-    await this.listEach(resource, options, (item) => items.push(item));
-    return items;
+    return this.call({ method: 'PATCH', path, query, body, contentType: 'application/apply-patch+yaml', signal });
   }
 
   /** Hands over each item as it arrives, without hogging the event loop. Gives the version to watch from. */

@@ -6,13 +6,13 @@ import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
 import { nodeTable } from '../../cluster/indexes/node-table.js';
 import { shortKind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
+import { parseLabelSelector } from '../../kube/label-selector.js';
 import { requirementsOf, selects } from '../../kube/selectors.js';
 import type { LabelSelector } from '../../kube/types.js';
 import { ApiError } from './api-error.js';
 import type { ApiClient } from './client.js';
 import { discover } from './discovery.js';
 import { factOfItem, fieldSelectorOf } from './followed-kinds.js';
-import { parseLabelSelector } from './label-selector.js';
 
 // A longer list, such as a large cluster's Nodes, cannot be read for every denial. It is only counted.
 const LONGEST_LIST = 200;

@@ -1,4 +1,5 @@
 import { parseQuantity } from '../../kube/quantity.js';
+import { holdsVariable } from '../../kube/variables.js';
 import { type Fields, isMap } from '../values.js';
 import type { Path } from './lines.js';
 import type { Shape } from './shapes/shape.js';
@@ -24,10 +25,6 @@ const WANTED: Record<Shape['is'], string> = {
   object: 'a map',
   verbatim: 'anything',
 };
-
-function holdsVariable(value: unknown): value is string {
-  return typeof value === 'string' && /\$\{[^}]+\}/.test(value);
-}
 
 function fits(value: unknown, { is }: Shape): boolean {
   switch (is) {

@@ -1,7 +1,7 @@
 import { FAILSAFE_SCHEMA, loadAll, YAMLException } from 'js-yaml';
 import { type Document, parseDocuments } from '../files/documents.js';
 import { InputError } from '../files/input-error.js';
-import { isMap } from '../values.js';
+import { isMap, mapsOf } from '../values.js';
 
 const API_VERSION = 'podflight.io/v1';
 
@@ -41,21 +41,19 @@ function restoreOff(fields: unknown): void {
   }
 }
 
-const mapsIn = (list: unknown): Record<string, unknown>[] => (Array.isArray(list) ? list.filter(isMap) : []);
-
 /**
  * Undoes, in place, what YAML does to a policy: kubectl and Helm read `off` and `on` as booleans, and a section whose
  * entries are all commented out is null.
  */
 export function normalisePolicy(policy: Record<string, unknown>): void {
   const { facts, mutations, probes, overrides, rules } = policy;
-  for (const section of mapsIn([policy, facts, mutations, probes])) {
+  for (const section of mapsOf([policy, facts, mutations, probes])) {
     for (const key in section) if (section[key] === null) delete section[key];
   }
-  for (const { checks, situations } of [policy, ...mapsIn(overrides)]) {
+  for (const { checks, situations } of [policy, ...mapsOf(overrides)]) {
     restoreOff(checks);
     restoreOff(situations);
   }
-  for (const rule of mapsIn(rules)) if (rule.action === false) rule.action = 'off';
+  for (const rule of mapsOf(rules)) if (rule.action === false) rule.action = 'off';
   if (isMap(facts) && typeof facts.autoscaling === 'boolean') facts.autoscaling = facts.autoscaling ? 'on' : 'off';
 }

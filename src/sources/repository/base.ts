@@ -5,7 +5,7 @@ import { STANDARD_INPUT } from '../files/text.js';
 import type { Argument } from './inputs.js';
 import { MissingProgram } from './job.js';
 import { paired } from './pairing.js';
-import { inScratchFolder } from './program.js';
+import { inScratchFolder, isPassingFault } from './program.js';
 import { exportRevision } from './revision.js';
 import { isFolder, isWithin, realPath, type Tree } from './tree.js';
 import type { RepositoryChanges, RepositoryOptions } from './types.js';
@@ -45,7 +45,10 @@ export async function compareWithBase(
   const errors = now.errors.filter((error) => !deletedPaths.has(error));
   const oldErrors = new Set(before.errors.map(({ file, reason }) => `${file} ${reason}`));
   const isOld = (error: InputError): boolean =>
-    error.file !== undefined && !(error instanceof MissingProgram) && oldErrors.has(`${error.file} ${error.reason}`);
+    error.file !== undefined &&
+    !(error instanceof MissingProgram) &&
+    !isPassingFault(error.reason) &&
+    oldErrors.has(`${error.file} ${error.reason}`);
   const stillBroken = errors
     .filter(isOld)
     .map(({ file, line, reason }) => ({ file, line, reason: `it was already broken at ${ref}: ${reason}` }));

@@ -67,6 +67,15 @@ export function gistOf(complaint: string): string {
   return gist.length > LONGEST_COMPLAINT ? `...${gist.slice(-LONGEST_COMPLAINT)}` : gist;
 }
 
+// In the words of `run`, helm, kustomize, git and Go's HTTP client.
+const PASSING_FAULT =
+  /it ran for more than|cannot fetch|cannot be reached|failed to (fetch|download|do request|perform|run ')|timeout running|dial tcp|status code (429|5\d\d)/;
+
+/** Whether a program's complaint is about the network or time, and so says nothing about the files. */
+export function isPassingFault(complaint: string): boolean {
+  return PASSING_FAULT.test(complaint);
+}
+
 /** Gives `work` an empty folder outside the repository, and removes it afterwards. */
 export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'podflight-')));

@@ -88,7 +88,7 @@ const SHAPES: Record<BuiltInKind | typeof NODE_POOL, Shape> = {
     { accessModes: strings },
   ),
   StorageClass: fact({ allowedTopologies: nodeSelector }, { provisioner: string, waitsForConsumer: boolean }),
-  CSIDriver: fact({ lifecycleModes: strings }, { attachRequired: boolean }),
+  CSIDriver: fact({}, { attachRequired: boolean }),
   CSINode: fact({}, { drivers: list(object({ attachLimit: integer, topologyKeys: strings }, { name: string })) }),
   LimitRange: fact({}, { limits: list(limit) }),
   ResourceQuota: fact(

@@ -6,7 +6,7 @@ const CALL_TIMEOUT_MS = 5000;
 
 /** One install of podflight. `name` is that of its Service, its webhook configurations and its Lease. */
 export interface Installation {
-  client: Pick<ApiClient, 'get' | 'update' | 'patch'>;
+  client: Pick<ApiClient, 'get' | 'update' | 'apply'>;
   namespace: string;
   name: string;
 }
@@ -40,5 +40,5 @@ export async function ownObject(
     metadata: { name, namespace, ownerReferences: [owner] },
   };
   // An apply leaves alone what a faster replica has written, and unlike a create, RBAC can tie it to one name.
-  return client.patch(resource, namespace, name, empty, { type: 'apply', ...inTime() });
+  return client.apply(resource, namespace, name, empty, inTime());
 }

@@ -5,8 +5,14 @@ import { fileError } from '../../sources/files/text.js';
 import { openFiles } from './files.js';
 import { makeCertificates } from './issue.js';
 import { openManaged } from './managed.js';
-import type { CertificateOptions } from './options.js';
 import type { CertificateSource, Polling } from './serving.js';
+
+export interface CertificateOptions {
+  tlsCert?: string;
+  tlsKey?: string;
+  managedTls?: string;
+  writeCa?: string;
+}
 
 export type { CertificateSource } from './serving.js';
 

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
@@ -195,6 +196,13 @@ describe('a HelmRelease', () => {
     expect(result.changes).toHaveLength(1);
   });
 
+  it('shortens a long release name as Flux does', async () => {
+    const targetNamespace = 'n'.repeat(50);
+    const digest = createHash('sha256').update(`${targetNamespace}-live`).digest('hex').slice(0, 12);
+    const { names } = await readRelease({ targetNamespace });
+    expect(Object.values(names).flat()).toContain(`Deployment ${targetNamespace}/${'n'.repeat(40)}-${digest}-web`);
+  });
+
   it('names the release after its target namespace, and deletes a default with null', async () => {
     const { podOf } = await readRelease({ targetNamespace: 'east', values: { secret: null } });
     expect(podOf('Deployment east/east-live-web').containers[0].envFrom).toBeUndefined();
@@ -218,6 +226,16 @@ describe('a HelmRelease', () => {
     };
     const { gaps, problems } = await read(repository(files));
     expect([gaps, problems]).toEqual([[expect.stringMatching(/only in a cluster.*install it first/)], []]);
+  });
+
+  it('is an error under --base too, if its repository fails for both revisions', async () => {
+    const { url } = await chartRepository();
+    const sourceRef = { kind: 'HelmRepository', name: 'charts', namespace: 'flux-system' };
+    const source = fluxSource('HelmRepository', 'charts', { url: `${url}/gone` });
+    const cwd = repository({ 'db.yaml': [source, helmRelease('live', { chart: 'db', sourceRef })] });
+    commit(cwd);
+    const { status, stderr } = await podflight(['check', '--base=main', '--allow-remote', '--allow-empty'], { cwd });
+    expect([status, stderr]).toEqual([2, expect.stringContaining('db.yaml')]);
   });
 
   it('fetches a remote chart only on request', async () => {

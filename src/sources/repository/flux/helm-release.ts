@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { KubeObject } from '../../../kube/types.js';
 import { InputError } from '../../files/input-error.js';
@@ -19,6 +20,8 @@ import { isChart, resolveInside } from '../tree.js';
 import { editsOf, remoteClusterOf } from './kustomization.js';
 import { entriesOf, findInSource, neededSource } from './sources.js';
 
+const LONGEST_RELEASE_NAME = 53;
+
 interface Chart {
   source: ChartSource;
   /** They take the place of the chart's own values.yaml. */
@@ -29,7 +32,7 @@ export function helmRelease(object: KubeObject): Deployer {
   const spec = fieldsOf(object.spec);
   const target = textOf(spec.targetNamespace);
   const namespace = target ?? object.metadata?.namespace;
-  const name = textOf(spec.releaseName) ?? [target, object.metadata?.name].filter(Boolean).join('-');
+  const name = textOf(spec.releaseName) ?? shortened([target, object.metadata?.name].filter(Boolean).join('-'));
   const source = referenceFrom(object, spec.chartRef ?? valueAt(spec.chart, 'spec', 'sourceRef'));
   return {
     namespace,
@@ -53,6 +56,13 @@ export function helmRelease(object: KubeObject): Deployer {
         return postRender(job, await renderChart(job, chart.source, release), mapsOf(spec.postRenderers));
       }, namespace),
   };
+}
+
+/** As Flux fits a name into Helm's limit. */
+function shortened(name: string): string {
+  if (name.length <= LONGEST_RELEASE_NAME) return name;
+  const suffix = `-${createHash('sha256').update(name).digest('hex').slice(0, 12)}`;
+  return name.slice(0, LONGEST_RELEASE_NAME - suffix.length) + suffix;
 }
 
 async function chartOf(job: Job, known: KnownObjects, source: Reference, template: Fields): Promise<Chart> {

@@ -10,7 +10,7 @@ const ROUNDS_AFTERWARDS = 20;
 /** Gives the API server's refusal, or undefined. It does without kubectl, which takes too long to start. */
 async function dryRun(client, pod) {
   const { namespace, name } = pod.metadata;
-  return client.patch(BUILT_IN_KINDS.Pod, namespace, name, pod, { type: 'apply', dryRun: true }).then(
+  return client.apply(BUILT_IN_KINDS.Pod, namespace, name, pod, { dryRun: true }).then(
     () => undefined,
     (error) => error.message,
   );

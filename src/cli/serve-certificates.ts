@@ -1,12 +1,5 @@
 import { type Command, Option } from 'commander';
 
-export interface CertificateOptions {
-  tlsCert?: string;
-  tlsKey?: string;
-  managedTls?: string;
-  writeCa?: string;
-}
-
 export function addCertificateOptions(command: Command): Command {
   return command
     .option('--tls-cert <file>', 'serve this PEM certificate, and reload it when it changes')

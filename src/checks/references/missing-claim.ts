@@ -3,8 +3,8 @@ import { similarName } from '../../kube/similar-names.js';
 import type { Check, Observation } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
 import { counted } from '../phrases.js';
-import { likelyOperator } from '../references/declared-sources.js';
-import { claimEvidence, claimsOf } from './pod-claims.js';
+import { claimEvidence, claimsOf } from '../volumes/pod-claims.js';
+import { likelyOperator } from './declared-sources.js';
 
 export const missingClaim: Check = {
   id: 'missing-claim',

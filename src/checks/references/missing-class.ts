@@ -1,10 +1,10 @@
 import { SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
 import { similarName } from '../../kube/similar-names.js';
 import type { Check, CheckContext, Observation } from '../check.js';
+import { createsPods, refusal } from '../creation/new-pods.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
-import { isLeftForLater, isUnresolved } from '../references/absence.js';
 import type { Subject } from '../subject.js';
-import { createsPods, refusal } from './new-pods.js';
+import { isLeftForLater, isUnresolved } from './absence.js';
 
 const CLASSES = [
   {

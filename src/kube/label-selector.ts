@@ -1,4 +1,4 @@
-import type { LabelSelector, Requirement } from '../../kube/types.js';
+import type { LabelSelector, Requirement } from './types.js';
 
 const COMMA_OUTSIDE_PARENTHESES = /,(?![^(]*\))/;
 const REQUIREMENT = /^(!?)([\w./-]+)(?:\s*(!=|==?|>|<)\s*([\w.-]*)|\s+(in|notin)\s*\(([^)]*)\))?$/;

@@ -2,12 +2,12 @@ import type { ContainerFact, PodSpecFact } from '../../cluster/facts/pod-spec.js
 import { podsOf } from '../../cluster/owners.js';
 import { containersOf } from '../../kube/containers.js';
 import type { Check, CheckContext, Observation } from '../check.js';
+import { askDetail, attemptsWith, type ProbedPull, probedPulls } from '../images/attempts.js';
+import { podRunning } from '../images/example.js';
+import { clusterPlatforms, platformNamed, platformNameOf } from '../images/node-platforms.js';
+import { podsFail } from '../images/pull-history.js';
+import { oncePerCause } from '../images/pulls.js';
 import type { Subject } from '../subject.js';
-import { askDetail, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
-import { podRunning } from './example.js';
-import { clusterPlatforms, platformNamed, platformNameOf } from './node-platforms.js';
-import { podsFail } from './pull-history.js';
-import { oncePerCause } from './pulls.js';
 
 const CONFIG_ERROR = 'CreateContainerConfigError';
 const USUAL_PLATFORM = 'linux/amd64';
