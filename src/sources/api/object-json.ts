@@ -3,7 +3,7 @@ const OPENING = `${KEY}{"manager":`;
 
 /**
  * `JSON.parse` for what an API server writes, with each `managedFields` left empty. Nothing reads them, and they take
- * about half of the time that a pod takes to parse.
+ * over a third of the time that a pod takes to parse.
  */
 export function parseObjectJson(text: string): unknown {
   const shortened = withoutManagedFields(text);
