@@ -190,7 +190,8 @@ test('none of that made it fail', async () => {
 test('with the webhook stopped, pods are still created', async () => {
   const namespace = await testNamespace();
   const stuck = pod('web', needing('db'));
-  expect((await applyIn(namespace, stuck)).verdict).toBe('denied');
+  // Removing the Certificate kind, above, leaves it stale for a moment, in which one might be making the Secret.
+  await eventually(async () => expect((await applyIn(namespace, stuck, '--dry-run=server')).verdict).toBe('denied'));
   expect(await webhook.stop()).toBe(0);
   expect(await applyIn(namespace, [stuck, deployment('api', {}, { replicas: 2 })])).toEqual(ALLOWED);
   await scheduledPods(namespace, 3);
