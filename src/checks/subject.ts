@@ -35,3 +35,7 @@ export interface Subject {
 export function newPodCount({ newPods }: Subject): number {
   return newPods.reduce((sum, { count }) => sum + count, 0);
 }
+
+export function presentPods({ pods }: Subject): PodFact[] {
+  return [...pods.kept, ...pods.outdated];
+}

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { claim, mounting, storageClass } from '../engine/scenes.js';
 import { answering, reply } from '../support/api-server.js';
 import { folderWith } from '../support/cli.js';
 import { daemonSet, deployment, node, object, ownedBy, pod, replicaSet, runningPod } from '../support/objects.js';
@@ -57,6 +58,19 @@ describe('while the watch is behind', () => {
     expect((await review(deployment('web'))).allowed).toBe(false);
     api.put(inZone('west', 'b'));
     expect(await review(deployment('web'))).toEqual(ADMITTED);
+  });
+
+  test("a policy's own rule sees a claim that was just made again with another class", async () => {
+    const claims = { items: { properties: { storageClass: { const: 'fast' } } } };
+    const schema = { properties: { facts: { properties: { claims } } } };
+    const rules = [{ id: 'fast-disks', schema, message: 'use fast disks', fix: 'name the class', action: 'deny' }];
+    const policy = `${folderWith({ 'policy.json': policyDocument({ rules }) })}/policy.json`;
+    const classes = ['slow', 'fast'].map((name) => storageClass(name, { provisioner: 'example/local' }));
+    const { api, review } = await lagging([classes, claim('data', { storageClassName: 'slow' })], { policy });
+    const db = deployment('db', mounting('data'));
+    expect((await review(db)).status.message).toContain('[fast-disks]');
+    api.put(claim('data', { storageClassName: 'fast' }));
+    expect((await review(db)).allowed).toBe(true);
   });
 
   test('a taint that was just removed does not', async () => {

@@ -1,4 +1,3 @@
-import type { PodFact } from '../../cluster/facts/pod.js';
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import type { PodTemplateFact } from '../../cluster/facts/workload.js';
 import { newPodCount, type Subject } from '../subject.js';
@@ -17,10 +16,6 @@ export function templateOf(object: Subject['object'] | undefined): PodTemplateFa
 /** The spec before defaults and admission. */
 export function writtenSpec({ object, pod }: Subject): PodSpecFact {
   return (templateOf(object) ?? pod).spec;
-}
-
-export function presentPods({ pods }: Subject): PodFact[] {
-  return [...pods.kept, ...pods.outdated];
 }
 
 /** Whether the workload's controller already reports this refusal. */

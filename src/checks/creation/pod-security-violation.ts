@@ -13,7 +13,8 @@ import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import { appliedByKey } from '../per-change.js';
 import { listed } from '../phrases.js';
 import type { Subject } from '../subject.js';
-import { createsPods, isRefusedWith, presentPods, refusal, templateOf } from './new-pods.js';
+import { presentPods } from '../subject.js';
+import { createsPods, isRefusedWith, refusal, templateOf } from './new-pods.js';
 
 export const podSecurityViolation: Check = {
   id: 'pod-security-violation',

@@ -9,7 +9,8 @@ import type { ChangeContext } from '../check.js';
 import type { Evidence } from '../finding.js';
 import { perChange } from '../per-change.js';
 import type { Subject } from '../subject.js';
-import { createsPods, presentPods } from './new-pods.js';
+import { presentPods } from '../subject.js';
+import { createsPods } from './new-pods.js';
 import { claimCharge, demandsOf, totalOf } from './quota-demand.js';
 
 /** One resource of one quota that the change may exhaust. */

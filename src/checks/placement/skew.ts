@@ -20,6 +20,8 @@ export class Skew {
   private readonly matchesItself: boolean;
   /** Each pod sees one node: its own. */
   private readonly isPinned: boolean;
+  /** Holds every counted node, where the label index can tell. */
+  private readonly selected?: ReadonlySet<NodeState>;
 
   constructor(
     private readonly constraint: SpreadConstraint,
@@ -28,6 +30,10 @@ export class Skew {
     private readonly scene: Scene,
   ) {
     this.isPinned = batch.targets !== undefined && constraint.nodeAffinityPolicy !== 'Ignore';
+    const { spec } = batch.pod;
+    if (constraint.nodeAffinityPolicy !== 'Ignore') {
+      this.selected = narrowedNodes(scene.table, requiredNodeAffinity(spec), spec.nodeSelector);
+    }
     this.matchesItself = selects(constraint.labelSelector, batch.pod.labels);
     for (const pod of podsSelected(scene.view, batch.subject.object.namespace, constraint.labelSelector)) {
       const node = pod.deleting ? undefined : nodeOf(scene.table, pod);
@@ -70,12 +76,8 @@ export class Skew {
   }
 
   private *domains(): Generator<string> {
-    const { table } = this.scene;
-    const { spec } = this.batch.pod;
-    const { nodeAffinityPolicy, topologyKey } = this.constraint;
-    const selected =
-      nodeAffinityPolicy === 'Ignore' ? undefined : narrowedNodes(table, requiredNodeAffinity(spec), spec.nodeSelector);
-    for (const [domain, nodes] of table.byLabel.get(topologyKey)?.byValue ?? []) {
+    const { selected } = this;
+    for (const [domain, nodes] of this.scene.table.byLabel.get(this.constraint.topologyKey)?.byValue ?? []) {
       // A counted node is in both sets, so the smaller one is enough to look through.
       const [fewer, more] = selected && selected.size < nodes.size ? [selected, nodes] : [nodes, selected];
       for (const node of fewer) {

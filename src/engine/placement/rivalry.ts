@@ -33,9 +33,10 @@ function nodesFor(batch: Batch, stage: Stage): NodeState[] {
 }
 
 function runsOutOfPorts(loser: Batch, others: readonly Batch[], stage: Stage): boolean {
+  const mayGrow = mayGainNodes(stage);
   // A new node has the port free, unless a DaemonSet wants it there too.
   const isShort = (group: readonly Batch[]): boolean =>
-    (group.some(({ targets }) => targets) || !mayGainNodes(stage)) &&
+    (group.some(({ targets }) => targets) || !mayGrow) &&
     group.reduce((sum, { count }) => sum + count, 0) > new Set(group.flatMap((one) => nodesFor(one, stage))).size;
   return hostPortsOf(loser.pod.spec).some(({ id, address }) => {
     const addressOf = ({ pod }: Batch): string | undefined =>

@@ -1,14 +1,16 @@
 import type { Subject } from '../../checks/subject.js';
+import { presentPods } from '../../checks/subject.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { isUpToDate, ordinalOf } from './own-pods.js';
 
 export const BELOW_PARTITION = 'pods below the partition are made from the old template';
 
 /** How many of a StatefulSet's ordinals may stay on the revision that it is leaving. */
-function heldBackCount(view: ClusterView, { object, previous, pods, replicas }: Subject): number {
+function heldBackCount(view: ClusterView, subject: Subject): number {
+  const { object, previous, replicas } = subject;
   const count = object.kind === 'StatefulSet' && Math.min(replicas, object.strategy?.rollingUpdate?.partition ?? 0);
   if (!count || !previous) return 0;
-  const present = [...pods.kept, ...pods.outdated];
+  const present = presentPods(subject);
   return present.length > 0 && present.every((pod) => isUpToDate(view, object, pod)) ? 0 : count;
 }
 

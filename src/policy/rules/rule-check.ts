@@ -1,6 +1,7 @@
 import type { Check, CheckContext, Observation } from '../../checks/check.js';
-import { ALL_NODES, type Evidence, fieldPath } from '../../checks/finding.js';
+import { ALL_NODES, fieldPath } from '../../checks/finding.js';
 import type { Subject } from '../../checks/subject.js';
+import { claimEvidence, claimsOf } from '../../checks/volumes/pod-claims.js';
 import type { FactMeta } from '../../cluster/facts/meta.js';
 import { WORKLOAD_KINDS, type WorkloadKind } from '../../cluster/kinds.js';
 import { containersOf } from '../../kube/containers.js';
@@ -91,7 +92,8 @@ function judgeTarget(rule: Rule, target: Target, subject: Subject, context: Chec
   }
   if (violations.length === 0) return [];
   const readsNodes = NODE_FACTS.some((fact) => read.has(fact));
-  const evidence = [...(readsNodes ? [ALL_NODES] : []), ...(read.has('claims') ? claimEvidence(subject, context) : [])];
+  const claims = read.has('claims') ? [...claimsOf(subject).keys()] : [];
+  const evidence = [...(readsNodes ? [ALL_NODES] : []), ...claims.flatMap(claimEvidence)];
   return violations.flatMap(({ path, value, demand }): Observation[] => {
     const name = extended('', path) || 'it';
     if (!subject.object.uid && holdsVariable(value)) {
@@ -106,11 +108,6 @@ function judgeTarget(rule: Rule, target: Target, subject: Subject, context: Chec
     const cause = `${place} ${state}`;
     return [{ certainty, field, message: `${rule.message}: ${detail}`, symptom: '', fix: rule.fix, cause, evidence }];
   });
-}
-
-function claimEvidence({ object: { namespace } }: Subject, context: CheckContext): Evidence[] {
-  const claims = context.claims().map(({ name }): Evidence => ({ kind: 'PersistentVolumeClaim', namespace, name }));
-  return [{ kind: 'StorageClass', namespace: '' }, ...claims];
 }
 
 function extended(field: string, path: Path): string {
