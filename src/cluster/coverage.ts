@@ -1,3 +1,4 @@
+import type { AddedField } from './facts/added-fields.js';
 import { isNamespaced, type Kind } from './kinds.js';
 
 /** Per kind: every namespace, or the ones listed. */
@@ -10,9 +11,12 @@ export class Coverage {
   private readonly covered = new Map<string, 'all' | Set<string>>();
   private readonly hidden = new Map<string, string>();
   private readonly stale = new Map<string, string>();
+  private readonly unrecordedKinds = new Map<string, string>();
+  private readonly unrecordedFields = new Map<AddedField, string>();
 
   cover(kind: Kind, namespace?: string): void {
     this.hidden.delete(kind);
+    this.unrecordedKinds.delete(kind);
     const before = this.covered.get(kind);
     if (before === 'all') return;
     const isWhole = namespace === undefined || !isNamespaced(kind);
@@ -23,6 +27,20 @@ export class Coverage {
   hide(kind: Kind, reason: string): void {
     this.covered.delete(kind);
     this.hidden.set(kind, reason);
+  }
+
+  /** The source is too old to know the kind, so its objects are unknown even with `assumeComplete`. */
+  markKindUnrecorded(kind: Kind, reason: string): void {
+    if (!this.covered.has(kind)) this.unrecordedKinds.set(kind, reason);
+  }
+
+  markFieldUnrecorded(field: AddedField, reason: string): void {
+    this.unrecordedFields.set(field, reason);
+  }
+
+  /** Why a fact may lack this field although its object has it. */
+  fieldGap(field: AddedField): string | undefined {
+    return this.unrecordedFields.get(field);
   }
 
   /** While a kind is stale even what is present is unknown, since it may be gone. */
@@ -51,7 +69,7 @@ export class Coverage {
 
   /** Why the view may lack objects of this kind in the namespace, or in any if none is given. */
   gap(kind: Kind, namespace?: string): string | undefined {
-    const trouble = this.trouble(kind);
+    const trouble = this.trouble(kind) ?? this.unrecordedKinds.get(kind);
     if (trouble || this.assumeComplete || this.hasSeen(kind, namespace)) return trouble;
     if (this.covered.size === 0) return 'there is no cluster view';
     if (!this.covered.has(kind)) return `the cluster view does not cover the kind ${kind}`;

@@ -3,6 +3,9 @@ import { shortHash } from './hash.js';
 import { parseQuantity } from './quantity.js';
 import type { Quantity, RawPodTemplate } from './types.js';
 
+/** Snapshots store fingerprints. Raise this with any edit of this file, or of the hash, that changes one. */
+export const FINGERPRINT_VERSION = 1;
+
 export const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
 
 // What the API server fills in or leaves out, by field name or by `parent.field`.
@@ -57,6 +60,16 @@ export function digestOfTemplate(template: RawPodTemplate): Tally & { fingerprin
   const tally = { fieldCount: 0 };
   const text = canonical({ metadata: template.metadata, spec: { ...spec, serviceAccountName } }, '', tally);
   return { fingerprint: shortHash(text), fieldCount: tally.fieldCount };
+}
+
+/** Marks a fingerprint that another version of the algorithm made. */
+export function withFingerprintVersion(fingerprint: string, version: number): string {
+  return `${version}:${fingerprint}`;
+}
+
+/** Whether one version of the algorithm made both. If not, the templates may be equal although the fingerprints differ. */
+export function areComparable(a: string, b: string): boolean {
+  return a.slice(0, a.indexOf(':') + 1) === b.slice(0, b.indexOf(':') + 1);
 }
 
 /** What a template says beyond the defaults, as a text for each field. List items go by name, as in an apply. */

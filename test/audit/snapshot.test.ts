@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { CHECKS } from '../../src/checks/list.js';
 import { ClusterView } from '../../src/cluster/view.js';
 import { judge } from '../../src/engine/judge.js';
+import { kindsToRead } from '../../src/sources/api/followed-kinds.js';
 import { addSnapshot } from '../../src/sources/snapshot/read.js';
 import { snapshotText } from '../../src/sources/snapshot/write.js';
 import { answering, startApiServer } from '../support/api-server.js';
@@ -52,7 +53,7 @@ test('declares its version, time and coverage', async () => {
   snapshot.server.fault = answering(403, { plural: 'configmaps' });
   const before = Date.now();
   const { json, stderr } = await snapshot('-n', 'shop', '--no-read-secrets');
-  expect(json).toMatchObject({ kind: 'PodflightSnapshot', version: 1 });
+  expect(json).toMatchObject({ kind: 'PodflightSnapshot', version: 2 });
   expect(Date.parse(json.takenAt)).toBeGreaterThanOrEqual(before);
   expect(json.coverage.kinds).toMatchObject({ Node: 'all', Pod: ['shop'] });
   expect(Object.keys(json.coverage.hidden)).toEqual(['ConfigMap', 'Secret']);
@@ -87,6 +88,7 @@ test('gives check the findings of the live cluster', async () => {
 
 test.each(CHECKS)('keeps all that $id reads', ({ doc }) => {
   const live = viewOf(doc.cluster);
+  for (const kind of kindsToRead({})) live.coverage.cover(kind);
   const saved = new ClusterView();
   saved.coverage.assumeComplete = true;
   addSnapshot(JSON.parse([...snapshotText(live, [], new Date())].join('')), 'cluster.json', saved);
@@ -138,9 +140,12 @@ test('writes through a link, and keeps the mode of the earlier file', async () =
 });
 
 test.each([
-  [{ version: 2 }, 'upgrade podflight'],
+  [{ version: 3 }, 'upgrade podflight'],
+  [{ version: 0 }, 'version must be'],
+  [{ fingerprintVersion: 'one' }, 'fingerprintVersion must be'],
+  [{ coverage: { kinds: {}, hidden: {} } }, 'coverage.fields must'],
   [{ takenAt: 'yesterday' }, 'takenAt must be'],
-  [{ coverage: { kinds: { Pod: 'some' }, hidden: {} } }, 'coverage.kinds must'],
+  [{ coverage: { kinds: { Pod: 'some' }, hidden: {}, fields: [] } }, 'coverage.kinds must'],
   [{ warnings: [{ kind: 'Pod' }] }, 'warnings must be'],
   [{ facts: [{ kind: 'Secret', namespace: 'shop', name: 'db', labels: {}, annotations: {} }] }, 'facts[0] has no keys'],
 ])('one with %j is refused', (damage, words) => {

@@ -12,6 +12,8 @@ export interface NodeFact extends FactMeta<'Node'> {
   architecture?: string;
   /** Such as `containerd://2.1.0`. */
   runtime?: string;
+  /** Such as `v1.34.3`. */
+  kubeletVersion?: string;
   /** Some of the cached images: the kubelet lists 50 at most. */
   images?: readonly string[];
 }
@@ -21,7 +23,12 @@ interface RawNode {
   status?: {
     allocatable?: ResourceList;
     capacity?: ResourceList;
-    nodeInfo?: { operatingSystem?: string; architecture?: string; containerRuntimeVersion?: string };
+    nodeInfo?: {
+      operatingSystem?: string;
+      architecture?: string;
+      containerRuntimeVersion?: string;
+      kubeletVersion?: string;
+    };
     images?: { names?: string[] }[];
   };
 }
@@ -37,6 +44,7 @@ export function projectNode(meta: FactMeta<'Node'>, raw: KubeObject): NodeFact {
     os: status?.nodeInfo?.operatingSystem || meta.labels['kubernetes.io/os'],
     architecture: status?.nodeInfo?.architecture || meta.labels['kubernetes.io/arch'],
     runtime: status?.nodeInfo?.containerRuntimeVersion || undefined,
+    kubeletVersion: status?.nodeInfo?.kubeletVersion || undefined,
     images: status?.images?.flatMap((image) => image.names ?? []),
   });
 }

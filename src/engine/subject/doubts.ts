@@ -2,10 +2,8 @@ import type { Observation } from '../../checks/check.js';
 import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
 import type { Subject } from '../../checks/subject.js';
 import type { ClusterView } from '../../cluster/view.js';
-import { onlyLacksLiveFields } from './live-additions.js';
+import { reasonForNoRollout } from './live-additions.js';
 import { BELOW_PARTITION, holdsBackEveryOrdinal } from './partition.js';
-
-const NO_ROLLOUT = 'the live template has fields that the manifest lacks, so the apply may start no rollout';
 
 /** Weakens a finding about pods that the change may not make at all. */
 export function unlessNoPodIsMade(view: ClusterView, subject: Subject, check: string, seen: Observation): Observation {
@@ -15,5 +13,5 @@ export function unlessNoPodIsMade(view: ClusterView, subject: Subject, check: st
 
 function doubtAbout(view: ClusterView, subject: Subject, check: string): string | undefined {
   if (holdsBackEveryOrdinal(view, subject)) return BELOW_PARTITION;
-  return check === rolloutDeadlock.id && onlyLacksLiveFields(subject) ? NO_ROLLOUT : undefined;
+  return check === rolloutDeadlock.id ? reasonForNoRollout(subject) : undefined;
 }

@@ -1,16 +1,22 @@
 import type { Subject } from '../../checks/subject.js';
 import type { ContainerFact } from '../../cluster/facts/pod-spec.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
-import { statementsOf } from '../../kube/template-fingerprint.js';
+import { areComparable, statementsOf } from '../../kube/template-fingerprint.js';
 
-/** An apply keeps what others have added to a template, and nothing here says who added a field. */
-export function onlyLacksLiveFields({ object, previous, raw }: Subject): boolean {
+const LIVE_HAS_MORE = 'the live template has fields that the manifest lacks, so the apply may start no rollout';
+const NOT_COMPARABLE =
+  'the snapshot is from another version of podflight, and cannot show whether the template changes';
+
+/** Why a manifest whose fingerprint differs from the live object's may still start no rollout. */
+export function reasonForNoRollout({ object, previous, raw }: Subject): string | undefined {
   const isManifestOverLive = raw && raw.metadata?.uid === undefined && previous?.uid !== undefined;
-  if (!isManifestOverLive || object.kind === 'Pod' || previous.kind === 'Pod') return false;
+  if (!isManifestOverLive || object.kind === 'Pod' || previous.kind === 'Pod') return undefined;
+  // An apply keeps what others have added to a template, and nothing here says who added a field.
   const hasFewer = (object.fieldCount ?? 0) < (previous.fieldCount ?? 0);
-  if (!hasFewer || object.restartedAt !== previous.restartedAt) return false;
+  const reason = areComparable(object.fingerprint, previous.fingerprint) ? hasFewer && LIVE_HAS_MORE : NOT_COMPARABLE;
+  if (!reason || object.restartedAt !== previous.restartedAt) return undefined;
   const live = new Set(keptStatementsOf(previous));
-  return keptStatementsOf(object).every((statement) => live.has(statement));
+  return keptStatementsOf(object).every((statement) => live.has(statement)) ? reason : undefined;
 }
 
 function keptStatementsOf({ template }: WorkloadFact): string[] {

@@ -68,7 +68,10 @@ const limit = object(each('min max default defaultRequest maxLimitRequestRatio',
 
 const SHAPES: Record<BuiltInKind | typeof NODE_POOL, Shape> = {
   Namespace: fact(),
-  Node: fact({ allocatable: quantities, images: strings, ...each('os architecture runtime', string) }, { taints }),
+  Node: fact(
+    { allocatable: quantities, images: strings, ...each('os architecture runtime kubeletVersion', string) },
+    { taints },
+  ),
   Pod: fact({ nodeName: string }, { spec, status }),
   ReplicationController: workload,
   Deployment: workload,

@@ -2,18 +2,25 @@ import type { CoveredKinds } from '../../cluster/coverage.js';
 
 export const SNAPSHOT_KIND = 'PodflightSnapshot';
 
-/** Raise it when a fact changes in a way that an older podflight would misread, and keep reading the old form. */
-export const SNAPSHOT_VERSION = 1;
+/**
+ * A new kind or a new field needs no new version: the header says what was recorded. Raise the version when the layout
+ * or the meaning of a field changes, and add a step to `upgrade.ts`.
+ */
+export const SNAPSHOT_VERSION = 2;
 
-/** All of a snapshot but its `warnings` and `facts`. */
+/** Everything in a snapshot except its `warnings` and `facts`. */
 export interface SnapshotHeader {
   kind: typeof SNAPSHOT_KIND;
   version: number;
   /** RFC 3339. */
   takenAt: string;
+  /** The version of the algorithm that made the templates' fingerprints. */
+  fingerprintVersion: number;
   coverage: {
     kinds: CoveredKinds;
     /** The kinds that could not be read, each with the reason. */
     hidden: Record<string, string>;
+    /** Which of `ADDED_FIELDS` the facts record. */
+    fields: string[];
   };
 }

@@ -1,14 +1,20 @@
 import { counted } from '../../checks/phrases.js';
+import type { Coverage } from '../../cluster/coverage.js';
+import type { AddedField } from '../../cluster/facts/added-fields.js';
+import { ADDED_FIELDS } from '../../cluster/facts/added-fields.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import type { Kind } from '../../cluster/kinds.js';
+import { BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS, shortKind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { Warning } from '../../cluster/warnings.js';
+import { FINGERPRINT_VERSION, withFingerprintVersion } from '../../kube/template-fingerprint.js';
 import { conform } from '../files/conform.js';
 import { InputError } from '../files/input-error.js';
 import { fieldOf } from '../files/lines.js';
 import { isMap } from '../values.js';
 import { factShapeOf } from './fact-shapes.js';
 import { SNAPSHOT_KIND, SNAPSHOT_VERSION, type SnapshotHeader } from './format.js';
+import { upgradeSnapshot } from './upgrade.js';
 
 type Json = Record<string, unknown>;
 
@@ -27,7 +33,8 @@ export interface SnapshotExtras {
 }
 
 /** Puts a snapshot into the view, with its coverage. Throws an InputError. */
-export function addSnapshot(value: Json, file: string, view: ClusterView): SnapshotExtras {
+export function addSnapshot(stored: Json, file: string, view: ClusterView): SnapshotExtras {
+  const value = upgradeSnapshot(stored);
   const { version } = value;
   if (typeof version === 'number' && version > SNAPSHOT_VERSION) {
     const reason = `it is a version ${version} snapshot, and this podflight reads up to version ${SNAPSHOT_VERSION}`;
@@ -35,24 +42,38 @@ export function addSnapshot(value: Json, file: string, view: ClusterView): Snaps
   }
   const damage = headerDamage(value) ?? warningDamage(value.warnings) ?? factDamage(value.facts);
   if (damage) throw new InputError(`the snapshot is damaged: ${damage}`, { file });
-  const { takenAt, coverage, facts } = value as unknown as SnapshotHeader & { facts: Fact[] };
-  for (const fact of facts) view.put(fact);
-  const coveredBefore = view.coverage.coveredKinds();
-  for (const [kind, reason] of Object.entries(coverage.hidden)) {
-    if (!coveredBefore[kind]) view.coverage.hide(kind as Kind, reason);
+  const { takenAt, fingerprintVersion, coverage, facts } = value as unknown as SnapshotHeader & { facts: Fact[] };
+  for (const fact of facts) {
+    const isForeign = fingerprintVersion !== FINGERPRINT_VERSION && 'fingerprint' in fact;
+    view.put(isForeign ? { ...fact, fingerprint: withFingerprintVersion(fact.fingerprint, fingerprintVersion) } : fact);
   }
-  for (const [kind, where] of Object.entries(coverage.kinds)) {
-    for (const namespace of where === 'all' ? [undefined] : where) view.coverage.cover(kind as Kind, namespace);
-  }
+  addCoverage(coverage, view.coverage);
   return { takenAt: Date.parse(takenAt), warnings: value.warnings as Warning[] | undefined };
 }
 
-function headerDamage({ version, takenAt, coverage }: Json): string | undefined {
+function addCoverage({ kinds, hidden, fields }: SnapshotHeader['coverage'], coverage: Coverage): void {
+  const coveredBefore = coverage.coveredKinds();
+  for (const [kind, reason] of Object.entries(hidden)) if (!coveredBefore[kind]) coverage.hide(kind as Kind, reason);
+  for (const [kind, where] of Object.entries(kinds)) {
+    for (const namespace of where === 'all' ? [undefined] : where) coverage.cover(kind as Kind, namespace);
+  }
+  const tooOld = (what: string): string => `the snapshot is from an older podflight, which did not record ${what}`;
+  for (const kind of [...(Object.keys(BUILT_IN_KINDS) as Kind[]), ...FOLLOWED_CUSTOM_KINDS]) {
+    coverage.markKindUnrecorded(kind, tooOld(`the kind ${shortKind(kind)}`));
+  }
+  for (const [field, name] of Object.entries(ADDED_FIELDS)) {
+    if (!fields.includes(field)) coverage.markFieldUnrecorded(field as AddedField, tooOld(name));
+  }
+}
+
+function headerDamage({ version, takenAt, fingerprintVersion, coverage }: Json): string | undefined {
   if (version !== SNAPSHOT_VERSION) return 'version must be a whole number from 1';
   if (!isString(takenAt) || Number.isNaN(Date.parse(takenAt))) return 'takenAt must be a date and time';
   if (!isMap(coverage) || !isMap(coverage.kinds) || !isMap(coverage.hidden)) {
     return 'coverage must have the maps kinds and hidden';
   }
+  if (!Number.isInteger(fingerprintVersion)) return 'fingerprintVersion must be a whole number';
+  if (!Array.isArray(coverage.fields)) return 'coverage.fields must be a list';
   if (!Object.values(coverage.hidden).every(isString)) return 'coverage.hidden must give a reason for each kind';
   const isExtent = (where: unknown): boolean => where === 'all' || (Array.isArray(where) && where.every(isString));
   return Object.values(coverage.kinds).every(isExtent)

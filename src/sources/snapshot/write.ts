@@ -1,7 +1,9 @@
+import { ADDED_FIELDS } from '../../cluster/facts/added-fields.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import type { Kind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { Warning } from '../../cluster/warnings.js';
+import { FINGERPRINT_VERSION } from '../../kube/template-fingerprint.js';
 import { SNAPSHOT_KIND, SNAPSHOT_VERSION, type SnapshotHeader } from './format.js';
 
 const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
@@ -22,7 +24,12 @@ export function* snapshotText(
     kind: SNAPSHOT_KIND,
     version: SNAPSHOT_VERSION,
     takenAt: takenAt.toISOString(),
-    coverage: { kinds: view.coverage.coveredKinds(), hidden: Object.fromEntries(hidden) },
+    fingerprintVersion: FINGERPRINT_VERSION,
+    coverage: {
+      kinds: view.coverage.coveredKinds(),
+      hidden: Object.fromEntries(hidden),
+      fields: Object.keys(ADDED_FIELDS),
+    },
   };
   yield JSON.stringify(header, null, 2).slice(0, -'\n}'.length);
   if (warnings) yield* listText('warnings', warnings);
