@@ -13,6 +13,28 @@ test.each(KUBECTL_READS)('%j means what it means to kubectl', (yaml, value) => {
   expect(parseDocuments(`v: ${yaml}\n`, 'a.yaml').documents[0].value).toEqual({ v: value });
 });
 
+test('comments and block scalars are read as YAML defines them', () => {
+  const text = `--- # web
+data: # more
+  script: |
+    # kept
+
+      indented: text
+  folded: >-
+    two
+    lines
+  list:
+  -   a: "quoted # text" # comment
+      b:
+  url: http://example.com/#top`;
+  expect(parseDocuments(text, 'a.yaml').documents[0].value.data).toEqual({
+    script: '# kept\n\n  indented: text\n',
+    folded: 'two lines',
+    list: [{ a: 'quoted # text', b: null }],
+    url: 'http://example.com/#top',
+  });
+});
+
 describe('lines', () => {
   const TEXT = `a: 1
 ---

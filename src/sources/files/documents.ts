@@ -1,7 +1,6 @@
 import { AliasExpander, nestsTooDeeply } from './expand.js';
 import { InputError } from './input-error.js';
 import { LineIndex, type Path, pathOf } from './lines.js';
-import { readPlainYaml } from './plain-yaml.js';
 import { type Piece, splitJson, splitYaml } from './split.js';
 import { loadYaml, TOO_DEEP, yamlError } from './yaml.js';
 
@@ -91,8 +90,6 @@ function parseEach(pieces: readonly Piece[], file: string): Document[] | undefin
 }
 
 function parseYaml({ text, firstLine }: Piece, file: string, aliases: AliasExpander): Document[] {
-  const plain = readPlainYaml(text);
-  if (plain) return [new Document(plain, file, { text, firstLine })];
   // The cut at `---` leaves a directive without its document.
   const piece = { text: text.replace(/^---#/, '#').replace(/^%(YAML|TAG) /gm, '# '), firstLine };
   const [value, ...rest] = loadYaml(piece.text);

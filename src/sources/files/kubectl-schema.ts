@@ -35,12 +35,6 @@ function numberOf(text: string | null): number | undefined {
   return NOT_FINITE.test(text) ? Number.NaN : undefined;
 }
 
-/** What a scalar without quotes or a tag means, unless it is a merge key. */
-export function resolvePlain(text: string): unknown {
-  if (text.length <= 5 && BOOLEANS.has(text)) return TRUES.has(text);
-  return text.length <= 4 && NULLS.has(text) ? null : (numberOf(text) ?? text);
-}
-
 function scalar(name: string, resolve: (text: string) => boolean, construct: (text: string) => unknown): Type {
   return new Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve, construct });
 }
