@@ -21,7 +21,7 @@ const licenceOf = (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LIC
 async function buildCommand() {
   await build({
     ...shared,
-    entryPoints: { podflight: 'src/cli/launch.ts', program: 'src/cli/main.ts' },
+    entryPoints: { podflight: 'src/cli/main.ts' },
     outdir: 'dist',
     format: 'cjs',
     external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
@@ -34,7 +34,6 @@ async function buildCommand() {
   writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
   writeFileSync('dist/THIRD-PARTY-LICENSES', BUNDLED.map(licenceOf).join('\n\n'));
   chmodSync('dist/podflight.js', 0o755);
-  runNode('scripts/save-bytecode.cjs');
 }
 
 async function buildLibrary() {

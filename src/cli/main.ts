@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { registerAudit } from './audit.js';
 import { registerCheck } from './check.js';
