@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { IncomingMessage, type Server, type ServerOptions, ServerResponse } from 'node:http';
+import type { Server } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { SecureContextOptions } from 'node:tls';
@@ -18,7 +18,6 @@ export function createTlsServer(app: Express, certificates: CertificateSource, c
   const server = createServer(
     {
       ...context(),
-      ...messageClassesFor(app),
       requestCert: clientCa !== undefined,
       rejectUnauthorized: false,
       keepAliveTimeout: KEEP_ALIVE_MS,
@@ -28,18 +27,6 @@ export function createTlsServer(app: Express, certificates: CertificateSource, c
   );
   certificates.onChange(() => server.setSecureContext(context()));
   return server;
-}
-
-/**
- * express swaps the prototype of each request and response, which keeps V8 from optimising any code that touches
- * them. Messages that are born with its prototypes need no swap.
- */
-function messageClassesFor(app: Express): ServerOptions {
-  class AppRequest extends IncomingMessage {}
-  class AppResponse<Request extends IncomingMessage> extends ServerResponse<Request> {}
-  app.request = Object.setPrototypeOf(AppRequest.prototype, app.request);
-  app.response = Object.setPrototypeOf(AppResponse.prototype, app.response);
-  return { IncomingMessage: AppRequest, ServerResponse: AppResponse };
 }
 
 /** Without a host, on every address of both families. Gives the port, which matters if 0 was asked for. */
