@@ -10,7 +10,7 @@ const { build } = await import('esbuild').catch(() => {
 });
 
 // Every command needs these, and they load fastest from inside the bundle.
-const BUNDLED = ['commander', 'js-yaml'];
+const BUNDLED = ['@exodus/bytes', 'commander', 'js-yaml'];
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const shared = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };

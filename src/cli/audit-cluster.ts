@@ -37,7 +37,7 @@ const withoutEvents = (why: string): Gap => ({
   reason: `Events, where some controllers and the kubelet say what failed, since ${why}`,
 });
 
-export function readSavedCluster(flags: AuditFlags, policy: Policy): AuditedCluster {
+export async function readSavedCluster(flags: AuditFlags, policy: Policy): Promise<AuditedCluster> {
   const { cluster = [], assumeComplete = false, namespace } = flags;
   const view = new ClusterView();
   view.coverage.assumeComplete = assumeComplete;
@@ -45,7 +45,7 @@ export function readSavedCluster(flags: AuditFlags, policy: Policy): AuditedClus
   const keeps = rawKeeper(policy, namespace);
   const listed = flags.probeRegistries && flags.readSecrets ? listedObjects() : undefined;
   const events = new WarningLog();
-  const snapshots = readClusterFiles(cluster, view, namespace, (fact, raw) => {
+  const snapshots = await readClusterFiles(cluster, view, namespace, (fact, raw) => {
     if (keeps(fact)) raws.set(refKey(fact), raw);
     if (fact.kind === EVENT) events.add(raw);
     listed?.keep(fact, raw);

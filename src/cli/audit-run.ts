@@ -35,7 +35,7 @@ export async function runAudit(objects: readonly ObjectName[], flags: AuditFlags
   let cluster: AuditedCluster | undefined;
   try {
     progress.at('reading the cluster');
-    cluster = flags.cluster ? readSavedCluster(flags, policy) : await readLiveCluster(flags, policy, progress);
+    cluster = flags.cluster ? await readSavedCluster(flags, policy) : await readLiveCluster(flags, policy, progress);
     const audits = await auditAll(chosenOwners(cluster.view, objects, flags), cluster, policy, flags, progress);
     const gaps = [...unseenKinds(cluster.view, flags), ...(flags.probeRegistries ? [] : [NOT_PROBED])];
     report = auditReport(audits, [...gaps, ...cluster.notChecked], cluster.asOf, flags);

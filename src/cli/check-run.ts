@@ -52,7 +52,7 @@ async function checkPaths(
   const view = new ClusterView();
   view.coverage.assumeComplete = settings.assumeComplete ?? false;
   const listed = settings.probeRegistries ? listedObjects() : undefined;
-  const snapshots = readClusterFiles(settings.cluster ?? [], view, settings.namespace, listed?.keep);
+  const snapshots = await readClusterFiles(settings.cluster ?? [], view, settings.namespace, listed?.keep);
   const reading = await readChanges(paths, { ...settings, variables: settings.var });
   await live?.readInto(view, reading.changes, policy.declared);
 

@@ -35,7 +35,7 @@ export async function runShow(flags: ShowFlags): Promise<void> {
   const { namespace, cluster = [] } = flags;
   const policy = await loadPolicy(flags.policy);
   const view = new ClusterView();
-  readClusterFiles(cluster, view);
+  await readClusterFiles(cluster, view);
   if (flags.live) await readLiveNamespace(flags, view);
   if ((flags.live || cluster.length > 0) && !view.peek('Namespace', '', namespace)) {
     throw new Error(`the cluster view has no namespace ${namespace}`);

@@ -25,7 +25,7 @@ export async function serveCluster(flags: ServeFlags, policy: ServedPolicy, log:
   if (flags.cluster) {
     const { readClusterFiles } = await import('../sources/files/cluster-files.js');
     const listed = flags.probeRegistries && flags.readSecrets ? listedObjects() : undefined;
-    readClusterFiles(flags.cluster, view, undefined, listed?.keep);
+    await readClusterFiles(flags.cluster, view, undefined, listed?.keep);
     view.coverage.assumeComplete = flags.assumeComplete ?? false;
     return { view, readObject: listed?.read, sync: async () => warmIndexes(view), kinds: () => [] };
   }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import { collectDefaultMetrics } from 'prom-client';
 import { InputError } from '../sources/files/input-error.js';
-import { readText } from '../sources/files/text.js';
+import { readInput } from '../sources/files/text.js';
 import { type AppParts, createStatusApp, createWebhookApp } from '../webhook/app.js';
 import { expiryMs, splitBundle } from '../webhook/certificates/key-pair.js';
 import { type CertificateSource, openCertificates } from '../webhook/certificates/source.js';
@@ -38,7 +38,7 @@ interface Running {
 export async function runServe(flags: ServeFlags): Promise<void> {
   if (flags.assumeComplete && !flags.cluster) throw new InputError('--assume-complete needs --cluster');
   if (flags.clientName && !flags.clientCa) throw new InputError('--client-name needs --client-ca');
-  const clientCa = flags.clientCa ? readClientCa(flags.clientCa) : undefined;
+  const clientCa = flags.clientCa ? await readClientCa(flags.clientCa) : undefined;
   const log = createLog(flags.logLevel);
   const running: Running = { isSynced: false, isDraining: false, servers: [] };
   keepHeapSmall(() => running.isSynced);
@@ -107,8 +107,8 @@ function createLog(level: string): Logger {
   );
 }
 
-function readClientCa(file: string): string {
-  const certificates = splitBundle(readText(file));
+async function readClientCa(file: string): Promise<string> {
+  const certificates = splitBundle(await readInput(file));
   if (certificates.length === 0) throw new InputError('it holds no PEM certificate', { file });
   return certificates.join('');
 }

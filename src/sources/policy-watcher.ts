@@ -25,7 +25,7 @@ export async function watchPolicy(nameOrFile = 'default', options: PolicyWatchOp
     return { current: () => shipped, stop: () => undefined };
   }
   const { parsePolicy } = await import('./policy-file/parse.js');
-  const first = readPolicyText(nameOrFile);
+  const first = await readPolicyText(nameOrFile);
   const versionOf = versioner(nameOrFile);
   let handled = versionOf(first);
   let lastSeen = handled;
@@ -36,7 +36,7 @@ export async function watchPolicy(nameOrFile = 'default', options: PolicyWatchOp
   let isStopped = false;
 
   async function poll(): Promise<void> {
-    const content = attemptRead(nameOrFile);
+    const content = await readPolicyText(nameOrFile).catch((error: Error) => error);
     const version = content instanceof Error ? content.message : versionOf(content);
     // A file that is being written can be valid when cut short, so act only on what two polls agree on.
     const isSettled = version === lastSeen;
@@ -65,12 +65,4 @@ function versioner(file: string): (text: string) => string {
     if (text !== last.text) last = { text, files: namedFiles(text, file) };
     return [text, ...last.files.map((path) => stampOf(path))].join('\0');
   };
-}
-
-function attemptRead(file: string): string | Error {
-  try {
-    return readPolicyText(file);
-  } catch (error) {
-    return error as Error;
-  }
 }

@@ -26,7 +26,6 @@ describe('files as people save them', () => {
       'a BOM in each joined file': `\ufeff${FIRST}---\n\ufeff${SECOND}`,
       'UTF-16 from PowerShell': Buffer.from(`\ufeff${CLEAN.replaceAll('\n', '\r\n')}`, 'utf16le'),
       'big-endian UTF-16': Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16(),
-      'UTF-16 without a BOM': Buffer.from(CLEAN, 'utf16le'),
       'empty and comment-only documents': `---\n---\n# nothing\n--- # here\n${FIRST}---\n\n---  \n${SECOND}---`,
       'document end marks': `%YAML 1.1\n---\n${FIRST}...\n---\n${SECOND}...\n`,
       'other YAML between': `${FIRST}---\nreplicaCount: 2\n---\n- op: add\n---\nkind: Config\napiVersion: v1\n---\n${SECOND}`,

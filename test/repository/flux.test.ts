@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { podflight } from '../support/cli.js';
@@ -20,6 +20,13 @@ const settings = (kind, name, fields) => object('v1', kind, name, fields, { name
 const from = (name) => ({ sourceRef: { kind: 'GitRepository', name } });
 
 describe('Flux Kustomizations of plain folders', () => {
+  it('do not pass over a manifest in UTF-16 without a byte order mark', async () => {
+    const root = repository({ 'clusters/live/apps.yaml': fluxKustomization('apps', './apps'), 'apps/web.yaml': '' });
+    writeFileSync(join(root, 'apps/web.yaml'), JSON.stringify(deployment('web')), 'utf16le');
+    const { status, stdout, stderr } = await podflight(['check', 'clusters/live'], { cwd: root });
+    expect([status, stdout + stderr]).toEqual([2, expect.stringContaining('save it as UTF-8')]);
+  });
+
   it('make each cluster its own change', async () => {
     const root = repository({
       'clusters/live/apps.yaml': fluxKustomization('apps', './apps', { targetNamespace: 'live' }),

@@ -7,7 +7,7 @@ import { type Document, parseDocuments } from './documents.js';
 import { InputError } from './input-error.js';
 import { LARGEST_CLUSTER_FILE_BYTES } from './limits.js';
 import { manifestsIn } from './manifests.js';
-import { displayName, readText } from './text.js';
+import { displayName, readInput } from './text.js';
 
 export interface ReadSnapshot extends SnapshotExtras {
   file: string;
@@ -15,17 +15,18 @@ export interface ReadSnapshot extends SnapshotExtras {
 
 /**
  * Puts snapshots and the output of `kubectl get -o yaml|json` into the view. `onObject` sees each of
- * the latter whole. Throws an InputError.
+ * the latter whole. Rejects with an InputError.
  */
-export function readClusterFiles(
+export async function readClusterFiles(
   paths: readonly string[],
   view: ClusterView,
   namespace = 'default',
   onObject?: (fact: Fact, raw: KubeObject) => void,
-): ReadSnapshot[] {
-  return paths.flatMap((path) => {
+): Promise<ReadSnapshot[]> {
+  const read: ReadSnapshot[] = [];
+  for (const path of paths) {
     const file = displayName(path);
-    const { documents, errors } = parseDocuments(readText(path, LARGEST_CLUSTER_FILE_BYTES), file);
+    const { documents, errors } = parseDocuments(await readInput(path, LARGEST_CLUSTER_FILE_BYTES), file);
     if (errors[0]) throw errors[0];
     const snapshots = documents.map(({ value }) => value).filter(isSnapshot);
     const ages = snapshots.map((snapshot) => ({ file, ...addSnapshot(snapshot, file, view) }));
@@ -35,8 +36,9 @@ export function readClusterFiles(
       addListed([fact], view);
       onObject?.(fact, raw);
     }
-    return ages;
-  });
+    read.push(...ages);
+  }
+  return read;
 }
 
 function objectsIn(documents: readonly Document[], file: string): KubeObject[] {

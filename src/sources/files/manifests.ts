@@ -7,7 +7,7 @@ import { InputError } from './input-error.js';
 import { fieldOf, type Path, pathOf } from './lines.js';
 import { shapeOf } from './shapes/kinds.js';
 import { meantBy } from './slips.js';
-import { decodeText, displayName, fileError, readText } from './text.js';
+import { decodeText, readText, withoutZeros } from './text.js';
 
 export interface Manifest {
   /** Type-checked, and without nulls. */
@@ -40,10 +40,10 @@ const MARKS_OF_A_MANIFEST = [/\bapiVersion["']?\s*:/, /\bkind["']?\s*:/, /^metad
 const MOST_ERRORS_PER_OBJECT = 5;
 const HOLDS_VALUES = /Secret|ConfigMap/;
 
-/** Reads a file, or standard input for `-`. Whatever is wrong with it is in `errors`. */
+/** Reads a file. Whatever is wrong with it is in `errors`. */
 export function readManifestFile(path: string, options?: ReadOptions): ManifestFile {
   try {
-    return readManifests(readText(path), displayName(path), options);
+    return readManifests(readText(path), path, options);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return { manifests: [], errors: [error] };
@@ -52,12 +52,7 @@ export function readManifestFile(path: string, options?: ReadOptions): ManifestF
 
 /** The Kubernetes objects in YAML or JSON, with lists flattened. A broken one does not hide the others. */
 export function readManifests(content: Uint8Array | string, file: string, options: ReadOptions = {}): ManifestFile {
-  let text: string;
-  try {
-    text = typeof content === 'string' ? content : decodeText(content, file);
-  } catch (error) {
-    return { manifests: [], errors: [fileError(error, file)] };
-  }
+  const text = typeof content === 'string' ? content : decodeText(content);
   const { documents, errors } = parseDocuments(text, file);
   const read = manifestsIn(documents);
   read.errors = [...errors, ...read.errors].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
@@ -70,7 +65,11 @@ export function readManifests(content: Uint8Array | string, file: string, option
 }
 
 function whyStray(text: string, errors: readonly InputError[]): string | undefined {
-  if (MARKS_OF_A_MANIFEST.filter((mark) => mark.test(text)).length < 2) return NO_OBJECTS;
+  const letters = withoutZeros(text);
+  const isLikeManifest = MARKS_OF_A_MANIFEST.filter((mark) => mark.test(letters)).length >= 2;
+  // A manifest in the wrong encoding, or one that a crash filled with zeros, is an error. An encrypted file is not.
+  if (letters !== text) return isLikeManifest || letters === '' ? undefined : 'it is not text';
+  if (!isLikeManifest) return NO_OBJECTS;
   // Sound manifests embed templates too, so braces count only where the trouble is, or where no value can be.
   const lines = text.split('\n');
   const isNearBraces = ({ line = 1 }: InputError): boolean =>

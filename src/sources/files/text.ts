@@ -1,11 +1,11 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { InputError } from './input-error.js';
 import { LARGEST_FILE_BYTES, MIB } from './limits.js';
 
 /** As a path, standard input. */
 export const STANDARD_INPUT = '-';
 const CHUNK_BYTES = 64 * 1024;
-const PIPE_WAIT_MS = 5;
 
 const SYSTEM_ERRORS: Record<string, string> = {
   ENOENT: 'no such file or folder',
@@ -37,29 +37,50 @@ export function fileError(error: unknown, file: string): InputError {
   return new InputError(SYSTEM_ERRORS[code] ?? message, { file });
 }
 
-/** Reads a file, a pipe or standard input. Throws an InputError. */
-export function readText(path: string, largestBytes = LARGEST_FILE_BYTES): string {
-  const file = displayName(path);
-  let descriptor: number | undefined;
+/** Reads a path that the user gave, which may be `-` for standard input. Rejects with an InputError. */
+export async function readInput(path: string, largestBytes = LARGEST_FILE_BYTES): Promise<string> {
+  if (path !== STANDARD_INPUT) return readText(path, largestBytes);
   try {
-    descriptor = path === STANDARD_INPUT ? 0 : openSync(path, 'r');
-    const bytes = readAtMost(descriptor, largestBytes);
-    if (!bytes) throw new InputError(`it is larger than the limit of ${largestBytes / MIB} MiB`, { file });
-    return decodeText(bytes, file);
+    const chunks: Buffer[] = [];
+    let total = 0;
+    for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+      total += chunk.length;
+      if (total > largestBytes) throw tooLarge(displayName(path), largestBytes);
+      chunks.push(chunk);
+    }
+    return decodeText(Buffer.concat(chunks));
   } catch (error) {
-    throw fileError(error, file);
-  } finally {
-    if (descriptor) closeSync(descriptor);
+    throw fileError(error, displayName(path));
   }
 }
 
+/** Reads a file or a named pipe. Throws an InputError. */
+export function readText(file: string, largestBytes = LARGEST_FILE_BYTES): string {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, 'r');
+    const bytes = readAtMost(descriptor, largestBytes);
+    if (!bytes) throw tooLarge(file, largestBytes);
+    return decodeText(bytes);
+  } catch (error) {
+    throw fileError(error, file);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+function tooLarge(file: string, largestBytes: number): InputError {
+  return new InputError(`it is larger than the limit of ${largestBytes / MIB} MiB`, { file });
+}
+
+/** `readFileSync` has no limit, and a pipe or a device has no size that could be checked first. */
 function readAtMost(descriptor: number, largestBytes: number): Buffer | undefined {
   const stats = fstatSync(descriptor);
   if (stats.size > largestBytes) return undefined;
   const chunks: Buffer[] = [];
   for (let total = 0; total <= largestBytes; ) {
     const chunk = Buffer.allocUnsafe(Math.max(stats.size - total, 0) || CHUNK_BYTES);
-    const length = readWaiting(descriptor, chunk);
+    const length = readSync(descriptor, chunk);
     chunks.push(chunk.subarray(0, length));
     total += length;
     if (length === 0 || (stats.isFile() && total === stats.size)) {
@@ -69,31 +90,15 @@ function readAtMost(descriptor: number, largestBytes: number): Buffer | undefine
   return undefined;
 }
 
-// A pipe inherited in non-blocking mode answers EAGAIN until its writer has something.
-function readWaiting(descriptor: number, chunk: Buffer): number {
-  for (;;) {
-    try {
-      return readSync(descriptor, chunk);
-    } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      if (code === 'EOF') return 0;
-      if (code !== 'EAGAIN') throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PIPE_WAIT_MS);
-    }
-  }
+/**
+ * Decodes UTF-8, or UTF-16 that starts with a byte order mark, as PowerShell writes it. Like kubectl, it reads a byte
+ * that is not UTF-8 as U+FFFD.
+ */
+export function decodeText(content: Uint8Array): string {
+  return legacyHookDecode(content);
 }
 
-/** UTF-8, or UTF-16 as PowerShell writes it. Like kubectl, it reads a byte that is not UTF-8 as U+FFFD. */
-export function decodeText(content: Uint8Array, file: string): string {
-  const bytes = Buffer.from(content.buffer, content.byteOffset, content.length);
-  const [first, second, third, fourth] = bytes;
-  if ((third === 0 && fourth === 0) || (first === 0 && second === 0)) {
-    throw new InputError('it is UTF-32 or not text: save it as UTF-8', { file });
-  }
-  const isBigEndian = (first === 0xfe && second === 0xff) || first === 0;
-  const isLittleEndian = (first === 0xff && second === 0xfe) || second === 0;
-  if (!isBigEndian) return bytes.toString(isLittleEndian ? 'utf16le' : 'utf8');
-  return Buffer.from(bytes.subarray(0, bytes.length & ~1))
-    .swap16()
-    .toString('utf16le');
+/** UTF-32, and UTF-16 without its mark, decode with zeros between the letters. A search for words must skip them. */
+export function withoutZeros(text: string): string {
+  return text.replaceAll('\0', '');
 }

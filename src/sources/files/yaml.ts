@@ -4,6 +4,7 @@ import { KUBECTL_SCHEMA } from './kubectl-schema.js';
 import { DEEPEST_NESTING } from './limits.js';
 
 export const TOO_DEEP = `it nests deeper than the limit of ${DEEPEST_NESTING} levels`;
+const NOT_TEXT = 'it is UTF-32, UTF-16 without a byte order mark, or not text: save it as UTF-8';
 const LINES_UNTIL_NOTICED = 2;
 const MOST_ESCAPED_APOSTROPHES = 100;
 
@@ -31,6 +32,7 @@ export function loadYaml(text: string, listener?: LoadOptions['listener']): unkn
 // The parser quotes the alias or tag at fault, and an unquoted password can be either.
 const REWORDED: readonly [RegExp, string][] = [
   [/^nesting exceeded/, TOO_DEEP],
+  [/^null byte/, NOT_TEXT],
   [/^unidentified alias/, 'an alias names no anchor (quote a value that starts with *)'],
   [/\btag\b/, 'a tag cannot be read (quote a value that starts with !)'],
   [/^end of the stream or a document separator/, 'invalid YAML: check the indentation and the colon near this line'],

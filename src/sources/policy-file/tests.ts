@@ -12,7 +12,7 @@ import { InputError } from '../files/input-error.js';
 import { LARGEST_CLUSTER_FILE_BYTES } from '../files/limits.js';
 import type { Path } from '../files/lines.js';
 import { readManifestFile, readManifests } from '../files/manifests.js';
-import { fileError, readText } from '../files/text.js';
+import { fileError, readText, withoutZeros } from '../files/text.js';
 import { addSnapshot, isSnapshot } from '../snapshot/read.js';
 import { soleDocument } from './document.js';
 import { dateProblems } from './meaning.js';
@@ -59,7 +59,9 @@ export function findPolicyTests(path: string): string[] {
         const child = join(path, entry.name);
         if (entry.isDirectory()) return findPolicyTests(child);
         // Other tools name their tests alike.
-        return /\.test\.(ya?ml|json)$/.test(child) && /podflight\.io\/|PolicyTest/.test(readText(child)) ? [child] : [];
+        return /\.test\.(ya?ml|json)$/.test(child) && /podflight\.io\/|PolicyTest/.test(withoutZeros(readText(child)))
+          ? [child]
+          : [];
       })
       .sort();
   } catch (error) {

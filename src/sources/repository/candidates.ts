@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { InputError } from '../files/input-error.js';
+import { withoutZeros } from '../files/text.js';
 import { valueAt } from '../values.js';
 import { isEntryPoint } from './deployer-kinds.js';
 import { readDocuments, readShown } from './job.js';
@@ -126,7 +127,7 @@ function unlessBroken(test: () => boolean): boolean {
 
 function mentionsEntryPoint({ input: { tree }, path }: Found): boolean {
   const isManifest = /\.ya?ml$/.test(path) && holds(tree, path) && !isFolder(path);
-  return isManifest && unlessBroken(() => ENTRY_POINT.test(readShown(tree, path)));
+  return isManifest && unlessBroken(() => ENTRY_POINT.test(withoutZeros(readShown(tree, path))));
 }
 
 function isLibrary({ input: { tree }, path }: Found): boolean {

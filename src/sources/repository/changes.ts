@@ -3,7 +3,7 @@ import { InputError } from '../files/input-error.js';
 import { isDeployer } from './deployer-kinds.js';
 import { type Argument, resolveArguments } from './inputs.js';
 import { Reading } from './reading.js';
-import { type Found, type Input, type PlainFile, readFound, surveyOf } from './survey.js';
+import { type Found, type Input, type PlainFile, readFound, readStream, surveyOf } from './survey.js';
 import type { RepositoryChanges, RepositoryOptions } from './types.js';
 
 const NO_CHART = '--values and --release-name need a chart that no HelmRelease or Application configures';
@@ -67,6 +67,7 @@ async function readTogether(
   reading.skipped.push(...survey.skipped);
   reading.errors.push(...survey.errors);
   const parsed = new Map<Found, PlainFile>();
+  for (const file of survey.files) if (file.input.type === 'stream') parsed.set(file, await readStream(file, options));
   const read = (found: Found): PlainFile => {
     const content = parsed.get(found) ?? readFound(found, options);
     parsed.set(found, content);

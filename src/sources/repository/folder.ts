@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { parseDocuments } from '../files/documents.js';
+import { withoutZeros } from '../files/text.js';
 import { type Draft, type Job, readShown } from './job.js';
 import { foldersUpFrom } from './tree.js';
 import { walk } from './walk.js';
@@ -20,7 +21,9 @@ export function contentOf(job: Job, folder: string): FolderContent {
   const isOwned = (path: string): boolean =>
     [...foldersUpFrom(dirname(path))].some((above) => owners.has(above) && above !== folder);
   return {
-    files: found.files.filter((file) => !isOwned(file) && /\bkind["']?\s*:/.test(readShown(job.tree, file))),
+    files: found.files.filter(
+      (file) => !isOwned(file) && /\bkind["']?\s*:/.test(withoutZeros(readShown(job.tree, file))),
+    ),
     kustomizations: found.kustomizations.filter((inner) => !isOwned(inner)),
     scripts: found.scripts,
   };

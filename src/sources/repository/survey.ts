@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import type { Doubt } from '../../cluster/view.js';
 import { InputError } from '../files/input-error.js';
 import { type ManifestFile, readManifests } from '../files/manifests.js';
-import { readText } from '../files/text.js';
+import { readInput, readText } from '../files/text.js';
 import { withGivenVariables } from './placeholders.js';
 import { CHART_FILE, isChart, kustomizationIn, type Tree } from './tree.js';
 import type { RepositoryOptions, SkippedFile } from './types.js';
@@ -89,15 +89,32 @@ function isPartOfChart(path: string): boolean {
   return path === CHART_FILE || path === 'values.yaml' || CHART_FOLDERS.has(path.split(sep)[0] ?? '');
 }
 
-export function readFound({ input, path }: Found, { variables }: RepositoryOptions): PlainFile {
-  const file = input.tree.shown(path);
+export function readFound(found: Found, options: RepositoryOptions): PlainFile {
   try {
-    const text = withGivenVariables(readText(path), variables);
-    const content = readManifests(text, file, { strayAllowed: input.type === 'folder' });
-    const isUnread = content.errors.length > 0 || content.skipped === TEMPLATE;
-    return isUnread ? { ...content, doubts: doubtsAbout(file, text) } : content;
+    return parseFound(found, readText(found.path), options);
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    return { manifests: [], errors: [new InputError(error.reason, { file })] };
+    return unreadable(found, error);
   }
+}
+
+/** Like `readFound`, for standard input or a pipe. */
+export async function readStream(found: Found, options: RepositoryOptions): Promise<PlainFile> {
+  try {
+    return parseFound(found, await readInput(found.path), options);
+  } catch (error) {
+    return unreadable(found, error);
+  }
+}
+
+function parseFound({ input, path }: Found, written: string, { variables }: RepositoryOptions): PlainFile {
+  const file = input.tree.shown(path);
+  const text = withGivenVariables(written, variables);
+  const content = readManifests(text, file, { strayAllowed: input.type === 'folder' });
+  const isUnread = content.errors.length > 0 || content.skipped === TEMPLATE;
+  return isUnread ? { ...content, doubts: doubtsAbout(file, text) } : content;
+}
+
+function unreadable({ input, path }: Found, error: unknown): PlainFile {
+  if (!(error instanceof InputError)) throw error;
+  return { manifests: [], errors: [new InputError(error.reason, { file: input.tree.shown(path) })] };
 }
