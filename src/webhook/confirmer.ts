@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { LRUCache } from 'lru-cache';
 import type { Evidence } from '../checks/finding.js';
 import { ALL_NODES } from '../checks/finding.js';
 import { CHECKS } from '../checks/list.js';
@@ -9,7 +10,6 @@ import type { DecidedFinding, Decision } from '../policy/decision.js';
 import { messageOf } from '../sources/api/api-error.js';
 import { withTimeout } from '../sources/api/deadline.js';
 import { heldFor, layReading, type Reading } from '../sources/api/evidence.js';
-import { ExpiringCache } from '../sources/expiring-cache.js';
 import type { Gap } from './outcome.js';
 import { TokenBucket } from './token-bucket.js';
 
@@ -73,7 +73,11 @@ function unconfirmed(finding: DecidedFinding): DecidedFinding {
 /** The watch may be a moment behind: a Secret is often applied milliseconds before the workload that mounts it. */
 export class Confirmer {
   /** Evidence that just bore a finding out, so that a burst of one controller's pods reads it once. */
-  private readonly borneOut = new ExpiringCache<true>(REMEMBERED_CONFIRMATIONS, () => performance.now());
+  private readonly borneOut = new LRUCache<string, true>({
+    max: REMEMBERED_CONFIRMATIONS,
+    ttl: TRUSTED_FOR_MS,
+    ttlResolution: 0,
+  });
   private readonly unshownReads = new TokenBucket(UNSHOWN_READS_BURST, UNSHOWN_READS_PER_SECOND, () =>
     performance.now(),
   );
@@ -169,7 +173,7 @@ export class Confirmer {
     for (const { certainty, evidence } of findings) {
       if (certainty !== 'certain') continue;
       for (const key of evidence.map(keyOf)) {
-        if (typeof readings.get(key) === 'object') this.borneOut.set(key, true, TRUSTED_FOR_MS);
+        if (typeof readings.get(key) === 'object') this.borneOut.set(key, true);
       }
     }
   }

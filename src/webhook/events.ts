@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { Fact } from '../cluster/facts/fact.js';
 import { type FactMeta, type ObjectRef, refKey } from '../cluster/facts/meta.js';
@@ -13,7 +14,6 @@ import { messageOf, statusOf } from '../sources/api/api-error.js';
 import type { ApiClient } from '../sources/api/client.js';
 import { discover } from '../sources/api/discovery.js';
 import { EVENTS } from '../sources/api/warnings.js';
-import { ExpiringCache } from '../sources/expiring-cache.js';
 import { TokenBucket } from './token-bucket.js';
 import { headlineOf, shortened } from './wording.js';
 
@@ -47,13 +47,13 @@ export interface RecorderParts {
  */
 export class EventRecorder {
   private readonly now: () => number;
-  private readonly offered: ExpiringCache<true>;
+  private readonly offered: LRUCache<string, true>;
   private readonly pending = new Set<Promise<void>>();
   private readonly writes: TokenBucket;
 
   constructor(private readonly parts: RecorderParts) {
     this.now = parts.now ?? Date.now;
-    this.offered = new ExpiringCache(REMEMBERED, this.now);
+    this.offered = new LRUCache({ max: REMEMBERED, ttl: PERIOD_MS, ttlResolution: 0, perf: { now: this.now } });
     this.writes = new TokenBucket(BURST, PER_SECOND, this.now);
   }
 
@@ -79,7 +79,7 @@ export class EventRecorder {
   }
 
   private start(key: string, object: FactMeta, finding: DecidedFinding): void {
-    this.offered.set(key, true, PERIOD_MS);
+    this.offered.set(key, true);
     const writing = this.write(object, finding)
       .catch((error: unknown): Result => {
         if (statusOf(error) === 409) return 'duplicate';
@@ -87,7 +87,7 @@ export class EventRecorder {
         return 'failed';
       })
       .then((result) => {
-        if (result === 'failed' || result === 'dropped') this.offered.set(key, true, RETRY_AFTER_FAILURE_MS);
+        if (result === 'failed' || result === 'dropped') this.offered.set(key, true, { ttl: RETRY_AFTER_FAILURE_MS });
         this.parts.count(result);
         this.pending.delete(writing);
       });

@@ -1,6 +1,5 @@
 import { createServer } from 'node:net';
 import { describe, expect, test, vi } from 'vitest';
-import { ExpiringCache } from '../../src/sources/expiring-cache.js';
 import { answer, listen, loopbackProber, startRegistry, startServer } from '../support/registry.js';
 import { ask } from './ask.js';
 
@@ -153,10 +152,16 @@ describe('the cache', () => {
     expect(await ask(`${host}/app:1`, { prober, deadlineMs: 0 })).toMatchObject({ outcome: 'found' });
   });
 
-  test('is bounded', () => {
-    const cache = new ExpiringCache(3, () => 0);
-    const keys = ['a', 'b', 'c', 'a', 'd'];
-    for (const key of keys) cache.set(key, key, 1);
-    expect(['a', 'b', 'c', 'd'].map((key) => cache.get(key))).toEqual(['a', undefined, 'c', 'd']);
+  test('is bounded, and forgets the answer that was used longest ago', async () => {
+    // The guard refuses each of these, so a probe opens no connection.
+    const onProbe = vi.fn();
+    const prober = loopbackProber({ guard: undefined, onProbe, now: () => 0 });
+    const probesFor = async (tag) => {
+      onProbe.mockClear();
+      await ask(`registry.test/app:${tag}`, { prober, route: { key: 'plain' } });
+      return onProbe.mock.calls.length;
+    };
+    for (let tag = 0; tag <= 10_000; tag++) await probesFor(tag);
+    expect([await probesFor(1), await probesFor(0), await probesFor(1), await probesFor(2)]).toEqual([0, 1, 0, 1]);
   });
 });

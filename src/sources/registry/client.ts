@@ -1,6 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import type { ImageFacts, ImageQuery } from '../../checks/images/image-facts.js';
 import { DOCKER_HUB } from '../../kube/image-reference.js';
-import { ExpiringCache } from '../expiring-cache.js';
 import type { Credential } from './authorization.js';
 import { type Handshake, type Network, untilAborted } from './dialer.js';
 import { ProbeFailure, TlsFailure, Unreachable } from './failure.js';
@@ -54,15 +54,15 @@ function missed(miss: Miss, { notes }: Keyring): ImageFacts {
 export class RegistryClient {
   private readonly trust = new TrustStore();
   private readonly content = new ContentReader();
-  private readonly sessions: ExpiringCache<Session>;
-  private readonly unreachable: ExpiringCache<string>;
+  private readonly sessions: LRUCache<string, Session>;
+  private readonly unreachable: LRUCache<string, string>;
 
   constructor(
     private readonly network: Network,
     now: () => number,
   ) {
-    this.sessions = new ExpiringCache(256, now);
-    this.unreachable = new ExpiringCache(1024, now);
+    this.sessions = new LRUCache({ max: 256, ttl: SESSION_MS, ttlResolution: 0, perf: { now } });
+    this.unreachable = new LRUCache({ max: 1024, ttl: UNREACHABLE_MS, ttlResolution: 0, perf: { now } });
   }
 
   /** Never rejects, and settles soon after `signal` is aborted. */
@@ -74,7 +74,7 @@ export class RegistryClient {
       if (!query.detail) return { outcome: 'found', isIndex: session.resolved.isIndex };
       return await this.content.describe(this.repository(probe, session), session.resolved, query.detail);
     } catch (error) {
-      if (error instanceof Unreachable) this.unreachable.set(error.authority, error.message, UNREACHABLE_MS);
+      if (error instanceof Unreachable) this.unreachable.set(error.authority, error.message);
       if (error instanceof ProbeFailure) return { outcome: 'unavailable', reason: error.message };
       return { outcome: 'unavailable', reason: signal.aborted ? 'the probe took too long' : 'the probe failed' };
     } finally {
@@ -126,7 +126,7 @@ export class RegistryClient {
       if (resolved === 'not-found') outcome = 'hidden';
       if (typeof resolved === 'string') continue;
       const session = { access, handshake, resolved };
-      this.sessions.set(accessKey(probe.query), session, SESSION_MS);
+      this.sessions.set(accessKey(probe.query), session);
       return session;
     }
     if (credentials.length > MOST_CREDENTIALS) throw new ProbeFailure('the pod has too many credentials to try');

@@ -1,6 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import type { FoundImage, ImageQuery } from '../../checks/images/image-facts.js';
 import { type Platform, pickPlatform } from '../../kube/image-platform.js';
-import { ExpiringCache } from '../expiring-cache.js';
 import { ProbeFailure } from './failure.js';
 import { isDigest, type Repository, type Resolved } from './repository.js';
 
@@ -23,7 +23,7 @@ const isWord = (value: unknown): value is string => typeof value === 'string' &&
 
 /** Reads manifests and configs. A digest's content never changes, so each costs one GET. */
 export class ContentReader {
-  private readonly known = new ExpiringCache<Content>(REMEMBERED_DIGESTS, () => 0);
+  private readonly known = new LRUCache<string, Content>({ max: REMEMBERED_DIGESTS });
 
   async describe(
     repository: Repository,
@@ -53,7 +53,7 @@ export class ContentReader {
     // With the repository, so that one registry cannot speak for another's image.
     const key = `${repository.reference.registry}/${repository.reference.repository}@${digest}`;
     const content = this.known.get(key) ?? (await fetchContent(repository, digest));
-    this.known.set(key, content, Number.POSITIVE_INFINITY);
+    this.known.set(key, content);
     return content;
   }
 }

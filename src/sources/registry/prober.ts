@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
+import { LRUCache } from 'lru-cache';
 import type { ImageFacts, ImageLookup, ImageQuery } from '../../checks/images/image-facts.js';
 import { describePlatform } from '../../kube/image-platform.js';
 import type { KubeObject } from '../../kube/types.js';
-import { ExpiringCache } from '../expiring-cache.js';
 import { accessKey, RegistryClient } from './client.js';
 import { type Resolver, systemResolver } from './dialer.js';
 import { createGatekeeper, type ProbeGuard } from './guard.js';
@@ -82,7 +82,7 @@ function byTime<T>(work: Promise<T>, time: number): Promise<T | undefined> {
 
 class CachingProber implements Prober {
   private readonly client: RegistryClient;
-  private readonly answers: ExpiringCache<ImageFacts>;
+  private readonly answers: LRUCache<string, ImageFacts>;
   /** By access key, so that an image has one probe at a time. */
   private readonly flights = new Map<string, Flight>();
   private isClosed = false;
@@ -90,7 +90,7 @@ class CachingProber implements Prober {
   constructor(private readonly options: ProberOptions) {
     const { guard, resolve = systemResolver, env = process.env, now = () => performance.now() } = options;
     this.client = new RegistryClient({ resolve, env, refusal: createGatekeeper(guard) }, now);
-    this.answers = new ExpiringCache(REMEMBERED_ANSWERS, now);
+    this.answers = new LRUCache({ max: REMEMBERED_ANSWERS, ttlResolution: 0, perf: { now } });
   }
 
   async withImages<T>(work: (images: ImageLookup) => T, wait: ImageWait): Promise<T> {
@@ -147,7 +147,7 @@ class CachingProber implements Prober {
     const landed = this.client.probe(query, abort.signal, read).then((facts) => {
       clearTimeout(timer);
       this.flights.delete(accessKey(query));
-      this.answers.set(key, facts, LIFETIME_MS[facts.outcome]);
+      this.answers.set(key, facts, { ttl: LIFETIME_MS[facts.outcome] });
       this.options.onProbe?.(facts.outcome, (performance.now() - startedAt) / 1000);
       return facts;
     });

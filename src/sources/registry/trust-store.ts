@@ -1,6 +1,6 @@
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
+import { LRUCache } from 'lru-cache';
 import type { ImageQuery } from '../../checks/images/image-facts.js';
-import { ExpiringCache } from '../expiring-cache.js';
 import { ProbeFailure } from './failure.js';
 import type { ObjectReader } from './prober.js';
 
@@ -8,7 +8,7 @@ const REMEMBERED_BUNDLES = 32;
 
 /** Turns declared CAs into TLS contexts, and keeps them: loading the public roots takes tens of milliseconds. */
 export class TrustStore {
-  private readonly contexts = new ExpiringCache<SecureContext>(REMEMBERED_BUNDLES, () => 0);
+  private readonly contexts = new LRUCache<string, SecureContext>({ max: REMEMBERED_BUNDLES });
 
   /** Undefined where nothing is declared, so that this process's own trust applies. */
   async contextFor(query: ImageQuery, read?: ObjectReader): Promise<SecureContext | undefined> {
@@ -19,7 +19,7 @@ export class TrustStore {
     const context =
       this.contexts.get(key) ??
       createSecureContext({ ca: [...rootCertificates, ...bundles], allowPartialTrustChain: true });
-    this.contexts.set(key, context, Number.POSITIVE_INFINITY);
+    this.contexts.set(key, context);
     return context;
   }
 }
