@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 
 const NO_BUILD_TOOLS = `The build tools are not installed: run "npm ci" first.
 npm leaves them out of "npm install --global GIT-URL". Run "npm pack GIT-URL", and install the file that it writes.`;
@@ -9,13 +9,17 @@ const { build } = await import('esbuild').catch(() => {
   process.exit(1);
 });
 
-// Every command needs these, and they load fastest from inside the bundle.
-const BUNDLED = ['@exodus/bytes', 'commander', 'js-yaml'];
+// `check` needs these, and they load fastest from inside the bundle. p-limit brings yocto-queue with it.
+const BUNDLED = ['@exodus/bytes', 'commander', 'js-yaml', 'p-limit', 'yocto-queue'];
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const shared = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
 const runNode = (...args) => execFileSync(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
-const licenceOf = (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`;
+
+function licenceOf(name) {
+  const file = readdirSync(`node_modules/${name}`).find((entry) => /^license$/i.test(entry));
+  return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, 'utf8')}`;
+}
 
 // CommonJS, which starts sooner. A module behind `import()` still runs only when it is asked for.
 async function buildCommand() {

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import type { Evidence } from '../checks/finding.js';
 import { ALL_NODES } from '../checks/finding.js';
 import { CHECKS } from '../checks/list.js';
@@ -138,14 +139,12 @@ export class Confirmer {
 
   private async readAll(wanted: readonly Evidence[], readings: Readings, timeoutMs: number): Promise<void> {
     // Taken now, as the review saw it: the watch may catch up while the reads are under way.
-    const queue = wanted.map((evidence) => ({ evidence, held: heldFor(this.view, evidence) })).values();
+    const reads = wanted.map((evidence) => ({ evidence, held: heldFor(this.view, evidence) }));
     await withTimeout(Math.max(0, timeoutMs), undefined, (signal) => {
       setMaxListeners(0, signal);
-      const drain = async (): Promise<void> => {
-        for (const { evidence, held } of queue)
-          readings.set(keyOf(evidence), await this.readOne(evidence, held, signal));
-      };
-      return Promise.all(wanted.slice(0, READS_AT_ONCE_PER_REVIEW).map(drain));
+      return pLimit(READS_AT_ONCE_PER_REVIEW).map(reads, async ({ evidence, held }) => {
+        readings.set(keyOf(evidence), await this.readOne(evidence, held, signal));
+      });
     });
   }
 

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import type { ImageFacts, ImageLookup, ImageQuery } from '../../checks/images/image-facts.js';
 import { describePlatform } from '../../kube/image-platform.js';
 import type { KubeObject } from '../../kube/types.js';
@@ -107,11 +108,9 @@ class CachingProber implements Prober {
         return facts;
       });
       if (missing.size === 0 || performance.now() >= endsAt) return result;
-      const queue = missing.entries();
-      const drain = async (): Promise<void> => {
-        for (const [key, query] of queue) settled.set(key, await this.fetch(key, query, wait, endsAt));
-      };
-      await Promise.all(Array.from({ length: Math.min(PROBES_PER_CALL, missing.size) }, drain));
+      await pLimit(PROBES_PER_CALL).map(missing, async ([key, query]) => {
+        settled.set(key, await this.fetch(key, query, wait, endsAt));
+      });
     }
   }
 

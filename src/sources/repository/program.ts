@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { MIB } from '../files/limits.js';
 
 const TIME_LIMIT_MS = 180_000;
@@ -87,12 +88,6 @@ export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): 
 }
 
 /** Like `Promise.all` over `items.map`, with one at a time for each processor. */
-export async function mapInParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  const queue = items.entries();
-  const worker = async (): Promise<void> => {
-    for (const [index, item] of queue) results[index] = await work(item);
-  };
-  await Promise.all(Array.from({ length: Math.min(availableParallelism(), items.length) }, worker));
-  return results;
+export function mapInParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  return pLimit(availableParallelism()).map(items, work);
 }
