@@ -2,7 +2,7 @@ import express, { type ErrorRequestHandler, type Express, type Request, type Req
 import { parseObjectJson } from '../sources/api/object-json.js';
 import { BadRequest, requestOf, reviewOf, type Webhook } from './admission-review.js';
 import { type AnswerParts, answer } from './answer.js';
-import { TokenBucket } from './token-bucket.js';
+import { fullBucket } from './token-bucket.js';
 
 // An object and its old version, of up to 3 MiB each.
 const LARGEST_BODY_MIB = 7;
@@ -103,13 +103,13 @@ function withStatusRoutes(app: Express, parts: AppParts): Express {
 }
 
 function refuse({ metrics, log }: AppParts): ErrorRequestHandler {
-  const warnings = new TokenBucket(1, 1 / REFUSAL_WARNING_SECONDS, () => performance.now());
+  const warnings = fullBucket(1, 1 / REFUSAL_WARNING_SECONDS);
   return (error: unknown, { path }, response, _next) => {
     const refusal = refusalOf(error);
     if (refusal) metrics.badRequests.inc({ code: refusal.status });
     else log.error({ path, stack: (error as Error).stack }, 'a request failed');
     // An API server that is refused admits everything unchecked, and says so to nobody.
-    if ((refusal?.status === 401 || refusal?.status === 403) && warnings.take()) {
+    if ((refusal?.status === 401 || refusal?.status === 403) && warnings.tryRemoveTokens(1)) {
       log.warn({ cause: refusal.message }, 'refused a caller');
     }
     response.status(refusal?.status ?? 500).json({ error: refusal?.message ?? 'podflight failed' });

@@ -12,7 +12,7 @@ import { messageOf } from '../sources/api/api-error.js';
 import { withTimeout } from '../sources/api/deadline.js';
 import { heldFor, layReading, type Reading } from '../sources/api/evidence.js';
 import type { Gap } from './outcome.js';
-import { TokenBucket } from './token-bucket.js';
+import { fullBucket } from './token-bucket.js';
 
 const READS_PER_REVIEW = 64;
 const READS_AT_ONCE_PER_REVIEW = 8;
@@ -79,9 +79,7 @@ export class Confirmer {
     ttl: TRUSTED_FOR_MS,
     ttlResolution: 0,
   });
-  private readonly unshownReads = new TokenBucket(UNSHOWN_READS_BURST, UNSHOWN_READS_PER_SECOND, () =>
-    performance.now(),
-  );
+  private readonly unshownReads = fullBucket(UNSHOWN_READS_BURST, UNSHOWN_READS_PER_SECOND);
   private readsUnderWay = 0;
 
   /** Without `read` the view is all that there is. */
@@ -105,7 +103,7 @@ export class Confirmer {
     for (let round = 0; round < ROUNDS; round++) {
       const wanted = this.unread(findings, readings, mayDeny);
       if (wanted.length === 0) break;
-      if (!findings.some((finding) => isShown(finding, mayDeny)) && !this.unshownReads.take(wanted.length)) {
+      if (!findings.some((finding) => isShown(finding, mayDeny)) && !this.unshownReads.tryRemoveTokens(wanted.length)) {
         return { result, findings: findings.map(unconfirmed), gaps: [] };
       }
       const longestMs = mayDeny && findings.some(isDenial) ? Infinity : LONGEST_WAIT_WITHOUT_DENIAL_MS;

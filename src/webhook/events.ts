@@ -14,7 +14,7 @@ import { messageOf, statusOf } from '../sources/api/api-error.js';
 import type { ApiClient } from '../sources/api/client.js';
 import { discover } from '../sources/api/discovery.js';
 import { EVENTS } from '../sources/api/warnings.js';
-import { TokenBucket } from './token-bucket.js';
+import { fullBucket } from './token-bucket.js';
 import { headlineOf, shortened } from './wording.js';
 
 // Half the time for which the API server keeps an Event, so that a lasting problem always has one.
@@ -49,12 +49,11 @@ export class EventRecorder {
   private readonly now: () => number;
   private readonly offered: LRUCache<string, true>;
   private readonly pending = new Set<Promise<void>>();
-  private readonly writes: TokenBucket;
+  private readonly writes = fullBucket(BURST, PER_SECOND);
 
   constructor(private readonly parts: RecorderParts) {
     this.now = parts.now ?? Date.now;
     this.offered = new LRUCache({ max: REMEMBERED, ttl: PERIOD_MS, ttlResolution: 0, perf: { now: this.now } });
-    this.writes = new TokenBucket(BURST, PER_SECOND, this.now);
   }
 
   /** Returns at once. `reviewed` is the object of the request. */
@@ -68,7 +67,7 @@ export class EventRecorder {
       if (!object.controller && findings.some(({ action }) => action === 'deny') && !this.storedOwner(object)) continue;
       const key = this.identityOf(topOwner(view, object), finding);
       if (this.offered.get(key)) count('duplicate');
-      else if (this.writes.take()) this.start(key, object, finding);
+      else if (this.writes.tryRemoveTokens(1)) this.start(key, object, finding);
       else count('dropped');
     }
   }

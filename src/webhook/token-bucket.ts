@@ -1,23 +1,8 @@
-/** Allows a burst, and from then on a steady rate. `now` is in milliseconds. */
-export class TokenBucket {
-  private tokens: number;
-  private refilledAt: number;
+import { TokenBucket } from 'limiter';
 
-  constructor(
-    private readonly burst: number,
-    private readonly perSecond: number,
-    private readonly now: () => number,
-  ) {
-    this.tokens = burst;
-    this.refilledAt = now();
-  }
-
-  take(count = 1): boolean {
-    const now = this.now();
-    this.tokens = Math.min(this.burst, this.tokens + (Math.max(0, now - this.refilledAt) / 1000) * this.perSecond);
-    this.refilledAt = now;
-    if (this.tokens < count) return false;
-    this.tokens -= count;
-    return true;
-  }
+/** Allows a burst at once, and from then on a steady rate. limiter's own bucket starts empty. */
+export function fullBucket(burst: number, perSecond: number): TokenBucket {
+  const bucket = new TokenBucket({ bucketSize: burst, tokensPerInterval: perSecond, interval: 'second' });
+  bucket.content = burst;
+  return bucket;
 }

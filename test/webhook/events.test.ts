@@ -2,6 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { toFact } from '../../src/cluster/facts/fact.js';
 import { EventRecorder } from '../../src/webhook/events.js';
 import { answering } from '../support/api-server.js';
+import { stopClock } from '../support/clock.js';
 import { deployment, object, ownedBy, pod, replicaSet } from '../support/objects.js';
 import { liveAppOn, needing, soon, stuckPod } from './support.js';
 
@@ -84,12 +85,12 @@ test('two replicas write one Event between them, and again after half an hour', 
 
 test('writes a burst of 50, and then two a second', async () => {
   const app = await liveAppOn([web]);
-  const clock = { now: 0 };
-  const record = recorderOn(app, clock);
+  const advance = stopClock();
+  const record = recorderOn(app, { now: 0 });
   const causes = Array.from({ length: 60 }, (_, n) => `cause-${n}`);
   await record(...causes);
   expect(app.api.stored('Event')).toHaveLength(50);
-  clock.now += 2000;
+  advance(2000);
   await record(...causes);
   expect(app.api.stored('Event')).toHaveLength(54);
 });
