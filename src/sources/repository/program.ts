@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ExecFileException, execFile } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -25,36 +25,34 @@ export interface RunOptions {
 
 /** Runs a program of the user's, with no shell in between. */
 export function run(program: string, args: readonly string[], { cwd, env, input }: RunOptions): Promise<Run> {
+  const options = {
+    cwd,
+    env: { ...process.env, ...env },
+    encoding: 'buffer',
+    timeout: TIME_LIMIT_MS,
+    maxBuffer: LARGEST_OUTPUT_BYTES,
+    killSignal: 'SIGKILL',
+    windowsHide: true,
+  } as const;
   return new Promise((resolve) => {
-    const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, windowsHide: true });
-    const output: Buffer[] = [];
-    const complaint: Buffer[] = [];
-    let bytes = 0;
-    const finish = (outcome: Run['outcome'], said: string): void => {
-      clearTimeout(timer);
-      resolve({ outcome, output: Buffer.concat(outcome === 'done' ? output : []), complaint: said });
-    };
-    const stop = (reason: string): void => {
-      child.kill('SIGKILL');
-      child.stdout.destroy();
-      child.stderr.destroy();
-      finish('failed', reason);
-    };
-    const timer = setTimeout(() => stop(`it ran for more than ${TIME_LIMIT_MS / 1000} s`), TIME_LIMIT_MS);
-    const collect = (chunks: Buffer[], chunk: Buffer): void => {
-      bytes += chunk.length;
-      if (bytes > LARGEST_OUTPUT_BYTES) stop(`it wrote more than ${LARGEST_OUTPUT_BYTES / MIB} MiB`);
-      else chunks.push(chunk);
-    };
-    child.stdout.on('data', (chunk: Buffer) => collect(output, chunk));
-    child.stderr.on('data', (chunk: Buffer) => collect(complaint, chunk));
-    child.on('error', (error: NodeJS.ErrnoException) =>
-      finish(error.code === 'ENOENT' ? 'missing' : 'failed', error.message),
-    );
-    child.on('close', (code) => finish(code === 0 ? 'done' : 'failed', Buffer.concat(complaint).toString()));
+    const child = execFile(program, args, options, (error, output, stderr) => {
+      resolve(error ? failedRun(error, stderr) : { outcome: 'done', output, complaint: stderr.toString() });
+    });
     // A program that exits without reading breaks the pipe, and its exit status says why.
-    child.stdin.on('error', () => undefined).end(input);
+    child.stdin?.on('error', () => undefined).end(input);
   });
+}
+
+function failedRun(error: ExecFileException, stderr: Buffer): Run {
+  const outcome = error.code === 'ENOENT' ? 'missing' : 'failed';
+  return { outcome, output: Buffer.alloc(0), complaint: causeOf(error, stderr) };
+}
+
+function causeOf({ code, killed, message }: ExecFileException, stderr: Buffer): string {
+  if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') return `it wrote more than ${LARGEST_OUTPUT_BYTES / MIB} MiB`;
+  if (killed) return `it ran for more than ${TIME_LIMIT_MS / 1000} s`;
+  // A code such as EACCES means that the program did not start. A number is its exit status.
+  return typeof code === 'string' ? message : stderr.toString();
 }
 
 /** A program's complaint on one line, without its warnings and advice. */
