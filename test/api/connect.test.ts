@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:https';
+import { connect as dial } from 'node:net';
 import { delimiter } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { connect } from '../../src/sources/api/connect.js';
@@ -33,11 +35,15 @@ test('never guesses an address', async () => {
 
 test('merges $KUBECONFIG as kubectl does: the first file wins, and missing ones are passed over', async () => {
   const folder = folderWith({
+    empty: '',
     one: config('a', { server: 'https://one.test' }),
     two: config('a', { server: 'https://two.test' }),
     three: config('b', { server: 'https://three.test/' }),
   });
-  vi.stubEnv('KUBECONFIG', ['missing', 'one', 'two', 'three'].map((file) => `${folder}/${file}`).join(delimiter));
+  vi.stubEnv(
+    'KUBECONFIG',
+    ['missing', 'empty', 'one', 'two', 'three'].map((file) => `${folder}/${file}`).join(delimiter),
+  );
   expect(await connect()).toMatchObject({ server: 'https://one.test', namespace: 'a-namespace' });
   expect(await connect({ context: 'b' })).toMatchObject({ server: 'https://three.test' });
 });
@@ -62,6 +68,32 @@ test('follows a token file as it is rotated', async () => {
   writeFileSync(`${folder}/token`, 'second');
   vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 60_000);
   expect((await headersOf(api, client)).authorization).toBe('Bearer second');
+});
+
+test('keeps one connection for many requests', async () => {
+  const api = await startApiServer();
+  const sockets = new Set();
+  api.fault = (_call, { socket }) => void sockets.add(socket);
+  const client = await connect({ kubeconfig: api.kubeconfig({ token: 'plain' }) });
+  for (let n = 0; n < 3; n++) await client.getPath('/version');
+  expect(sockets.size).toBe(1);
+});
+
+test("goes through the kubeconfig's proxy", async () => {
+  const api = await startApiServer();
+  const asked = [];
+  const proxy = createHttpServer().on('connect', ({ url }, socket) => {
+    asked.push(url);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(dial(new URL(api.url).port, '127.0.0.1')).pipe(socket);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => proxy.close());
+  const cluster = { server: api.url, 'proxy-url': `http://127.0.0.1:${proxy.address().port}` };
+  const folder = folderWith({ config: config('a', cluster, { token: 'plain' }) });
+  const client = await connect({ kubeconfig: `${folder}/config` });
+  expect((await headersOf(api, client)).authorization).toBe('Bearer plain');
+  expect(asked).toEqual([new URL(api.url).host]);
 });
 
 test("a proxy's short Keep-Alive hint does not cut a quiet watch", async () => {

@@ -2,8 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { ApiError, messageOf } from './api-error.js';
 import { ApiClient } from './client.js';
-import { credentialsOf } from './credentials.js';
-import { type ChosenContext, chooseContext, defaultKubeconfigs } from './kubeconfig.js';
+import { kubeconfigCredentials, serviceAccountCredentials } from './credentials.js';
+import { chooseContext, defaultKubeconfigs } from './kubeconfig.js';
+import type { Connection } from './transport.js';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
@@ -16,25 +17,31 @@ export interface ConnectOptions {
 /** Loads the credentials, and sends no request yet. */
 export async function connect({ kubeconfig, context }: ConnectOptions = {}): Promise<ApiClient> {
   const files = kubeconfig ? [kubeconfig] : defaultKubeconfigs();
-  const chosen = files.length > 0 ? chooseContext(files, context) : context ? undefined : inCluster();
-  if (!chosen) throw new ApiError('found no cluster to connect to: pass --kubeconfig or set KUBECONFIG');
-  const credentials = credentialsOf(chosen);
+  const connection = files.length > 0 ? await fromKubeconfig(files, context) : context ? undefined : inCluster();
+  if (!connection) throw new ApiError('found no cluster to connect to: pass --kubeconfig or set KUBECONFIG');
   try {
-    await credentials();
+    await connection.credentials();
   } catch (error) {
-    throw new ApiError(`cannot load the credentials for ${chosen.cluster.server}: ${messageOf(error).trim()}`);
+    throw new ApiError(`cannot load the credentials for ${connection.server}: ${messageOf(error).trim()}`);
   }
-  return new ApiClient({ server: chosen.cluster.server, namespace: chosen.namespace, credentials });
+  return new ApiClient(connection);
 }
 
-function inCluster(): ChosenContext | undefined {
-  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
-  const tokenFile = `${SERVICE_ACCOUNT}/token`;
-  if (!host || !port || !existsSync(tokenFile)) return undefined;
-  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+async function fromKubeconfig(files: readonly string[], context?: string): Promise<Connection> {
+  const chosen = await chooseContext(files, context);
   return {
-    cluster: { name: 'in-cluster', server, caFile: `${SERVICE_ACCOUNT}/ca.crt`, skipTLSVerify: false },
-    user: { name: 'in-cluster', tokenFile },
+    server: chosen.cluster.server,
+    namespace: chosen.namespace,
+    credentials: await kubeconfigCredentials(chosen),
+  };
+}
+
+function inCluster(): Connection | undefined {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
+  if (!host || !port || !existsSync(`${SERVICE_ACCOUNT}/token`)) return undefined;
+  return {
+    server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
     namespace: readFileSync(`${SERVICE_ACCOUNT}/namespace`, 'utf8').trim(),
+    credentials: serviceAccountCredentials(SERVICE_ACCOUNT),
   };
 }

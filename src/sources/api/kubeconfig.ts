@@ -1,14 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import {
-  type Cluster,
-  type Context,
-  newClusters,
-  newContexts,
-  newUsers,
-  type User,
-} from '@kubernetes/client-node/dist/config_types.js';
+import type { Cluster, Context, KubeConfig, User } from '@kubernetes/client-node';
 import { load, YAMLException } from 'js-yaml';
 import { InputError } from '../files/input-error.js';
 import { messageOf } from './api-error.js';
@@ -31,10 +24,7 @@ interface Kubeconfig {
 }
 
 interface RawKubeconfig {
-  clusters?: unknown;
   users?: { user?: { tokenFile?: string } }[];
-  contexts?: unknown;
-  'current-context'?: string;
 }
 
 /** The files that kubectl would read. */
@@ -44,8 +34,9 @@ export function defaultKubeconfigs(): string[] {
 }
 
 /** As in kubectl, of several files the first to define a name wins. */
-export function chooseContext(files: readonly string[], wanted?: string): ChosenContext {
-  const configs = files.map(readKubeconfig);
+export async function chooseContext(files: readonly string[], wanted?: string): Promise<ChosenContext> {
+  const { KubeConfig } = await import('@kubernetes/client-node');
+  const configs = files.map((file) => readKubeconfig(file, new KubeConfig()));
   const fail = (cause: string): never => {
     throw new InputError(cause, { file: files.join(delimiter) });
   };
@@ -79,21 +70,22 @@ export function chooseContext(files: readonly string[], wanted?: string): Chosen
   return { cluster, user, namespace: context.namespace };
 }
 
-function readKubeconfig(file: string): Kubeconfig {
+function readKubeconfig(file: string, config: KubeConfig): Kubeconfig {
   const beside = (path?: string): string | undefined => (path ? resolve(dirname(file), path) : undefined);
   try {
+    // Unlike kubectl, the library refuses an empty file and a repeated key, and does not know `tokenFile`.
     const raw = (load(readFileSync(file, 'utf8'), { json: true }) ?? {}) as RawKubeconfig;
+    config.loadFromString(JSON.stringify(raw));
+    config.makePathsAbsolute(resolve(dirname(file)));
     return {
-      clusters: newClusters(raw.clusters).map((cluster) => ({ ...cluster, caFile: beside(cluster.caFile) })),
-      users: newUsers(raw.users).map((user, position) => ({
+      clusters: config.clusters,
+      users: config.users.map((user, position) => ({
         ...user,
-        certFile: beside(user.certFile),
-        keyFile: beside(user.keyFile),
         tokenFile: beside(raw.users?.[position]?.user?.tokenFile),
         exec: user.exec?.command?.includes('/') ? { ...user.exec, command: beside(user.exec.command) } : user.exec,
       })),
-      contexts: newContexts(raw.contexts),
-      currentContext: raw['current-context'],
+      contexts: config.contexts,
+      currentContext: config.currentContext,
     };
   } catch (error) {
     // The exception's own message quotes the lines around the fault, which may hold a token.
