@@ -14,7 +14,6 @@ import { close, createTlsServer, listen } from '../webhook/listen.js';
 import { Load } from '../webhook/load.js';
 import { Metrics } from '../webhook/metrics.js';
 import { Reviewer } from '../webhook/reviewer.js';
-import { keepHeapSmall } from './heap.js';
 import { VERSION } from './output.js';
 import type { ServeFlags } from './serve.js';
 import { type ServedCluster, serveCluster } from './serve-cluster.js';
@@ -41,7 +40,6 @@ export async function runServe(flags: ServeFlags): Promise<void> {
   const clientCa = flags.clientCa ? await readClientCa(flags.clientCa) : undefined;
   const log = createLog(flags.logLevel);
   const running: Running = { isSynced: false, isDraining: false, servers: [] };
-  keepHeapSmall(() => running.isSynced);
   const { parts, cluster } = await assemble(flags, running, log);
   stopOnSignals(flags, running, log);
 
