@@ -1,5 +1,4 @@
 import express, { type ErrorRequestHandler, type Express, type Request, type RequestHandler } from 'express';
-import { parseObjectJson } from '../sources/api/object-json.js';
 import { BadRequest, requestOf, reviewOf, type Webhook } from './admission-review.js';
 import { type AnswerParts, answer } from './answer.js';
 import { fullBucket } from './token-bucket.js';
@@ -68,7 +67,7 @@ function requireJson({ headers }: Request): void {
 
 function jsonOf(body: Buffer | undefined): unknown {
   try {
-    return body?.length ? parseObjectJson(body.toString()) : undefined;
+    return body?.length ? JSON.parse(body.toString()) : undefined;
   } catch {
     // The parser's own words quote the body.
     throw new BadRequest(NOT_JSON);

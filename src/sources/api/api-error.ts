@@ -22,9 +22,9 @@ export function messageOf(error: unknown): string {
 }
 
 /** JSON.parse quotes the text around a fault, and that text may be a Secret's value. */
-export function parseAnswer<T>(text: string, parse: (text: string) => unknown = JSON.parse): T {
+export function parseAnswer<T>(text: string): T {
   try {
-    return parse(text) as T;
+    return JSON.parse(text) as T;
   } catch {
     throw new ApiError('the API server sent something that is not JSON');
   }

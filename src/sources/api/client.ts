@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../kube/types.js';
 import { ApiError, parseAnswer, statusOf } from './api-error.js';
-import { type ListMeta, ListPage } from './list-page.js';
-import { parseObjectJson } from './object-json.js';
 import { Pacer } from './pacer.js';
 import { type ApiRequest, type Connection, Transport, textOf } from './transport.js';
 
-const PAGE_SIZE = 500;
+// A page is parsed in one piece, while reviews wait. 100 pods are nearly a megabyte.
+const PAGE_SIZE = 100;
 const THROTTLED_RETRIES = 3;
 const NEWLINE = 10;
 
@@ -24,6 +23,17 @@ export interface ListOptions extends CallOptions {
   namespace?: string;
   labelSelector?: string;
   fieldSelector?: string;
+}
+
+export interface ListMeta {
+  resourceVersion?: string;
+  continue?: string;
+  remainingItemCount?: number;
+}
+
+interface ListPage {
+  metadata?: ListMeta;
+  items?: KubeObject[] | null;
 }
 
 export interface WatchEvent {
@@ -83,7 +93,7 @@ export class ApiClient {
     return this.call({ method: 'PATCH', path, query, body, contentType: 'application/apply-patch+yaml', signal });
   }
 
-  /** Hands over each item as it arrives, without hogging the event loop. Gives the version to watch from. */
+  /** Hands over each item, page by page, without hogging the event loop. Gives the version to watch from. */
   async listEach(resource: Resource, options: ListOptions, take: (item: KubeObject) => void): Promise<string> {
     let page: ListMeta = {};
     for (let refusals = 0; ; ) {
@@ -103,14 +113,15 @@ export class ApiClient {
     { namespace, signal, ...query }: ListOptions & { limit: number; continue?: string },
     take: (item: KubeObject) => void,
   ): Promise<ListMeta> {
-    const page = new ListPage();
+    const text = await textOf(this.transport.stream({ path: pathOf(resource, namespace), query, signal }));
     const pacer = new Pacer();
-    for await (const chunk of this.transport.stream({ path: pathOf(resource, namespace), query, signal })) {
-      for (const item of page.add(chunk)) take(item);
+    const page = parseAnswer<ListPage | null>(text);
+    if (page?.items === undefined) throw new ApiError('the API server sent something that is not a list');
+    for (const item of page.items ?? []) {
       if (pacer.isDue()) await pacer.rest();
+      take(item);
     }
-    for (const item of page.end()) take(item);
-    return page.metadata;
+    return page.metadata ?? {};
   }
 
   /** Hands over events until the server ends the watch. An error event throws with its code as the status. */
@@ -145,7 +156,7 @@ export class ApiClient {
 }
 
 function eventOf(line: string): WatchEvent {
-  const event = parseAnswer<WatchEvent | ErrorEvent>(line, parseObjectJson);
+  const event = parseAnswer<WatchEvent | ErrorEvent>(line);
   if (event.type === 'ERROR') throw new ApiError(`the watch failed: ${event.object.message}`, event.object.code);
   return event;
 }
