@@ -1,8 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ClusterView } from '../../src/cluster/view.js';
 import { ClusterFollower } from '../../src/sources/api/follower.js';
 import { answering, reply, startApiServer } from '../support/api-server.js';
 import { object, pod } from '../support/objects.js';
+
+vi.mock('node:timers/promises', async (original) => {
+  const real = await original();
+  return { ...real, setTimeout: vi.fn(real.setTimeout) };
+});
 
 const QUICK = { watchSeconds: 1, graceMs: 1500, firstRetryMs: 10, longestRetryMs: 100, pollMs: 100 };
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -135,19 +141,25 @@ test('relists in place on a 410, even if the list fails part-way', async () => {
   expect(statusOf('Pod')).toMatchObject({ objects: 3, relists: 1 });
 });
 
-test('backs off, and waits as long as Retry-After asks', async () => {
+test.each([
+  ['backs off', 503, {}, [50, 100, 200, 400, 800].map((longest) => [longest / 2, longest])],
+  ['waits as long as Retry-After asks', 429, { 'retry-after': '1' }, Array(3).fill([1000, 1000])],
+])('%s', async (_name, status, headers, ranges) => {
   const api = await startApiServer();
-  const times = { pods: [], secrets: [] };
-  api.fault = ({ verb, plural }, response) => {
-    if (verb !== 'watch' || !times[plural]) return false;
-    times[plural].push(performance.now());
-    reply(response, plural === 'pods' ? 429 : 503, undefined, plural === 'pods' ? { 'retry-after': '1' } : {});
-    return true;
-  };
-  follow(api, { timing: { firstRetryMs: 50, longestRetryMs: 10_000 } });
-  await soon(() => expect([times.pods.length > 1, times.secrets.length > 5]).toEqual([true, true]));
-  expect(times.pods[1] - times.pods[0]).toBeGreaterThan(950);
-  expect(times.secrets[5] - times.secrets[4]).toBeGreaterThan(390);
+  api.fault = answering(status, { verb: 'watch', plural: 'pods', headers });
+  // Each pause lasts until the test ends it. Kinds that are not installed pause for `pollMs`.
+  const pollMs = 3_600_000;
+  const pauses = [];
+  sleep.mockImplementation((ms) => new Promise((end) => ms !== pollMs && pauses.push({ ms, end })));
+  onTestFinished(() => sleep.mockReset());
+  follow(api, { timing: { firstRetryMs: 50, longestRetryMs: 10_000, pollMs, watchSeconds: 120 } });
+  for (const [index, [shortest, longest]] of ranges.entries()) {
+    await soon(() => expect(pauses).toHaveLength(index + 1));
+    expect(api.calls('watch', 'pods')).toHaveLength(index + 1);
+    expect(pauses[index].ms).toBeGreaterThanOrEqual(shortest);
+    expect(pauses[index].ms).toBeLessThanOrEqual(longest);
+    pauses[index].end();
+  }
 });
 
 test('is not synced while a built-in kind fails, but does not wait for a broken custom one', async () => {

@@ -81,15 +81,15 @@ test('a review is answered and allowed whether its registry hangs, resets or sen
     await intercepting(flood),
   ];
   const webhook = await serve();
-  const startedAt = performance.now();
   const responses = await Promise.all(
     hosts.map((host) => {
       const review = reviewOf(pod('web', { container: { image: `${host}/app:1` } }));
       return webhook.review(review, '/validate?timeout=10s');
     }),
   );
-  expect(performance.now() - startedAt).toBeLessThan(9000);
+  // The webhook says this if it has to give up a review to answer before the caller's timeout.
+  expect(JSON.stringify([responses, webhook.logs])).not.toContain('outlasted the timeout');
   expect(responses.map(({ allowed }) => allowed)).toEqual([true, true, true, true]);
-  for (const response of responses) expect(JSON.stringify(response)).toMatch(/not.checked/);
+  for (const response of responses) expect(JSON.stringify(response)).toMatch(/not.checked.*image registry\.test/);
   expect(JSON.stringify([responses, webhook.logs])).not.toContain('SPILL');
 });

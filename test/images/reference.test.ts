@@ -4,6 +4,7 @@ import { credentialKeyFit, normaliseCredentialKey } from '../../src/kube/image-c
 import { hostMatches } from '../../src/kube/image-hosts.js';
 import { pickPlatform } from '../../src/kube/image-platform.js';
 import { imageReferenceOf, isLoopbackRegistry, parseImageReference } from '../../src/kube/image-reference.js';
+import { unlessItHangs } from '../support/work.js';
 
 const DIGEST = `sha256:${'a'.repeat(64)}`;
 const SEEDED = { seed: 4, numRuns: 2000 };
@@ -70,21 +71,12 @@ describe('image references', () => {
     fc.assert(property, SEEDED);
   });
 
-  test('time grows linearly', () => {
-    const fastest = (text) =>
-      Math.min(
-        ...Array.from({ length: 5 }, () => {
-          const start = performance.now();
-          parseImageReference(text);
-          return performance.now() - start;
-        }),
-      );
+  test('answers for text that is too long for quadratic work to end', () => {
     const property = fc.property(nearMisses, nearMisses, (unit, tail) => {
-      const sized = (length) => ''.padEnd(length, unit || 'a') + tail;
-      // 50 times the text would take 2,500 times as long if it were quadratic.
-      expect(fastest(sized(100_000))).toBeLessThan(500 * fastest(sized(2000)) + 50);
+      const text = ''.padEnd(2_000_000, unit || 'a') + tail;
+      expect(unlessItHangs(() => parseImageReference(text))).toBeTypeOf('object');
     });
-    fc.assert(property, { ...SEEDED, numRuns: 60 });
+    fc.assert(property, { ...SEEDED, numRuns: 60, endOnFailure: true });
   });
 
   test('knows a loopback registry', () => {

@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { X509Certificate } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { Ajv } from 'ajv';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -261,9 +260,13 @@ describe('the watcher', () => {
     await run('mkfifo', [pipe]);
     const writer = spawn('sh', ['-c', 'printf %s "$0" > "$1"', `${POLICY_HEAD}extends: strict`, pipe]);
     onTestFinished(() => writer.kill());
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    onTestFinished(() => vi.useRealTimers());
     const { watcher, events } = await watching(pipe);
-    await sleep(100);
-    expect([watcher.current().mode, events]).toEqual(['strict', []]);
+    expect([watcher.current().mode, events, vi.getTimerCount()]).toEqual(['strict', [], 0]);
+    // A file, in contrast, gets the timer that polls it.
+    await watching(mountedConfigMap('extends: strict').file);
+    expect(vi.getTimerCount()).toBe(1);
   });
 
   test('rejects a policy that is bad from the start', async () => {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { readContainer, readScript } from './support.js';
+import { workOf } from '../support/work.js';
+import { filling, LONG_VALUE_CASES, REPEATED_UNITS, readContainer, readScript, running } from './support.js';
 
 const SEED = 20_261;
 
@@ -63,46 +64,18 @@ describe('the shell reader never throws', () => {
   });
 });
 
-/** The least processor time of three runs, which other load on the machine does not add to. */
-function costMs(container) {
-  const runs = [0, 1, 2].map(() => {
-    const before = process.cpuUsage();
-    readContainer(container);
-    const { user, system } = process.cpuUsage(before);
-    return (user + system) / 1000;
-  });
-  return Math.min(...runs);
-}
-
-// At 16 times the size, linear work takes at most 16 times as long, and quadratic work 256 times.
-const [SMALL, LARGE, MOST_GROWTH, NOISE_MS] = [1000, 16_000, 64, 20];
+// At 16 times the size, linear work is at most 16 times as much, and quadratic work 256 times.
+const [SMALL, LARGE, MOST_GROWTH] = [1000, 16_000, 64];
 
 function expectLinear(containerOf) {
-  const large = costMs(containerOf(LARGE));
-  expect(large).toBeLessThan(MOST_GROWTH * costMs(containerOf(SMALL)) + NOISE_MS);
+  const [small, large] = [SMALL, LARGE].map(containerOf).map((container) => workOf(() => readContainer(container)));
+  expect(large).toBeLessThan(MOST_GROWTH * small);
 }
 
-const filling = (size, unit) => unit.repeat(Math.floor(size / unit.length));
-const running = (text, x = '') => ({ command: ['sh', '-c', text], env: [{ name: 'x', value: x }] });
+describe('the shell reader does linear work', () => {
+  it.each(REPEATED_UNITS)('on %j over and over', (unit) => expectLinear((size) => running(filling(size, unit), 'a')));
 
-describe('the shell reader takes linear time', () => {
-  it.each(['(', '$(', '${', '$((', '{ ', 'if ', '"$(', '\\\n', '<<a ', 'a|', 'env ', 'f() ', 'x=$x$x;', 'a&&'])(
-    'on %j over and over',
-    (unit) => expectLinear((size) => running(filling(size, unit), 'a')),
-  );
-
-  it.each([
-    ['pg_isready;', 'a'],
-    ['PGHOST=$x pg_isready;', 'a'],
-    [': $((x));', ' '],
-    ['local $x;', 'a '],
-    ['echo $x|grep b;', 'a'],
-    ['curl $x;', 'a:'],
-    ['nc -$x;', 'z'],
-    ['sh -c "$x";', ':;'],
-    ['for i in $x; do :; done;', '{1..999} '],
-    ['seq 999;', ''],
-  ])('on %j with a long value', (unit, valueUnit) => {
+  it.each(LONG_VALUE_CASES)('on %j with a long value', (unit, valueUnit) => {
     expectLinear((size) => running(filling(size, unit), valueUnit && filling(size, valueUnit)));
   });
 
@@ -124,7 +97,7 @@ describe('the shell reader takes linear time', () => {
     fc.assert(fc.property(fc.oneof(soup(4), words), holds), { seed: SEED, numRuns: 30, endOnFailure: true });
   });
 
-  it('and little stack, on functions that nest deeply and call each other', () => {
+  it('and needs little stack, on functions that nest deeply and call each other', () => {
     const nested = (call) => `${'if a; then : $('.repeat(22)}${call}${'); fi'.repeat(22)}`;
     const functions = Array.from({ length: 15 }, (_, n) => `f${n}() { ${nested(`f${n + 1}`)}; }`);
     expect(readScript(`${functions.join('\n')}\nf0`)).toEqual({ waits: [], neverExits: false });

@@ -116,9 +116,16 @@ describe('allows what it could not check, and says so', () => {
   });
 
   test("before the caller's timeout", async () => {
-    const validate = vi.fn(() => new Promise(() => {}));
+    const validate = vi.fn(() => {
+      vi.advanceTimersToNextTimer();
+      return new Promise(() => {});
+    });
     const app = await appOn([], { reviewer: { validate } });
+    // The fake clock starts at 0, and moves only as far as the timer that ends the review.
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+    onTestFinished(() => vi.useRealTimers());
     await expectNotChecked(app, 'timeout', 'outlasted the timeout', '/validate?timeout=1s');
+    expect(performance.now()).toBeLessThan(1000);
     // Its deadline for reads had passed by the time it answered.
     expect(validate.mock.calls[0][1]).toBeLessThan(performance.now());
     expect(app.parts.load.reviewsUnderWay).toBe(0);

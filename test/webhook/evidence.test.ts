@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { claim, mounting, storageClass } from '../engine/scenes.js';
 import { answering, reply } from '../support/api-server.js';
 import { folderWith } from '../support/cli.js';
+import { stopClock } from '../support/clock.js';
 import { daemonSet, deployment, node, object, ownedBy, pod, replicaSet, runningPod } from '../support/objects.js';
 import { policyDocument } from '../support/policy.js';
 import { appOn, liveAppOn, needing, secret, soon, stuckPod } from './support.js';
@@ -179,10 +180,12 @@ test("a sound object costs the API server nothing, and a burst of a controller's
   const reads = () => api.requests.filter(({ verb }) => verb === 'get').length;
   await review(pod('web', needing('present')));
   expect(reads()).toBe(0);
-  const startedAt = performance.now();
+  const advance = stopClock();
   for (let n = 0; n < 10; n++) await review(pod(`web-${n}`, needing('db'), ownedBy(replicaSet('web'))));
-  expect(reads()).toBeGreaterThan(0);
-  expect(reads()).toBeLessThanOrEqual(Math.ceil((performance.now() - startedAt) / 1000));
+  expect(reads()).toBe(1);
+  advance(1001);
+  await review(pod('web-late', needing('db'), ownedBy(replicaSet('web'))));
+  expect(reads()).toBe(2);
 });
 
 test("a storm of controllers' stuck pods has a budget of reads, and a denial has none", async () => {
@@ -191,13 +194,16 @@ test("a storm of controllers' stuck pods has a budget of reads, and a denial has
   const lackingTen = (n) => ({
     container: { envFrom: Array.from({ length: 10 }, (_, index) => ({ secretRef: { name: `gone-${n}-${index}` } })) },
   });
-  const startedAt = performance.now();
+  const advance = stopClock();
   const certainties = new Set();
   for (let n = 0; n < 100; n++) {
     const { auditAnnotations } = await review(pod(`web-${n}`, lackingTen(n), ownedBy(replicaSet('web'))));
     certainties.add(JSON.parse(auditAnnotations.findings)[0].certainty);
   }
-  expect(reads()).toBeLessThanOrEqual(200 + (25 * (performance.now() - startedAt)) / 1000);
+  expect(reads()).toBe(200);
+  advance(1000);
+  for (let n = 100; n < 105; n++) await review(pod(`web-${n}`, lackingTen(n), ownedBy(replicaSet('web'))));
+  expect(reads()).toBe(220);
   expect([...certainties]).toEqual(['certain', 'possible']);
   expect((await review(stuckPod)).allowed).toBe(false);
 });
