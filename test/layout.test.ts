@@ -4,19 +4,8 @@ import { expect, test } from 'vitest';
 import { ROOT } from './support/cli.js';
 
 /** Each folder of `src/` imports only from those before it. */
-const LAYERS = [
-  'kube',
-  'cluster',
-  'checks',
-  'engine',
-  'policy',
-  'report',
-  'sources',
-  'audit',
-  'webhook',
-  'cli',
-  'index.ts',
-];
+const LAYERS =
+  'util kube shell cluster checks engine policy report audit sources gitops run webhook cli index.ts'.split(' ');
 const PURE_LAYERS = LAYERS.slice(0, LAYERS.indexOf('sources'));
 const PURE_PACKAGES = /^(ajv|fast-json-patch|re2js)\b/;
 const IMPURE =
@@ -33,7 +22,9 @@ function isAllowed(file, specifier) {
   const to = layerOf(posix.join(posix.dirname(file), specifier));
   if (from === 'report' && to === 'engine') return false;
   // Sources bring facts in and judge nothing. The policy's reader has to know what it reads.
-  if (from === 'sources' && ['engine', 'policy', 'report'].includes(to)) return file.startsWith('sources/policy');
+  if (['sources', 'gitops'].includes(from) && ['engine', 'policy', 'report', 'audit'].includes(to))
+    return to === 'policy' && file.startsWith('sources/policy-file/');
+  if (from === 'index.ts' && ['webhook', 'cli'].includes(to)) return false;
   return LAYERS.includes(to) && LAYERS.indexOf(to) <= LAYERS.indexOf(from);
 }
 
@@ -62,10 +53,12 @@ test.each([
   ['kube/a.ts', "import type {\n  Fact,\n} from '../cluster/facts/fact.js';"],
   ['checks/images/a.ts', "export { decide } from '../../policy/decide.js';"],
   ['webhook/a.ts', "await import('../cli/exit.js');"],
-  ['sources/files/a.ts', "import { judge } from '../../engine/judge.js';"],
+  ['sources/files/a.ts', "import { judge } from '../../engine/evaluate.js';"],
   ['policy/a.ts', "import { readFileSync } from 'node:fs';"],
   ['engine/a.ts', 'const now = Date.now();'],
   ['report/a.ts', 'const colour = !process.env.NO_COLOR;'],
+  ['audit/a.ts', "import { connect } from '../sources/api/connect.js';"],
+  ['index.ts', "export { EXIT } from './cli/exit.js';"],
   ['helpers/a.ts', ''],
 ])('%s may not hold %j', (file, text) => {
   expect(faultsIn(file, text)).toHaveLength(1);

@@ -5,7 +5,7 @@ import { pathOf } from './measure.mjs';
 const EXPORTS = {
   toFact: 'cluster/facts/fact',
   ClusterView: 'cluster/view',
-  judge: 'engine/judge',
+  judge: 'engine/evaluate',
   warmIndexes: 'engine/warm',
   connect: 'sources/api/connect',
   readCluster: 'sources/api/read-cluster',

@@ -1,10 +1,10 @@
 import type { NotChecked } from '../checks/finding.js';
 import { refOf } from '../cluster/facts/meta.js';
-import { Examiner } from './examiner.js';
-import { foresee } from './foresight.js';
-import { familyOf } from './hangs.js';
+import { Examiner } from './evaluator.js';
+import { foresee } from './next-rollout.js';
 import { stuckControllers } from './stuck-controllers.js';
 import { stuckPods } from './stuck-pods.js';
+import { familyOf } from './stuck-state.js';
 import type { AuditFinding, AuditScene, Owner, OwnerAudit } from './types.js';
 
 /** What is stuck now, what will be next time, and which rules are broken. Each cause is told once. */

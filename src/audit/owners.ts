@@ -3,7 +3,7 @@ import { type ObjectRef, refKey } from '../cluster/facts/meta.js';
 import { isFinished } from '../cluster/facts/pod.js';
 import { BUILT_IN_KINDS, isBuiltIn, shortKind, WORKLOAD_KINDS } from '../cluster/kinds.js';
 import { topOwner } from '../cluster/owners.js';
-import type { Runner } from '../cluster/runners.js';
+import type { Runner } from '../cluster/pod-or-workload.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { Owner } from './types.js';
 

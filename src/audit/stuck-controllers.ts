@@ -3,8 +3,8 @@ import type { WorkloadFact } from '../cluster/facts/workload.js';
 import { podsOf } from '../cluster/owners.js';
 import type { ClusterView } from '../cluster/view.js';
 import { subjectOf } from '../engine/subject/subject-of.js';
-import type { Examiner } from './examiner.js';
-import { explains, type Hang, quoted, rejectionOf } from './hangs.js';
+import type { Examiner } from './evaluator.js';
+import { explains, type Hang, quoted, rejectionOf } from './stuck-state.js';
 import type { AuditFinding, AuditScene, Owner } from './types.js';
 
 /** The cause for each of the owner's controllers whose pods the API server or the kubelet refuses. */

@@ -1,12 +1,12 @@
 import { rolloutDeadlock } from '../checks/placement/rollout-deadlock.js';
 import type { PodFact } from '../cluster/facts/pod.js';
-import type { Runner } from '../cluster/runners.js';
+import type { Runner } from '../cluster/pod-or-workload.js';
 import type { DecidedFinding } from '../policy/decision.js';
-import type { Examiner } from './examiner.js';
-import { explains, familyOf, type Hang, hangsOf, rejectionOf } from './hangs.js';
+import type { Examiner } from './evaluator.js';
 import { controllerIn } from './owners.js';
+import { imagesAsWitnessed } from './pull-errors.js';
+import { explains, familyOf, type Hang, hangsOf, rejectionOf } from './stuck-state.js';
 import type { AuditFinding, Owner } from './types.js';
-import { imagesAsWitnessed } from './witness.js';
 
 /** The cause of each of the owner's hanging pods. Pods that hang for one cause share one finding. */
 export function stuckPods(owner: Owner, examiner: Examiner): AuditFinding[] {

@@ -11,16 +11,16 @@ import { WORKLOAD_KINDS } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { Warning } from '../cluster/warnings.js';
 import type { Gap } from '../report/report.js';
-import { InputError } from '../sources/files/input-error.js';
-import type { LoadedPolicy } from '../sources/policy.js';
+import { policyOf } from '../run/check-reviewer.js';
+import { NOT_PROBED, PROBE_DEADLINE_MS } from '../run/probing.js';
+import type { LoadedPolicy } from '../sources/policy-file/load.js';
 import { createProber } from '../sources/registry/prober.js';
+import { InputError } from '../util/errors.js';
 import type { AuditFlags } from './audit.js';
 import { type AuditedCluster, readLiveCluster, readSavedCluster } from './audit-cluster.js';
 import { type Progress, startProgress } from './audit-progress.js';
-import { policyOf } from './check-reviewer.js';
 import { EXIT } from './exit.js';
 import { print, usesColour, VERSION } from './output.js';
-import { NOT_PROBED, PROBE_DEADLINE_MS } from './probing.js';
 
 const RENDERERS = { text: renderText, json: renderJson, openreports: renderOpenReports };
 /** The images of this many owners are probed together. */

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Format } from '../report/formats.js';
 import type { Gap } from '../report/report.js';
+import type { CheckSettings } from '../run/check-settings.js';
 import { isInputPiped, STANDARD_INPUT } from '../sources/files/text.js';
-import type { CheckSettings } from './check-settings.js';
 import { exitStatusOf } from './exit.js';
 import {
   collect,
@@ -62,7 +62,7 @@ export function registerCheck(program: Command): void {
     .option('--verbose', 'list every skipped file and all that was not checked')
     .addHelpText('after', '\nExit status: 0 nothing denied, 1 something denied, 2 could not run or nothing to check.')
     .action(async (paths: string[], flags: CheckFlags) => {
-      const { runCheck } = await import('./check-run.js');
+      const { runCheck } = await import('../run/check.js');
       const report = await runCheck(paths, flags);
       if (paths.length === 0 && !flags.cluster?.includes(STANDARD_INPUT) && isInputPiped()) {
         report.notChecked = [UNREAD_INPUT, ...report.notChecked];

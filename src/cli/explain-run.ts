@@ -2,8 +2,8 @@ import type { Check, Family } from '../checks/check.js';
 import { UNEXPLAINED } from '../checks/finding.js';
 import type { ImageFacts } from '../checks/images/image-facts.js';
 import { CHECKS } from '../checks/list.js';
-import { InputError } from '../sources/files/input-error.js';
 import { suggestion } from '../sources/policy-file/problems.js';
+import { InputError } from '../util/errors.js';
 import { print } from './output.js';
 
 const FAMILY_TITLES: Record<Family, string> = {

@@ -6,7 +6,7 @@ import type { Labels } from '../kube/types.js';
 import { effectivePolicy } from '../policy/effective.js';
 import { namespaceLabelsOf } from '../policy/scope.js';
 import { readClusterFiles } from '../sources/files/cluster-files.js';
-import { loadPolicy } from '../sources/policy.js';
+import { loadPolicy } from '../sources/policy-file/load.js';
 import { print } from './output.js';
 
 export interface ShowFlags {

@@ -1,11 +1,11 @@
-import { counted } from '../checks/phrases.js';
 import { describeRef } from '../cluster/facts/meta.js';
 import { runTestCase } from '../policy/test-case.js';
 import { painter } from '../report/text.js';
 import { describePosition } from '../report/wording.js';
-import { InputError } from '../sources/files/input-error.js';
-import { loadPolicy } from '../sources/policy.js';
+import { loadPolicy } from '../sources/policy-file/load.js';
 import { findPolicyTests, readPolicyTests } from '../sources/policy-file/tests.js';
+import { InputError } from '../util/errors.js';
+import { counted } from '../util/phrases.js';
 import { EXIT } from './exit.js';
 import { print, usesColour } from './output.js';
 

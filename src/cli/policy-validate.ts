@@ -1,7 +1,7 @@
-import { hasExpired } from '../policy/excuses.js';
+import { hasExpired } from '../policy/exemptions.js';
 import { printable } from '../report/wording.js';
-import { InputError } from '../sources/files/input-error.js';
-import { loadPolicy } from '../sources/policy.js';
+import { loadPolicy } from '../sources/policy-file/load.js';
+import { InputError } from '../util/errors.js';
 import { EXIT } from './exit.js';
 import { print, printErrors } from './output.js';
 

@@ -3,7 +3,7 @@ import { ClusterView } from '../cluster/view.js';
 import { warmIndexes } from '../engine/warm.js';
 import type { ApiClient } from '../sources/api/client.js';
 import { connect } from '../sources/api/connect.js';
-import { ClusterFollower, type KindStatus } from '../sources/api/follower.js';
+import { ClusterFollower, type KindStatus } from '../sources/api/informer.js';
 import { objectReader } from '../sources/api/object-reader.js';
 import { listedObjects } from '../sources/files/listed-objects.js';
 import type { ObjectReader } from '../sources/registry/prober.js';

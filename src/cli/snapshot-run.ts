@@ -8,10 +8,10 @@ import { connect } from '../sources/api/connect.js';
 import { kindsToRead } from '../sources/api/followed-kinds.js';
 import { readCluster } from '../sources/api/read-cluster.js';
 import { readWarnings } from '../sources/api/warnings.js';
-import { InputError } from '../sources/files/input-error.js';
 import { fileError } from '../sources/files/text.js';
-import { loadPolicy } from '../sources/policy.js';
+import { loadPolicy } from '../sources/policy-file/load.js';
 import { snapshotText } from '../sources/snapshot/write.js';
+import { InputError } from '../util/errors.js';
 import { print, printAside } from './output.js';
 import type { SnapshotFlags } from './snapshot.js';
 

@@ -1,10 +1,10 @@
 import { Coverage } from './coverage.js';
+import { SiblingSharing } from './fact-interner.js';
 import type { Fact, FactOf } from './facts/fact.js';
 import { type ObjectRef, refKey } from './facts/meta.js';
 import type { IndexDefinition } from './indexes/definition.js';
 import { isCustom, LiveIndexes } from './indexes/live-indexes.js';
 import type { Kind } from './kinds.js';
-import { SiblingSharing } from './sibling-sharing.js';
 
 export type Lookup<F> = { state: 'present'; fact: F } | { state: 'absent' } | { state: 'unknown'; reason: string };
 

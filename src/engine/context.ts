@@ -4,8 +4,8 @@ import { claimsOf, type PodClaim } from '../checks/volumes/pod-claims.js';
 import { topologyOf, zonesOf } from '../checks/volumes/volume-topology.js';
 import type { NodeFact } from '../cluster/facts/node.js';
 import { storageClassOfVolume } from '../cluster/facts/storage.js';
-import { eligibleNodes } from './placement/eligible.js';
-import type { Stage } from './placement/stage.js';
+import { eligibleNodes } from './scheduler/feasible-nodes.js';
+import type { Stage } from './scheduler/framework.js';
 
 /** Adds what checks may ask about one subject. Each answer is worked out only if asked for. */
 export function contextFor(subject: Subject, stage: Stage, fitting: number | undefined): CheckContext {

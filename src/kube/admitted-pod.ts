@@ -1,5 +1,5 @@
+import { extend } from '../util/extend.js';
 import { defaultPullPolicy } from './containers.js';
-import { extend } from './extend.js';
 import { type LimitRangeItem, withLimitRangeDefaults } from './limit-range.js';
 import { formatQuantity } from './quantity.js';
 import { containerTotals, isExtendedResource, isPodLevelResource, schedulerRequests } from './resources.js';

@@ -1,6 +1,6 @@
+import { fitsWildcards } from '../util/wildcards.js';
 import { splitHostPort } from './image-hosts.js';
 import { DOCKER_HUB, type ImageReference } from './image-reference.js';
-import { fitsWildcards } from './wildcards.js';
 
 /** How near a key of a Docker config comes to an image. `hub-default` serves only if no key is a `match`. */
 export type KeyFit = 'match' | 'hub-default' | 'other-path' | 'other-port' | 'other-host';

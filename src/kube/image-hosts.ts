@@ -1,4 +1,4 @@
-import { fitsWildcards } from './wildcards.js';
+import { fitsWildcards } from '../util/wildcards.js';
 
 /** Splits `host[:port]`. An IPv6 address keeps its brackets. */
 export function splitHostPort(authority: string): { host: string; port?: string } {

@@ -1,5 +1,5 @@
+import { shortHash } from '../util/hash.js';
 import { defaultPullPolicy } from './containers.js';
-import { shortHash } from './hash.js';
 import { parseQuantity } from './quantity.js';
 import type { Quantity, RawPodTemplate } from './types.js';
 

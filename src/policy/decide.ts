@@ -1,7 +1,7 @@
 import type { Finding } from '../checks/finding.js';
-import { extend } from '../kube/extend.js';
+import { extend } from '../util/extend.js';
 import { type Action, type DecidedFinding, isMilder } from './decision.js';
-import { annotationFor, exceptionFor, IGNORE_ANNOTATION } from './excuses.js';
+import { annotationFor, exceptionFor, IGNORE_ANNOTATION } from './exemptions.js';
 import { actionFor, allowsIgnoreAnnotation, type Layers, layersFor, limitFor } from './layers.js';
 import type { Policy } from './policy.js';
 import { reasonNeverToDeny } from './requesters.js';

@@ -2,7 +2,7 @@ import { CHECKS } from '../checks/list.js';
 import type { Labels } from '../kube/types.js';
 import type { Action, Situation } from './decision.js';
 import type { Actions, Match, SituationLimits } from './document.js';
-import { hasExpired } from './excuses.js';
+import { hasExpired } from './exemptions.js';
 import { actionFor, allowsIgnoreAnnotation, type Layers, layersFor, limitFor } from './layers.js';
 import { compileMatch, type Matching, type Scope } from './match.js';
 import type { Policy } from './policy.js';

@@ -1,7 +1,7 @@
 import { shortKind } from '../cluster/kinds.js';
 import { selects } from '../kube/selectors.js';
 import type { Labels } from '../kube/types.js';
-import { fitsWildcards } from '../kube/wildcards.js';
+import { fitsWildcards } from '../util/wildcards.js';
 import type { Requester } from './decision.js';
 import type { Match } from './document.js';
 

@@ -4,7 +4,7 @@ import type { ImageLookup } from '../checks/images/image-facts.js';
 import type { Change } from '../cluster/change.js';
 import { type Fact, isWorkload } from '../cluster/facts/fact.js';
 import type { ClusterView } from '../cluster/view.js';
-import { type Judgement, type JudgeOptions, judge } from '../engine/judge.js';
+import { type Judgement, type JudgeOptions, judge } from '../engine/evaluate.js';
 import { decide } from './decide.js';
 import type { AdmissionRequest, Decision, ReviewRequest } from './decision.js';
 import { attendsToEdit } from './edits.js';

@@ -1,5 +1,5 @@
-import { counted } from '../checks/phrases.js';
 import { describeRef } from '../cluster/facts/meta.js';
+import { counted } from '../util/phrases.js';
 import type { RenderOptions, Report, ReportedFinding } from './report.js';
 import {
   describeNote,

@@ -1,7 +1,7 @@
 import { findingKey } from '../checks/finding.js';
 import { CHECKS } from '../checks/list.js';
 import { describeRef } from '../cluster/facts/meta.js';
-import { shortHash } from '../kube/hash.js';
+import { shortHash } from '../util/hash.js';
 import { jsonText } from './json.js';
 import type { Position, RenderOptions, Report, ReportedFinding } from './report.js';
 import { detailsOf, gapLines, printable, skippedLines, tallyOf } from './wording.js';

@@ -1,5 +1,5 @@
-import { counted } from '../checks/phrases.js';
 import { describeRef } from '../cluster/facts/meta.js';
+import { counted } from '../util/phrases.js';
 import type { FileNote, Gap, Position, Report, ReportedFinding } from './report.js';
 
 // What all formats say alike.

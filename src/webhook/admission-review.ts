@@ -1,9 +1,9 @@
 import { kindOf } from '../cluster/kinds.js';
 import type { KubeObject } from '../kube/types.js';
-import { conform } from '../sources/files/conform.js';
+import { shapeOf } from '../sources/files/kind-schemas.js';
 import { fieldOf } from '../sources/files/lines.js';
-import { shapeOf } from '../sources/files/shapes/kinds.js';
-import { isMap } from '../sources/values.js';
+import { conform } from '../sources/files/validate.js';
+import { isMap } from '../util/json.js';
 
 const API_VERSION = 'admission.k8s.io/v1';
 

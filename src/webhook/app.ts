@@ -1,6 +1,6 @@
 import express, { type ErrorRequestHandler, type Express, type Request, type RequestHandler } from 'express';
 import { BadRequest, requestOf, reviewOf, type Webhook } from './admission-review.js';
-import { type AnswerParts, answer } from './answer.js';
+import { type AnswerParts, answer } from './handle-review.js';
 import { fullBucket } from './token-bucket.js';
 
 // An object and its old version, of up to 3 MiB each.

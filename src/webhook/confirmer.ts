@@ -9,8 +9,8 @@ import type { Kind } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { DecidedFinding, Decision } from '../policy/decision.js';
 import { messageOf } from '../sources/api/api-error.js';
-import { withTimeout } from '../sources/api/deadline.js';
 import { heldFor, layReading, type Reading } from '../sources/api/evidence.js';
+import { withTimeout } from '../sources/timeout.js';
 import type { Gap } from './outcome.js';
 import { fullBucket } from './token-bucket.js';
 

@@ -6,7 +6,6 @@ import { type FactMeta, type ObjectRef, refKey } from '../cluster/facts/meta.js'
 import { isBuiltIn, type Kind, shortKind } from '../cluster/kinds.js';
 import { topOwner } from '../cluster/owners.js';
 import type { ClusterView } from '../cluster/view.js';
-import { shortHash } from '../kube/hash.js';
 import type { KubeObject } from '../kube/types.js';
 import type { DecidedFinding } from '../policy/decision.js';
 import { printable } from '../report/wording.js';
@@ -14,6 +13,7 @@ import { messageOf, statusOf } from '../sources/api/api-error.js';
 import type { ApiClient } from '../sources/api/client.js';
 import { discover } from '../sources/api/discovery.js';
 import { EVENTS } from '../sources/api/warnings.js';
+import { shortHash } from '../util/hash.js';
 import { fullBucket } from './token-bucket.js';
 import { headlineOf, shortened } from './wording.js';
 

@@ -4,7 +4,7 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { SecureContextOptions } from 'node:tls';
 import type { Express } from 'express';
-import { InputError } from '../sources/files/input-error.js';
+import { InputError } from '../util/errors.js';
 import type { CertificateSource } from './certificates/source.js';
 
 // Longer than the API server's 90 s, so that it is always the one to close an idle connection.

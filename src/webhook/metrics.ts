@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { KindStatus } from '../sources/api/follower.js';
+import type { KindStatus } from '../sources/api/informer.js';
 import type { Webhook } from './admission-review.js';
 import { GAP_CAUSES, type Outcome, VERDICTS, type Verdict } from './outcome.js';
 

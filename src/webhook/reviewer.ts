@@ -7,9 +7,9 @@ import { mutatesPods, type Policy } from '../policy/policy.js';
 import { review } from '../policy/review.js';
 import { messageOf } from '../sources/api/api-error.js';
 import type { ApiClient } from '../sources/api/client.js';
-import { withTimeout } from '../sources/api/deadline.js';
 import { readEvidence } from '../sources/api/evidence.js';
 import type { ObjectReader, Prober } from '../sources/registry/prober.js';
+import { withTimeout } from '../sources/timeout.js';
 import type { WebhookRequest } from './admission-review.js';
 import {
   type Admission,

@@ -1,7 +1,7 @@
-import { counted } from '../checks/phrases.js';
 import { describeRef } from '../cluster/facts/meta.js';
 import type { DecidedFinding } from '../policy/decision.js';
 import { printable } from '../report/wording.js';
+import { counted } from '../util/phrases.js';
 import type { Gap } from './outcome.js';
 
 // Once a request's warnings pass 4096 characters, the API server cuts each to 256. Others share that room.

@@ -2,8 +2,10 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { refKey } from '../../src/cluster/facts/meta.js';
 import { ClusterView } from '../../src/cluster/view.js';
-import { judge } from '../../src/engine/judge.js';
+import { judge } from '../../src/engine/evaluate.js';
 import { warmIndexes } from '../../src/engine/warm.js';
+import { changeOf, factsOf, viewOf } from '../support/cluster.js';
+import { deployment, node, object, ownedBy, pod, replicaSet } from '../support/objects.js';
 import {
   apartFrom,
   asking,
@@ -16,9 +18,7 @@ import {
   taint,
   volume,
   ZONE,
-} from '../engine/scenes.js';
-import { changeOf, factsOf, viewOf } from '../support/cluster.js';
-import { deployment, node, object, ownedBy, pod, replicaSet } from '../support/objects.js';
+} from '../support/scheduling.js';
 
 const oneOf = (...values) => fc.constantFrom(...values);
 const nodeName = oneOf('n1', 'n2', 'n3');

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { judge } from '../../src/engine/judge.js';
+import { judge } from '../../src/engine/evaluate.js';
 import { changeOf, viewOf } from '../support/cluster.js';
 import { unlessGone, until } from './api.js';
 import { kubelet, provisioner } from './simulators.js';

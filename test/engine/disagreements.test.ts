@@ -21,7 +21,7 @@ import {
   volume,
   ZONE,
   zoned,
-} from './scenes.js';
+} from '../support/scheduling.js';
 
 const webPod = (name, nodeName) => runningPod(name, nodeName, {}, { labels: { app: 'web' } });
 

@@ -25,7 +25,7 @@ import {
   volume,
   ZONE,
   zoned,
-} from './scenes.js';
+} from '../support/scheduling.js';
 
 const withDisks = (spec, replicas) =>
   statefulSet(

@@ -4,7 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { unlessItHangs } from '../support/work.js';
 import { filling, LONG_VALUE_CASES, REPEATED_UNITS, readContainer, running } from './support.js';
 
-vi.mock('../../src/kube/shell/values.js', async (original) => ({ ...(await original()), LONGEST_VALUE: 500_000 }));
+vi.mock('../../src/shell/values.js', async (original) => ({ ...(await original()), LONGEST_VALUE: 500_000 }));
 
 const SIZE = 400_000;
 

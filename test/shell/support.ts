@@ -1,5 +1,5 @@
-import { commandOf } from '../../src/kube/shell/container-command.js';
-import { readWaits } from '../../src/kube/shell/waits.js';
+import { commandOf } from '../../src/shell/container-command.js';
+import { readWaits } from '../../src/shell/waits.js';
 
 export function readContainer(container) {
   const { args, environment } = commandOf({ name: 'wait', ...container });

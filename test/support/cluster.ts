@@ -1,7 +1,7 @@
 import { loadAll } from 'js-yaml';
 import { toFact } from '../../src/cluster/facts/fact.js';
 import { ClusterView } from '../../src/cluster/view.js';
-import { judge } from '../../src/engine/judge.js';
+import { judge } from '../../src/engine/evaluate.js';
 
 export function deepFreeze(value) {
   if (value && typeof value === 'object' && !Object.isFrozen(value)) {

@@ -1,5 +1,5 @@
 import { review } from '../../src/policy/review.js';
-import { loadPolicy } from '../../src/sources/policy.js';
+import { loadPolicy } from '../../src/sources/policy-file/load.js';
 import { parsePolicy } from '../../src/sources/policy-file/parse.js';
 import { changeOf, factsOf, viewOf } from './cluster.js';
 

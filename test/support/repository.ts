@@ -6,7 +6,7 @@ import { dirname, join, relative } from 'node:path';
 import express from 'express';
 import { dump } from 'js-yaml';
 import { onTestFinished } from 'vitest';
-import { readChanges } from '../../src/sources/repository/changes.js';
+import { readChanges } from '../../src/gitops/changes.js';
 import { folderWith } from './cli.js';
 import { deployment, object } from './objects.js';
 

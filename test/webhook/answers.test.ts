@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { reviewOf } from '../../demo/webhook.mjs';
 import { CHECKS } from '../../src/checks/list.js';
-import { Load } from '../../src/webhook/load.js';
+import { Load } from '../../src/webhook/load-shedder.js';
 import { Metrics } from '../../src/webhook/metrics.js';
 import { ROOT } from '../support/cli.js';
 import { deployment, object, ownedBy, pod, replicaSet } from '../support/objects.js';

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { claim, mounting, storageClass } from '../engine/scenes.js';
 import { answering, reply } from '../support/api-server.js';
 import { folderWith } from '../support/cli.js';
 import { stopClock } from '../support/clock.js';
 import { daemonSet, deployment, node, object, ownedBy, pod, replicaSet, runningPod } from '../support/objects.js';
 import { policyDocument } from '../support/policy.js';
+import { claim, mounting, storageClass } from '../support/scheduling.js';
 import { appOn, liveAppOn, needing, secret, soon, stuckPod } from './support.js';
 
 const ADMITTED = { uid: expect.any(String), allowed: true };

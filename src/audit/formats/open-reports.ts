@@ -1,7 +1,7 @@
 import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
 import { shortKind } from '../../cluster/kinds.js';
-import { shortHash } from '../../kube/hash.js';
 import { jsonText } from '../../report/json.js';
+import { shortHash } from '../../util/hash.js';
 import { apiVersionOf } from '../owners.js';
 import type { AuditReport, OwnerReport } from '../report.js';
 import type { AuditFinding, When } from '../types.js';

@@ -1,9 +1,9 @@
 import { UNEXPLAINED } from '../../checks/finding.js';
-import { counted, listed } from '../../checks/phrases.js';
 import { describeRef, type ObjectRef, refKey } from '../../cluster/facts/meta.js';
 import type { RenderOptions } from '../../report/report.js';
 import { type Paint, painter } from '../../report/text.js';
 import { gapLines } from '../../report/wording.js';
+import { counted, listed } from '../../util/phrases.js';
 import { type AuditReport, type AuditSummary, allGaps, failsRun, type ReportedAuditFinding } from '../report.js';
 import type { AuditFinding } from '../types.js';
 

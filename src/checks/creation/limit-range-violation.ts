@@ -6,10 +6,10 @@ import { type RangeBreach, rangeBreaches, withLimitRangeDefaults } from '../../k
 import { resourceFaults } from '../../kube/resource-faults.js';
 import { amountsOf, podTotals } from '../../kube/resources.js';
 import type { PodSpec } from '../../kube/types.js';
+import { listed } from '../../util/phrases.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import { type Evidence, fieldPath } from '../finding.js';
-import { listed } from '../phrases.js';
 import { newPodCount, type Subject } from '../subject.js';
 import { claimsOf } from '../volumes/pod-claims.js';
 import { createsPods, refusal, writtenSpec } from './new-pods.js';

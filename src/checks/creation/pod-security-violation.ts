@@ -8,10 +8,10 @@ import {
   securityBreaches,
 } from '../../kube/pod-security.js';
 import type { SecuredPod } from '../../kube/pod-security-baseline.js';
+import { listed } from '../../util/phrases.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import { appliedByKey } from '../per-change.js';
-import { listed } from '../phrases.js';
 import type { Subject } from '../subject.js';
 import { presentPods } from '../subject.js';
 import { createsPods, isRefusedWith, refusal, templateOf } from './new-pods.js';

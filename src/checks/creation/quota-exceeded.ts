@@ -3,14 +3,14 @@ import { describeRef, refKey } from '../../cluster/facts/meta.js';
 import { formatQuantity } from '../../kube/quantity.js';
 import { isClaimResource, podInScopes, type Unstated, unstatedResources } from '../../kube/quota.js';
 import type { PodSpec } from '../../kube/types.js';
+import { counted, listed } from '../../util/phrases.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
-import { counted, listed } from '../phrases.js';
 import { newPodCount, presentPods, type Subject } from '../subject.js';
 import { createsPods, isRefusedWith, refusal, templateOf } from './new-pods.js';
 import { type Demand, demandsOf, fittingCount, runsToCompletion, scopeGap } from './quota-demand.js';
-import { type Ledger, ledgerEvidence, quotaEvidence, quotasOf, sum, tightLedgers } from './quota-ledger.js';
 import { exhaustedObjectCounts } from './quota-objects.js';
+import { type Ledger, ledgerEvidence, quotaEvidence, quotasOf, sum, tightLedgers } from './quota-usage.js';
 
 const web = (replicas: number): string =>
   exampleWorkload('Deployment', 'web', {

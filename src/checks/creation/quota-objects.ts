@@ -5,7 +5,7 @@ import { thousandths } from '../../kube/quantity.js';
 import { ONE } from '../../kube/resources.js';
 import type { CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
-import { quotaEvidence } from './quota-ledger.js';
+import { quotaEvidence } from './quota-usage.js';
 
 const REVISION = { kind: 'ControllerRevision', resource: 'count/controllerrevisions.apps' } as const;
 

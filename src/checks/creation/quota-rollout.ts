@@ -5,7 +5,7 @@ import type { CheckContext, Observation } from '../check.js';
 import { newPodCount, type Subject } from '../subject.js';
 import { createsPods, refusal } from './new-pods.js';
 import { runsToCompletion } from './quota-demand.js';
-import { type Ledger, ledgerEvidence, quotasOf, sum, tightLedgers } from './quota-ledger.js';
+import { type Ledger, ledgerEvidence, quotasOf, sum, tightLedgers } from './quota-usage.js';
 
 const MOST_PODS_FOLLOWED = 20_000;
 

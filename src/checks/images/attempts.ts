@@ -1,6 +1,6 @@
 import { countedIndex } from '../../cluster/indexes/definition.js';
-import { extend } from '../../kube/extend.js';
 import { isLoopbackRegistry } from '../../kube/image-reference.js';
+import { extend } from '../../util/extend.js';
 import type { CheckContext } from '../check.js';
 import type { Subject } from '../subject.js';
 import type { FoundImage, ImageFacts, ImageLookup, ImageQuery, Route, TlsProblem } from './image-facts.js';

@@ -2,10 +2,10 @@ import type { NodeFact } from '../../cluster/facts/node.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { EXAMPLE_NODE, podRunning } from './example.js';
+import { reachOver } from './impact.js';
 import { nodeTrustFor } from './node-trust.js';
 import { isInUse, nodesLacking, podsFail } from './pull-history.js';
 import { imagesOf, oncePerCause, type Pull } from './pulls.js';
-import { reachOver } from './reach.js';
 
 const MOST_LISTED_IMAGES = 50;
 const NODES_READ_AGAIN = 5;

@@ -2,9 +2,9 @@ import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
 import { podRunning } from './example.js';
+import { PULL_BACK_OFF, reachOfFailure } from './impact.js';
 import { podsFail, warmPullHistory } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
-import { PULL_BACK_OFF, reachOfFailure } from './reach.js';
 import { credentialSources, lackedCredentials } from './secret-notes.js';
 
 export const imageNotFound: Check = {

@@ -1,14 +1,14 @@
 import type { NodeFact } from '../../cluster/facts/node.js';
 import { describePlatform, type Platform, pickPlatform } from '../../kube/image-platform.js';
+import { listed } from '../../util/phrases.js';
 import type { Check, CheckContext, Observation } from '../check.js';
-import { listed } from '../phrases.js';
 import type { Subject } from '../subject.js';
 import { askDetail, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
 import { EXAMPLE_NODE, podRunning } from './example.js';
+import { PULL_BACK_OFF, reachOver } from './impact.js';
 import { clusterPlatforms, platformNamed, platformNameOf } from './node-platforms.js';
 import { nodesLacking, podsFail, runsReady } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
-import { PULL_BACK_OFF, reachOver } from './reach.js';
 
 const ARM = { os: 'linux', architecture: 'arm64' };
 const AMD = { os: 'linux', architecture: 'amd64' };

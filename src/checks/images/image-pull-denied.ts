@@ -5,9 +5,9 @@ import type { Subject } from '../subject.js';
 import { type Attempt, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
 import { podRunning } from './example.js';
 import type { SecretProblem } from './image-facts.js';
+import { PULL_BACK_OFF, reachOfFailure } from './impact.js';
 import { pulledWithoutSecret } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
-import { PULL_BACK_OFF, reachOfFailure } from './reach.js';
 import { credentialSources, lackedCredentials } from './secret-notes.js';
 
 // Nodes in these clouds log in with their own identity.

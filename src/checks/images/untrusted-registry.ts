@@ -3,9 +3,9 @@ import type { Subject } from '../subject.js';
 import { attemptsWith, failureOf, isMatterOfSettings, type ProbedPull, probedPulls } from './attempts.js';
 import { podRunning } from './example.js';
 import type { TlsProblem } from './image-facts.js';
+import { PULL_BACK_OFF, reachOfFailure } from './impact.js';
 import { hasPulledFrom, podsFail } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
-import { PULL_BACK_OFF, reachOfFailure } from './reach.js';
 
 interface Wording {
   fault: string;

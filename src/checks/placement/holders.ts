@@ -1,7 +1,7 @@
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { topOwner } from '../../cluster/owners.js';
-import { listed } from '../phrases.js';
+import { listed } from '../../util/phrases.js';
 import type { Batch, Scene } from './filter.js';
 
 const MOST_HOLDERS_COUNTED = 64;

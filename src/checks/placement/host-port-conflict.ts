@@ -1,9 +1,9 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { NodeState } from '../../cluster/indexes/node-table.js';
 import { addressesClash, type HostPort, hostPortsOf } from '../../kube/ports.js';
+import { listed } from '../../util/phrases.js';
 import type { Check } from '../check.js';
 import { documents, exampleNode, examplePod, exampleWorkload } from '../examples.js';
-import { listed } from '../phrases.js';
 import { type Batch, NO_FILTERS, type NodeFilter, type Obstacle, type Scene } from './filter.js';
 import { isDaemon, nameHolders, onePerController } from './holders.js';
 

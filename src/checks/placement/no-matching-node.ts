@@ -1,13 +1,13 @@
 import { narrowedNodes, nodesNamed } from '../../cluster/indexes/node-queries.js';
 import { podNodeRequirements } from '../../kube/node-requirements.js';
 import { describeRequirement, requiredNodeAffinity, wantsNode } from '../../kube/selectors.js';
-import { similarName } from '../../kube/similar-names.js';
 import type { PodSpec, Requirement } from '../../kube/types.js';
+import { similarName } from '../../util/similar-names.js';
 import type { Check } from '../check.js';
 import { exampleNode, examplePod } from '../examples.js';
 import type { Evidence } from '../finding.js';
 import { type Batch, type NodeFilter, type Scene, UNLIMITED } from './filter.js';
-import { blameRequirement, blameRuntimeClass } from './selector-blame.js';
+import { blameRequirement, blameRuntimeClass } from './unmatched-selector.js';
 
 const ID = 'no-matching-node';
 const MOST_TERMS_CONFIRMED = 4;

@@ -1,8 +1,8 @@
 import type { Check } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
-import { attractionFilters } from './attraction.js';
+import { attractionFilters } from './affinity.js';
+import { repulsionFilters } from './anti-affinity.js';
 import { NO_FILTERS } from './filter.js';
-import { repulsionFilters } from './repulsion.js';
 
 const keptApart = (replicas: number): string =>
   exampleWorkload('Deployment', 'web', {

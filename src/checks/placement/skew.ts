@@ -7,9 +7,9 @@ import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { labelValue, requiredNodeAffinity, selects, wantsNode } from '../../kube/selectors.js';
 import { repels } from '../../kube/taints.js';
 import type { SpreadConstraint } from '../../kube/types.js';
-import { counted } from '../phrases.js';
-import { roomByDomain } from './couplings.js';
+import { counted } from '../../util/phrases.js';
 import { type Batch, type Coupling, type NodeFilter, type Obstacle, type Scene, UNLIMITED } from './filter.js';
+import { roomByDomain } from './topology-constraints.js';
 
 export const SPREAD_QUOTE = "didn't match pod topology spread constraints";
 

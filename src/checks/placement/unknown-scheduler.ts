@@ -1,8 +1,8 @@
 import { countedIndex } from '../../cluster/indexes/definition.js';
 import type { PodSpec } from '../../kube/types.js';
+import { counted } from '../../util/phrases.js';
 import type { ChangeContext, Check } from '../check.js';
 import { exampleNode, examplePod } from '../examples.js';
-import { counted } from '../phrases.js';
 
 // Run by a managed control plane, where no pod shows them.
 const HOSTED_SCHEDULERS = new Set(['fargate-scheduler', 'gke.io/optimize-utilization-scheduler']);

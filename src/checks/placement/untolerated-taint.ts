@@ -2,9 +2,9 @@ import type { NodeState } from '../../cluster/indexes/node-table.js';
 import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { CORDON, describeTaint, isPassingTaint, repels } from '../../kube/taints.js';
 import type { Taint, Toleration } from '../../kube/types.js';
+import { listed } from '../../util/phrases.js';
 import type { Check } from '../check.js';
 import { exampleNode, examplePod } from '../examples.js';
-import { listed } from '../phrases.js';
 import { type Batch, type Obstacle, UNLIMITED } from './filter.js';
 
 const ID = 'untolerated-taint';

@@ -1,10 +1,10 @@
 import { describeRef, refKey } from '../../cluster/facts/meta.js';
 import type { Kind } from '../../cluster/kinds.js';
-import { isSlipFor, similarName, withoutHash } from '../../kube/similar-names.js';
+import { listed } from '../../util/phrases.js';
+import { isSlipFor, similarName, withoutHash } from '../../util/similar-names.js';
 import type { ChangeContext, Observation } from '../check.js';
 import type { Certainty } from '../finding.js';
 import { deletedKeys, isApplied } from '../per-change.js';
-import { listed } from '../phrases.js';
 import type { Subject } from '../subject.js';
 import { runsAtInstall } from './apply-steps.js';
 import { creatorsIn } from './creators.js';

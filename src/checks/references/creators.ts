@@ -1,12 +1,12 @@
 import type { ConfigKind, Grant } from '../../cluster/facts/access.js';
 import { digestOf } from '../../cluster/facts/mentions.js';
 import type { ContainerFact, PodSpecFact } from '../../cluster/facts/pod-spec.js';
-import { isActive, type Runner } from '../../cluster/runners.js';
+import { isActive, type Runner } from '../../cluster/pod-or-workload.js';
 import type { ChangeContext } from '../check.js';
 import { isApplied, perChange } from '../per-change.js';
 import { runsAtInstall } from './apply-steps.js';
+import { type Need, needsOf } from './config-references.js';
 import { byKindAndName, isDeclared } from './declared-sources.js';
-import { type Need, needsOf } from './needs.js';
 import { writersIn } from './permissions.js';
 import type { Product } from './source.js';
 import { effectiveSpec } from './users.js';

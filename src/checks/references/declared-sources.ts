@@ -3,7 +3,7 @@ import { digestOf } from '../../cluster/facts/mentions.js';
 import { type Group, groupedIndex, type IndexDefinition } from '../../cluster/indexes/definition.js';
 import { type CustomKind, isOperatorKind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
-import { fitsWildcards } from '../../kube/wildcards.js';
+import { fitsWildcards } from '../../util/wildcards.js';
 import type { ChangeContext } from '../check.js';
 import { annotatedSources, isIssuedFor } from './annotated-sources.js';
 import { BUILT_IN_PRODUCERS, type Producer, SECRET_PROVIDER_CLASS } from './producers.js';

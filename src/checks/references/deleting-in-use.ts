@@ -2,15 +2,15 @@ import type { ServiceAccountFact } from '../../cluster/facts/access.js';
 import { allKeysOf, type ConfigMapFact, type SecretFact } from '../../cluster/facts/config.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import { describeRef, type ObjectRef, refKey, refOf } from '../../cluster/facts/meta.js';
-import { isActive, RUNNER_KINDS, type Runner } from '../../cluster/runners.js';
+import { isActive, RUNNER_KINDS, type Runner } from '../../cluster/pod-or-workload.js';
+import { listed } from '../../util/phrases.js';
 import type { ChangeContext, Check, Observation } from '../check.js';
 import { fieldPath } from '../finding.js';
 import { deletedKeys, isApplied } from '../per-change.js';
-import { listed } from '../phrases.js';
+import { needsOf } from './config-references.js';
 import { byKindAndName, isDeclared } from './declared-sources.js';
 import { DB_SECRET, readingSecret } from './examples.js';
 import { hasKey } from './missing-key.js';
-import { needsOf } from './needs.js';
 import { effectiveSpec, usersOf } from './users.js';
 
 type Config = SecretFact | ConfigMapFact;

@@ -1,8 +1,8 @@
 import { describeRef } from '../../cluster/facts/meta.js';
-import { similarName } from '../../kube/similar-names.js';
+import { counted } from '../../util/phrases.js';
+import { similarName } from '../../util/similar-names.js';
 import type { Check, Observation } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
-import { counted } from '../phrases.js';
 import { claimEvidence, claimsOf } from '../volumes/pod-claims.js';
 import { likelyOperator } from './declared-sources.js';
 

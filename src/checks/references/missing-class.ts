@@ -1,5 +1,5 @@
 import { SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
-import { similarName } from '../../kube/similar-names.js';
+import { similarName } from '../../util/similar-names.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { createsPods, refusal } from '../creation/new-pods.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';

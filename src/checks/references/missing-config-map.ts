@@ -1,6 +1,6 @@
 import type { Check } from '../check.js';
 import { webDeployment } from './examples.js';
-import { CREATOR_KINDS, missingObjects } from './missing-object.js';
+import { CREATOR_KINDS, missingObjects } from './missing-config.js';
 
 const mounting = (name: string): string =>
   webDeployment({

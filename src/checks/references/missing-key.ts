@@ -1,17 +1,17 @@
 import { allKeysOf, type ConfigMapFact, type SecretFact } from '../../cluster/facts/config.js';
 import { describeRef } from '../../cluster/facts/meta.js';
-import { similarName } from '../../kube/similar-names.js';
+import { listed } from '../../util/phrases.js';
+import { similarName } from '../../util/similar-names.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { isApplied } from '../per-change.js';
-import { listed } from '../phrases.js';
 import type { Subject } from '../subject.js';
 import { isLeftForLater, isUnresolved } from './absence.js';
 import { isFilledLater } from './annotated-sources.js';
+import { describeUse, type Need, needsOfSubject } from './config-references.js';
 import { creatorsIn } from './creators.js';
 import { declaredSources } from './declared-sources.js';
 import { DB_SECRET, readingSecret } from './examples.js';
-import { CREATOR_KINDS, symptomOf } from './missing-object.js';
-import { describeUse, type Need, needsOfSubject } from './needs.js';
+import { CREATOR_KINDS, symptomOf } from './missing-config.js';
 import type { Source } from './source.js';
 
 type Gap = Pick<Observation, 'certainty' | 'fix'> & { explanation: string };

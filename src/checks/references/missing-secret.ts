@@ -1,6 +1,6 @@
 import type { Check } from '../check.js';
 import { DB_SECRET, readingSecret } from './examples.js';
-import { CREATOR_KINDS, missingObjects, warmIndexes } from './missing-object.js';
+import { CREATOR_KINDS, missingObjects, warmIndexes } from './missing-config.js';
 
 export const missingSecret: Check = {
   id: 'missing-secret',

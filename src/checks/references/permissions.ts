@@ -1,6 +1,6 @@
 import type { BindingFact, ConfigKind, Grant, RoleFact } from '../../cluster/facts/access.js';
 import { groupedIndex } from '../../cluster/indexes/definition.js';
-import type { Runner } from '../../cluster/runners.js';
+import type { Runner } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { selects } from '../../kube/selectors.js';
 import { usersOf } from './users.js';

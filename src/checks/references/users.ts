@@ -1,10 +1,10 @@
 import { refKey } from '../../cluster/facts/meta.js';
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import { groupedIndex } from '../../cluster/indexes/definition.js';
-import { ownTemplate, RUNNER_KINDS, type Runner, withoutReplacedVolumes } from '../../cluster/runners.js';
+import { ownTemplate, RUNNER_KINDS, type Runner, withoutReplacedVolumes } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
-import { needsOf } from './needs.js';
+import { needsOf } from './config-references.js';
 import { type ProductKind, SECRET_PROVIDER_CLASS } from './producers.js';
 
 /** Its spec without the volumes that a StatefulSet's claim templates replace. */

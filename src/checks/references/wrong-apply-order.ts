@@ -7,9 +7,9 @@ import { appliedByKey, perChange } from '../per-change.js';
 import { awaitedNames } from '../startup/awaited-name.js';
 import type { Subject } from '../subject.js';
 import { hasApplyOrder } from './apply-steps.js';
+import { distinctNeeds, needsOfSubject } from './config-references.js';
 import { declaredSources } from './declared-sources.js';
-import { distinctNeeds, needsOfSubject } from './needs.js';
-import { type OrderFault, orderFault } from './order-fault.js';
+import { type OrderFault, orderFault } from './order-violation.js';
 import type { Product } from './source.js';
 import { accountOf } from './users.js';
 

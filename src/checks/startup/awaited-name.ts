@@ -1,7 +1,7 @@
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
-import type { Runner } from '../../cluster/runners.js';
-import type { Demand } from '../../kube/shell/probes.js';
-import type { Wait } from '../../kube/shell/waits.js';
+import type { Runner } from '../../cluster/pod-or-workload.js';
+import type { Demand } from '../../shell/probes.js';
+import type { Wait } from '../../shell/waits.js';
 import type { ChangeContext } from '../check.js';
 import { perChange } from '../per-change.js';
 

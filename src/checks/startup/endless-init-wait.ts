@@ -1,10 +1,10 @@
-import { RUNNER_KINDS } from '../../cluster/runners.js';
+import { RUNNER_KINDS } from '../../cluster/pod-or-workload.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { isLeftForLater } from '../references/absence.js';
 import type { Subject } from '../subject.js';
 import { type AwaitedName, awaitedNames } from './awaited-name.js';
-import { serviceThatNeedsPods, templatesByLabel } from './backers.js';
 import { isForOwnPod, isInOwnHostsFile, ownNameStall, type Stall } from './own-name-wait.js';
+import { serviceThatNeedsPods, templatesByLabel } from './service-backends.js';
 import { absentServiceStall, backersStall } from './service-wait.js';
 
 const example = (serviceFields: string): string => `apiVersion: v1

@@ -1,7 +1,7 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { podsOf, topOwner } from '../../cluster/owners.js';
 import { SAFE_SYSCTLS } from '../../kube/pod-security-baseline.js';
-import { fitsWildcards } from '../../kube/wildcards.js';
+import { fitsWildcards } from '../../util/wildcards.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { webDeployment } from '../references/examples.js';
 import type { Subject } from '../subject.js';

@@ -2,13 +2,13 @@ import { describeRef } from '../../cluster/facts/meta.js';
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import type { ServiceFact } from '../../cluster/facts/service.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
-import type { Runner } from '../../cluster/runners.js';
+import type { Runner } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { isSidecar } from '../../kube/containers.js';
 import type { ChangeContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { type AwaitedName, awaitedNames, identityOf } from './awaited-name.js';
-import { selectsTemplate } from './backers.js';
+import { selectsTemplate } from './service-backends.js';
 
 /** Why a wait cannot end. `explanation` goes after the awaited host. */
 export type Stall = Pick<Observation, 'certainty' | 'fix' | 'curable' | 'evidence'> & { explanation: string };

@@ -1,7 +1,7 @@
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { ServiceFact } from '../../cluster/facts/service.js';
 import { isOperatorKind } from '../../cluster/kinds.js';
-import { RUNNER_KINDS } from '../../cluster/runners.js';
+import { RUNNER_KINDS } from '../../cluster/pod-or-workload.js';
 import { describeSelector } from '../../kube/selectors.js';
 import type { ChangeContext } from '../check.js';
 import { perChange } from '../per-change.js';
@@ -10,8 +10,8 @@ import { likelyOperator } from '../references/declared-sources.js';
 import { BUILT_IN_PRODUCERS } from '../references/producers.js';
 import type { Subject } from '../subject.js';
 import type { AwaitedName } from './awaited-name.js';
-import { backersOf, runnerBehind } from './backers.js';
 import type { Stall } from './own-name-wait.js';
+import { backersOf, runnerBehind } from './service-backends.js';
 import { cycleThrough } from './wait-cycle.js';
 
 export function absentServiceStall(context: ChangeContext, { service }: AwaitedName): Stall | undefined {

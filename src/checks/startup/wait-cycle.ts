@@ -1,10 +1,10 @@
 import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
-import { ownTemplate, type Runner } from '../../cluster/runners.js';
+import { ownTemplate, type Runner } from '../../cluster/pod-or-workload.js';
 import { isSidecar } from '../../kube/containers.js';
 import type { ChangeContext } from '../check.js';
 import { type AwaitedName, awaitedNames } from './awaited-name.js';
-import { backersOf, serviceThatNeedsPods } from './backers.js';
 import { isForOwnPod } from './own-name-wait.js';
+import { backersOf, serviceThatNeedsPods } from './service-backends.js';
 
 const MOST_WORKLOADS = 64;
 

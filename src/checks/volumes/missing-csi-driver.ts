@@ -2,9 +2,9 @@ import type { NodeFact } from '../../cluster/facts/node.js';
 import { registeredDrivers } from '../../cluster/indexes/storage.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
 import { migratedDriver } from '../../kube/storage-drivers.js';
+import { counted, listed } from '../../util/phrases.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { documents, exampleCsiNode, exampleNode, examplePod } from '../examples.js';
-import { counted, listed } from '../phrases.js';
 import type { Subject } from '../subject.js';
 import { claimsOf, describeClaim, driverOf } from './pod-claims.js';
 

@@ -1,10 +1,10 @@
 import { reservedVolumes } from '../../cluster/indexes/storage.js';
 import type { ClusterView } from '../../cluster/view.js';
-import { similarName } from '../../kube/similar-names.js';
 import { migratedDriver, NO_PROVISIONER } from '../../kube/storage-drivers.js';
 import type { PodSpec } from '../../kube/types.js';
+import { listed } from '../../util/phrases.js';
+import { similarName } from '../../util/similar-names.js';
 import type { Observation } from '../check.js';
-import { listed } from '../phrases.js';
 import type { OpenBinding } from './binding.js';
 import { describeClaim, type PodClaim } from './pod-claims.js';
 import { hasNothingToBind } from './static-volumes.js';

@@ -1,9 +1,9 @@
 import type { NodeState } from '../../cluster/indexes/node-table.js';
 import { claimNamesOf } from '../../cluster/indexes/storage.js';
 import type { ClusterView } from '../../cluster/view.js';
+import { counted } from '../../util/phrases.js';
 import type { Check } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
-import { counted } from '../phrases.js';
 import { type Batch, NO_FILTERS, type NodeFilter, type Scene, UNLIMITED } from '../placement/filter.js';
 import { bindingOf } from './binding.js';
 import { driverOf, type PodClaim } from './pod-claims.js';

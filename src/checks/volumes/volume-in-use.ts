@@ -3,12 +3,12 @@ import type { NodeState } from '../../cluster/indexes/node-table.js';
 import { claimUsers } from '../../cluster/indexes/storage.js';
 import { isSingleNode } from '../../kube/storage-drivers.js';
 import type { Volume } from '../../kube/types.js';
+import { listed } from '../../util/phrases.js';
 import type { Check } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
-import { listed } from '../phrases.js';
-import { atMost, together } from '../placement/couplings.js';
 import { type Batch, type NodeFilter, type Scene, UNLIMITED } from '../placement/filter.js';
 import { nameHolders, onePerController } from '../placement/holders.js';
+import { atMost, together } from '../placement/topology-constraints.js';
 import { driverOf, type PodClaim } from './pod-claims.js';
 
 const ID = 'volume-in-use';

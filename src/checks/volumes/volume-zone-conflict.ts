@@ -1,11 +1,11 @@
 import { narrowedNodes } from '../../cluster/indexes/node-queries.js';
 import { ZONE } from '../../kube/node-requirements.js';
+import { listed } from '../../util/phrases.js';
 import type { Check } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
-import { listed } from '../phrases.js';
 import { type Batch, type Lens, type NodeFilter, type Scene, UNLIMITED } from '../placement/filter.js';
 import { firstConsumerFilter } from './first-consumer.js';
-import { lotteries, OUT_OF_REACH } from './lotteries.js';
+import { lotteries, OUT_OF_REACH } from './immediate-binding.js';
 import { claimEvidence, describeClaim, type PodClaim } from './pod-claims.js';
 import {
   admitsNode,

@@ -1,6 +1,6 @@
-import { extend } from '../../kube/extend.js';
 import type { LimitRangeItem } from '../../kube/limit-range.js';
 import type { KubeObject, Labels, ResourceList, Toleration } from '../../kube/types.js';
+import { extend } from '../../util/extend.js';
 import type { FactMeta } from './meta.js';
 
 export type NamespaceFact = FactMeta<'Namespace'>;

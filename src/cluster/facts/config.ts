@@ -1,5 +1,5 @@
-import { extend } from '../../kube/extend.js';
 import type { KubeObject } from '../../kube/types.js';
+import { extend } from '../../util/extend.js';
 import { type Mentions, mentionsIn } from './mentions.js';
 import type { FactMeta } from './meta.js';
 

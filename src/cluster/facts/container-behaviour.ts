@@ -1,8 +1,8 @@
 import { isSidecar } from '../../kube/containers.js';
-import { shortHash } from '../../kube/hash.js';
-import { commandOf } from '../../kube/shell/container-command.js';
-import { readWaits, type Wait } from '../../kube/shell/waits.js';
 import type { RawContainer } from '../../kube/types.js';
+import { commandOf } from '../../shell/container-command.js';
+import { readWaits, type Wait } from '../../shell/waits.js';
+import { shortHash } from '../../util/hash.js';
 import { type Mentions, mentionsIn } from './mentions.js';
 
 /** What a container's command, arguments and literal env values show, kept in place of them. */

@@ -1,5 +1,5 @@
-import { extend } from '../../kube/extend.js';
 import type { KubeObject } from '../../kube/types.js';
+import { extend } from '../../util/extend.js';
 import { type CustomKind, isOperatorKind } from '../kinds.js';
 import { digestOf, isObjectName, joinDigests, type Mentions, mentions } from './mentions.js';
 import type { FactMeta } from './meta.js';

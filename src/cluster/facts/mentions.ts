@@ -1,4 +1,4 @@
-import { shortHash } from '../../kube/hash.js';
+import { shortHash } from '../../util/hash.js';
 
 /** Digests of the names in some text, sorted and space-separated: enough to ask for a name, without keeping values. */
 export type Mentions = string;

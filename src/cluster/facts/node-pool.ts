@@ -1,5 +1,5 @@
-import { extend } from '../../kube/extend.js';
 import type { KubeObject, Labels, Requirement, ResourceList, Taint } from '../../kube/types.js';
+import { extend } from '../../util/extend.js';
 import type { NODE_POOL } from '../kinds.js';
 import type { FactMeta } from './meta.js';
 

@@ -1,6 +1,6 @@
-import { extend } from '../../kube/extend.js';
 import { CORDON } from '../../kube/taints.js';
 import type { KubeObject, ResourceList, Taint } from '../../kube/types.js';
+import { extend } from '../../util/extend.js';
 import type { FactMeta } from './meta.js';
 
 export interface NodeFact extends FactMeta<'Node'> {

@@ -1,5 +1,5 @@
-import { extend } from '../../kube/extend.js';
 import type { KubeObject, Labels } from '../../kube/types.js';
+import { extend } from '../../util/extend.js';
 import type { FactMeta } from './meta.js';
 
 export interface ServiceFact extends FactMeta<'Service'> {

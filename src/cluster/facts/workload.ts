@@ -1,4 +1,3 @@
-import { extend } from '../../kube/extend.js';
 import { digestOfTemplate, RESTARTED_AT } from '../../kube/template-fingerprint.js';
 import type {
   ClaimSpec,
@@ -9,6 +8,7 @@ import type {
   Labels,
   RawPodTemplate,
 } from '../../kube/types.js';
+import { extend } from '../../util/extend.js';
 import type { WorkloadKind } from '../kinds.js';
 import { keptAnnotations } from './annotations.js';
 import { type FactMeta, NO_LABELS } from './meta.js';

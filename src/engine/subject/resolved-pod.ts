@@ -3,13 +3,13 @@ import type { Subject } from '../../checks/subject.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { PodTemplateFact, WorkloadFact } from '../../cluster/facts/workload.js';
 import { nodeTable } from '../../cluster/indexes/node-table.js';
-import { withoutReplacedVolumes } from '../../cluster/runners.js';
+import { withoutReplacedVolumes } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { type AdmissionInputs, admittedSpec, daemonTolerations, SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
-import { extend } from '../../kube/extend.js';
 import { podNodeRequirements } from '../../kube/node-requirements.js';
 import { labelValue } from '../../kube/selectors.js';
 import type { Labels, PodSpec, Toleration } from '../../kube/types.js';
+import { extend } from '../../util/extend.js';
 import { revisionLabel } from './own-pods.js';
 
 const ARM = { key: 'kubernetes.io/arch', value: 'arm64', effect: 'NoSchedule' };

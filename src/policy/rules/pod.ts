@@ -1,6 +1,6 @@
 import type { Subject } from '../../checks/subject.js';
+import { withApiDefaults, withPodDefaults } from '../../kube/api-defaults.js';
 import type { Container, KubeObject, ObjectMeta, PodSpec, RawPodTemplate } from '../../kube/types.js';
-import { withApiDefaults, withPodDefaults } from './defaults.js';
 import { partlyKnown } from './unknown.js';
 
 export interface PodObject extends KubeObject {

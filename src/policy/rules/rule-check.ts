@@ -6,7 +6,7 @@ import type { FactMeta } from '../../cluster/facts/meta.js';
 import { WORKLOAD_KINDS, type WorkloadKind } from '../../cluster/kinds.js';
 import { containersOf } from '../../kube/containers.js';
 import { requirementsOf } from '../../kube/selectors.js';
-import { holdsVariable } from '../../kube/variables.js';
+import { holdsVariable } from '../../util/variables.js';
 import type { Requester } from '../decision.js';
 import { compileMatch } from '../match.js';
 import { NAME_LABEL, namespaceLabelsOf } from '../scope.js';

@@ -1,10 +1,10 @@
 import { type Fact, toFact } from '../../cluster/facts/fact.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { KubeObject } from '../../kube/types.js';
+import { InputError } from '../../util/errors.js';
+import { isMap } from '../../util/json.js';
 import { addSnapshot, isSnapshot, type SnapshotExtras } from '../snapshot/read.js';
-import { isMap } from '../values.js';
 import { type Document, parseDocuments } from './documents.js';
-import { InputError } from './input-error.js';
 import { LARGEST_CLUSTER_FILE_BYTES } from './limits.js';
 import { manifestsIn } from './manifests.js';
 import { displayName, readInput } from './text.js';

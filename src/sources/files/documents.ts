@@ -1,5 +1,5 @@
+import { InputError } from '../../util/errors.js';
 import { AliasExpander, nestsTooDeeply } from './expand.js';
-import { InputError } from './input-error.js';
 import { LineIndex, type Path, pathOf } from './lines.js';
 import { type Piece, splitJson, splitYaml } from './split.js';
 import { loadYaml, TOO_DEEP, yamlError } from './yaml.js';

@@ -1,5 +1,5 @@
-import { type Fields, isMap } from '../values.js';
-import { InputError, type Place } from './input-error.js';
+import { InputError, type Place } from '../../util/errors.js';
+import { type Fields, isMap } from '../../util/json.js';
 import { isMergeKey, mergedBy } from './kubectl-schema.js';
 import { DEEPEST_NESTING, MOST_ALIASED_VALUES } from './limits.js';
 import { TOO_DEEP } from './yaml.js';

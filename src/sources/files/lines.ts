@@ -1,5 +1,5 @@
 import type { State } from 'js-yaml';
-import type { Fields } from '../values.js';
+import type { Fields } from '../../util/json.js';
 import { isMergeKey, mergedBy } from './kubectl-schema.js';
 import { loadYaml } from './yaml.js';
 

@@ -1,13 +1,13 @@
 import { isBuiltIn, kindOf } from '../../cluster/kinds.js';
 import type { KubeObject } from '../../kube/types.js';
-import { isMap } from '../values.js';
-import { conform } from './conform.js';
+import { InputError } from '../../util/errors.js';
+import { isMap } from '../../util/json.js';
 import { type Location, type Document as ParsedDocument, parseDocuments } from './documents.js';
-import { InputError } from './input-error.js';
+import { shapeOf } from './kind-schemas.js';
 import { fieldOf, type Path, pathOf } from './lines.js';
-import { shapeOf } from './shapes/kinds.js';
-import { meantBy } from './slips.js';
 import { decodeText, readText, withoutZeros } from './text.js';
+import { meantBy } from './typos.js';
+import { conform } from './validate.js';
 
 export interface Manifest {
   /** Type-checked, and without nulls. */

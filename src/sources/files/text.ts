@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { InputError } from './input-error.js';
+import { InputError } from '../../util/errors.js';
 import { LARGEST_FILE_BYTES, MIB } from './limits.js';
 
 /** As a path, standard input. */

@@ -1,5 +1,5 @@
 import { type LoadOptions, loadAll, YAMLException } from 'js-yaml';
-import { InputError } from './input-error.js';
+import { InputError } from '../../util/errors.js';
 import { KUBECTL_SCHEMA } from './kubectl-schema.js';
 import { DEEPEST_NESTING } from './limits.js';
 

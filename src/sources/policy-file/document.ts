@@ -1,7 +1,7 @@
 import { FAILSAFE_SCHEMA, loadAll, YAMLException } from 'js-yaml';
+import { InputError } from '../../util/errors.js';
+import { isMap, mapsOf } from '../../util/json.js';
 import { type Document, parseDocuments } from '../files/documents.js';
-import { InputError } from '../files/input-error.js';
-import { isMap, mapsOf } from '../values.js';
 
 const API_VERSION = 'podflight.io/v1';
 

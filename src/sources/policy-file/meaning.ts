@@ -3,8 +3,8 @@ import { UNEXPLAINED } from '../../checks/finding.js';
 import { CHECKS } from '../../checks/list.js';
 import { BUILT_IN_KINDS } from '../../cluster/kinds.js';
 import { imageReferenceOf } from '../../kube/image-reference.js';
-import { similarName } from '../../kube/similar-names.js';
 import type { PolicyDocument } from '../../policy/document.js';
+import { similarName } from '../../util/similar-names.js';
 import type { Path } from '../files/lines.js';
 import { type Problem, suggestion } from './problems.js';
 

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { isMap } from '../../util/json.js';
 import { parseDocuments } from '../files/documents.js';
-import { isMap } from '../values.js';
 
 // A `certs.d` holds a folder for each host, and those hold files.
 const DEEPEST = 2;

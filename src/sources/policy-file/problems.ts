@@ -1,6 +1,6 @@
-import { similarName } from '../../kube/similar-names.js';
+import { InputError } from '../../util/errors.js';
+import { similarName } from '../../util/similar-names.js';
 import type { Document } from '../files/documents.js';
-import { InputError } from '../files/input-error.js';
 import { fieldOf, type Path } from '../files/lines.js';
 
 export interface Problem {

@@ -1,8 +1,8 @@
 import type { PatchOperation, RuleDocument } from '../../policy/document.js';
 import { pathIn } from '../../policy/rules/violations.js';
-import { conform } from '../files/conform.js';
+import { shapeOf } from '../files/kind-schemas.js';
 import { fieldOf } from '../files/lines.js';
-import { shapeOf } from '../files/shapes/kinds.js';
+import { conform } from '../files/validate.js';
 import type { Problem } from './problems.js';
 
 const PATCHABLE = /^\/(spec\/|metadata\/(labels|annotations)(\/|$))/;

@@ -2,8 +2,8 @@
 import type { RuleDocument } from '../../policy/document.js';
 import { isQuantityKeyword, linearPattern, quantityOf } from '../../policy/rules/compile.js';
 import { CLUSTER_FACTS, CONTAINER_FACTS, POD_FACTS } from '../../policy/rules/facts.js';
+import { isMap } from '../../util/json.js';
 import type { Path } from '../files/lines.js';
-import { isMap } from '../values.js';
 import { type Problem, problemsThrownBy, suggestion } from './problems.js';
 
 type Schema = Record<string, unknown>;

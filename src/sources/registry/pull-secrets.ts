@@ -6,7 +6,7 @@ import {
   PULL_SECRET_KEYS,
 } from '../../kube/image-credentials.js';
 import type { KubeObject } from '../../kube/types.js';
-import { isMap } from '../values.js';
+import { isMap } from '../../util/json.js';
 import type { Credential } from './authorization.js';
 import type { ObjectReader } from './prober.js';
 

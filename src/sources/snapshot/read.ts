@@ -1,4 +1,3 @@
-import { counted } from '../../checks/phrases.js';
 import type { Coverage } from '../../cluster/coverage.js';
 import type { AddedField } from '../../cluster/facts/added-fields.js';
 import { ADDED_FIELDS } from '../../cluster/facts/added-fields.js';
@@ -8,11 +7,12 @@ import { BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS, shortKind } from '../../cluster/
 import type { ClusterView } from '../../cluster/view.js';
 import type { Warning } from '../../cluster/warnings.js';
 import { FINGERPRINT_VERSION, withFingerprintVersion } from '../../kube/template-fingerprint.js';
-import { conform } from '../files/conform.js';
-import { InputError } from '../files/input-error.js';
+import { InputError } from '../../util/errors.js';
+import { isMap } from '../../util/json.js';
+import { counted } from '../../util/phrases.js';
 import { fieldOf } from '../files/lines.js';
-import { isMap } from '../values.js';
-import { factShapeOf } from './fact-shapes.js';
+import { conform } from '../files/validate.js';
+import { factShapeOf } from './fact-schemas.js';
 import { SNAPSHOT_KIND, SNAPSHOT_VERSION, type SnapshotHeader } from './format.js';
 import { upgradeSnapshot } from './upgrade.js';
 

@@ -1,4 +1,4 @@
-import { type Fields, isMap } from '../values.js';
+import { type Fields, isMap } from '../../util/json.js';
 import { SNAPSHOT_VERSION } from './format.js';
 
 /** By version: turns a snapshot of that version into one of the next. The snapshot has not been validated yet. */

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { InputError } from '../../sources/files/input-error.js';
 import { fileError } from '../../sources/files/text.js';
+import { InputError } from '../../util/errors.js';
 import { faultOf, type KeyPair } from './key-pair.js';
 import { type CertificateSource, type Polling, pollingSource } from './serving.js';
 

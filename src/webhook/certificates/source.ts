@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import type { ApiClient } from '../../sources/api/client.js';
-import { InputError } from '../../sources/files/input-error.js';
 import { fileError } from '../../sources/files/text.js';
+import { InputError } from '../../util/errors.js';
 import { openFiles } from './files.js';
 import { makeCertificates } from './issue.js';
 import { openManaged } from './managed.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { configMap, mounting, reading, secret, service } from '../../references/support.js';
+import { configMap, mounting, reading, secret, service } from '../../checks/references/support.js';
 import { folderWith, podflight, run } from '../../support/cli.js';
 import { objectsOf } from '../../support/cluster.js';
 import { container, deployment, job, object, statefulSet } from '../../support/objects.js';

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { checkIn, needing, secret, yaml } from '../../check/support.js';
-import { port, updated } from '../../engine/scenes.js';
+import { checkIn, needing, secret, yaml } from '../../cli/support.js';
 import { deployment, statefulSet } from '../../support/objects.js';
+import { port, updated } from '../../support/scheduling.js';
 import { getJson, kubectl, scheduledPods, simulatedNodes, testNamespace, within } from '../support/kubectl.js';
 
 const UNPLACED = { namespace: undefined };

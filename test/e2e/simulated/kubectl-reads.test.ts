@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readManifests } from '../../../src/sources/files/manifests.js';
-import { KUBECTL_READS } from '../../files/yaml-cases.js';
+import { KUBECTL_READS } from '../../sources/files/yaml-cases.js';
 import { run } from '../../support/cli.js';
 
 test.each(KUBECTL_READS)('kubectl reads %j as the table says', async (yaml, value) => {

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { reviewOf, startWebhook } from '../../../demo/webhook.mjs';
-import { found, needing, yaml } from '../../check/support.js';
+import { found, needing, yaml } from '../../cli/support.js';
 import { ROOT, run } from '../../support/cli.js';
 import { pod } from '../../support/objects.js';
 import { testNamespace, within } from '../support/kubectl.js';

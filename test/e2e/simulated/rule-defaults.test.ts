@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withApiDefaults, withPodDefaults } from '../../../src/policy/rules/defaults.js';
+import { withApiDefaults, withPodDefaults } from '../../../src/kube/api-defaults.js';
 import { container, daemonSet, deployment, job, object, pod, replicaSet, statefulSet } from '../../support/objects.js';
 import { eventually, kubectl, within } from '../support/kubectl.js';
 

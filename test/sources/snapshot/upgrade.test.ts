@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ClusterView } from '../../../src/cluster/view.js';
-import { judge } from '../../../src/engine/judge.js';
+import { judge } from '../../../src/engine/evaluate.js';
 import { SNAPSHOT_VERSION } from '../../../src/sources/snapshot/format.js';
 import { addSnapshot } from '../../../src/sources/snapshot/read.js';
 import { upgradeSnapshot } from '../../../src/sources/snapshot/upgrade.js';

@@ -1,0 +1,69 @@
+import { type Finding, type NotChecked, UNEXPLAINED } from '../checks/finding.js';
+import type { ImageLookup } from '../checks/images/image-facts.js';
+import { refOf } from '../cluster/facts/meta.js';
+import type { Runner } from '../cluster/pod-or-workload.js';
+import { decide } from '../policy/decide.js';
+import type { Action, DecidedFinding } from '../policy/decision.js';
+import { review } from '../policy/review.js';
+import { scopesOf } from '../policy/scope.js';
+import { type Hang, STAGE_WORDS } from './stuck-state.js';
+import type { AuditScene } from './types.js';
+
+const NO_CHANGE = { applied: [] };
+
+// A `system:` name, so that a bare Pod is not taken for one that a person creates by hand.
+const SOME_DEPLOYER = { username: 'system:podflight:audit', groups: [] };
+
+/** Puts existing objects to the engine and the policy, and collects what could not be checked. */
+export class Examiner {
+  readonly notChecked: NotChecked[] = [];
+
+  constructor(readonly scene: AuditScene) {}
+
+  /** A Pod as it stands, or a workload for the pods that it lacks. */
+  asItStands(fact: Runner, images = this.scene.images): DecidedFinding[] {
+    return this.review(fact, false, images);
+  }
+
+  /** As if its update strategy replaced all its pods now. */
+  ifRestarted(fact: Runner): DecidedFinding[] {
+    return this.review(fact, true, this.scene.images);
+  }
+
+  /** A stall that is only observed. It goes through the policy, so that it can be excused like any other. */
+  unexplained(fact: Runner, { stage }: Hang): DecidedFinding {
+    const { policy, view, now, images } = this.scene;
+    const object = refOf(fact);
+    const describe = `kubectl describe -n ${fact.namespace} ${fact.kind.toLowerCase()}/${fact.name}`;
+    const finding: Finding = {
+      check: UNEXPLAINED,
+      certainty: 'possible',
+      object,
+      field: '',
+      message: `it ${STAGE_WORDS[stage]}, and podflight has no explanation`,
+      symptom: '',
+      fix: stage === 'pulling' && !images ? `audit with --probe-registries, or see ${describe}` : `see ${describe}`,
+      cause: stage,
+      pods: { stuck: 1, wanted: 1 },
+      curable: false,
+      evidence: [],
+    };
+    return decide(policy, finding, scopesOf(NO_CHANGE, view)(object), now);
+  }
+
+  /** What the webhook would do with this finding if its object were created now. */
+  atAdmission(finding: Finding): Action {
+    const { policy, view, now } = this.scene;
+    const request = { door: 'admission', now, operation: 'CREATE', user: SOME_DEPLOYER } as const;
+    const circumstances = { request, isUnchanged: false, isRollback: false, before: [] };
+    return decide(policy, finding, scopesOf(NO_CHANGE, view)(finding.object), now, circumstances).action;
+  }
+
+  private review(fact: Runner, restart: boolean, images: ImageLookup | undefined): DecidedFinding[] {
+    const { policy, view, now, rawOf } = this.scene;
+    const change = { applied: [{ fact, raw: rawOf(fact), previous: fact }] };
+    const decision = review(policy, change, view, { door: 'audit', now, restart }, images);
+    for (const gap of decision.notChecked) this.notChecked.push(gap);
+    return decision.findings;
+  }
+}

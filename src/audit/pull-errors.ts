@@ -1,0 +1,60 @@
+import type { ImageFacts, ImageLookup, TlsProblem } from '../checks/images/image-facts.js';
+import type { PodFact } from '../cluster/facts/pod.js';
+import type { PodTrouble } from '../cluster/facts/pod-status.js';
+import { type ImageReference, imageReferenceOf } from '../kube/image-reference.js';
+import { withCause } from './stuck-state.js';
+import type { AuditScene } from './types.js';
+
+const untrusted = (problem: TlsProblem): ImageFacts => ({ outcome: 'untrusted', problem });
+
+const NOT_FOUND: ImageFacts = { outcome: 'not-found' };
+
+const SIGNS: readonly (readonly [RegExp, ImageFacts])[] = [
+  [/x509: certificate signed by unknown authority/, untrusted('unknown-authority')],
+  [/x509: certificate has expired.* is after /, untrusted('expired')],
+  [/x509: certificate has expired.* is before /, untrusted('not-yet-valid')],
+  [/x509: .*IP SANs/, untrusted('no-ip-name')],
+  [/x509: certificate is (not )?valid for /, untrusted('wrong-name')],
+  [/HTTP response to HTTPS client/, untrusted('plain-http')],
+  [/manifest unknown/, NOT_FOUND],
+];
+const REFUSAL = /401 Unauthorized|pull access denied|no basic auth credentials/;
+const REFUSED_USER = /runAsNonRoot and image (?:will run as root|has non-numeric user \((.*?)\))/;
+
+/** Gives no finding and no gap: the report says once that registries were not probed. */
+const NOTHING_KNOWN_AGAINST: ImageFacts = { outcome: 'found' };
+
+/** What a probe says of the pod's images and, where there is none to be had, what its own node met in pulling them. */
+export function imagesAsWitnessed(pod: PodFact, scene: AuditScene): ImageLookup | undefined {
+  const met = new Map<string, ImageFacts>();
+  for (const trouble of pod.status.troubles ?? []) {
+    const reference = imageReferenceOf(trouble.image);
+    const facts = reference && factsIn(withCause(trouble, pod, scene), reference, pod);
+    if (reference && facts) met.set(reference.canonical, facts);
+  }
+  if (met.size === 0) return scene.images;
+  return (query) => {
+    const witnessed = met.get(query.reference.canonical);
+    if (!scene.images) return witnessed ?? NOTHING_KNOWN_AGAINST;
+    const probed = scene.images(query);
+    const isMoot = !probed || probed.outcome === 'unavailable';
+    // A node may distrust a registry that podflight trusts.
+    const isOverruled = witnessed?.outcome === 'untrusted' && probed?.outcome !== 'untrusted';
+    return witnessed && (isMoot || isOverruled) ? witnessed : probed;
+  };
+}
+
+function factsIn(
+  { reason, message = '' }: PodTrouble,
+  { canonical }: ImageReference,
+  pod: PodFact,
+): ImageFacts | undefined {
+  const refused = REFUSED_USER.exec(message);
+  if (refused) return { outcome: 'found', user: refused[1] ?? '' };
+  if (reason !== 'ErrImagePull' && reason !== 'ImagePullBackOff') return undefined;
+  // containerd ends other errors with "not found" too: a platform, a layer.
+  if (message.includes(`${canonical}: not found`)) return NOT_FOUND;
+  // Only a probe can tell what is wrong with a pull Secret.
+  if (REFUSAL.test(message)) return pod.spec.imagePullSecrets?.length ? undefined : { outcome: 'denied' };
+  return SIGNS.find(([sign]) => sign.test(message))?.[1];
+}

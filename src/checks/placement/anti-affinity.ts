@@ -1,0 +1,126 @@
+import type { PodFact } from '../../cluster/facts/pod.js';
+import { repulsionsSelecting } from '../../cluster/indexes/anti-affinity.js';
+import { isPerNodeLabel, type NodeState } from '../../cluster/indexes/node-table.js';
+import { antiAffinityTerms } from '../../kube/pod-affinity.js';
+import { describeSelector, labelValue } from '../../kube/selectors.js';
+import type { PodAffinityTerm } from '../../kube/types.js';
+import { podsByDomain } from './affinity.js';
+import { type Batch, type NodeFilter, type Scene, UNLIMITED } from './filter.js';
+import { isDaemon, nameHolders, onePerController } from './holders.js';
+import { podsMatching, reaches, termMatches } from './term-pods.js';
+import { apart } from './topology-constraints.js';
+
+const ID = 'pod-affinity';
+
+/** Required anti-affinity: the pod's own terms, then those of running pods that match it. */
+export function repulsionFilters(batch: Batch, scene: Scene): NodeFilter[] {
+  const { view } = scene;
+  const { namespace } = batch.subject.object;
+  // Without a namespace's labels, whether a namespaceSelector reaches it is unknown.
+  const isKnown = (term: PodAffinityTerm): boolean =>
+    !term.namespaceSelector?.matchExpressions?.length || view.gap('Namespace') === undefined;
+  const terms = antiAffinityTerms(batch.pod.spec);
+  const filters = terms.filter(isKnown).map((term) => ownTermFilter(term, terms.indexOf(term), batch, scene));
+  for (const { term, namespace: from, pods } of repulsionsSelecting(view, namespace, batch.pod.labels)) {
+    if (isKnown(term) && reaches(view, term, from, namespace)) filters.push(theirTermFilter(term, pods, batch, scene));
+  }
+  return filters;
+}
+
+/** Pods that keep newcomers out of their domains. */
+class Exclusion {
+  readonly isPerNode: boolean;
+  /** Made on first use: an earlier filter may leave no node to ask about. */
+  private byDomain: Map<string, PodFact[]> | undefined;
+
+  constructor(
+    private readonly key: string,
+    private readonly pods: Iterable<PodFact>,
+    private readonly scene: Scene,
+  ) {
+    this.isPerNode = isPerNodeLabel(scene.table, key);
+  }
+
+  readonly domainOf = (node: NodeState): string | undefined => labelValue(node.labels, this.key);
+
+  private near(node: NodeState): readonly PodFact[] | undefined {
+    this.byDomain ??= podsByDomain(this.pods, this.key, this.scene);
+    const domain = this.byDomain.size === 0 ? undefined : this.domainOf(node);
+    return domain === undefined ? undefined : this.byDomain.get(domain);
+  }
+
+  excludes(node: NodeState): boolean {
+    return this.near(node)?.some((pod) => this.scene.lens.blocks(pod, node)) ?? false;
+  }
+
+  readonly admitsCopyOf = (node: NodeState): boolean =>
+    this.isPerNode ? !this.near(node)?.some(isDaemon) : !this.excludes(node);
+
+  holders(nodes: readonly NodeState[]): PodFact[] {
+    const holders: PodFact[] = [];
+    for (const pods of new Set(nodes.map((node) => this.near(node)))) {
+      for (const pod of pods ?? []) if (this.scene.lens.blocks(pod)) holders.push(pod);
+    }
+    return onePerController(holders);
+  }
+
+  newNodes(holders: readonly PodFact[]): 'help' | 'may-help' {
+    return this.isPerNode && !holders.some(isDaemon) ? 'help' : 'may-help';
+  }
+}
+
+function ownTermFilter(term: PodAffinityTerm, index: number, batch: Batch, scene: Scene): NodeFilter {
+  const { namespace } = batch.subject.object;
+  const key = term.topologyKey;
+  const exclusion = new Exclusion(key, podsMatching(scene.view, term, namespace), scene);
+  const repelsItself = termMatches(scene.view, term, namespace, { namespace, labels: batch.pod.labels });
+  const isCoupled = repelsItself && batch.count > 1 && !exclusion.isPerNode;
+  return {
+    check: ID,
+    loss: 'ruled out by its anti-affinity',
+    room(node) {
+      if (exclusion.excludes(node)) return 0;
+      return repelsItself && exclusion.domainOf(node) !== undefined ? 1 : UNLIMITED;
+    },
+    admitsCopyOf: exclusion.admitsCopyOf,
+    coupling: isCoupled ? apart(exclusion.domainOf) : undefined,
+    explain(nodes, where) {
+      const holders = exclusion.holders(nodes);
+      const names = nameHolders(holders, batch, scene) || 'its own pods';
+      const selector = describeSelector(term.labelSelector);
+      const isOwn = names === 'its own pods';
+      return {
+        field: `${batch.subject.specPath}.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[${index}]`,
+        cause: `apart ${key}`,
+        message: `it must not share ${key} with a pod that has ${selector}, and ${names} ${isOwn || names.includes(' and ') ? 'rule' : 'rules'} out ${where}`,
+        quote: "didn't match pod anti-affinity rules",
+        fix: `${isOwn ? 'run fewer replicas' : `move ${names}`}, add nodes, or make the anti-affinity a preference`,
+        holders,
+        newNodes: exclusion.newNodes(holders),
+      };
+    },
+  };
+}
+
+function theirTermFilter(term: PodAffinityTerm, pods: Iterable<PodFact>, batch: Batch, scene: Scene): NodeFilter {
+  const exclusion = new Exclusion(term.topologyKey, pods, scene);
+  return {
+    check: ID,
+    loss: "ruled out by other pods' anti-affinity",
+    room: (node) => (exclusion.excludes(node) ? 0 : UNLIMITED),
+    admitsCopyOf: exclusion.admitsCopyOf,
+    explain(nodes, where) {
+      const holders = exclusion.holders(nodes);
+      const names = nameHolders(holders, batch, scene);
+      return {
+        field: batch.subject.specPath.replace(/spec$/, 'metadata.labels'),
+        cause: `repelled ${term.topologyKey}`,
+        message: `the anti-affinity of ${names} keeps pods with ${describeSelector(term.labelSelector)} off ${where}`,
+        quote: "didn't satisfy existing pods anti-affinity rules",
+        fix: `use labels that the rule does not match, or change the anti-affinity of ${names}`,
+        holders,
+        newNodes: exclusion.newNodes(holders),
+      };
+    },
+  };
+}

@@ -1,0 +1,108 @@
+import type { PodFact } from '../../cluster/facts/pod.js';
+import type { ServiceFact } from '../../cluster/facts/service.js';
+import type { WorkloadFact } from '../../cluster/facts/workload.js';
+import { groupedIndex, sizeOf } from '../../cluster/indexes/definition.js';
+import { podsSelected } from '../../cluster/indexes/pod-labels.js';
+import { isBuiltIn, WORKLOAD_KINDS } from '../../cluster/kinds.js';
+import { ownerChain } from '../../cluster/owners.js';
+import { isActive, ownTemplate, type Runner } from '../../cluster/pod-or-workload.js';
+import type { ClusterView } from '../../cluster/view.js';
+import { PER_POD_LABELS } from '../../kube/admitted-pod.js';
+import { labelValue } from '../../kube/selectors.js';
+import type { Labels } from '../../kube/types.js';
+import type { ChangeContext } from '../check.js';
+import { perChange } from '../per-change.js';
+import { byKindAndName } from '../references/declared-sources.js';
+import type { AwaitedName } from './awaited-name.js';
+
+/** What stands behind a Service. */
+export interface Backers {
+  hasReadyPod: boolean;
+  /** The workloads and Pods that it selects. */
+  active: Runner[];
+  /** Workloads that it would select if they had pods, or once their pods are given a further label. */
+  dormant: WorkloadFact[];
+}
+
+const ADDED_BY_CONTROLLERS = new Set([
+  ...PER_POD_LABELS,
+  ...['job-name', 'batch.kubernetes.io/job-name', 'pod-template-hash', 'controller-revision-hash'],
+]);
+
+const SPANS_CLUSTERS = ['service.cilium.io/global', 'io.cilium/global-service'];
+
+export const templatesByLabel = groupedIndex(WORKLOAD_KINDS, (workload) =>
+  Object.entries(ownTemplate(workload)?.labels ?? {}).map(([key, value]) => `${workload.namespace} ${key}=${value}`),
+);
+
+/** The Service, if whether the wait ends depends on the pods behind it. */
+export function serviceThatNeedsPods(
+  view: ClusterView,
+  { service, pod, demand }: AwaitedName,
+): ServiceFact | undefined {
+  const found = view.get('Service', service.namespace, service.name);
+  if (found.state !== 'present') return undefined;
+  const { type, selector, headless } = found.fact;
+  if (SPANS_CLUSTERS.some((key) => found.fact.annotations[key] === 'true')) return undefined;
+  if (type === 'ExternalName' || Object.keys(selector ?? {}).length === 0) return undefined;
+  // A cluster IP is in DNS from the start.
+  return headless || pod !== undefined || demand === 'connection' ? found.fact : undefined;
+}
+
+function writtenPairs(selector: Labels | undefined): [string, string][] {
+  return Object.entries(selector ?? {}).filter(([key]) => !ADDED_BY_CONTROLLERS.has(key));
+}
+
+export function selectsTemplate({ selector }: ServiceFact, labels: Labels): boolean {
+  return writtenPairs(selector).every(([key, value]) => labels[key] === value);
+}
+
+const knownBackers = perChange(() => new Map<ServiceFact, Backers>());
+
+export function backersOf(context: ChangeContext, service: ServiceFact): Backers {
+  const known = knownBackers(context);
+  const backers = known.get(service) ?? findBackers(context.view, service);
+  known.set(service, backers);
+  return backers;
+}
+
+function findBackers(view: ClusterView, service: ServiceFact): Backers {
+  const pods = podsSelected(view, service.namespace, { matchLabels: service.selector });
+  if (pods.some(({ status, deleting }) => status.ready && !deleting)) {
+    return { hasReadyPod: true, active: [], dormant: [] };
+  }
+  const oneOfEachOwner = new Map(pods.flatMap((pod) => (pod.deleting ? [] : [[ownerKey(pod), pod] as const])));
+  const active = new Set([...oneOfEachOwner.values()].map((pod) => runnerBehind(view, pod)));
+  const dormant: WorkloadFact[] = [];
+  for (const workload of candidates(view, service)) {
+    const labels = workload.template?.labels ?? {};
+    if (selectsTemplate(service, labels) && isActive(workload)) active.add(workload);
+    else if (writtenPairs(service.selector).every(([key, value]) => (labelValue(labels, key) ?? value) === value)) {
+      dormant.push(workload);
+    }
+  }
+  return { hasReadyPod: false, active: [...active].sort(byKindAndName), dormant: dormant.sort(byKindAndName) };
+}
+
+/** The pods of a custom controller may each have a script of their own. */
+function ownerKey(pod: PodFact): string {
+  return pod.controller && isBuiltIn(pod.controller.kind) ? `${pod.controller.kind}/${pod.controller.name}` : pod.name;
+}
+
+/** The pod's outermost built-in workload, or else the pod. */
+export function runnerBehind(view: ClusterView, pod: PodFact): Runner {
+  return (ownerChain(view, pod).findLast((fact) => 'template' in fact) as WorkloadFact | undefined) ?? pod;
+}
+
+/** The workloads that have the selector's rarest label. */
+function candidates(view: ClusterView, { namespace, selector = {} }: ServiceFact): Iterable<WorkloadFact> {
+  const pairs = writtenPairs(selector);
+  if (pairs.length === 0) {
+    const podName = selector['statefulset.kubernetes.io/pod-name'];
+    const owner = podName && view.peek('StatefulSet', namespace, podName.replace(/-\d+$/, ''));
+    return podName ? (owner ? [owner] : []) : WORKLOAD_KINDS.flatMap((kind) => view.list(kind, namespace));
+  }
+  const index = view.index(templatesByLabel);
+  const groups = pairs.map(([key, value]) => index.get(`${namespace} ${key}=${value}`)).filter((group) => !!group);
+  return groups.sort((a, b) => sizeOf(a) - sizeOf(b))[0] ?? [];
+}

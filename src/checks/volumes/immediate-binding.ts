@@ -1,0 +1,108 @@
+import type { NodeFact } from '../../cluster/facts/node.js';
+import { driverTopologies } from '../../cluster/indexes/storage.js';
+import { canonicalLabel, ZONE } from '../../kube/node-requirements.js';
+import { thousandths } from '../../kube/quantity.js';
+import { selectsNode } from '../../kube/selectors.js';
+import { listed } from '../../util/phrases.js';
+import type { CheckContext, Observation } from '../check.js';
+import type { Subject } from '../subject.js';
+import { claimsOf, describeClaim, driverOf, type PodClaim } from './pod-claims.js';
+import { admitsNode, topologyOf } from './volume-topology.js';
+
+export const OUT_OF_REACH = "didn't match PersistentVolume's node affinity";
+
+/** Claims that get their volume before there is a pod, and so may get one that the pod cannot use. */
+export function lotteries(subject: Subject, context: CheckContext): Observation[] {
+  const claims = [...claimsOf(subject)];
+  const found = claims.flatMap(
+    ([claim, count]) => zoneLottery(claim, context) ?? volumeLottery(claim, count, context) ?? [],
+  );
+  return found.length > 0 || claims.length < 2
+    ? found
+    : splitLottery(
+        claims.map(([claim]) => claim),
+        context,
+      );
+}
+
+/** Provisioners keep the claims of one StatefulSet pod in one zone, and no others. */
+function splitLottery(claims: readonly PodClaim[], context: CheckContext): Observation[] {
+  const [first, second] = claims.filter(
+    (claim) => !claim.isPerPod && new Set(zonesOnOffer(claim, context)?.zones).size > 1,
+  );
+  if (!first || !second) return [];
+  return [
+    {
+      certainty: 'possible',
+      field: second.field,
+      cause: 'immediate claims',
+      message: `claims ${first.name} and ${second.name} bind at once, and may get volumes in different zones`,
+      symptom: `pods Pending, "${OUT_OF_REACH}"`,
+      fix: 'use a class with volumeBindingMode: WaitForFirstConsumer',
+    },
+  ];
+}
+
+/** A claim that binds at once takes the smallest free volume, wherever that is. */
+function volumeLottery(claim: PodClaim, pods: number, context: CheckContext): Observation | undefined {
+  const { binding } = claim;
+  if (binding.state !== 'open' || binding.isLate || !binding.candidates.some(topologyOf)) return undefined;
+  const eligible = context.eligibleNodes();
+  const { candidates } = binding;
+  const last = candidates[Math.min(claim.isPerPod ? pods : 1, candidates.length) - 1];
+  const astray = candidates
+    .filter(({ capacity }) => last && thousandths(capacity) <= thousandths(last.capacity))
+    .filter((volume) => !eligible?.some((node) => admitsNode(topologyOf(volume), node)));
+  // With too few volumes in reach and no provisioner, that is the finding.
+  const isShort = !binding.canProvision && claim.isPerPod && candidates.length - astray.length < pods;
+  if (!eligible?.length || astray.length === 0 || isShort) return undefined;
+  return {
+    certainty: 'possible',
+    field: claim.field,
+    cause: `immediate ${binding.className}`,
+    message: `${describeClaim(claim)} binds at once, and may get volume ${listed(astray.map(({ name }) => name))}, which no node of the pod's reaches`,
+    symptom: `pods Pending, "${OUT_OF_REACH}"`,
+    fix: 'use a class with volumeBindingMode: WaitForFirstConsumer, or name the volume in volumeName',
+  };
+}
+
+/** Where an Immediate class may put the claim's volume, and the node label that names those zones. */
+function zonesOnOffer(claim: PodClaim, { view }: CheckContext): { key: string; zones: string[] } | undefined {
+  const { binding } = claim;
+  if (binding.state !== 'open' || binding.isLate || !binding.canProvision || binding.candidates.length > 0)
+    return undefined;
+  // Drivers of shared file systems report topology keys too, and do not tie their volumes to them.
+  if (claim.spec.accessModes?.includes('ReadWriteMany')) return undefined;
+  const prefix = `${driverOf(view, claim)} `;
+  const keys = [...view.index(driverTopologies).keys()].filter((entry) => entry.startsWith(prefix));
+  const key = keys.map((entry) => entry.slice(prefix.length)).find((label) => canonicalLabel(label) === ZONE);
+  if (!key) return undefined;
+  const allowed = binding.storageClass?.allowedTopologies;
+  return {
+    key,
+    zones: zonesOf(
+      view.list('Node').filter((node) => !allowed || selectsNode(allowed, node)),
+      key,
+    ),
+  };
+}
+
+const zonesOf = (nodes: readonly NodeFact[], key: string): string[] => nodes.flatMap((node) => node.labels[key] ?? []);
+
+function zoneLottery(claim: PodClaim, context: CheckContext): Observation | undefined {
+  const { binding } = claim;
+  const offer = zonesOnOffer(claim, context);
+  const eligible = offer && context.eligibleNodes();
+  if (binding.state !== 'open' || !offer || !eligible?.length) return undefined;
+  const usable = new Set(zonesOf(eligible, offer.key));
+  const unusable = offer.zones.filter((zone) => !usable.has(zone)).sort();
+  if (unusable.length === 0) return undefined;
+  return {
+    certainty: 'possible',
+    field: claim.field,
+    cause: `immediate ${binding.className}`,
+    message: `class ${binding.className} binds at once, and may put ${describeClaim(claim)} in zone ${listed(unusable)}, where the pod has no node`,
+    symptom: `pods Pending, "${OUT_OF_REACH}"`,
+    fix: 'use a class with volumeBindingMode: WaitForFirstConsumer',
+  };
+}

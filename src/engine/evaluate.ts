@@ -1,0 +1,110 @@
+import type { ChangeContext, Check, Observation } from '../checks/check.js';
+import type { DeclaredFacts, Reveal } from '../checks/declared.js';
+import { REVEAL_EVERYTHING } from '../checks/declared.js';
+import type { Finding, NotChecked } from '../checks/finding.js';
+import type { ImageLookup } from '../checks/images/image-facts.js';
+import { CHECKS } from '../checks/list.js';
+import type { Subject } from '../checks/subject.js';
+import { type Change, type LaidChange, layChange } from '../cluster/change.js';
+import { refKey } from '../cluster/facts/meta.js';
+import type { PodTemplateFact } from '../cluster/facts/workload.js';
+import type { ClusterView } from '../cluster/view.js';
+import { mayGainNodes } from './autoscaler/scale-up.js';
+import { contextFor } from './context.js';
+import { Notes } from './finding-collector.js';
+import { Stage } from './scheduler/framework.js';
+import { placeChange } from './scheduler/schedule-change.js';
+import { unlessNoPodIsMade } from './subject/doubts.js';
+import { isRollback } from './subject/own-pods.js';
+import { subjectOf } from './subject/subject-of.js';
+
+export interface JudgeOptions {
+  declared?: DeclaredFacts;
+  reveal?: Reveal;
+  images?: ImageLookup;
+  /** A policy's own rules. Unlike the built-in checks, they run on workloads that want no pod too. */
+  rules?: readonly Check[];
+  /** The pod as podflight's own mutating webhook will leave it. Given the pod after built-in admission. */
+  mutatePod?(subject: Subject, view: ClusterView): PodTemplateFact;
+  /** Judge each workload as if all its pods were replaced now, by its update strategy. */
+  restart?: boolean;
+}
+
+export interface JudgedObject {
+  subject: Subject;
+  /** Its template is that of an earlier revision. */
+  isRollback: boolean;
+}
+
+export interface Judgement {
+  findings: Finding[];
+  notChecked: NotChecked[];
+  workloads: JudgedObject[];
+}
+
+const SUBJECT_CHECKS = CHECKS.filter((check) => check.run);
+const CHANGE_CHECKS = CHECKS.filter((check) => check.runOnChange);
+
+/** Runs every check on a change laid over the view, and leaves the view as it was. */
+export function judge(change: Change, view: ClusterView, options: JudgeOptions = {}): Judgement {
+  const { declared = {}, reveal = REVEAL_EVERYTHING, images, rules = [] } = options;
+  const notes = new Notes();
+  return view.trial(() => {
+    const laid = layChange(view, change);
+    const subjects = subjectsOf(view, laid, options, notes);
+    const notChecked = notes.skipCurrent;
+    const shared: ChangeContext = {
+      view,
+      change: laid,
+      subjects,
+      declared,
+      reveal,
+      images,
+      notChecked,
+      mayGainNodes: () => mayGainNodes(stage),
+    };
+    const stage: Stage = new Stage(shared, notes);
+    const placements = notes.contain('placement', undefined, () => placeChange(stage));
+
+    for (const subject of subjects) {
+      const { object, replicas } = subject;
+      const placement = placements?.get(subject);
+      const add = (check: string, seen: Observation): void => {
+        const isRule = rules.some(({ id }) => id === check);
+        notes.add(check, object, replicas, isRule ? seen : unlessNoPodIsMade(view, subject, check, seen));
+      };
+      for (const { check, ...seen } of placement?.stalls ?? []) add(check, seen);
+      const context = contextFor(subject, stage, placement?.fitting);
+      const run = (check: Check): void => {
+        const found = notes.contain(check.id, object, () => check.run?.(subject, context));
+        for (const seen of found ?? []) add(check.id, seen);
+      };
+      if (replicas > 0) SUBJECT_CHECKS.forEach(run);
+      rules.forEach(run);
+    }
+    for (const check of [...CHANGE_CHECKS, ...rules]) {
+      const found = notes.contain(check.id, undefined, () => check.runOnChange?.(shared));
+      for (const seen of found ?? []) notes.add(check.id, seen.object, 1, seen);
+    }
+    const workloads = subjects.map((subject) => ({
+      subject,
+      isRollback: isRollback(view, subject.object, subject.previous),
+    }));
+    return { findings: notes.findings, notChecked: notes.notChecked, workloads };
+  });
+}
+
+/** An object whose controller is in the change too is judged through that controller. */
+function subjectsOf(view: ClusterView, { applied }: LaidChange, options: JudgeOptions, notes: Notes): Subject[] {
+  const owners = new Set(
+    applied.length > 1 ? applied.flatMap(({ fact }) => ('template' in fact ? refKey(fact) : [])) : [],
+  );
+  const subjects: Subject[] = [];
+  for (const laid of applied) {
+    const { controller, namespace } = laid.fact;
+    if (controller && owners.size > 0 && owners.has(refKey({ namespace, ...controller }))) continue;
+    const subject = notes.contain('all', laid.fact, () => subjectOf(view, laid, options));
+    if (subject) subjects.push(subject);
+  }
+  return subjects;
+}

@@ -1,0 +1,40 @@
+import type { Observation } from '../checks/check.js';
+import type { Finding, NotChecked } from '../checks/finding.js';
+import { type ObjectRef, refKey, refOf } from '../cluster/facts/meta.js';
+import { extend } from '../util/extend.js';
+
+/** Collects what checks find and what they could not check. */
+export class Notes {
+  readonly findings: Finding[] = [];
+  readonly notChecked: NotChecked[] = [];
+  private readonly said = new Set<string>();
+  private check = '';
+  private object: ObjectRef | undefined;
+
+  add(check: string, object: ObjectRef, wanted: number, seen: Observation): void {
+    const { pods = { stuck: wanted, wanted }, curable = false, evidence = [] } = seen;
+    this.findings.push(extend(seen, { check, object: refOf(object), pods, curable, evidence }));
+  }
+
+  skip(check: string, object: ObjectRef | undefined, reason: string, failed?: true): void {
+    const key = `${check} ${object && refKey(object)} ${reason}`;
+    if (this.said.has(key)) return;
+    this.said.add(key);
+    this.notChecked.push({ check, ...(object && { object: refOf(object) }), reason, ...(failed && { failed }) });
+  }
+
+  /** Says that the check now running lacks facts. */
+  readonly skipCurrent = (reason: string): void => this.skip(this.check, this.object, reason);
+
+  /** A check that throws costs its own findings and nothing else. */
+  contain<T>(check: string, object: ObjectRef | undefined, work: () => T): T | undefined {
+    this.check = check;
+    this.object = object;
+    try {
+      return work();
+    } catch (error) {
+      this.skip(check, object, `internal error: ${error instanceof Error ? error.message : error}`, true);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,107 @@
+import type { Batch } from '../../checks/placement/filter.js';
+import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
+import type { PodFact } from '../../cluster/facts/pod.js';
+import type { WorkloadFact } from '../../cluster/facts/workload.js';
+import { daemonSetSurges } from '../../kube/rollout.js';
+import type { PodSpec } from '../../kube/types.js';
+import { assign } from '../scheduler/fit.js';
+import type { Stage } from '../scheduler/framework.js';
+import { bestFit, type Stall, verdictOn } from '../scheduler/schedule-batch.js';
+import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
+import { ordinalOf } from '../subject/own-pods.js';
+
+const MOST_STEPS = 32;
+const MOST_RUNS = 8;
+
+/** One new pod, and the old one that the controller deletes for it. */
+interface Step {
+  batch: Batch;
+  old?: PodFact;
+}
+
+/**
+ * StatefulSets and DaemonSets replace pod after pod, so a new pod must get along with the old ones that come later.
+ * Call it with the outdated pods in the view.
+ */
+export function replacementDeadlock(batches: readonly Batch[], set: WorkloadFact, stage: Stage): Stall | undefined {
+  const [first] = batches;
+  if (!first) return undefined;
+  const { subject } = first;
+  const specs = [subject.pod.spec, subject.pods.outdated[0]?.spec];
+  if (subject.replicas < 2 || (set.kind === 'DaemonSet' && !specs.some(reachesOtherNodes))) return undefined;
+  for (let run = 0; run < Math.min(MOST_RUNS, runsFor(8 * subject.replicas)); run++) {
+    const random = seeded(run);
+    const steps = set.kind === 'DaemonSet' ? nodeByNode(first, random) : ordinalByOrdinal(batches, first, set);
+    const stall = stage.view.trial(() => follow(steps, first, set, stage, random));
+    if (!stall) continue;
+    return {
+      ...stall,
+      check: rolloutDeadlock.id,
+      field: 'spec.updateStrategy',
+      cause: `${stall.check} ${stall.cause}`,
+      message: `its pods are replaced one by one, and while old ones remain ${stall.message}`,
+      symptom: `the rollout hangs with ${stall.symptom}`,
+      fix: 'delete all its old pods once this is applied',
+      pods: { stuck: 1, wanted: subject.replicas },
+    };
+  }
+  return undefined;
+}
+
+function reachesOtherNodes(spec: PodSpec | undefined): boolean {
+  const { podAffinity, podAntiAffinity } = spec?.affinity ?? {};
+  return !!(podAffinity || podAntiAffinity || spec?.topologySpreadConstraints?.length);
+}
+
+function nodeByNode(batch: Batch, random: Random): Step[] {
+  const old = new Map(batch.subject.pods.outdated.map((pod) => [pod.nodeName, pod]));
+  const nodes = [...(batch.targets ?? [])].sort((a, b) => (a.name < b.name ? -1 : 1));
+  // Nodes without a pod get theirs at once.
+  return shuffled(nodes, random)
+    .map((node) => ({ batch: { ...batch, count: 1, targets: new Set([node]) }, old: old.get(node.name) }))
+    .sort((a, b) => Number(!!a.old) - Number(!!b.old));
+}
+
+/** From the highest ordinal down. */
+function ordinalByOrdinal(batches: readonly Batch[], first: Batch, { name, firstOrdinal = 0 }: WorkloadFact): Step[] {
+  const { replicas, pods } = first.subject;
+  const old = new Map(pods.outdated.map((pod) => [pod.name, pod]));
+  const kept = new Set(pods.kept.flatMap((pod) => (pod.nodeName ? pod.name : [])));
+  const steps: Step[] = [];
+  for (let ordinal = firstOrdinal + replicas - 1; ordinal >= firstOrdinal && steps.length < MOST_STEPS; ordinal--) {
+    const podName = `${name}-${ordinal}`;
+    const batch = batches.find((one) => one.podName === podName) ?? batches.at(-1) ?? first;
+    if (!kept.has(podName)) steps.push({ batch: { ...batch, count: 1 }, old: old.get(podName) });
+  }
+  return steps;
+}
+
+/** Only a StatefulSet's first pod is placed before any choice is made, so only its stall can be certain. */
+function follow(
+  steps: Step[],
+  { subject, targets }: Batch,
+  set: WorkloadFact,
+  stage: Stage,
+  random: Random,
+): Stall | undefined {
+  const { view } = stage;
+  const limits = set.strategy?.rollingUpdate;
+  const surges = set.kind === 'DaemonSet' && daemonSetSurges(limits, subject.replicas);
+  const replaced = new Set(steps.map(({ old }) => old));
+  const end = (set.firstOrdinal ?? 0) + subject.replicas;
+  for (const pod of subject.pods.outdated) {
+    if (targets ? !replaced.has(pod) : (ordinalOf(pod.name, set.name) ?? end) >= end) view.remove(pod);
+  }
+  for (const [index, { batch, old }] of steps.slice(0, MOST_STEPS).entries()) {
+    if (old && !surges) view.remove(old);
+    const nodes = assign(batch, bestFit(batch, stage).filters, stage, random);
+    if (nodes.length === 0) {
+      const [stall] = verdictOn(batch, stage).stalls;
+      const isForced = index === 0 && !targets && (limits?.maxUnavailable ?? 1) === 1;
+      return stall && (isForced ? stall : { ...stall, certainty: 'possible' });
+    }
+    stage.imagine(batch, nodes);
+    if (old) view.remove(old);
+  }
+  return undefined;
+}

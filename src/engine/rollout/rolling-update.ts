@@ -1,0 +1,156 @@
+import type { Batch } from '../../checks/placement/filter.js';
+import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
+import type { Subject } from '../../checks/subject.js';
+import type { PodFact } from '../../cluster/facts/pod.js';
+import type { WorkloadFact } from '../../cluster/facts/workload.js';
+import { daemonSetSurges, deploymentBudget, oldPodsKept, type RollingBudget } from '../../kube/rollout.js';
+import { counted } from '../../util/phrases.js';
+import { merged } from '../scheduler/batches.js';
+import { NOW } from '../scheduler/filter-modes.js';
+import { assign } from '../scheduler/fit.js';
+import type { Stage } from '../scheduler/framework.js';
+import { bestFit, type Stall, verdictOn } from '../scheduler/schedule-batch.js';
+import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
+import { revisionLabel } from '../subject/own-pods.js';
+import { replacementDeadlock } from './one-by-one.js';
+
+const MOST_STEPS = 64;
+const DELETE_FIRST: RollingBudget = { surge: 0, unavailable: 1 };
+const STARTING = new Set(['ContainerCreating', 'PodInitializing']);
+
+/** Follows the update strategy. Call it with the subject's outdated pods out of the view. */
+export function deadlockOf(batches: readonly Batch[], stage: Stage): Stall | undefined {
+  const batch = merged(batches);
+  const object = batch?.subject.object;
+  if (!batch || !object || object.kind === 'Pod' || !isRolling(batch.subject)) return undefined;
+  if (object.kind === 'Deployment') return deploymentDeadlock(batch, object, stage);
+  const stall = object.kind === 'StatefulSet' ? stuckOrdinal(batch, object) : daemonSetDeadlock(batch, object, stage);
+  return stall ?? withOldPods(batch, stage, () => replacementDeadlock(batches, object, stage));
+}
+
+/** Whether old pods stay while new ones start. */
+export function isRolling({ object, previous, pods }: Subject): boolean {
+  if (object.kind === 'Pod' || !previous || pods.outdated.length === 0 || !revisionLabel(object.kind)) return false;
+  return (object.strategy?.type ?? 'RollingUpdate') === 'RollingUpdate';
+}
+
+function withOldPods<T>({ subject }: Batch, { view }: Stage, work: () => T): T {
+  return view.trial(() => {
+    for (const pod of subject.pods.outdated) view.put(pod);
+    return work();
+  });
+}
+
+function deploymentDeadlock(batch: Batch, deployment: WorkloadFact, stage: Stage): Stall | undefined {
+  const { replicas, pods } = batch.subject;
+  const hasRoomForBoth = withOldPods(batch, stage, () => {
+    const { most, risk } = bestFit(batch, stage);
+    return most === batch.count && !risk && pods.outdated.length >= batch.count;
+  });
+  if (hasRoomForBoth) return undefined;
+  const stallUnder = (budget: RollingBudget): Stall | undefined => {
+    for (let run = 0; run < runsFor(8 * replicas); run++) {
+      const stall = withOldPods(batch, stage, () => follow(batch, budget, stage, seeded(run)));
+      if (stall) return stall;
+    }
+    return undefined;
+  };
+  const budget = deploymentBudget(deployment.strategy?.rollingUpdate, replicas);
+  const stall = stallUnder(budget);
+  if (!stall) return undefined;
+  const rule = `maxUnavailable comes to ${budget.unavailable} for ${counted(replicas, 'replica')}`;
+  const wait = budget.unavailable === 0 ? 'no old pod leaves before a new one is ready' : 'too few old pods leave';
+  return {
+    ...stall,
+    check: rolloutDeadlock.id,
+    field: 'spec.strategy',
+    cause: `${stall.check} ${stall.cause}`,
+    message: `${rule}, so ${wait}, and ${stall.message}`,
+    symptom: `the rollout hangs with ${stall.symptom}`,
+    fix: stallUnder(DELETE_FIRST)
+      ? 'use strategy: {type: Recreate}'
+      : 'use rollingUpdate: {maxSurge: 0, maxUnavailable: 1}, or strategy: {type: Recreate}',
+    pods: { stuck: batch.count, wanted: batch.count },
+  };
+}
+
+/** One run of the Deployment controller. Only a stall before any choice is made can be certain. */
+function follow(batch: Batch, budget: RollingBudget, stage: Stage, random: Random): Stall | undefined {
+  const { replicas, pods } = batch.subject;
+  const byName = [...pods.outdated].sort((a, b) => (a.name < b.name ? -1 : 1));
+  const extras = scaleUpOldPods(batch, stage, random);
+  // The controller removes unscheduled pods first, then those that are not ready.
+  const worth = ({ nodeName, status }: PodFact): number => Number(!!nodeName) + Number(status.ready);
+  const old = shuffled([...byName, ...extras], random).sort((a, b) => worth(b) - worth(a));
+  let ready = replicas - batch.count;
+  let hasChosen = extras.length > 0;
+  for (let step = 0; step < MOST_STEPS && ready < replicas; step++) {
+    for (const pod of old.splice(oldPodsKept(replicas, budget, ready))) {
+      hasChosen ||= pod.nodeName !== undefined;
+      stage.view.remove(pod);
+    }
+    if (old.length === 0) return undefined;
+    const count = Math.max(1, Math.min(replicas - ready, replicas + budget.surge - old.length - ready));
+    const [stall] = verdictOn({ ...batch, count: 1 }, stage).stalls;
+    if (stall) return hasChosen ? { ...stall, certainty: 'possible' } : stall;
+    const next = { ...batch, count };
+    const placed = stage.imagine(batch, assign(next, bestFit(next, stage).filters, stage, random)).length;
+    if (placed === 0) return undefined;
+    ready += placed;
+    hasChosen = true;
+  }
+  return undefined;
+}
+
+/** Scaling comes first, so a change of both replicas and template begins by adding pods of the old template. */
+function scaleUpOldPods(batch: Batch, stage: Stage, random: Random): PodFact[] {
+  const { replicas, pods, previous } = batch.subject;
+  const count = replicas - pods.outdated.length;
+  const [sample] = pods.outdated;
+  const isScaledUp = previous?.kind === 'Deployment' && (previous.replicas ?? 1) < replicas;
+  if (!sample || !isScaledUp || count <= 0 || pods.kept.length > 0) return [];
+  const old = { ...batch, count, pod: sample };
+  return stage.imagine(old, assign(old, stage.filters(old, NOW), stage, random));
+}
+
+function daemonSetDeadlock(batch: Batch, set: WorkloadFact, stage: Stage): Stall | undefined {
+  if (!batch.targets || !daemonSetSurges(set.strategy?.rollingUpdate, batch.subject.replicas)) return undefined;
+  // The controller does not wait to delete an old pod that is not ready.
+  const serving = batch.subject.pods.outdated.filter(({ status }) => status.ready || !status.phase);
+  const names = new Set(serving.map(({ nodeName }) => nodeName));
+  const targets = new Set([...batch.targets].filter(({ name }) => names.has(name)));
+  if (targets.size === 0) return undefined;
+  const [stall] = withOldPods(batch, stage, () => verdictOn({ ...batch, targets, count: targets.size }, stage).stalls);
+  return (
+    stall && {
+      ...stall,
+      check: rolloutDeadlock.id,
+      field: 'spec.updateStrategy.rollingUpdate.maxSurge',
+      cause: `${stall.check} ${stall.cause}`,
+      message: `with maxSurge a node's old pod stays until its new one is ready, and ${stall.message}`,
+      symptom: `the rollout hangs with ${stall.symptom}`,
+      fix: 'use rollingUpdate: {maxSurge: 0, maxUnavailable: 1}',
+      pods: { stuck: stall.pods.stuck, wanted: batch.count },
+    }
+  );
+}
+
+/** Never certain: the change may be the very fix, and must not be denied. */
+function stuckOrdinal({ subject, count }: Batch, set: WorkloadFact): Stall | undefined {
+  if (set.podManagementPolicy === 'Parallel') return undefined;
+  const [stuck] = subject.pods.outdated
+    .filter(({ status }) => status.troubles?.some(({ reason }) => !STARTING.has(reason)))
+    .map(({ name }) => name)
+    .sort();
+  if (!stuck) return undefined;
+  return {
+    check: rolloutDeadlock.id,
+    certainty: 'possible',
+    field: 'spec.template',
+    cause: 'unready ordinal',
+    message: `pod ${stuck} is stuck, and a StatefulSet updates no pod until all are ready`,
+    symptom: 'the stuck pod keeps its old template, and the rollout does not start',
+    fix: `delete pod ${stuck} once the template is right`,
+    pods: { stuck: count, wanted: count },
+  };
+}

@@ -1,0 +1,22 @@
+import type { Batch } from '../../checks/placement/filter.js';
+import type { Subject } from '../../checks/subject.js';
+import { daemonTargets, withoutKeptPod } from '../subject/demand.js';
+import type { Stage } from './framework.js';
+
+export function batchesOf(subject: Subject, { view }: Stage): Batch[] {
+  const nodes = subject.object.kind === 'DaemonSet' ? daemonTargets(view, subject) : undefined;
+  const targets = nodes && new Set(withoutKeptPod(nodes, subject));
+  const batches: Batch[] = [];
+  for (const { count, claims, podName } of subject.newPods) {
+    if (count > 0) batches.push({ subject, pod: subject.pod, count, claims, podName, targets });
+  }
+  return batches;
+}
+
+/** All the batches as one, held only to the claims that they share. */
+export function merged(batches: readonly Batch[]): Batch | undefined {
+  const [first, second] = batches;
+  if (!first || !second) return first;
+  const count = batches.reduce((sum, batch) => sum + batch.count, 0);
+  return { ...first, count, podName: undefined, claims: first.claims.filter((claim) => second.claims.includes(claim)) };
+}

@@ -1,0 +1,134 @@
+import type { ChangeContext } from '../../checks/check.js';
+import type { Batch, Lens, NodeFilter, Scene } from '../../checks/placement/filter.js';
+import { hostPortConflict } from '../../checks/placement/host-port-conflict.js';
+import { insufficientResources } from '../../checks/placement/insufficient-resources.js';
+import { noMatchingNode } from '../../checks/placement/no-matching-node.js';
+import { podAffinity } from '../../checks/placement/pod-affinity.js';
+import { topologySpread } from '../../checks/placement/topology-spread.js';
+import { untoleratedTaint } from '../../checks/placement/untolerated-taint.js';
+import { newPodCount, type Subject } from '../../checks/subject.js';
+import { unboundClaim } from '../../checks/volumes/unbound-claim.js';
+import { volumeAttachLimit } from '../../checks/volumes/volume-attach-limit.js';
+import { volumeInUse } from '../../checks/volumes/volume-in-use.js';
+import { volumeZoneConflict } from '../../checks/volumes/volume-zone-conflict.js';
+import type { PodFact } from '../../cluster/facts/pod.js';
+import { addTo } from '../../cluster/indexes/definition.js';
+import { type NodeState, type NodeTable, nodeTable } from '../../cluster/indexes/node-table.js';
+import type { ClusterView } from '../../cluster/view.js';
+import { selects } from '../../kube/selectors.js';
+import type { LabelSelector } from '../../kube/types.js';
+import type { Notes } from '../finding-collector.js';
+
+/** Selectors first, then the scheduler's own order. */
+const FILTERING_CHECKS = [
+  noMatchingNode,
+  untoleratedTaint,
+  hostPortConflict,
+  insufficientResources,
+  volumeInUse,
+  volumeAttachLimit,
+  unboundClaim,
+  volumeZoneConflict,
+  topologySpread,
+  podAffinity,
+];
+/** What can still stop a pod that its node has accepted. */
+const CHECKS_AFTER_BINDING = [volumeInUse, volumeZoneConflict];
+
+/** The cluster and the change, as placement sees them. */
+export class Stage {
+  readonly view: ClusterView;
+  readonly table: NodeTable;
+  /** Pods of workloads that the change scales down. Nothing says which of them go. */
+  readonly leaving = new Set<PodFact>();
+  /** While set, the change's pods count only once they are placed, and filters hope for nothing. */
+  isPlacingAll = false;
+  private byLabel: Map<string, Set<Subject>> | undefined;
+  private sorted: NodeState[] | undefined;
+  private imagined = 0;
+
+  constructor(
+    readonly context: ChangeContext,
+    readonly notes: Notes,
+  ) {
+    this.view = context.view;
+    this.table = context.view.index(nodeTable);
+  }
+
+  /** Why placement cannot be judged at all. */
+  gap(): string | undefined {
+    const { view } = this;
+    const noNodes = this.table.nodes.size === 0 ? 'the cluster view has no Node' : undefined;
+    return view.gap('Node') ?? view.coverage.staleness('Pod') ?? noNodes;
+  }
+
+  /** In the scheduler's order, with the rules that it does not know last. */
+  filters(batch: Batch, lens: Lens): NodeFilter[] {
+    const { subject } = batch;
+    const scene: Scene = {
+      view: this.view,
+      table: this.table,
+      lens,
+      reveal: this.context.reveal,
+      coming: (selector) => this.coming(selector, subject),
+      notChecked: (check, reason) => this.notes.skip(check, subject.object, reason),
+    };
+    const isBound = subject.previous?.kind === 'Pod' && subject.previous.nodeName !== undefined;
+    const sighted: NodeFilter[] = [];
+    const blind: NodeFilter[] = [];
+    for (const check of isBound ? [noMatchingNode, ...CHECKS_AFTER_BINDING] : FILTERING_CHECKS) {
+      const filters = check.filters?.(batch, scene) ?? [];
+      for (const filter of isBound && check === noMatchingNode ? filters.slice(0, 1) : filters) {
+        (filter.isBlind ? blind : sighted).push(filter);
+      }
+    }
+    return blind.length > 0 ? [...sighted, ...blind] : sighted;
+  }
+
+  /** By name, so that a simulation does not depend on the order in which nodes were read. */
+  sortedNodes(): readonly NodeState[] {
+    this.sorted ??= [...this.table.nodes].sort((a, b) => (a.name < b.name ? -1 : 1));
+    return this.sorted;
+  }
+
+  /** Puts one of the batch's pods on each node, until the trial ends. */
+  imagine({ subject: { object }, pod }: Batch, nodes: readonly NodeState[]): PodFact[] {
+    const controller = object.kind === 'Pod' ? object.controller : { kind: object.kind, name: object.name };
+    return nodes.map((node) => {
+      const name = object.kind === 'Pod' ? object.name : `${object.name}/${this.imagined++}`;
+      const status = { phase: 'Running', ready: true };
+      const fact: PodFact = {
+        labels: pod.labels,
+        annotations: pod.annotations,
+        spec: pod.spec,
+        kind: 'Pod',
+        namespace: object.namespace,
+        name,
+        controller,
+        nodeName: node.name,
+        status,
+      };
+      this.view.put(fact);
+      return fact;
+    });
+  }
+
+  private coming(selector: LabelSelector | undefined, asking: Subject): Subject[] {
+    const { subjects } = this.context;
+    if (this.isPlacingAll || subjects.length < 2) return [];
+    const [label] = Object.entries(selector?.matchLabels ?? {});
+    const candidates = label ? (this.subjectsByLabel().get(label.join('=')) ?? []) : subjects;
+    return [...candidates].filter(
+      (other) => other !== asking && selects(selector, other.pod.labels) && newPodCount(other) > 0,
+    );
+  }
+
+  private subjectsByLabel(): Map<string, Set<Subject>> {
+    if (this.byLabel) return this.byLabel;
+    this.byLabel = new Map();
+    for (const subject of this.context.subjects) {
+      for (const label of Object.entries(subject.pod.labels)) addTo(this.byLabel, label.join('='), subject);
+    }
+    return this.byLabel;
+  }
+}

@@ -1,0 +1,86 @@
+import type { Batch } from '../../checks/placement/filter.js';
+import { termMatches } from '../../checks/placement/term-pods.js';
+import { otherScheduler } from '../../checks/placement/unknown-scheduler.js';
+import type { NodeState } from '../../cluster/indexes/node-table.js';
+import { antiAffinityTerms } from '../../kube/pod-affinity.js';
+import { addressesClash, hostPortsOf } from '../../kube/ports.js';
+import { labelValue } from '../../kube/selectors.js';
+import { mayGainNodes } from '../autoscaler/scale-up.js';
+import { lastingLens } from './filter-modes.js';
+import { candidatesOf, roomOn } from './fit.js';
+import type { Stage } from './framework.js';
+import type { Stall } from './schedule-batch.js';
+
+const MOST_RIVALS_PAIRED = 16;
+const ABOUT_NEIGHBOURS = new Set(['pod-affinity', 'topology-spread']);
+
+/** Whether the loser or one of its rivals stays stuck in every order of placing. */
+export function cannotAllRun(loser: Batch, { check, cause }: Stall, batches: readonly Batch[], stage: Stage): boolean {
+  if (!lasts(loser)) return false;
+  const rivals = batches.filter((batch) => batch !== loser && lasts(batch));
+  if (check === 'host-port-conflict') return runsOutOfPorts(loser, rivals, stage);
+  if (check === 'pod-affinity') return !mayGainNodes(stage) && runsOutOfDomains(loser, rivals, stage);
+  return check === 'volume-in-use' && cannotShare(cause, loser, rivals, stage);
+}
+
+function lasts({ pod: { spec } }: Batch): boolean {
+  return (spec.restartPolicy ?? 'Always') === 'Always' && !otherScheduler(spec);
+}
+
+function nodesFor(batch: Batch, stage: Stage): NodeState[] {
+  const filters = stage.filters(batch, lastingLens(batch, stage)).filter(({ check }) => !ABOUT_NEIGHBOURS.has(check));
+  return [...candidatesOf(batch, filters, stage)].filter((node) => roomOn(node, filters, 1) > 0);
+}
+
+function runsOutOfPorts(loser: Batch, others: readonly Batch[], stage: Stage): boolean {
+  const mayGrow = mayGainNodes(stage);
+  // A new node has the port free, unless a DaemonSet wants it there too.
+  const isShort = (group: readonly Batch[]): boolean =>
+    (group.some(({ targets }) => targets) || !mayGrow) &&
+    group.reduce((sum, { count }) => sum + count, 0) > new Set(group.flatMap((one) => nodesFor(one, stage))).size;
+  return hostPortsOf(loser.pod.spec).some(({ id, address }) => {
+    const addressOf = ({ pod }: Batch): string | undefined =>
+      hostPortsOf(pod.spec).find((port) => port.id === id && addressesClash(port.address, address))?.address;
+    const rivals = others.filter(addressOf);
+    const alike = rivals.filter((rival) => addressOf(rival) === address);
+    return isShort([loser, ...alike]) || rivals.slice(0, MOST_RIVALS_PAIRED).some((rival) => isShort([loser, rival]));
+  });
+}
+
+/** Pods that all repel each other need a domain each. */
+function runsOutOfDomains(loser: Batch, others: readonly Batch[], stage: Stage): boolean {
+  const terms = [loser, ...others].flatMap(({ pod }) => antiAffinityTerms(pod.spec));
+  return [...new Set(terms.map(({ topologyKey }) => topologyKey))].some((key) => {
+    const repels = (a: Batch, b: Batch): boolean => {
+      const target = { namespace: b.subject.object.namespace, labels: b.pod.labels };
+      return antiAffinityTerms(a.pod.spec).some(
+        (term) => term.topologyKey === key && termMatches(stage.view, term, a.subject.object.namespace, target),
+      );
+    };
+    // A pod with a nodeName passes no anti-affinity filter.
+    const areApart = (a: Batch, b: Batch): boolean =>
+      !a.pod.spec.nodeName && !b.pod.spec.nodeName && (repels(a, b) || repels(b, a));
+    const isShort = (group: readonly Batch[]): boolean => {
+      const nodes = group.flatMap((batch) => nodesFor(batch, stage));
+      const domains = new Set(nodes.map(({ labels }) => labelValue(labels, key)));
+      const needed = group.reduce((sum, batch) => sum + (areApart(batch, batch) ? batch.count : 1), 0);
+      return !domains.has(undefined) && needed > domains.size;
+    };
+    const rivals = others.filter((other) => areApart(loser, other)).slice(0, MOST_RIVALS_PAIRED);
+    const clique = [loser];
+    for (const rival of rivals) if (clique.every((member) => areApart(member, rival))) clique.push(rival);
+    return isShort(clique) || rivals.some((rival) => isShort([loser, rival]));
+  });
+}
+
+/** The claim serves one pod, or one node and the pods have none in common. */
+function cannotShare(claimName: string, loser: Batch, others: readonly Batch[], stage: Stage): boolean {
+  const claim = loser.claims.find(({ name }) => name === claimName);
+  if (!claim) return false;
+  const rivals = others.filter(({ claims }) =>
+    claims.some(({ name, namespace, isMounted }) => name === claim.name && namespace === claim.namespace && isMounted),
+  );
+  if (claim.spec.accessModes?.includes('ReadWriteOncePod')) return rivals.length > 0;
+  const own = new Set(nodesFor(loser, stage));
+  return rivals.some((rival) => !nodesFor(rival, stage).some((node) => own.has(node)));
+}

@@ -1,0 +1,42 @@
+import type { Batch } from '../../checks/placement/filter.js';
+import { counted } from '../../util/phrases.js';
+import { merged } from './batches.js';
+import type { Stage } from './framework.js';
+import { type Stall, type Verdict, verdictOn } from './schedule-batch.js';
+
+/** A StatefulSet's pods, each with its own disks: first all together, then one by one. */
+export function verdictOnOrdinals(batches: readonly Batch[], stage: Stage): Verdict {
+  const whole = merged(batches);
+  if (!whole) return { fitting: 0, stalls: [] };
+  const together = verdictOn(whole, stage);
+  if (batches.length === 1 || together.stalls.some(({ certainty }) => certainty === 'certain')) return together;
+
+  const groups = new Map<string, { first: Stall; podName?: string; stuck: number }>();
+  let fitting = 0;
+  for (const batch of batches) {
+    const verdict = verdictOn({ ...batch, isWithoutSiblings: true }, stage);
+    fitting += verdict.fitting;
+    for (const stall of verdict.stalls) {
+      const key = `${stall.certainty} ${stall.check} ${stall.field}`;
+      const group = groups.get(key) ?? { first: stall, podName: batch.podName, stuck: 0 };
+      group.stuck += stall.pods.stuck;
+      groups.set(key, group);
+    }
+  }
+  const stalls = [...groups.values()].map(({ first, podName, stuck }): Stall => {
+    const more = stuck - first.pods.stuck;
+    return {
+      ...first,
+      message: `${podName ? `for pod ${podName}, ` : ''}${first.message}${more ? `; likewise for ${counted(more, 'more pod')}` : ''}`,
+      symptom: first.symptom.replace(/^\d+ pods?/, counted(stuck, 'pod')),
+      pods: { stuck: holdsUpTheRest(whole, podName) ? whole.count : stuck, wanted: whole.count },
+    };
+  });
+  return { fitting: Math.min(fitting, together.fitting), stalls: stalls.length > 0 ? stalls : together.stalls };
+}
+
+/** Pods start in order, so none is made after a first one that hangs. */
+function holdsUpTheRest({ subject: { object, pods } }: Batch, podName: string | undefined): boolean {
+  if (object.kind === 'Pod' || object.podManagementPolicy === 'Parallel' || pods.outdated.length > 0) return false;
+  return podName === `${object.name}-${object.firstOrdinal ?? 0}`;
+}

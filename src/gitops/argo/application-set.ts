@@ -1,0 +1,119 @@
+import { readdirSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import type { KubeObject } from '../../kube/types.js';
+import { type Fields, fieldsOf, isMap, listOf, mapStrings, mapsOf, textOf, valueAt } from '../../util/json.js';
+import type { Deployer } from '../gitops-resource.js';
+import { globMatcher } from '../glob.js';
+import { type Draft, type Job, Unrenderable } from '../render-task.js';
+import { isOwnUrl, withoutCredentials } from '../source-match.js';
+
+const MOST_APPLICATIONS = 5000;
+
+/** Makes the Applications of the generators that need only the repository: list, git, and a matrix of those. */
+export function applicationSet(object: KubeObject): Deployer {
+  const spec = fieldsOf(object.spec);
+  return {
+    needs: [],
+    async render(job) {
+      for (const generator of mapsOf(spec.generators)) {
+        await job.attempt(async () => {
+          if (spec.templatePatch) throw new Unrenderable('its templatePatch is not evaluated');
+          const place = { file: '', ...job.origin.place() };
+          const template = fieldsOf(spec.template);
+          // Labels and annotations decide nothing here, and often use functions.
+          const metadata = { name: valueAt(template.metadata, 'name'), namespace: object.metadata?.namespace };
+          const value = { apiVersion: object.apiVersion, kind: 'Application', metadata, spec: template.spec };
+          return (await generate(job, generator)).map(
+            (parameters): Draft => ({ value: fill(value, parameters, true), file: place.file, locate: () => place }),
+          );
+        });
+      }
+    },
+  };
+}
+
+async function generate(job: Job, generator: Fields): Promise<Fields[]> {
+  const [type = 'empty', ...others] = Object.keys(generator);
+  const settings = fieldsOf(generator[type]);
+  const extra = others[0] ?? ['template', 'elementsYaml', 'pathParamPrefix'].find((key) => settings[key]);
+  if (extra) throw new Unrenderable(`its generator's ${extra} is not evaluated`);
+  if (type === 'list') return mapsOf(settings.elements);
+  if (type === 'git')
+    return (await fromGit(job, settings)).map((found) => ({ values: fill(settings.values, found), ...found }));
+  if (type !== 'matrix') throw new Unrenderable(`its ${type} generator is not evaluated`);
+  const [first = {}, second = {}] = mapsOf(settings.generators);
+  const combined: Fields[] = [];
+  for (const outer of await generate(job, first)) {
+    for (const inner of await generate(job, fieldsOf(fill(second, outer)))) combined.push({ ...inner, ...outer });
+    if (combined.length > MOST_APPLICATIONS) throw new Unrenderable(`it makes over ${MOST_APPLICATIONS} Applications`);
+  }
+  return combined;
+}
+
+async function fromGit(job: Job, { repoURL, directories, files }: Fields): Promise<Fields[]> {
+  const { tree } = job;
+  const url = textOf(repoURL) ?? '';
+  const isOwn = await isOwnUrl(tree, url);
+  const paths = isOwn === false ? [] : matchingPaths(tree.root, mapsOf(directories ?? files), Boolean(directories));
+  if (paths.length === 0 && !isOwn)
+    throw new Unrenderable(`its source, ${withoutCredentials(url)}, is not this checkout`);
+  if (directories) return paths.map((path) => ({ path: pathParameters(path) }));
+  return paths.flatMap((file) => {
+    const filename = posix.basename(file);
+    const path = { ...pathParameters(posix.dirname(file)), filename, filenameNormalized: normalized(filename) };
+    const content = job.read(join(tree.root, file))[0]?.value ?? {};
+    return mapsOf([content].flat()).map((parameters) => ({ ...parameters, path }));
+  });
+}
+
+function matchingPaths(root: string, entries: readonly Fields[], wantsFolders: boolean): string[] {
+  const rules = entries.map(({ path, exclude }) => {
+    const pattern = posix.normalize(String(path));
+    return {
+      fixed: pattern.replace(/[*?[{].*/s, ''),
+      exclude,
+      matches: globMatcher(pattern, wantsFolders ? '[^/]*' : '.*'),
+    };
+  });
+  const isWanted = (path: string): boolean =>
+    rules.some(({ matches }) => matches(path)) && !rules.some(({ matches, exclude }) => exclude && matches(path));
+  const mayHold = (folder: string): boolean =>
+    rules.some(({ fixed }) => fixed.startsWith(`${folder}/`) || folder.startsWith(fixed));
+  const pathsUnder = (folder: string): string[] =>
+    readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
+      const path = posix.join(folder, entry.name);
+      if (!entry.isDirectory()) return entry.isFile() && !wantsFolders ? [path] : [];
+      if (entry.name.startsWith('.')) return [];
+      return [...(wantsFolders ? [path] : []), ...(mayHold(path) ? pathsUnder(path) : [])];
+    });
+  return pathsUnder('').filter(isWanted).sort();
+}
+
+function normalized(name: string): string {
+  return name.toLowerCase().replace(/[^a-z\d.-]/g, '-');
+}
+
+function pathParameters(path: string): Fields {
+  const basename = posix.basename(path);
+  return { path, basename, basenameNormalized: normalized(basename), segments: path.split('/') };
+}
+
+/** Fills in `{{name}}` and `{{.name}}`. Nothing else of Go's templates is evaluated. */
+function fill(template: unknown, parameters: Fields, isStrict = false): unknown {
+  return mapStrings(template, (text) =>
+    text.replace(/\{\{([^{}]*)\}\}/g, (written, expression: string) => {
+      const value = lookUp(expression.trim(), parameters);
+      if (value === undefined && isStrict) throw new Unrenderable(`its template's ${written} is not evaluated`);
+      return value ?? written;
+    }),
+  );
+}
+
+function lookUp(expression: string, parameters: Fields): string | undefined {
+  const segment = /^(?:path\[(\d+)\]|index \.path\.segments (\d+))$/.exec(expression);
+  const value = segment
+    ? listOf(valueAt(parameters, 'path', 'segments'))[Number(segment[1] ?? segment[2])]
+    : (parameters[expression] ?? valueAt(parameters, ...expression.replace(/^\./, '').split('.')));
+  const scalar = isMap(value) && expression === 'path' ? value.path : value;
+  return ['string', 'number', 'boolean'].includes(typeof scalar) ? String(scalar) : undefined;
+}

@@ -1,0 +1,85 @@
+import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
+import type { KubeObject } from '../../kube/types.js';
+import { refOfObject } from '../to-change.js';
+import type { ChangeContent, SourceChange, SourceDoubt, SourceObject } from '../types.js';
+import { secretsMadeBy } from './owned-secrets.js';
+import { isPruned } from './pruning.js';
+
+const NOTHING: ChangeContent = { objects: [], doubts: [] };
+
+/** Gives each change its earlier self. One that has none left deletes all that it held. */
+export function paired(
+  now: readonly SourceChange[],
+  before: readonly SourceChange[],
+  namespace?: string,
+): SourceChange[] {
+  const refOf = ({ raw }: SourceObject): ObjectRef => refOfObject(raw, namespace);
+  const keyOf = (object: SourceObject): string => refKey(refOf(object));
+  const keysOf = ({ objects }: ChangeContent): Set<string> =>
+    new Set([...objects, ...secretsMadeBy(objects)].map(keyOf));
+  const earlier = new Map(before.map((change) => [change.name, change]));
+  const names = new Set(now.map(({ name }) => name));
+  const vanished = new Set(before.filter(({ name }) => !names.has(name)));
+  const pairs = now.map((change) => {
+    const keys = keysOf(change);
+    // A folder that was moved or renamed still holds most of the same objects.
+    const isMoved = ({ objects }: SourceChange): boolean =>
+      objects.length > 0 && objects.filter((object) => keys.has(keyOf(object))).length >= objects.length / 2;
+    const match = earlier.get(change.name) ?? [...vanished].find(isMoved);
+    if (match) vanished.delete(match);
+    return { change, keys, base: match ?? NOTHING };
+  });
+  for (const base of vanished) pairs.push({ change: { ...base, objects: [], doubts: [] }, keys: new Set(), base });
+  // Two overlays may be for one cluster, so what leaves one and enters another may never be missing.
+  const added = new Set(
+    pairs.flatMap(({ keys, base }) => {
+      const old = keysOf(base);
+      return [...keys].filter((key) => !old.has(key));
+    }),
+  );
+  const byKey = (objects: readonly SourceObject[]): Map<string, KubeObject> =>
+    new Map(objects.map((object) => [keyOf(object), object.raw]));
+  const everywhere = byKey(now.flatMap(({ objects }) => objects));
+  return pairs.map(({ change, keys, base: { objects, doubts } }): SourceChange => {
+    const [held, holds] = [byKey(objects), byKey(change.objects)];
+    // Clusters reuse deployers' names, but one that deploys to another cluster stands in another change.
+    const current = (deployer: KubeObject): KubeObject | undefined => {
+      const key = refKey(refOfObject(deployer, namespace));
+      return (held.has(key) ? holds : everywhere).get(key);
+    };
+    // A maker that stays, and now names another Secret, drops the old one whether or not anything prunes.
+    const replaceable = objects.filter((object) => keys.has(keyOf(object)) || isPruned(object, current));
+    const gone = [...replaceable, ...secretsMadeBy(replaceable).filter(({ isOwned }) => isOwned)].filter(
+      (object) => !keys.has(keyOf(object)) && !added.has(keyOf(object)),
+    );
+    return { ...change, base: { objects, doubts }, ...deletions(gone, change.doubts, doubts, refOf) };
+  });
+}
+
+/**
+ * An object that is gone may only have moved into what cannot be read now. But a remote chart that is configured just
+ * as before does not start to make it.
+ */
+function deletions(
+  gone: readonly SourceObject[],
+  doubts: readonly SourceDoubt[],
+  earlierDoubts: readonly SourceDoubt[],
+  refOf: (object: SourceObject) => ObjectRef,
+): Pick<SourceChange, 'deleted' | 'doubts'> {
+  const keyOf = ({ reason, namespace, inputs }: SourceDoubt): string => `${reason} ${namespace} ${inputs}`;
+  const old = new Set(earlierDoubts.map(keyOf));
+  const fresh = doubts.filter((doubt) => !old.has(keyOf(doubt)));
+  const deleted = gone.filter((object) => !fresh.some((doubt) => mayMake(doubt, refOf(object))));
+  const names = new Set(deleted.map((object) => refOf(object).name));
+  const mayName = (name: string): boolean => !names.has(name);
+  const isAsBefore = (doubt: SourceDoubt): boolean => doubt.inputs !== undefined && old.has(keyOf(doubt));
+  return {
+    deleted,
+    doubts: doubts.map((doubt) => (names.size > 0 && isAsBefore(doubt) ? { ...doubt, mayName } : doubt)),
+  };
+}
+
+function mayMake({ namespace, kinds, mayName }: SourceDoubt, ref: ObjectRef): boolean {
+  if (namespace && ref.namespace && namespace !== ref.namespace) return false;
+  return (kinds?.some((kind) => kind === ref.kind) ?? true) && (mayName?.(ref.name) ?? true);
+}

@@ -1,0 +1,54 @@
+import type { Doubt } from '../cluster/view.js';
+import type { Manifest } from '../sources/files/manifests.js';
+import type { InputError } from '../util/errors.js';
+import { type Found, type PlainFile, TEMPLATE } from './discover/file-inventory.js';
+import { settle } from './to-change.js';
+import type { RepositoryChanges, RepositoryOptions, SkippedFile, SourceChange, Unchecked } from './types.js';
+
+/** What is gathered for one change. */
+export interface Gathered {
+  manifests: Manifest[];
+  doubts: Doubt[];
+}
+
+/** Collects the changes of one revision, and the account of what went into them. */
+export class Reading {
+  readonly skipped: SkippedFile[] = [];
+  readonly notChecked: Unchecked[] = [];
+  readonly errors: InputError[] = [];
+  readonly filesRead = new Set<string>();
+  private readonly gathered = new Map<string, Gathered>();
+
+  constructor(private readonly options: RepositoryOptions) {}
+
+  change(name: string): Gathered {
+    const change = this.gathered.get(name) ?? { manifests: [], doubts: [] };
+    this.gathered.set(name, change);
+    return change;
+  }
+
+  addFile(name: string, { input, path }: Found, { manifests, errors, skipped, doubts }: PlainFile): void {
+    const file = input.tree.shown(path);
+    if (skipped) {
+      this.skipped.push({ file, reason: skipped });
+      if (skipped !== TEMPLATE || !doubts?.length) return;
+      this.notChecked.push({ file, reason: 'it is a template of no chart: render it, and check the result' });
+    } else this.filesRead.add(path);
+    const change = this.change(name);
+    for (const manifest of manifests) change.manifests.push(manifest);
+    for (const error of errors) this.errors.push(error);
+    if (doubts) change.doubts.push(...doubts);
+  }
+
+  finish(): RepositoryChanges {
+    const changes: SourceChange[] = [];
+    for (const [name, { manifests, doubts }] of this.gathered) {
+      const { notChecked, ...content } = settle(manifests, doubts, this.options.namespace);
+      for (const entry of notChecked) this.notChecked.push(entry);
+      if (manifests.length + doubts.length > 0) changes.push({ name, ...content, deleted: [] });
+    }
+    changes.sort((a, b) => (a.name < b.name ? -1 : 1));
+    const { skipped, notChecked, errors } = this;
+    return { changes, filesRead: this.filesRead.size, skipped, notChecked, errors };
+  }
+}

@@ -1,0 +1,85 @@
+import { distinct } from '../util/distinct.js';
+import { InputError } from '../util/errors.js';
+import { Reading } from './change-collector.js';
+import { type Found, type Input, type PlainFile, readFound, readStream, surveyOf } from './discover/file-inventory.js';
+import { type Argument, resolveArguments } from './discover/inputs.js';
+import { isDeployer } from './gitops-kinds.js';
+import type { RepositoryChanges, RepositoryOptions } from './types.js';
+
+const NO_CHART = '--values and --release-name need a chart that no HelmRelease or Application configures';
+
+/**
+ * Turns files, folders and `-` into the changes that they would apply. What is broken is in `errors`; it throws an
+ * InputError only if the base revision cannot be read.
+ */
+export async function readChanges(paths: readonly string[], asked: RepositoryOptions = {}): Promise<RepositoryChanges> {
+  const variables = Object.keys(asked.variables ?? {}).length > 0 ? asked.variables : undefined;
+  const options = { ...asked, variables, cache: new Map() };
+  const given = resolveArguments(paths);
+  const now = await readArguments(given, options);
+  const { base } = options;
+  const result =
+    base === undefined
+      ? now
+      : await (await import('./base/compare.js')).compareWithBase(now, given, base, options, readArguments);
+  for (const content of result.changes.flatMap((change) => [change, change.base ?? []].flat())) {
+    // Lookups go through every doubt, and one of each sort is enough.
+    content.doubts = distinct(
+      content.doubts,
+      ({ namespace, kinds, mayName, reason }) => `${namespace} ${kinds} ${mayName ? reason : ''}`,
+    );
+  }
+  return result;
+}
+
+async function readArguments(given: readonly Argument[], options: RepositoryOptions): Promise<RepositoryChanges> {
+  const inputs = given.filter(({ error }) => !error);
+  let hasChart = false;
+  const parts: RepositoryChanges[] = [];
+  for (const group of options.separately ? inputs.map((input) => [input]) : [inputs]) {
+    const [first] = group;
+    const looseName = options.separately && first ? first.tree.shown(first.path) : '';
+    const reading = new Reading(options);
+    hasChart = (await readTogether(group, looseName, reading, options)) || hasChart;
+    parts.push(reading.finish());
+  }
+  const errors = [...given.flatMap(({ error }) => error ?? []), ...parts.flatMap((part) => part.errors)];
+  if (!hasChart && (options.values?.length || options.releaseName)) errors.push(new InputError(NO_CHART));
+  const notChecked = parts.flatMap((part) => part.notChecked);
+  return {
+    changes: parts.flatMap(({ changes }) => changes),
+    filesRead: parts.reduce((sum, { filesRead }) => sum + filesRead, 0),
+    skipped: parts.flatMap(({ skipped }) => skipped),
+    // Overlays share bases, and clusters share applications.
+    notChecked: distinct(notChecked, JSON.stringify),
+    errors: distinct(errors, ({ message }) => message),
+  };
+}
+
+/** Says whether a chart was rendered with the options' values. */
+async function readTogether(
+  inputs: readonly Input[],
+  looseName: string,
+  reading: Reading,
+  options: RepositoryOptions,
+): Promise<boolean> {
+  const survey = surveyOf(inputs);
+  reading.skipped.push(...survey.skipped);
+  reading.errors.push(...survey.errors);
+  const parsed = new Map<Found, PlainFile>();
+  for (const file of survey.files) if (file.input.type === 'stream') parsed.set(file, await readStream(file, options));
+  const read = (found: Found): PlainFile => {
+    const content = parsed.get(found) ?? readFound(found, options);
+    parsed.set(found, content);
+    return content;
+  };
+  const isPlain =
+    survey.kustomizations.length + survey.charts.length === 0 &&
+    survey.files.every((file) => !file.owner && !read(file).manifests.some(isDeployer));
+  if (isPlain) {
+    for (const file of survey.files) reading.addFile(looseName, file, read(file));
+    return false;
+  }
+  const { readRoots } = await import('./discover/roots.js');
+  return readRoots(survey, { read, reading, looseName, options });
+}

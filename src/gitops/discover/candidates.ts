@@ -1,0 +1,138 @@
+import { basename, dirname, join } from 'node:path';
+import { withoutZeros } from '../../sources/files/text.js';
+import { InputError } from '../../util/errors.js';
+import { valueAt } from '../../util/json.js';
+import { isEntryPoint } from '../gitops-kinds.js';
+import { Usage } from '../kustomize/usage.js';
+import { readDocuments, readShown } from '../render-task.js';
+import { CHART_FILE, foldersUpFrom, holds, isChart, isFolder, isWithin, kustomizationIn, realPath } from '../tree.js';
+import { isPartial } from '../unused-patch.js';
+import type { Found, FoundFile, PlainFile, Survey } from './file-inventory.js';
+
+/** Something that is a change of its own, unless another turns out to deploy it. */
+export interface Candidate extends Found {
+  /** A `folder` holds Flux Kustomizations or Applications as plain files; `loose` is all other plain files. */
+  type: 'kustomization' | 'chart' | 'folder' | 'loose';
+  files: FoundFile[];
+  /** Whether it is likely to deploy other candidates. */
+  leads: boolean;
+}
+
+export interface Candidates {
+  candidates: Candidate[];
+  /** What is never judged on its own, with the reason to give if nothing uses it. */
+  parts: { found: Found; reason: string }[];
+}
+
+const ENTRY_POINT = /kustomize\.toolkit\.fluxcd\.io\/v|kind: *["']?Application(Set)?\b/;
+
+/** Sorts what the PATHs hold into what may be applied as it is, and the parts of such things. */
+export function candidatesOf(survey: Survey, read: (found: Found) => PlainFile): Candidates {
+  const usage = new Usage();
+  const parts: Candidates['parts'] = [];
+  const kustomizations = new Map(survey.kustomizations.map((found) => [found.path, found]));
+  for (const { input, path } of survey.kustomizations) usage.add(input.tree, path);
+  const walked = new Set([...survey.kustomizations, ...survey.charts].map(({ path }) => path));
+
+  // A patch, a base's file or a component that is named on its own stands for the overlays that use it.
+  const reached = survey.files.filter(({ owner }) => owner && !walked.has(owner) && !isChart(owner));
+  for (const { input, owner = '' } of reached) usage.add(input.tree, owner);
+  const namedComponents = survey.kustomizations.filter(
+    ({ input, path }) => isWithin(path, input.path) && usage.isComponent(path),
+  );
+  for (const { input, path } of [...reached.filter((file) => usage.isUsed(file.path)), ...namedComponents]) {
+    usage.addAll(input.tree);
+    for (const root of usage.rootsOver(path)) kustomizations.set(root, { input, path: root });
+  }
+
+  const candidates: Candidate[] = [];
+  const tops = [...kustomizations.values()].filter(({ path }) => !usage.isComponent(path));
+  const covered = new Set<string>();
+  const inputs = new Map(tops.map(({ path }) => [path, usage.inputsUnder(path)]));
+  for (const [path, under] of inputs) {
+    // Of kustomizations that use each other, none is a base: building one shows the cycle.
+    for (const input of under) if (input !== path && !inputs.get(input)?.has(path)) covered.add(input);
+  }
+  for (const found of kustomizations.values()) {
+    if (usage.isComponent(found.path)) parts.push({ found, reason: 'it is a component that nothing here uses' });
+    else if (covered.has(found.path)) parts.push({ found, reason: 'it is a base of what could not be built' });
+    else {
+      const leads = [...(inputs.get(found.path) ?? [])].some((path) => mentionsEntryPoint({ ...found, path }));
+      candidates.push({ ...found, type: 'kustomization', files: [], leads });
+    }
+  }
+  for (const found of survey.charts) {
+    if (covered.has(found.path)) parts.push({ found, reason: 'it is a chart of what could not be built' });
+    else if (isLibrary(found)) parts.push({ found, reason: 'it is a library chart' });
+    else candidates.push({ ...found, type: 'chart', files: [], leads: false });
+  }
+
+  const isUnusedPatch = (found: Found): boolean => {
+    if (survey.kustomizations.length === 0 || found.input.type !== 'folder') return false;
+    const { manifests } = read(found);
+    return manifests.length > 0 && manifests.every(isPartial);
+  };
+  const plain: FoundFile[] = [];
+  for (const found of survey.files) {
+    const { input, path, owner } = found;
+    const isUnlisted = owner !== undefined && input.type === 'folder' && isWithin(input.path, owner);
+    if (usage.isUsed(path)) parts.push({ found, reason: 'it is a part of a kustomization that was not built' });
+    else if (isUnusedPatch(found)) parts.push({ found, reason: 'it looks like a patch, and nothing here uses it' });
+    else if (!isUnlisted || read(found).manifests.some(isEntryPoint)) plain.push(found);
+    else if (isChart(owner)) parts.push({ found, reason: besideChart(path) });
+    else {
+      const unlisted = `${input.tree.shown(kustomizationIn(owner) ?? owner)} does not list it`;
+      parts.push({ found, reason: read(found).skipped ?? unlisted });
+    }
+  }
+  return { candidates: [...candidates, ...groupByCluster(plain, read)], parts };
+}
+
+function besideChart(path: string): string {
+  const isValues = /values.*\.ya?ml$/i.test(basename(path));
+  return isValues
+    ? 'it is a values file that nothing here uses (use --values)'
+    : 'it belongs to a chart, and is no template';
+}
+
+/** Each file found in a folder goes with the nearest folder above it that holds entry points. */
+function groupByCluster(files: readonly FoundFile[], read: (found: Found) => PlainFile): Candidate[] {
+  const groups = new Map<unknown, Candidate>();
+  for (const file of files) {
+    if (file.input.type !== 'folder' || !read(file).manifests.some(isEntryPoint)) continue;
+    const path = dirname(file.path);
+    groups.set(path, { input: file.input, path, type: 'folder', files: [], leads: true });
+  }
+  const hasFolders = groups.size > 0;
+  for (const file of files) {
+    const { input } = file;
+    const above = hasFolders && input.type === 'folder' ? [...foldersUpFrom(dirname(file.path))] : [];
+    const key = above.find((folder) => groups.has(folder)) ?? input.tree;
+    const path = input.type === 'stream' ? input.tree.root : dirname(file.path);
+    const group = groups.get(key) ?? { input, path, type: 'loose', files: [], leads: false };
+    group.files.push(file);
+    groups.set(key, group);
+  }
+  return [...groups.values()];
+}
+
+function unlessBroken(test: () => boolean): boolean {
+  try {
+    return test();
+  } catch (error) {
+    if (error instanceof InputError) return false;
+    throw error;
+  }
+}
+
+function mentionsEntryPoint({ input: { tree }, path }: Found): boolean {
+  const isManifest = /\.ya?ml$/.test(path) && holds(tree, path) && !isFolder(path);
+  return isManifest && unlessBroken(() => ENTRY_POINT.test(withoutZeros(readShown(tree, path))));
+}
+
+function isLibrary({ input: { tree }, path }: Found): boolean {
+  const file = join(path, CHART_FILE);
+  return (
+    realPath(file) === file && unlessBroken(() => valueAt(readDocuments(tree, file)[0]?.value, 'type') === 'library')
+  );
+}

@@ -1,0 +1,120 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+import type { Doubt } from '../../cluster/view.js';
+import { type ManifestFile, readManifests } from '../../sources/files/manifests.js';
+import { readInput, readText } from '../../sources/files/text.js';
+import { InputError } from '../../util/errors.js';
+import { withGivenVariables } from '../placeholders.js';
+import { CHART_FILE, isChart, kustomizationIn, type Tree } from '../tree.js';
+import type { RepositoryOptions, SkippedFile } from '../types.js';
+import { doubtsAbout } from '../unread.js';
+import { CHART_FOLDERS, walk } from './walk.js';
+
+export const TEMPLATE = 'it is a template';
+
+export interface PlainFile extends ManifestFile {
+  doubts?: Doubt[];
+}
+
+/** One PATH. */
+export interface Input {
+  tree: Tree;
+  path: string;
+  /** A stream is standard input or a pipe: it can be read once, and is in no folder. */
+  type: 'folder' | 'file' | 'stream';
+}
+
+export interface Found {
+  input: Input;
+  path: string;
+}
+
+export interface FoundFile extends Found {
+  /** The nearest chart or kustomization that it lies under. */
+  owner?: string;
+}
+
+/** What the PATHs hold, before any of it is parsed. */
+export interface Survey {
+  files: FoundFile[];
+  kustomizations: Found[];
+  charts: Found[];
+  skipped: SkippedFile[];
+  errors: InputError[];
+}
+
+export function ownerFinder(): (folder: string) => string | undefined {
+  const owners = new Map<string, string | undefined>();
+  return function ownerOf(folder: string): string | undefined {
+    if (!owners.has(folder)) {
+      const isTop = dirname(folder) === folder || existsSync(join(folder, '.git'));
+      const isOwner = isChart(folder) || kustomizationIn(folder) !== undefined;
+      owners.set(folder, isOwner ? folder : isTop ? undefined : ownerOf(dirname(folder)));
+    }
+    return owners.get(folder);
+  };
+}
+
+export function surveyOf(inputs: readonly Input[]): Survey {
+  const survey: Survey = { files: [], kustomizations: [], charts: [], skipped: [], errors: [] };
+  const ownerOf = ownerFinder();
+  const seen = new Set<string>();
+  const add = <T extends Found>(list: T[], found: T): void => {
+    if (!seen.has(found.path)) list.push(found);
+    seen.add(found.path);
+  };
+  const addFile = (input: Input, path: string): void => {
+    const owner = input.type === 'stream' ? undefined : ownerOf(dirname(path));
+    // A part of a chart stands for the chart.
+    if (owner && isChart(owner) && isPartOfChart(relative(owner, path))) add(survey.charts, { input, path: owner });
+    else if (owner && kustomizationIn(owner) === path) add(survey.kustomizations, { input, path: owner });
+    else add(survey.files, { input, path, owner });
+  };
+  for (const input of inputs) {
+    if (input.type !== 'folder') {
+      addFile(input, input.path);
+      continue;
+    }
+    const found = walk(input.tree, input.path);
+    for (const path of found.charts) add(survey.charts, { input, path });
+    for (const path of found.kustomizations) add(survey.kustomizations, { input, path });
+    for (const path of found.files) addFile(input, path);
+    survey.skipped.push(...found.skipped);
+    survey.errors.push(...found.errors);
+  }
+  return survey;
+}
+
+function isPartOfChart(path: string): boolean {
+  return path === CHART_FILE || path === 'values.yaml' || CHART_FOLDERS.has(path.split(sep)[0] ?? '');
+}
+
+export function readFound(found: Found, options: RepositoryOptions): PlainFile {
+  try {
+    return parseFound(found, readText(found.path), options);
+  } catch (error) {
+    return unreadable(found, error);
+  }
+}
+
+/** Like `readFound`, for standard input or a pipe. */
+export async function readStream(found: Found, options: RepositoryOptions): Promise<PlainFile> {
+  try {
+    return parseFound(found, await readInput(found.path), options);
+  } catch (error) {
+    return unreadable(found, error);
+  }
+}
+
+function parseFound({ input, path }: Found, written: string, { variables }: RepositoryOptions): PlainFile {
+  const file = input.tree.shown(path);
+  const text = withGivenVariables(written, variables);
+  const content = readManifests(text, file, { strayAllowed: input.type === 'folder' });
+  const isUnread = content.errors.length > 0 || content.skipped === TEMPLATE;
+  return isUnread ? { ...content, doubts: doubtsAbout(file, text) } : content;
+}
+
+function unreadable({ input, path }: Found, error: unknown): PlainFile {
+  if (!(error instanceof InputError)) throw error;
+  return { manifests: [], errors: [new InputError(error.reason, { file: input.tree.shown(path) })] };
+}

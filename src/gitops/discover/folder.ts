@@ -1,0 +1,41 @@
+import { dirname } from 'node:path';
+import { parseDocuments } from '../../sources/files/documents.js';
+import { withoutZeros } from '../../sources/files/text.js';
+import { type Draft, type Job, readShown } from '../render-task.js';
+import { foldersUpFrom } from '../tree.js';
+import { walk } from './walk.js';
+
+export interface FolderContent {
+  /** Those that look like manifests, and are in no chart and under no kustomization. */
+  files: string[];
+  /** The outermost ones. */
+  kustomizations: string[];
+  scripts: string[];
+}
+
+/** What a controller finds in a folder that has no kustomization of its own. */
+export function contentOf(job: Job, folder: string): FolderContent {
+  const found = walk(job.tree, folder);
+  for (const error of found.errors) job.fail(error);
+  const owners = new Set([...found.kustomizations, ...found.charts]);
+  const isOwned = (path: string): boolean =>
+    [...foldersUpFrom(dirname(path))].some((above) => owners.has(above) && above !== folder);
+  return {
+    files: found.files.filter(
+      (file) => !isOwned(file) && /\bkind["']?\s*:/.test(withoutZeros(readShown(job.tree, file))),
+    ),
+    kustomizations: found.kustomizations.filter((inner) => !isOwned(inner)),
+    scripts: found.scripts,
+  };
+}
+
+/** Reads plain manifests. A broken one does not hide the others. */
+export function readPlainFiles(job: Job, files: readonly string[]): Draft[] {
+  return files.flatMap((file) => {
+    job.used.add(file);
+    const text = readShown(job.tree, file);
+    const { documents, errors } = parseDocuments(text, job.tree.shown(file));
+    if (errors.length > 0) job.failInPart(errors, job.tree.shown(file), text);
+    return documents;
+  });
+}

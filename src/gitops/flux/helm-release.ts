@@ -1,0 +1,127 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import type { KubeObject } from '../../kube/types.js';
+import { InputError } from '../../util/errors.js';
+import { type Fields, fieldsOf, mapsOf, textOf, textsOf, valueAt } from '../../util/json.js';
+import { type Deployer, type KnownObjects, type Reference, referenceFrom } from '../gitops-resource.js';
+import {
+  assertFetchable,
+  type ChartSource,
+  type Release,
+  type RemoteChart,
+  renderChart,
+  type Values,
+} from '../helm/render.js';
+import { buildKustomization } from '../kustomize/build.js';
+import { amended } from '../kustomize/kustomization.js';
+import { type Draft, type Job, Unrenderable } from '../render-task.js';
+import { helmMarks } from '../tracking-metadata.js';
+import { isChart, resolveInside } from '../tree.js';
+import { editsOf, remoteClusterOf } from './kustomization.js';
+import { entriesOf, findInSource, neededSource } from './sources.js';
+
+const LONGEST_RELEASE_NAME = 53;
+
+interface Chart {
+  source: ChartSource;
+  /** They take the place of the chart's own values.yaml. */
+  valuesFiles: Values[];
+}
+
+export function helmRelease(object: KubeObject): Deployer {
+  const spec = fieldsOf(object.spec);
+  const target = textOf(spec.targetNamespace);
+  const namespace = target ?? object.metadata?.namespace;
+  const name = textOf(spec.releaseName) ?? shortened([target, object.metadata?.name].filter(Boolean).join('-'));
+  const source = referenceFrom(object, spec.chartRef ?? valueAt(spec.chart, 'spec', 'sourceRef'));
+  return {
+    namespace,
+    cluster: remoteClusterOf(spec),
+    marks: helmMarks(name, namespace),
+    needs: [...neededSource(source), ...mapsOf(spec.valuesFrom).map((from) => referenceFrom(object, from))],
+    render: (job, known) =>
+      job.attempt(async () => {
+        const chart = await chartOf(job, known, source, fieldsOf(valueAt(spec.chart, 'spec')));
+        if ('folder' in chart.source) job.used.add(chart.source.folder);
+        const release: Release = {
+          name,
+          namespace: namespace ?? job.options.namespace,
+          values: [
+            ...chart.valuesFiles,
+            ...mapsOf(spec.valuesFrom).flatMap((from) => valuesFrom(known, referenceFrom(object, from), from)),
+            { inline: spec.values ?? {} },
+          ],
+          withoutDefaults: chart.valuesFiles.length > 0,
+        };
+        return postRender(job, await renderChart(job, chart.source, release), mapsOf(spec.postRenderers));
+      }, namespace),
+  };
+}
+
+/** As Flux fits a name into Helm's limit. */
+function shortened(name: string): string {
+  if (name.length <= LONGEST_RELEASE_NAME) return name;
+  const suffix = `-${createHash('sha256').update(name).digest('hex').slice(0, 12)}`;
+  return name.slice(0, LONGEST_RELEASE_NAME - suffix.length) + suffix;
+}
+
+async function chartOf(job: Job, known: KnownObjects, source: Reference, template: Fields): Promise<Chart> {
+  if (!source.name) throw new Unrenderable('it names no source for its chart');
+  const declared = known.find(source);
+  const spec = fieldsOf(declared?.spec);
+  if (source.kind === 'HelmChart' && declared && valueAt(spec.sourceRef, 'kind') !== 'HelmChart') {
+    return chartOf(job, known, referenceFrom(declared, spec.sourceRef), spec);
+  }
+  const path = textOf(template.chart);
+  const files = textsOf(template.valuesFiles ?? [template.valuesFile]);
+  if (source.kind === 'HelmRepository' || !path) {
+    const remote = remoteChartOf(spec, path, textOf(template.version));
+    if (!remote) throw new Unrenderable(`its chart is remote, and ${source.kind} ${source.name} was not found`);
+    if (files.length > 0) throw new Unrenderable('its values files are inside a remote chart');
+    assertFetchable(job, remote);
+    return { source: remote, valuesFiles: [] };
+  }
+  const found = await findInSource(job, known, source, path);
+  const place = job.origin.place();
+  if (!isChart(found.path)) throw new Unrenderable(`${path} is not a folder with a Chart.yaml`);
+  const valuesFiles = files.flatMap((target): Values[] => {
+    const file = resolveInside(job.tree, found.top, join('.', target), place);
+    if (file || template.ignoreMissingValuesFiles) return file ? [{ file }] : [];
+    throw new InputError(`its values file ${target} does not exist`, place);
+  });
+  return { source: { folder: found.path }, valuesFiles };
+}
+
+/** A HelmRepository holds many charts, and an OCIRepository is one. */
+function remoteChartOf(source: Fields, name: string | undefined, version: string | undefined): RemoteChart | undefined {
+  const url = textOf(source.url);
+  if (!url) return undefined;
+  if (name) return { repository: url, name, version };
+  const { tag, semver } = fieldsOf(source.ref);
+  const slash = url.lastIndexOf('/');
+  return { repository: url.slice(0, slash), name: url.slice(slash + 1), version: textOf(semver ?? tag) };
+}
+
+function valuesFrom(known: KnownObjects, reference: Reference, { valuesKey, targetPath, optional }: Fields): Values[] {
+  const object = known.find(reference);
+  const text = object && entriesOf(object).get(textOf(valuesKey) ?? 'values.yaml');
+  const path = textOf(targetPath);
+  if (optional && !object) return [];
+  if (path) {
+    // One value that is not known, usually a password, need not hide the whole release.
+    const value = reference.kind === 'Secret' ? undefined : text;
+    return [{ set: `${path}=${value ?? `\${${path.replace(/\W/g, '_')}}`}`, asString: value === undefined }];
+  }
+  if (text !== undefined) return [{ inline: text }];
+  throw new Unrenderable(`its values come from ${reference.kind} ${reference.name}, which cannot be read here`);
+}
+
+async function postRender(job: Job, rendered: Draft[], renderers: readonly Fields[]): Promise<Draft[]> {
+  const empty = { folder: join(job.tree.root, 'post-render'), fields: {}, place: job.origin.place };
+  let drafts = rendered;
+  for (const { kustomize } of renderers) {
+    drafts = await buildKustomization(job, amended(empty, editsOf(fieldsOf(kustomize))), drafts);
+  }
+  job.used.delete(empty.folder);
+  return drafts;
+}

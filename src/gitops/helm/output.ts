@@ -1,0 +1,31 @@
+import { type Location, parseDocuments } from '../../sources/files/documents.js';
+import { type Path, pathOf } from '../../sources/files/lines.js';
+import { InputError } from '../../util/errors.js';
+import { type Draft, type Job, readShown } from '../render-task.js';
+
+/** Cuts what `helm template` printed into objects that point at their templates. */
+export function splitRendered(job: Job, output: string, templateAt: (path: string) => string | undefined): Draft[] {
+  // What comes before the first object is helm's word on what it pulled.
+  return output
+    .split(/^---\r?\n# Source: /m)
+    .slice(1)
+    .flatMap((part) => {
+      const headerEnd = part.indexOf('\n');
+      const template = templateAt(part.slice(part.indexOf('/') + 1, headerEnd).trim());
+      const { file = '', line } = template ? { file: job.tree.shown(template), line: undefined } : job.origin.place();
+      const { documents, errors } = parseDocuments(part.slice(headerEnd + 1), file);
+      if (errors[0]) throw new InputError(`in what it renders, ${errors[0].reason}`, { file, line });
+      const text = template && readShown(job.tree, template);
+      const locate = (field: string | Path): Location => ({ file, line: text ? lineOfKey(text, field) : line });
+      return documents.map(({ value }): Draft => ({ value, file, locate }));
+    });
+}
+
+/** Rendering loses lines, so one is given only where the field's key, or its parent's, is written just once. */
+function lineOfKey(template: string, field: string | Path): number | undefined {
+  const path = typeof field === 'string' ? pathOf(field) : field;
+  const keys = template.split('\n').map((line) => /^[\s-]*([\w./-]+):/.exec(line)?.[1]);
+  const nearest = path.filter((step) => typeof step === 'string').slice(-2);
+  const key = nearest.findLast((step) => keys.includes(step) && keys.indexOf(step) === keys.lastIndexOf(step));
+  return key === undefined ? undefined : keys.indexOf(key) + 1;
+}

@@ -1,0 +1,57 @@
+import { resolve } from 'node:path';
+import { type Fields, listOf, mapsOf, textOf, textsOf, valueAt } from '../../util/json.js';
+import { parseOrThrow, readDocuments } from '../render-task.js';
+import { realPath } from '../tree.js';
+import { type Stage, stagedPath } from './build-directory.js';
+import { isRemote } from './kustomization.js';
+
+const NO_TARGET = /no matches for Id (\w+)\.[^/\s]*\/(\S+)\.[^.\s]+;/;
+const NOTHING_TO_MERGE = /Kind:"(\w+)".*?Name:"([^"]+)".*? does not exist; cannot merge or replace/;
+
+/**
+ * A patch or a merging generator fails the build if its object is in a part that was left out. Removes the one that
+ * kustomize complains of, and says whether it found it.
+ */
+export function dropDangling(stage: Stage, complaint: string, scratch: string, rootFolder: string): boolean {
+  const innermost = [...complaint.matchAll(/of path '([^']+)'/g)].at(-1)?.[1] ?? stagedPath(scratch, rootFolder);
+  const [folder, fields] = [...stage.kustomizations].find(([at]) => stagedPath(scratch, at) === innermost) ?? [];
+  if (!folder || !fields) return false;
+  const [, kind, name] = NO_TARGET.exec(complaint) ?? [];
+  if (kind && name) return dropPatch(stage, folder, fields, kind, name);
+  const [, generated, generatedName] = NOTHING_TO_MERGE.exec(complaint) ?? [];
+  if (!generated) return false;
+  const list = `${generated.toLowerCase()}generator`;
+  const generators = mapsOf(fields[list]);
+  fields[list] = generators.filter((generator) => generator.name !== generatedName);
+  return listOf(fields[list]).length < generators.length;
+}
+
+function dropPatch(stage: Stage, folder: string, fields: Fields, kind: string, name: string): boolean {
+  let isDropped = false;
+  /** What is left of a patch's documents, or undefined if none of them is the one. */
+  const remainder = (documents: readonly unknown[]): unknown[] | undefined => {
+    const rest = documents.filter(
+      (patch) => valueAt(patch, 'kind') !== kind || valueAt(patch, 'metadata', 'name') !== name,
+    );
+    isDropped ||= rest.length < documents.length;
+    return rest.length < documents.length ? rest : undefined;
+  };
+  const inFile = (target: string): unknown[] => {
+    const path = resolve(folder, target);
+    const made = stage.madeAt(path);
+    const real = isRemote(target) ? undefined : realPath(path);
+    return made ? [made] : real ? readDocuments(stage.job.tree, real).map(({ value }) => value) : [];
+  };
+  const inline = (text: string): unknown[] => parseOrThrow(text, '').map(({ value }) => value);
+
+  fields.patchesstrategicmerge = textsOf(fields.patchesstrategicmerge).flatMap(
+    (target) => remainder(inFile(target))?.map((patch) => stage.add(folder, patch)) ?? [target],
+  );
+  fields.patches = mapsOf(fields.patches).flatMap((entry) => {
+    if (entry.target) return [entry];
+    const path = textOf(entry.path);
+    const rest = remainder(path ? inFile(path) : inline(textOf(entry.patch) ?? ''));
+    return rest?.map((patch): Fields => ({ options: entry.options, path: stage.add(folder, patch) })) ?? [entry];
+  });
+  return isDropped;
+}

@@ -1,0 +1,132 @@
+import type { ObjectRef } from '../cluster/facts/meta.js';
+import type { KubeObject } from '../kube/types.js';
+import { type Document, parseDocuments } from '../sources/files/documents.js';
+import { type Manifest, manifestsIn } from '../sources/files/manifests.js';
+import { readText } from '../sources/files/text.js';
+import { InputError, type Place } from '../util/errors.js';
+import { withGivenVariables } from './placeholders.js';
+import { substituteIn } from './substitute.js';
+import { type Marks, marked } from './tracking-metadata.js';
+import type { Tree } from './tree.js';
+import type { RepositoryOptions, SourceDoubt, Unchecked } from './types.js';
+import { doubtsAbout } from './unread.js';
+
+/** A document that has been parsed or rendered, and not yet type-checked. */
+export type Draft = Pick<Document, 'value' | 'file' | 'locate'>;
+
+/** Valid input that cannot be rendered here. */
+export class Unrenderable extends Error {
+  constructor(
+    reason: string,
+    readonly flag?: string,
+  ) {
+    super(reason);
+  }
+}
+
+/** Unlike other errors, it is never put down to the base revision. */
+export class MissingProgram extends InputError {}
+
+export const ALLOW_REMOTE = '--allow-remote';
+
+/** What is being rendered. */
+export interface Origin {
+  /** Such as `HelmRelease apps/web`. */
+  label: string;
+  place(): Place;
+  /** The overlay, chart or cluster folder from which it was reached. */
+  folder: string;
+  object?: ObjectRef;
+  /** Where its objects go, if that is known. */
+  namespace?: string;
+  marks?: Marks;
+  /** The deployer that is being rendered, and those that lead to it. */
+  deployers?: readonly KubeObject[];
+}
+
+/** The rendering of one overlay, chart, Kustomization, release or Application, and what came of it. */
+export class Job {
+  readonly manifests: Manifest[] = [];
+  readonly doubts: SourceDoubt[] = [];
+  readonly notChecked: Unchecked[] = [];
+  readonly errors: InputError[] = [];
+  /** The files that went into it, and the folders of its kustomizations and charts. */
+  readonly used = new Set<string>();
+
+  constructor(
+    readonly tree: Tree,
+    readonly options: RepositoryOptions,
+    readonly origin: Origin,
+  ) {}
+
+  /** Keeps what `render` gives. If it cannot be rendered, whatever it might have made is unknown. */
+  async attempt(render: () => Promise<Draft[]>, defaultNamespace?: string): Promise<void> {
+    try {
+      for (const draft of this.withGivenVariables(await render())) {
+        const { manifests, errors } = manifestsIn([draft]);
+        for (const manifest of manifests) {
+          const object = marked(inNamespace(manifest.object, defaultNamespace), this.origin.marks);
+          this.manifests.push({ ...manifest, object, deployers: this.origin.deployers });
+        }
+        if (errors.length > 0) this.failInPart(errors, draft.file, JSON.stringify(draft.value));
+      }
+    } catch (error) {
+      if (error instanceof Unrenderable) this.leaveOut(error);
+      else if (error instanceof InputError) this.fail(error);
+      else throw error;
+    }
+  }
+
+  /** Says that a part was not rendered. */
+  leaveOut({ message, flag }: Unrenderable, place = this.origin.place(), namespace = this.origin.namespace): void {
+    const { label, object } = this.origin;
+    this.notChecked.push({ file: place.file, line: place.line, object, reason: message, flag });
+    this.doubts.push({ reason: `${label} was not rendered in full`, namespace });
+  }
+
+  fail(error: InputError): void {
+    this.errors.push(error);
+    this.doubts.push({ reason: `${this.origin.label} has errors`, namespace: this.origin.namespace });
+  }
+
+  /** Some of the objects in `text` are broken. */
+  failInPart(errors: readonly InputError[], file: string, text: string): void {
+    this.errors.push(...errors);
+    this.doubts.push(...doubtsAbout(file, text));
+  }
+
+  /** The documents of a file that goes into the rendering. */
+  read(file: string): Document[] {
+    this.used.add(file);
+    return readDocuments(this.tree, file);
+  }
+
+  private withGivenVariables(drafts: Draft[]): Draft[] {
+    const { variables } = this.options;
+    if (!variables) return drafts;
+    return drafts.map((draft) => substituteIn(draft, (text) => withGivenVariables(text, variables)));
+  }
+}
+
+export function readShown(tree: Tree, file: string): string {
+  try {
+    return readText(file);
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(error.reason, { file: tree.shown(file) }) : error;
+  }
+}
+
+export function readDocuments(tree: Tree, file: string): Document[] {
+  return parseOrThrow(readShown(tree, file), tree.shown(file));
+}
+
+export function parseOrThrow(text: string, file: string): Document[] {
+  const { documents, errors } = parseDocuments(text, file);
+  if (errors[0]) throw errors[0];
+  return documents;
+}
+
+function inNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
+  if (!namespace || object.metadata?.namespace) return object;
+  return { ...object, metadata: { ...object.metadata, namespace } };
+}

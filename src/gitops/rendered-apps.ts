@@ -1,0 +1,130 @@
+import { describeRef, refKey } from '../cluster/facts/meta.js';
+import { kindOf } from '../cluster/kinds.js';
+import type { KubeObject } from '../kube/types.js';
+import type { Manifest } from '../sources/files/manifests.js';
+import type { Place } from '../util/errors.js';
+import { textOf, valueAt } from '../util/json.js';
+import { application } from './argo/application.js';
+import { applicationSet } from './argo/application-set.js';
+import { helmRelease } from './flux/helm-release.js';
+import { fluxKustomization } from './flux/kustomization.js';
+import {
+  APPLICATION,
+  APPLICATION_SET,
+  FLUX_KUSTOMIZATION,
+  HELM_RELEASE,
+  isDeployer,
+  isEntryPoint,
+} from './gitops-kinds.js';
+import { type Deployer, KnownObjects } from './gitops-resource.js';
+import { placeholderIn } from './placeholders.js';
+import { mapInParallel } from './program.js';
+import { Job, Unrenderable } from './render-task.js';
+import { refOfObject } from './to-change.js';
+import type { Tree } from './tree.js';
+import type { RepositoryOptions } from './types.js';
+
+/** A deployer may make itself again, patched. One that is different each time would never end. */
+const MOST_VERSIONS = 3;
+const DEEPEST_CHAIN = 20;
+const MOST_DEPLOYERS = 20_000;
+
+export interface Deployment {
+  job: Job;
+  /** Absent for the cluster in which the first deployers are. */
+  cluster?: string;
+}
+
+interface Pending extends Deployment {
+  key: string;
+  manifest: Manifest;
+  deployer: Deployer;
+  depth: number;
+}
+
+function deployerOf(object: KubeObject): Deployer {
+  switch (kindOf(object)) {
+    case FLUX_KUSTOMIZATION:
+      return fluxKustomization(object);
+    case HELM_RELEASE:
+      return helmRelease(object);
+    case APPLICATION:
+      return application(object);
+    case APPLICATION_SET:
+      return applicationSet(object);
+    default:
+      return {
+        namespace: textOf(valueAt(object.spec, 'targetNamespace')),
+        needs: [],
+        render: async (job) => job.leaveOut(new Unrenderable('podflight cannot render this kind')),
+      };
+  }
+}
+
+/** What a wholly remote deployer makes follows from its spec and the objects that it reads. */
+function noteInputs({ job, manifest, deployer }: Pending, known: KnownObjects): void {
+  if (job.used.size > 0 || job.doubts.length === 0) return;
+  const inputs = JSON.stringify([manifest.object.spec, deployer.needs.map((need) => known.find(need))]);
+  if (!inputs.includes('"valueFiles"')) for (const doubt of job.doubts) doubt.inputs = inputs;
+}
+
+/** Renders all that the deployers among `seed` apply, and all that the deployers among that apply. */
+export async function followDeployers(
+  seed: readonly Manifest[],
+  { tree, folder }: { tree: Tree; folder: string },
+  options: RepositoryOptions,
+): Promise<Deployment[]> {
+  const known = new KnownObjects();
+  const versions = new Map<string, string[]>();
+  const done = new Map<string, Deployment>();
+  const pending = new Map<string, Pending>();
+
+  function meet(manifests: readonly Manifest[], parent?: Pending): void {
+    for (const manifest of manifests) known.add(manifest);
+    for (const manifest of manifests.filter(isDeployer)) {
+      const object = refOfObject(manifest.object, options.namespace);
+      const deployer = deployerOf(manifest.object);
+      const cluster = deployer.cluster ?? parent?.cluster;
+      // Two files may each declare it, for two clusters that nothing else tells apart.
+      const key = `${cluster} ${refKey(object)} ${manifest.file}`;
+      const version = JSON.stringify(manifest.object.spec);
+      const earlier = versions.get(key) ?? [];
+      if (earlier.includes(version) || earlier.length >= MOST_VERSIONS) continue;
+      versions.set(key, [...earlier, version]);
+      const namespace = placeholderIn(deployer.namespace ?? '') ? undefined : deployer.namespace;
+      const place = (): Place => manifest.locate('metadata.name');
+      const { marks } = deployer;
+      const deployers = [manifest.object, ...(manifest.deployers ?? [])];
+      const origin = { label: describeRef(object), place, folder, object, namespace, marks, deployers };
+      const job = new Job(tree, options, origin);
+      pending.set(key, { key, manifest, deployer, job, cluster, depth: (parent?.depth ?? 0) + 1 });
+    }
+  }
+
+  /** Those whose inputs are known go first. When none is left, what is still missing is not in the repository. */
+  function nextWave(): Pending[] {
+    const all = [...pending.values()];
+    const ready = all.filter(({ deployer }) => deployer.needs.every((need) => known.find(need)));
+    if (ready.length > 0) return ready;
+    const entryPoints = all.filter(({ manifest }) => isEntryPoint(manifest));
+    const independent = entryPoints.filter(({ manifest }) => !valueAt(manifest.object.spec, 'dependsOn'));
+    return [independent, entryPoints].find((wave) => wave.length > 0) ?? all;
+  }
+
+  meet(seed);
+  while (pending.size > 0) {
+    const wave = nextWave();
+    await mapInParallel(wave, async ({ deployer, job, depth }) => {
+      if (depth <= DEEPEST_CHAIN && versions.size <= MOST_DEPLOYERS) return deployer.render(job, known);
+      job.leaveOut(new Unrenderable(`over ${DEEPEST_CHAIN} deployers lead to it, or there are over ${MOST_DEPLOYERS}`));
+    });
+    for (const item of wave) {
+      noteInputs(item, known);
+      pending.delete(item.key);
+      done.delete(item.key);
+      done.set(item.key, item);
+    }
+    for (const item of wave) meet(item.job.manifests, item);
+  }
+  return [...done.values()];
+}

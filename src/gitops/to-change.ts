@@ -1,0 +1,114 @@
+import { describeRef, type ObjectRef, refKey } from '../cluster/facts/meta.js';
+import {
+  BUILT_IN_KINDS,
+  isBuiltIn,
+  isNamespaced,
+  type Kind,
+  kindOf,
+  NODE_POOL,
+  WORKLOAD_KINDS,
+} from '../cluster/kinds.js';
+import type { Doubt } from '../cluster/view.js';
+import type { KubeObject } from '../kube/types.js';
+import type { Manifest } from '../sources/files/manifests.js';
+import { valueAt } from '../util/json.js';
+import { nameMatcher, placeholderIn } from './placeholders.js';
+import type { ChangeContent, SourceObject, Unchecked } from './types.js';
+import { PRODUCTS } from './unread.js';
+import { type Unresolved, unresolvedIn } from './unresolved.js';
+
+const POD_MAKERS: readonly string[] = ['Pod', ...WORKLOAD_KINDS];
+const NAMESPACED_KINDS = Object.keys(BUILT_IN_KINDS).filter(isBuiltIn).filter(isNamespaced);
+const MOST_FIELDS_NAMED = 3;
+
+export interface Settled extends ChangeContent {
+  notChecked: Unchecked[];
+}
+
+export function refOfObject(object: KubeObject, defaultNamespace = 'default'): ObjectRef & { kind: Kind } {
+  const kind = kindOf(object);
+  const { name, generateName, namespace } = object.metadata ?? {};
+  return { kind, namespace: isNamespaced(kind) ? namespace || defaultNamespace : '', name: name || generateName || '' };
+}
+
+/** Turns what was read or rendered into one change, and accounts for whatever in it cannot be judged. */
+export function settle(manifests: readonly Manifest[], doubts: readonly Doubt[], namespace?: string): Settled {
+  const settled: Settled = { objects: [], doubts: [...doubts], notChecked: [] };
+  for (const manifest of withoutReplaced(manifests, namespace, settled.notChecked)) {
+    const object = admit(manifest, refOfObject(manifest.object, namespace), settled);
+    if (object) settled.objects.push(object);
+  }
+  return settled;
+}
+
+/** Of two objects with one name, the later is applied last. */
+function withoutReplaced(
+  manifests: readonly Manifest[],
+  namespace: string | undefined,
+  notes: Unchecked[],
+): Manifest[] {
+  const latest = new Map<unknown, Manifest>();
+  for (const manifest of manifests) {
+    const ref = refOfObject(manifest.object, namespace);
+    const key = manifest.object.metadata?.name ? refKey(ref) : manifest;
+    const earlier = latest.get(key);
+    if (earlier && POD_MAKERS.includes(ref.kind) && !isSameWorkload(earlier, manifest)) {
+      const reason = `the one in ${manifest.file} has the same name, and replaces it`;
+      notes.push({ ...placeOf(earlier, 'metadata.name'), object: ref, reason, flag: '--separately' });
+    }
+    latest.set(key, manifest);
+  }
+  return [...latest.values()];
+}
+
+function isSameWorkload(a: Manifest, b: Manifest): boolean {
+  return JSON.stringify(a.object.spec) === JSON.stringify(b.object.spec);
+}
+
+function placeOf(manifest: Manifest, field: string): Pick<Unchecked, 'file' | 'line'> {
+  const { file, line } = manifest.locate(field);
+  return { file, line };
+}
+
+function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, settled: Settled): SourceObject | undefined {
+  const { object: raw, locate, file, deployers } = manifest;
+  const { kind } = ref;
+  if (raw.kind.startsWith('ENC[')) {
+    settled.notChecked.push({ file, reason: 'it is encrypted as a whole' });
+    settled.doubts.push({ reason: `${file} is encrypted` });
+    return undefined;
+  }
+  if (!isBuiltIn(kind) && valueAt(raw.spec, 'template', 'spec', 'containers')) {
+    const reason = 'its pods are made by a controller that podflight does not know';
+    settled.notChecked.push({ ...placeOf(manifest, 'kind'), object: ref, reason });
+  }
+  const unresolved = unresolvedIn(manifest, kind);
+  const [first] = unresolved;
+  if (!first) return { raw, locate, deployers };
+
+  const reason = `${describeRef(ref)} holds the unresolved ${first.placeholder}`;
+  const namespace = placeholderIn(ref.namespace) ? undefined : ref.namespace || undefined;
+  const fields = unresolved.map(({ field }) => field);
+  if (!isBuiltIn(kind) && kind !== NODE_POOL) {
+    settled.doubts.push({ reason, namespace, kinds: PRODUCTS });
+    return { raw, locate, deployers };
+  }
+  settled.notChecked.push({ ...placeOf(manifest, first.field), object: ref, ...explain(unresolved) });
+  if (!POD_MAKERS.includes(kind)) {
+    settled.doubts.push({ reason, namespace, kinds: [kind], mayName: nameMatcher(ref.name) });
+    return undefined;
+  }
+  if (!namespace) settled.doubts.push({ reason, namespace: ref.namespace, kinds: NAMESPACED_KINDS });
+  // Other pods may want to be near its pods, or wait for them.
+  if (!namespace || fields.some((field) => /metadata\.labels/.test(field))) {
+    settled.doubts.push({ reason, namespace, kinds: ['Pod'] });
+  }
+  return { raw, locate, deployers, unresolved: fields };
+}
+
+function explain(unresolved: readonly Unresolved[]): Pick<Unchecked, 'reason' | 'flag'> {
+  const named = unresolved.slice(0, MOST_FIELDS_NAMED).map(({ field, placeholder }) => `${placeholder} in ${field}`);
+  const more = unresolved.length > named.length ? ` and ${unresolved.length - named.length} more` : '';
+  const flag = unresolved.some(({ placeholder }) => placeholder.startsWith('$')) ? '--var' : undefined;
+  return { reason: `whatever depends on the unresolved ${named.join(', ')}${more}`, flag };
+}

@@ -1,0 +1,79 @@
+import type { ObjectRef } from '../cluster/facts/meta.js';
+import type { Doubt } from '../cluster/view.js';
+import type { KubeObject } from '../kube/types.js';
+import type { Location } from '../sources/files/documents.js';
+import type { InputError } from '../util/errors.js';
+import type { RenderCache } from './render-cache.js';
+
+export interface RepositoryOptions {
+  /** Each PATH is its own change. */
+  separately?: boolean;
+  /** For objects that name none, and for a chart's release. */
+  namespace?: string;
+  /** Lets kustomize and helm fetch remote bases and chart dependencies. */
+  allowRemote?: boolean;
+  /** Values files for the charts that no HelmRelease or Application configures. */
+  values?: readonly string[];
+  releaseName?: string;
+  /** Values for `${NAME}`, where the repository has none. */
+  variables?: Readonly<Record<string, string>>;
+  /** A git revision to read the same PATHs at. */
+  base?: string;
+  /** Shared by all the renderings of one run. */
+  cache?: RenderCache;
+}
+
+export interface SourceObject {
+  raw: KubeObject;
+  /** Where a field is written. It may read files, so ask only for fields with findings. */
+  locate(field: string): Location;
+  /** The fields that hold an unresolved `${VAR}`. */
+  unresolved?: readonly string[];
+  /** What applies it, nearest first. */
+  deployers?: readonly KubeObject[];
+}
+
+export interface SourceDoubt extends Doubt {
+  /** All that decides what the unrendered thing makes, where that is known. */
+  inputs?: string;
+}
+
+export interface ChangeContent {
+  objects: SourceObject[];
+  doubts: SourceDoubt[];
+}
+
+/** What is applied to one cluster together. */
+export interface SourceChange extends ChangeContent {
+  /** The overlay, chart or cluster folder. Empty for the loose manifests of all PATHs. */
+  name: string;
+  /** The same change at the base revision. */
+  base?: ChangeContent;
+  /** What it held at the base revision and holds no longer. */
+  deleted: SourceObject[];
+}
+
+export interface SkippedFile {
+  file: string;
+  reason: string;
+}
+
+/** Something that will be applied, but could not be read in full. */
+export interface Unchecked {
+  file?: string;
+  line?: number;
+  object?: ObjectRef;
+  reason: string;
+  /** The option that would check it. */
+  flag?: string;
+}
+
+export interface RepositoryChanges {
+  changes: SourceChange[];
+  /** How many files went into the changes. */
+  filesRead: number;
+  skipped: SkippedFile[];
+  notChecked: Unchecked[];
+  /** What is broken. The changes hold all the rest. */
+  errors: InputError[];
+}

@@ -1,0 +1,103 @@
+import { isBuiltIn, type Kind, NODE_POOL } from '../cluster/kinds.js';
+import type { Shape } from '../kube/schema/schema.js';
+import { shapeOf } from '../sources/files/kind-schemas.js';
+import { fieldOf } from '../sources/files/lines.js';
+import type { Manifest } from '../sources/files/manifests.js';
+import { isMap } from '../util/json.js';
+import { placeholderIn } from './placeholders.js';
+import type { SourceObject } from './types.js';
+
+export interface Unresolved {
+  field: string;
+  /** Such as `${IMAGE_TAG}`. */
+  placeholder: string;
+}
+
+/** Here `${VAR}` is for a shell or an application to read, or no check cares what it becomes. */
+const PLAIN_TEXT =
+  /(^|\.)annotations[.[]|\.env\[\d+\]\.value$|\.(args|command)\[|\.(\w+Probe|lifecycle|mountPath|subPath\w*)\b/;
+const DATA = /^(data|stringData|binaryData)$/;
+/** What decides which Secret an object of another kind makes. */
+const NAMES_A_PRODUCT = /^metadata\.name(space)?$|(secretName|secretKey|target\.name)$/;
+const KINDS_SELECTED_BY_LABEL = ['Pod', 'Namespace', 'Node', 'PersistentVolume'];
+
+export function childShape(shape: Shape | undefined, key: string | number): Shape | undefined {
+  if (shape?.is === 'object') return shape.fields.get(String(key));
+  return shape?.is === 'list' || shape?.is === 'map' ? shape.of : undefined;
+}
+
+/** The fields that checks read, and whose values are not known yet. */
+export function unresolvedIn({ object, unresolved = [] }: Manifest, kind: Kind): Unresolved[] {
+  const found = unresolved.map((field) => ({ field, placeholder: '${...}' }));
+  const isCustom = !isBuiltIn(kind) && kind !== NODE_POOL;
+  const path: (string | number)[] = [];
+
+  function look(text: string): void {
+    const placeholder = placeholderIn(text);
+    if (placeholder) found.push({ field: fieldOf(path), placeholder });
+  }
+
+  function visit(value: unknown, shape: Shape | undefined): void {
+    if (!shape && !isCustom) return;
+    if (typeof value === 'string') look(value);
+    else if (Array.isArray(value)) {
+      for (let index = 0; index < value.length; index++) {
+        path.push(index);
+        visit(value[index], childShape(shape, index));
+        path.pop();
+      }
+    } else if (isMap(value)) {
+      const isData = path.length === 1 && DATA.test(String(path[0]));
+      for (const key in value) {
+        path.push(key);
+        if (shape?.is === 'map') look(key);
+        if (!isData) visit(value[key], childShape(shape, key));
+        path.pop();
+      }
+    }
+  }
+
+  visit(object, shapeOf(kind));
+  return found.filter(({ field }) => {
+    if (isCustom) return NAMES_A_PRODUCT.test(field);
+    return !PLAIN_TEXT.test(field) && (!field.startsWith('metadata.labels') || KINDS_SELECTED_BY_LABEL.includes(kind));
+  });
+}
+
+const NODES = 'nodeSelector|affinity$|nodeAffinity|nodeName|runtimeClassName|schedulerName|\\.os\\b';
+const ROOM = `${NODES}|tolerations|replicas|parallelism|restartPolicy|priority|^metadata\\.name`;
+const ONLY_ITS_OWN_FIELD = /$^/;
+
+/** By check: the fields that it reads besides the one that its finding names. */
+const READS: Readonly<Record<string, RegExp>> = {
+  'missing-secret': ONLY_ITS_OWN_FIELD,
+  'missing-config-map': ONLY_ITS_OWN_FIELD,
+  'missing-key': ONLY_ITS_OWN_FIELD,
+  'missing-claim': ONLY_ITS_OWN_FIELD,
+  'missing-service-account': ONLY_ITS_OWN_FIELD,
+  'missing-class': ONLY_ITS_OWN_FIELD,
+  'invalid-image-name': ONLY_ITS_OWN_FIELD,
+  'memory-limit-too-low': ONLY_ITS_OWN_FIELD,
+  'forbidden-sysctl': /\.host[A-Z]/,
+  'untrusted-registry': /imagePullPolicy/,
+  'image-not-found': /imagePull|serviceAccount/,
+  'image-pull-denied': /imagePull|serviceAccount|^metadata\.namespace/,
+  'no-matching-node': new RegExp(NODES),
+  'untolerated-taint': new RegExp(`${NODES}|tolerations|\\.resources`),
+  'insufficient-resources': new RegExp(`${ROOM}|\\.resources|overhead`),
+  'host-port-conflict': new RegExp(`${ROOM}|\\.ports|hostNetwork`),
+};
+
+/** The parts of a pod that bear on nothing but themselves. Any check that is not listed above reads all the rest. */
+const SELF_CONTAINED =
+  /^.*\.(image$|serviceAccount(Name)?$|(env|envFrom|imagePullSecrets)\[\d+\]|volumes\[\d+\](?=\.(secret|configMap|projected)\b))/;
+
+/** Whether a finding might be different once the object's variables have their values. */
+export function restsOnVariable({ unresolved }: SourceObject, finding: { check: string; field: string }): boolean {
+  const reads = Object.hasOwn(READS, finding.check) ? READS[finding.check] : undefined;
+  return (unresolved ?? []).some((field) => {
+    const part = SELF_CONTAINED.exec(field)?.[0];
+    if (finding.field.startsWith(part ?? field)) return true;
+    return reads ? reads.test(field) : part === undefined;
+  });
+}

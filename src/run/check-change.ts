@@ -1,0 +1,91 @@
+import { type Finding, findingKey } from '../checks/finding.js';
+import type { Change } from '../cluster/change.js';
+import { type ObjectRef, refKey } from '../cluster/facts/meta.js';
+import { addTo } from '../cluster/indexes/definition.js';
+import type { ChangeContent, SourceChange, SourceObject } from '../gitops/types.js';
+import { restsOnVariable } from '../gitops/unresolved.js';
+import type { DecidedFinding } from '../policy/decision.js';
+import { isNoWorseThan } from '../policy/situations.js';
+import type { Gap, ReportedFinding } from '../report/report.js';
+import { toApplied } from '../sources/files/change.js';
+import { withoutHash } from '../util/similar-names.js';
+import type { Reviewer } from './check-reviewer.js';
+
+export interface CheckedChange {
+  name: string;
+  findings: Omit<ReportedFinding, 'fails'>[];
+  notChecked: Gap[];
+  workloads: number;
+  deletions: number;
+  preexisting: number;
+}
+
+interface Sourced {
+  change: Change;
+  sourceOf(ref: ObjectRef): SourceObject | undefined;
+}
+
+function sourced({ objects, doubts }: ChangeContent, deleted: readonly SourceObject[], namespace?: string): Sourced {
+  const apply = (sources: readonly SourceObject[]): Change['applied'] =>
+    toApplied(
+      sources.map(({ raw }) => raw),
+      namespace,
+    );
+  const applied = apply(objects);
+  const removed = apply(deleted).map(({ fact }) => fact);
+  const sources = new Map<string, SourceObject | undefined>();
+  for (const [index, fact] of removed.entries()) sources.set(refKey(fact), deleted[index]);
+  for (const [index, { fact }] of applied.entries()) sources.set(refKey(fact), objects[index]);
+  return { change: { applied, deleted: removed, doubts }, sourceOf: (ref) => sources.get(refKey(ref)) };
+}
+
+/** A generated Secret or ConfigMap gets a new name with every edit, and is still the same cause. */
+function lastingKey(finding: Finding): string {
+  return findingKey({ ...finding, cause: finding.cause.split('/').map(withoutHash).join('/') });
+}
+
+/** Those that the base revision does not have, or has in a milder form. */
+function introduced(findings: readonly DecidedFinding[], before: readonly Finding[]): DecidedFinding[] {
+  const earlier = new Map<string, Set<Finding>>();
+  for (const old of before) addTo(earlier, lastingKey(old), old);
+  return findings.filter(
+    (finding) => ![...(earlier.get(lastingKey(finding)) ?? [])].some((old) => isNoWorseThan(finding, old)),
+  );
+}
+
+/** Reviews one change, and says where in the files each finding is. */
+export async function checkChange(
+  source: SourceChange,
+  { review }: Reviewer,
+  namespace?: string,
+): Promise<CheckedChange> {
+  const { change, sourceOf } = sourced(source, source.deleted, namespace);
+  const decision = await review(change);
+  // The reader has listed these as not checked.
+  const found = decision.findings.filter((finding) => {
+    const object = sourceOf(finding.object);
+    return !object || !restsOnVariable(object, finding);
+  });
+  const before = source.base && found.length > 0 ? await review(sourced(source.base, [], namespace).change) : undefined;
+  const fresh = before ? introduced(found, before.findings) : found;
+  const asWritten = (ref: ObjectRef): ObjectRef => {
+    const metadata = sourceOf(ref)?.raw.metadata;
+    return metadata?.generateName && !metadata.name ? { ...ref, name: metadata.generateName } : ref;
+  };
+  return {
+    findings: fresh.map((finding) => ({
+      ...finding,
+      ...sourceOf(finding.object)?.locate(finding.field),
+      object: asWritten(finding.object),
+    })),
+    notChecked: decision.notChecked.map(({ check, object, reason }) => ({
+      check,
+      object: object && asWritten(object),
+      reason,
+    })),
+    name: source.name,
+    workloads: decision.workloads,
+    deletions: source.deleted.length,
+    preexisting: found.length - fresh.length,
+  };
+}

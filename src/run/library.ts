@@ -1,0 +1,77 @@
+import { toFact } from '../cluster/facts/fact.js';
+import { ClusterView } from '../cluster/view.js';
+import type { SourceObject } from '../gitops/types.js';
+import { type JsonReport, jsonReport } from '../report/json.js';
+import { FAIL_ON_LEVELS } from '../report/threshold.js';
+import { addListed } from '../sources/files/cluster-files.js';
+import { readManifests } from '../sources/files/manifests.js';
+import { InputError } from '../util/errors.js';
+import { isMap } from '../util/json.js';
+import { runCheck } from './check.js';
+import { checkChange } from './check-change.js';
+import { reportOf } from './check-report.js';
+import { createReviewer, policyOf } from './check-reviewer.js';
+import type { CheckSettings } from './check-settings.js';
+
+export interface CheckerOptions
+  extends Pick<CheckSettings, 'assumeComplete' | 'namespace' | 'policy' | 'failOn' | 'showExcused'> {
+  /** The objects that exist already. Like the output of `kubectl get`, they cover only their kinds and namespaces. */
+  cluster?: readonly object[];
+}
+
+export interface Checker {
+  /** Judges objects that are applied together. Neither they nor the cluster view are changed. */
+  check(objects: readonly object[]): Promise<JsonReport>;
+}
+
+function refuseUnknownLevel({ failOn = 'deny' }: CheckSettings): void {
+  if (!FAIL_ON_LEVELS.includes(failOn)) throw new InputError(`failOn must be one of ${FAIL_ON_LEVELS.join(', ')}`);
+}
+
+/** Runs `podflight check`, and gives what `--output json` would print. */
+export async function check(paths: readonly string[], options: CheckSettings = {}): Promise<JsonReport> {
+  refuseUnknownLevel(options);
+  return jsonReport(await runCheck(paths, options));
+}
+
+/** Copies, type-checked as a file's objects are. */
+function validated(objects: readonly object[], name: string): SourceObject[] {
+  return objects.flatMap((object, index) => {
+    const place = { file: `${name}[${index}]` };
+    if (!isMap(object)) throw new InputError('it is not an object', place);
+    const { manifests, errors, skipped } = readManifests(JSON.stringify(object), name);
+    // A file may leave a ${VAR} for later, but these objects are final.
+    const [variable] = manifests.flatMap(({ unresolved = [] }) => unresolved);
+    const reason =
+      errors[0]?.reason ??
+      (variable && `${variable} holds an unresolved variable`) ??
+      (Object.hasOwn(object, 'items') ? undefined : skipped);
+    if (reason) throw new InputError(reason, place);
+    return manifests.map((manifest) => ({ raw: manifest.object, locate: () => place }));
+  });
+}
+
+/** The engine for objects in memory. The policy is loaded and the cluster indexed once, for any number of checks. */
+export async function createChecker({ cluster = [], ...settings }: CheckerOptions = {}): Promise<Checker> {
+  refuseUnknownLevel(settings);
+  const view = new ClusterView();
+  view.coverage.assumeComplete = settings.assumeComplete ?? false;
+  addListed(
+    validated(cluster, 'cluster').map(({ raw }) => toFact(raw, settings.namespace)),
+    view,
+  );
+  const reviewer = await createReviewer(await policyOf(settings), view, {});
+  return {
+    async check(objects) {
+      const sources = validated(objects, 'objects');
+      const checked = await checkChange(
+        { name: '', objects: sources, doubts: [], deleted: [] },
+        reviewer,
+        settings.namespace,
+      );
+      return jsonReport(
+        reportOf([checked], { notChecked: [], skipped: [], errors: [] }, { ...settings, allowEmpty: true }),
+      );
+    },
+  };
+}

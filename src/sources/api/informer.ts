@@ -1,0 +1,73 @@
+import type { Kind } from '../../cluster/kinds.js';
+import type { ClusterView } from '../../cluster/view.js';
+import type { ApiClient } from './client.js';
+import { type KindOptions, kindsToRead, SECRETS_OFF } from './followed-kinds.js';
+import { type FollowerContext, KindFollower, TIMING, type Timing } from './reflector.js';
+
+export interface FollowOptions extends KindOptions {
+  log: FollowerContext['log'];
+  timing?: Partial<Timing>;
+}
+
+export interface KindStatus {
+  kind: Kind;
+  objects: number;
+  ageSeconds: number;
+  isStale: boolean;
+  isHidden: boolean;
+  relists: number;
+}
+
+/** Keeps a view current with an API server. It never gives up: trouble shows as stale or hidden kinds. */
+export class ClusterFollower {
+  private readonly followers = new Map<Kind, KindFollower>();
+  private readonly context: FollowerContext;
+  private onSynced: (() => void) | undefined;
+
+  constructor(
+    client: ApiClient,
+    view: ClusterView,
+    private readonly options: FollowOptions,
+  ) {
+    const onProgress = (): void => {
+      if (!this.onSynced || [...this.followers.values()].some((follower) => !follower.isSettled)) return;
+      this.onSynced();
+      this.onSynced = undefined;
+    };
+    this.context = { client, view, log: options.log, timing: { ...TIMING, ...options.timing }, onProgress };
+  }
+
+  /** Resolves once every kind has been read, or found to be out of reach. */
+  start(): Promise<void> {
+    if (this.options.readSecrets === false) this.context.view.coverage.hide('Secret', SECRETS_OFF);
+    return new Promise((resolve) => {
+      this.onSynced = resolve;
+      this.follow(this.options.customKinds ?? []);
+    });
+  }
+
+  /** Follows these too, as a changed policy may ask. */
+  follow(customKinds: readonly Kind[]): void {
+    for (const kind of kindsToRead({ ...this.options, customKinds })) {
+      if (this.followers.has(kind)) continue;
+      const follower = new KindFollower(kind, this.context);
+      this.followers.set(kind, follower);
+      void follower.run();
+    }
+  }
+
+  statuses(): KindStatus[] {
+    return [...this.followers.values()].map(({ kind, store, confirmedAt, isStale, isHidden, relists }) => ({
+      kind,
+      objects: store.size,
+      ageSeconds: (performance.now() - confirmedAt) / 1000,
+      isStale,
+      isHidden,
+      relists,
+    }));
+  }
+
+  stop(): void {
+    for (const follower of this.followers.values()) follower.stop();
+  }
+}

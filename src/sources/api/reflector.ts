@@ -1,0 +1,196 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { type Kind, shortKind } from '../../cluster/kinds.js';
+import type { ClusterView } from '../../cluster/view.js';
+import { withTimeout } from '../timeout.js';
+import { ApiError, messageOf, statusOf } from './api-error.js';
+import type { ApiClient, Resource, WatchEvent } from './client.js';
+import { discover } from './discovery.js';
+import { fieldSelectorOf, hiddenBecause } from './followed-kinds.js';
+import { KindStore } from './kind-store.js';
+
+export interface Timing {
+  /** Watches are kept short: one that ends on time proves that nothing was missed, and one that does not is silent. */
+  watchSeconds: number;
+  /** How long past its time a watch may run. */
+  graceMs: number;
+  firstRetryMs: number;
+  longestRetryMs: number;
+  /** How often to ask again for a kind that is forbidden or not installed. */
+  pollMs: number;
+}
+
+export const TIMING: Timing = {
+  watchSeconds: 15,
+  graceMs: 5000,
+  firstRetryMs: 250,
+  longestRetryMs: 8000,
+  pollMs: 10_000,
+};
+
+const CATCH_UP_SECONDS = 1;
+// More than a cluster makes in that time, so the replay of a backlog.
+const BACKLOG_EVENTS = 2000;
+const REFUSED_WATCHES_BEFORE_RELIST = 4;
+const LONGEST_RETRY_AFTER_MS = 30_000;
+const DISCOVERY_TIMEOUT_MS = 10_000;
+
+export interface FollowerContext {
+  client: ApiClient;
+  view: ClusterView;
+  log: Pick<Logger, 'info' | 'warn'>;
+  timing: Timing;
+  /** Called whenever a kind may have become settled. */
+  onProgress(): void;
+}
+
+/** Keeps one kind of the view current by list and watch, and marks it stale whenever it may be behind. */
+export class KindFollower {
+  /** It has been listed, or there is no point in waiting for that. */
+  isSettled = false;
+  isHidden = false;
+  relists = 0;
+  /** When the API server last showed that the view is current, by `performance.now`. */
+  confirmedAt = performance.now();
+  readonly store: KindStore;
+  private readonly stopping = new AbortController();
+  private position: { resource: Resource; version: string } | undefined;
+  private hasListed = false;
+  private failures = 0;
+  private refusedWatches = 0;
+  private loggedTrouble: string | undefined;
+
+  constructor(
+    readonly kind: Kind,
+    private readonly context: FollowerContext,
+  ) {
+    this.store = new KindStore(context.view, kind);
+  }
+
+  get isStale(): boolean {
+    return this.context.view.coverage.staleness(this.kind) !== undefined;
+  }
+
+  async run(): Promise<void> {
+    const { signal } = this.stopping;
+    this.context.view.coverage.markStale(this.kind, `the kind ${shortKind(this.kind)} has not been read yet`);
+    while (!signal.aborted) {
+      const pauseMs = await this.step().catch((error: unknown) => (signal.aborted ? 0 : this.recover(error)));
+      this.context.onProgress();
+      if (pauseMs > 0) await sleep(pauseMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  /** Gives how long to pause before the next step. */
+  private async step(): Promise<number> {
+    if (this.position) return this.watch(this.position).then(() => 0);
+    const { client, view, timing } = this.context;
+    const resource = await withTimeout(DISCOVERY_TIMEOUT_MS, this.stopping.signal, (signal) =>
+      discover(client, this.kind, { signal }),
+    );
+    if (resource) await this.list(resource);
+    else await this.store.clear();
+    view.coverage.cover(this.kind);
+    this.isHidden = false;
+    this.isSettled = true;
+    this.confirm();
+    if (resource) return 0;
+    this.recovered();
+    return timing.pollMs;
+  }
+
+  private async list(resource: Resource): Promise<void> {
+    const { client, view } = this.context;
+    // A kind that was just installed is no longer known to be empty.
+    if (!this.isStale && !this.isHidden) view.coverage.markStale(this.kind, this.staleReason());
+    this.store.beginList();
+    const options = { fieldSelector: fieldSelectorOf(this.kind), signal: this.stopping.signal };
+    const version = await client.listEach(resource, options, (item) => this.store.put(resource, item));
+    await this.store.endList();
+    if (this.hasListed) this.relists++;
+    this.hasListed = true;
+    this.refusedWatches = 0;
+    this.position = { resource, version };
+  }
+
+  /** After trouble the watch is a brief one, whose end says that what was missed has been replayed. */
+  private async watch(position: { resource: Resource; version: string }): Promise<void> {
+    const { client, timing } = this.context;
+    const isCatchingUp = this.failures > 0;
+    const timeoutSeconds = isCatchingUp ? CATCH_UP_SECONDS : timing.watchSeconds;
+    const options = { resourceVersion: position.version, timeoutSeconds, fieldSelector: fieldSelectorOf(this.kind) };
+    let events = 0;
+    const take = ({ type, object }: WatchEvent): void => {
+      events++;
+      if (type === 'DELETED') this.store.remove(object);
+      else if (type !== 'BOOKMARK') this.store.put(position.resource, object);
+      position.version = object.metadata?.resourceVersion ?? position.version;
+    };
+    const startedAt = performance.now();
+    await withTimeout(timeoutSeconds * 1000 + timing.graceMs, this.stopping.signal, (signal) =>
+      client.watch(position.resource, { ...options, signal }, take),
+    );
+    // The API server also ends the watch of a reader that has fallen behind.
+    if (performance.now() - startedAt < timeoutSeconds * 900) throw new ApiError('the watch ended early');
+    if (isCatchingUp && events > BACKLOG_EVENTS) return;
+    this.confirm();
+    this.recovered();
+  }
+
+  private async recover(error: unknown): Promise<number> {
+    const { view, timing } = this.context;
+    const status = statusOf(error);
+    const hidden = hiddenBecause(this.kind, error);
+    const isCustom = this.kind.includes('.');
+    if (hidden && !(isCustom && status === 404)) return this.hide(hidden);
+    view.coverage.markStale(this.kind, this.staleReason());
+    this.report(messageOf(error));
+    // One broken operator must not keep every replica from becoming ready.
+    if (isCustom) this.isSettled = true;
+    const isHopeless = status === 410 || status === 404 || !(error instanceof ApiError);
+    if (isHopeless || (status && ++this.refusedWatches >= REFUSED_WATCHES_BEFORE_RELIST)) this.position = undefined;
+    const backoffMs = Math.min(timing.firstRetryMs * 2 ** this.failures++, timing.longestRetryMs);
+    const askedMs = error instanceof ApiError ? Math.min(error.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS) : 0;
+    return Math.max(askedMs, backoffMs * (0.5 + Math.random() / 2));
+  }
+
+  private async hide(reason: string): Promise<number> {
+    const { view, timing } = this.context;
+    // Where only `watch` is forbidden, each try costs a whole list.
+    const pauseMs = this.position && this.failures++ > 0 ? timing.pollMs * 30 : timing.pollMs;
+    view.coverage.hide(this.kind, reason);
+    await this.store.clear();
+    view.coverage.markFresh(this.kind);
+    this.report(reason);
+    this.position = undefined;
+    this.isHidden = true;
+    this.isSettled = true;
+    this.confirmedAt = performance.now();
+    return pauseMs;
+  }
+
+  private confirm(): void {
+    this.context.view.coverage.markFresh(this.kind);
+    this.confirmedAt = performance.now();
+  }
+
+  private recovered(): void {
+    if (this.loggedTrouble) this.context.log.info({ kind: this.kind }, 'following the kind again');
+    this.loggedTrouble = undefined;
+    this.failures = 0;
+    this.refusedWatches = 0;
+  }
+
+  private report(cause: string): void {
+    if (cause !== this.loggedTrouble) this.context.log.warn({ kind: this.kind, cause }, 'cannot follow the kind');
+    this.loggedTrouble = cause;
+  }
+
+  private staleReason(): string {
+    return `the view of the kind ${shortKind(this.kind)} is stale`;
+  }
+}

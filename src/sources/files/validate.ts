@@ -1,0 +1,120 @@
+import { parseQuantity } from '../../kube/quantity.js';
+import type { Shape } from '../../kube/schema/schema.js';
+import { type Fields, isMap } from '../../util/json.js';
+import { holdsVariable } from '../../util/variables.js';
+import type { Path } from './lines.js';
+
+export interface Misfit {
+  path: Path;
+  /** Such as `must be a list, not a string`. It quotes no value but a quantity. */
+  problem: string;
+  /** The value is a `${VAR}` that something will replace before it is applied. */
+  isVariable: boolean;
+}
+
+const LONGEST_QUOTED_QUANTITY = 40;
+
+const WANTED: Record<Shape['is'], string> = {
+  string: 'a string',
+  integer: 'a whole number',
+  boolean: 'true or false',
+  quantity: 'a quantity such as 500m, 2 or 128Mi',
+  intOrString: 'a whole number or a string',
+  list: 'a list',
+  map: 'a map',
+  object: 'a map',
+  verbatim: 'anything',
+};
+
+function fits(value: unknown, { is }: Shape): boolean {
+  switch (is) {
+    case 'string':
+      return typeof value === 'string';
+    case 'boolean':
+      return typeof value === 'boolean';
+    case 'integer':
+      return Number.isInteger(value);
+    case 'intOrString':
+      return typeof value === 'string' || Number.isInteger(value);
+    case 'quantity':
+      return (typeof value === 'string' || typeof value === 'number') && parseQuantity(value) !== undefined;
+    case 'list':
+      return Array.isArray(value);
+    case 'verbatim':
+      return true;
+    default:
+      return isMap(value);
+  }
+}
+
+function emptyValue({ is }: Shape): unknown {
+  if (is === 'list') return [];
+  if (is === 'map' || is === 'object') return {};
+  return is === 'string' ? '' : is === 'boolean' ? false : 0;
+}
+
+function describeType(value: unknown): string {
+  if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a map';
+  return `a ${typeof value}`;
+}
+
+function problemOf(value: unknown, { is }: Shape): string {
+  const problem = `must be ${WANTED[is]}, not`;
+  if (is === 'quantity' && typeof value === 'string') {
+    return `${problem} ${JSON.stringify(value.slice(0, LONGEST_QUOTED_QUANTITY))}`;
+  }
+  if (is === 'string' && typeof value !== 'object') return `${problem} ${describeType(value)}: put it in quotes`;
+  if (typeof value === 'number' && (is === 'integer' || is === 'intOrString')) return `${problem} a fraction`;
+  const isQuoted =
+    (is === 'integer' && /^\d+$/.test(`${value}`)) || (is === 'boolean' && /^(true|false)$/.test(`${value}`));
+  return `${problem} ${describeType(value)}${typeof value === 'string' && isQuoted ? ': remove the quotes' : ''}`;
+}
+
+function dropNulls(value: unknown): void {
+  if (Array.isArray(value)) for (const item of value) dropNulls(item);
+  else if (isMap(value)) {
+    for (const key in value) {
+      if (value[key] === null) delete value[key];
+      else dropNulls(value[key]);
+    }
+  }
+}
+
+/** Makes an object fit its shape, in place: nulls go, and so does each wrongly typed field, which is returned. */
+export function conform(root: Fields, rootShape: Shape): Misfit[] {
+  const misfits: Misfit[] = [];
+  const path: (string | number)[] = [];
+
+  function accepts(step: string | number, value: unknown, shape: Shape): boolean {
+    path.push(step);
+    const isFit = fits(value, shape);
+    if (!isFit) misfits.push({ path: [...path], problem: problemOf(value, shape), isVariable: holdsVariable(value) });
+    else if (shape.is === 'list') conformList(value as unknown[], shape.of);
+    else if (shape.is === 'map' || shape.is === 'object') conformMap(value as Fields, shape);
+    path.pop();
+    return isFit;
+  }
+
+  // Items keep their positions, which findings name.
+  function conformList(items: unknown[], shape: Shape): void {
+    for (let index = 0; index < items.length; index++) {
+      if (items[index] !== null && accepts(index, items[index], shape)) continue;
+      items[index] = emptyValue(shape);
+      accepts(index, items[index], shape);
+    }
+  }
+
+  function conformMap(fields: Fields, shape: Shape): void {
+    for (const key in fields) {
+      const value = fields[key];
+      const wanted = shape.is === 'object' ? shape.fields.get(key) : shape.is === 'map' ? shape.of : undefined;
+      if (value === null && shape.is === 'map' && shape.keepsNullKeys) fields[key] = '';
+      else if (value === null || (wanted && !accepts(key, value, wanted))) delete fields[key];
+      else if (!wanted) dropNulls(value);
+    }
+    if (shape.is === 'object') for (const [key, wanted] of shape.required) fields[key] ??= emptyValue(wanted);
+  }
+
+  conformMap(root, rootShape);
+  return misfits;
+}

@@ -1,0 +1,68 @@
+import { statSync } from 'node:fs';
+import { isMode } from '../../policy/shipped.js';
+import { type LoadedPolicy, loadPolicy, readPolicyText } from './load.js';
+import { namedFiles, stampOf } from './named-files.js';
+
+export interface PolicyWatchOptions {
+  onChange?(policy: LoadedPolicy): void;
+  /** Called once for each bad version of the file. The last good policy stays in force. */
+  onError?(error: Error): void;
+  intervalMs?: number;
+}
+
+export interface PolicyWatcher {
+  current(): LoadedPolicy;
+  stop(): void;
+}
+
+/**
+ * Loads a policy, rejecting if it is bad, and then follows its file and the CA files that it names. It polls by path:
+ * the kubelet updates a mounted ConfigMap by swapping a symbolic link above the file, which a watch on the file never sees.
+ */
+export async function watchPolicy(nameOrFile = 'default', options: PolicyWatchOptions = {}): Promise<PolicyWatcher> {
+  if (isMode(nameOrFile)) {
+    const shipped = await loadPolicy(nameOrFile);
+    return { current: () => shipped, stop: () => undefined };
+  }
+  const { parsePolicy } = await import('./parse.js');
+  const first = await readPolicyText(nameOrFile);
+  const versionOf = versioner(nameOrFile);
+  let handled = versionOf(first);
+  let lastSeen = handled;
+  let policy = await parsePolicy(first, nameOrFile);
+  // A pipe can be read only once.
+  if (!statSync(nameOrFile, { throwIfNoEntry: false })?.isFile())
+    return { current: () => policy, stop: () => undefined };
+  let isStopped = false;
+
+  async function poll(): Promise<void> {
+    const content = await readPolicyText(nameOrFile).catch((error: Error) => error);
+    const version = content instanceof Error ? content.message : versionOf(content);
+    // A file that is being written can be valid when cut short, so act only on what two polls agree on.
+    const isSettled = version === lastSeen;
+    lastSeen = version;
+    if (!isSettled || version === handled) return;
+    handled = version;
+    if (content instanceof Error) throw content;
+    policy = await parsePolicy(content, nameOrFile);
+    if (!isStopped) options.onChange?.(policy);
+  }
+
+  const timer = setInterval(() => poll().catch((error) => options.onError?.(error)), options.intervalMs ?? 500).unref();
+  return {
+    current: () => policy,
+    stop(): void {
+      isStopped = true;
+      clearInterval(timer);
+    },
+  };
+}
+
+/** Gives a text that differs whenever the policy or a file that it names does. */
+function versioner(file: string): (text: string) => string {
+  let last = { text: '', files: [] as string[] };
+  return (text) => {
+    if (text !== last.text) last = { text, files: namedFiles(text, file) };
+    return [text, ...last.files.map((path) => stampOf(path))].join('\0');
+  };
+}

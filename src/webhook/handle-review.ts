@@ -1,0 +1,114 @@
+import type { Logger } from 'pino';
+import { messageOf } from '../sources/api/api-error.js';
+import { refuseMistypedObjects, type Webhook, type WebhookRequest, type WebhookResponse } from './admission-review.js';
+import type { EventRecorder } from './events.js';
+import type { Load } from './load-shedder.js';
+import type { Metrics } from './metrics.js';
+import { notChecked, type Outcome, verdictOf } from './outcome.js';
+import { responseOf } from './response.js';
+import type { Reviewer } from './reviewer.js';
+import { describeGaps } from './wording.js';
+
+// The caller rounds its timeout up to a whole second.
+const CALLER_MARGIN_MS = 1100;
+// Kept for answering after the last read has been given up.
+const LAST_WORD_SHARE = 0.1;
+
+export interface AnswerParts {
+  reviewer: Pick<Reviewer, Webhook>;
+  isSynced(): boolean;
+  load: Load;
+  metrics: Metrics;
+  log: Logger;
+  events?: Pick<EventRecorder, 'record'>;
+}
+
+export interface Call {
+  webhook: Webhook;
+  request: WebhookRequest;
+  /** By `performance.now`. */
+  receivedAt: number;
+  timeoutMs: number;
+}
+
+const hasFailed = ({ gaps }: Outcome): boolean => gaps.some(({ cause }) => cause === 'error');
+
+/** Answers within the caller's time. It rejects only a malformed review: any fault of its own allows the request. */
+export async function answer(parts: AnswerParts, call: Call): Promise<WebhookResponse> {
+  const { uid } = call.request;
+  let outcome: Outcome;
+  let response: WebhookResponse;
+  let stack: string | undefined;
+  try {
+    outcome = await outcomeOf(parts, call);
+    response = responseOf(uid, outcome);
+  } catch (error) {
+    stack = (error instanceof Error && error.stack) || messageOf(error);
+    outcome = notChecked('error', 'podflight failed to review the request; its log has the cause');
+    response = responseOf(uid, outcome);
+  }
+  if (hasFailed(outcome)) refuseMistypedObjects(call.request);
+  record(parts, call, outcome, stack);
+  return response;
+}
+
+async function outcomeOf({ reviewer, isSynced, load }: AnswerParts, call: Call): Promise<Outcome> {
+  if (!isSynced()) return notChecked('not_synced', 'podflight has not finished reading the cluster');
+  if (!load.admit()) return notChecked('overload', 'podflight is overloaded');
+  const now = performance.now();
+  const allowedMs = Math.max(call.timeoutMs / 2, call.timeoutMs - CALLER_MARGIN_MS);
+  const leftMs = allowedMs - (now - call.receivedAt) - load.queuedMs();
+  const tooLate = (): Outcome => notChecked('timeout', 'the review would have outlasted the timeout of the webhook');
+  if (leftMs <= 0) return tooLate();
+  let timer: NodeJS.Timeout | undefined;
+  load.reviewsUnderWay++;
+  try {
+    return await new Promise<Outcome>((resolve, reject) => {
+      timer = setTimeout(() => resolve(tooLate()), Math.ceil(leftMs));
+      reviewer[call.webhook](call.request, now + leftMs * (1 - LAST_WORD_SHARE)).then(resolve, reject);
+    });
+  } finally {
+    load.reviewsUnderWay--;
+    clearTimeout(timer);
+  }
+}
+
+function record({ metrics, log, events }: AnswerParts, call: Call, outcome: Outcome, stack?: string): void {
+  const { webhook, request, receivedAt } = call;
+  const verdict = verdictOf(outcome);
+  const durationMs = performance.now() - receivedAt;
+  metrics.countReview(webhook, verdict, outcome, durationMs / 1000);
+  if (outcome.fact && !request.dryRun) events?.record(outcome.fact, outcome.findings);
+
+  const findings = outcome.findings.filter(({ action }) => action !== 'off');
+  const level = hasFailed(outcome) ? 'error' : findings.length > 0 ? 'info' : 'debug';
+  if (!log.isLevelEnabled(level)) return;
+  const { uid, operation, subResource, namespace, name, dryRun, userInfo, object, oldObject } = request;
+  const kind = outcome.fact?.kind ?? (object ?? oldObject)?.kind;
+  log[level](
+    {
+      webhook,
+      uid,
+      operation,
+      subResource,
+      kind,
+      namespace,
+      name,
+      dryRun,
+      user: userInfo?.username,
+      verdict,
+      findings: findings.map(({ check, certainty, action, field, message, because }) => ({
+        check,
+        certainty,
+        action,
+        field,
+        message,
+        because,
+      })),
+      notChecked: describeGaps(outcome.gaps),
+      durationMs: Math.round(durationMs * 10) / 10,
+      stack,
+    },
+    'reviewed',
+  );
+}

@@ -1,0 +1,149 @@
+import { describe, expect, it } from 'vitest';
+import { judged, verdicts } from '../../support/cluster.js';
+import { container, deployment, job } from '../../support/objects.js';
+import {
+  account,
+  certificate,
+  findingOf,
+  needing,
+  reading,
+  reasonsOf,
+  secret,
+  service,
+  verdictsOf,
+} from './support.js';
+
+const helm = (hook, weight?, deletePolicy?) => ({
+  annotations: {
+    'helm.sh/hook': hook,
+    ...(weight !== undefined && { 'helm.sh/hook-weight': `${weight}` }),
+    ...(deletePolicy && { 'helm.sh/hook-delete-policy': deletePolicy }),
+  },
+});
+const argo = (settings) => ({
+  annotations: Object.fromEntries(
+    Object.entries(settings).map(([key, value]) => [`argocd.argoproj.io/${key}`, `${value}`]),
+  ),
+});
+const wave = (number) => argo({ 'sync-wave': number });
+
+const migrate = (metadata, spec = reading('db')) => job('migrate', spec, {}, metadata);
+const web = (metadata = {}) => deployment('web', reading('db'), {}, metadata);
+const db = (metadata = {}) => secret('db', ['password'], metadata);
+
+const CERTAIN = ['certain wrong-apply-order'];
+const POSSIBLE = ['possible wrong-apply-order'];
+
+describe('the order of a first install', () => {
+  it.each([
+    ['a pre-install hook needs an ordinary object', migrate(helm('pre-install')), db(), CERTAIN],
+    ['a hook needs a heavier hook', migrate(helm('pre-install', 0)), db(helm('pre-install', 5)), CERTAIN],
+    ['a hook needs a lighter hook', migrate(helm('pre-install')), db(helm('pre-install', -5)), []],
+    ['a hook needs one of equal weight and an earlier name', migrate(helm('pre-install')), db(helm('pre-install')), []],
+    ['a post-install hook needs an ordinary object', migrate(helm('post-install')), db(), []],
+    ['a pre-upgrade hook needs an ordinary object', migrate(helm('pre-upgrade')), db(), []],
+    ['the app needs a pre-install hook', web(), db(helm('pre-install', 0, 'before-hook-creation')), []],
+    [
+      'the app needs a hook that is deleted',
+      web(),
+      db(helm('pre-install', 0, 'before-hook-creation, hook-succeeded')),
+      CERTAIN,
+    ],
+    [
+      'a hook needs a hook that is deleted after both',
+      migrate(helm('pre-install')),
+      db(helm('pre-install', -1, 'hook-succeeded')),
+      [],
+    ],
+    [
+      'a post-install hook needs a hook that is deleted',
+      migrate(helm('post-install')),
+      db(helm('pre-install', 0, 'hook-succeeded')),
+      CERTAIN,
+    ],
+    ['the app needs a post-install hook', web(), db(helm('post-install')), POSSIBLE],
+    ['the app needs a test hook', web(), db(helm('test')), CERTAIN],
+    ['an earlier wave needs a later', web(wave(-1)), db(), CERTAIN],
+    ['a later wave needs an earlier', web(wave(2)), db(wave(1)), []],
+    ['one wave has both', web(wave(1)), db(wave(1)), []],
+    ['a PreSync hook needs an early wave', migrate(argo({ hook: 'PreSync' })), db(wave(-10)), CERTAIN],
+    ['a Sync hook needs an earlier wave', migrate(argo({ hook: 'Sync', 'sync-wave': 1 })), db(), []],
+    [
+      'the app needs an Argo CD hook that is deleted',
+      web(),
+      db(argo({ hook: 'PreSync', 'hook-delete-policy': 'HookSucceeded' })),
+      POSSIBLE,
+    ],
+  ])('%s', (_, workload, needed, expected) => {
+    expect(verdictsOf([workload, needed])).toEqual(expected);
+    expect(verdictsOf([needed, workload])).toEqual(expected);
+  });
+
+  it('goes by name among hooks of one weight', () => {
+    const change = [migrate(helm('pre-install'), reading('tls')), secret('tls', ['password'], helm('pre-install'))];
+    expect(verdictsOf(change)).toEqual(POSSIBLE);
+  });
+
+  const wait = {
+    initContainers: [container({ name: 'wait', command: ['sh', '-c', 'until nslookup db; do :; done'] })],
+  };
+
+  it.each([
+    ['ServiceAccount shop/runner', { serviceAccountName: 'runner' }, account('runner')],
+    ['Secret shop/tls, made by Certificate shop/web', needing('tls'), certificate('tls')],
+    ['Service shop/db', wait, service('db')],
+  ])('holds for %s', (words, spec, needed) => {
+    expect(findingOf([migrate(helm('pre-install'), spec), needed])).toMatchObject({
+      check: 'wrong-apply-order',
+      message: expect.stringContaining(words),
+    });
+  });
+});
+
+describe('what exists already', () => {
+  it('is there in time', () => {
+    expect(verdictsOf([web(wave(-1)), db()], db())).toEqual([]);
+    expect(verdictsOf([migrate(helm('pre-install')), deployment('other')], db())).toEqual([]);
+  });
+
+  it('is still removed by its delete policy', () => {
+    const hook = db(helm('pre-install,pre-upgrade', 0, 'hook-succeeded'));
+    expect(verdictsOf([web(), hook], [web(), hook])).toEqual(CERTAIN);
+  });
+
+  it('makes it an upgrade, whose hooks are others', () => {
+    const app = deployment('app');
+    expect(verdictsOf([migrate(helm('pre-upgrade')), db(), app], app)).toEqual(CERTAIN);
+    expect(verdictsOf([migrate(helm('pre-install')), db(), app], app)).toEqual([]);
+  });
+
+  it('is unknown without a cluster, but for a Helm install', () => {
+    expect(verdictsOf([web(wave(-1)), db()], [], { complete: false })).toEqual(POSSIBLE);
+    expect(verdictsOf([migrate(helm('pre-install')), db()], [], { complete: false })).toEqual(CERTAIN);
+  });
+});
+
+it('a Flux Kustomization knows no hooks', () => {
+  const labels = { 'kustomize.toolkit.fluxcd.io/name': 'apps', 'kustomize.toolkit.fluxcd.io/namespace': 'flux' };
+  expect(verdictsOf([migrate({ ...helm('pre-install'), labels }), db({ labels })])).toEqual([]);
+  expect(verdictsOf(migrate({ ...helm('test'), labels }))).toEqual(['certain missing-secret']);
+});
+
+it('two releases have no order', () => {
+  const of = (release) => ({ labels: { 'app.kubernetes.io/instance': release } });
+  expect(verdictsOf([migrate({ ...helm('pre-install'), ...of('app') }), db(of('database'))])).toEqual([]);
+});
+
+it.each([helm('test'), helm('pre-delete'), helm('post-rollback'), argo({ hook: 'PostDelete' })])(
+  'the hook %j does not run at install',
+  (metadata) => {
+    expect(verdictsOf([migrate(metadata), db()])).toEqual([]);
+    const judgement = judged(migrate(metadata));
+    expect(verdicts(judgement)).toEqual([]);
+    expect(reasonsOf('missing-secret', judgement)).toEqual([expect.stringContaining('does not run at install')]);
+  },
+);
+
+it('a test hook that the API server is admitting does run', () => {
+  expect(verdictsOf(migrate({ ...helm('test'), uid: '1' }))).toEqual(['certain missing-secret']);
+});

@@ -1,0 +1,251 @@
+import { describe, expect, it } from 'vitest';
+import { judged } from '../../support/cluster.js';
+import { daemonSet, deployment, node, object, ownedBy, runningPod, statefulSet } from '../../support/objects.js';
+import {
+  apartFrom,
+  asking,
+  csiNode,
+  disk,
+  mounting,
+  nodes,
+  onlyFinding,
+  outcome,
+  port,
+  running,
+  updated,
+} from '../../support/scheduling.js';
+
+const DEADLOCK = ['certain rollout-deadlock'];
+const rolling = (maxSurge, maxUnavailable) => ({ type: 'RollingUpdate', rollingUpdate: { maxSurge, maxUnavailable } });
+
+/** A Deployment with a pod on each of its first `replicas` nodes. */
+function deployed(spec, replicas, nodeCount = replicas) {
+  const web = deployment('web', spec, { replicas });
+  const all = nodes(nodeCount);
+  return { web, cluster: [all, running(web, ...all.slice(0, replicas).map(({ metadata }) => metadata.name))] };
+}
+
+describe('a Deployment', () => {
+  it.each([
+    ['a port', port()],
+    ['an anti-affinity slot', apartFrom('web')],
+    ['the last capacity', asking({ cpu: '3' })],
+  ])('hangs when the surge pod needs %s', (_, spec) => {
+    const { web, cluster } = deployed(spec, 3);
+    expect(onlyFinding(updated(web), cluster)).toMatchObject({
+      check: 'rollout-deadlock',
+      certainty: 'certain',
+      pods: { stuck: 3, wanted: 3 },
+    });
+    expect(outcome(updated(web), [cluster, node('spare')])).toEqual([]);
+  });
+
+  it.each([
+    [3, undefined, DEADLOCK],
+    [4, undefined, []],
+    [3, rolling('25%', '34%'), []],
+    [3, rolling('25%', '33%'), DEADLOCK],
+    [3, rolling(0, '10%'), []],
+    [8, rolling(1, 0), DEADLOCK],
+    [3, { type: 'Recreate' }, []],
+  ])('rounds as the controller does: %i replicas, %j', (replicas, strategy, expected) => {
+    const { web, cluster } = deployed(port(), replicas);
+    expect(outcome(updated(web, { strategy }), cluster)).toEqual(expected);
+  });
+
+  it('starts no rollout for the same template, or a scale-down', () => {
+    const { web, cluster } = deployed(port(), 3);
+    expect(outcome(web, cluster)).toEqual([]);
+    expect(outcome({ ...web, spec: { ...web.spec, replicas: 2 } }, cluster)).toEqual([]);
+  });
+
+  describe('whose live template has more than its manifest', () => {
+    const additions = {
+      'an annotation': ({ metadata }) => Object.assign(metadata, { annotations: { 'reloader/last-reload': 'x' } }),
+      'a label': ({ metadata }) => Object.assign(metadata.labels, { team: 'shop' }),
+      'a variable': ({ spec }) => Object.assign(spec.containers[0], { env: [{ name: 'RELOADED', value: 'x' }] }),
+      'a hook': ({ spec }) => Object.assign(spec.containers[0], { lifecycle: { preStop: { sleep: { seconds: 5 } } } }),
+      'a toleration': ({ spec }) => Object.assign(spec, { tolerations: [{ key: 'spot', operator: 'Exists' }] }),
+    };
+    const web = deployment('web', port(), { replicas: 1 });
+    const changed = (change) => {
+      const copy = structuredClone(web);
+      change(copy.spec.template);
+      return copy;
+    };
+    const clusterWith = (change) => [node('n1'), running(changed(change), 'n1')];
+
+    it.each(Object.entries(additions))('may not be updated at all, if that is %s', (_, add) => {
+      expect(onlyFinding(web, clusterWith(add))).toMatchObject({
+        certainty: 'possible',
+        message: expect.stringContaining('the apply may start no rollout'),
+      });
+      expect(outcome(updated(web), clusterWith(add))).toEqual(DEADLOCK);
+      expect(outcome(changed(add), [node('n1'), running(web, 'n1')])).toEqual(DEADLOCK);
+    });
+
+    it('is updated if the API server has already merged the two', () => {
+      const merged = { ...web, metadata: { ...web.metadata, uid: 'uid-web' } };
+      expect(outcome(merged, clusterWith(additions['a label']))).toEqual(DEADLOCK);
+    });
+
+    it("is updated by a changed value, if the rest is the API server's defaults and a restart", () => {
+      const withValue = (value) => (template) => {
+        Object.assign(template.spec.containers[0], { env: [{ name: 'LEVEL', value }] });
+      };
+      const cluster = clusterWith((template) => {
+        withValue('verbose')(template);
+        template.metadata.annotations = { 'kubectl.kubernetes.io/restartedAt': '2026-01-01T00:00:00Z' };
+        Object.assign(template.spec, { restartPolicy: 'Always', dnsPolicy: 'ClusterFirst', securityContext: {} });
+        template.spec.containers[0].ports[0].protocol = 'TCP';
+      });
+      expect(outcome(changed(withValue('1')), cluster)).toEqual(DEADLOCK);
+    });
+  });
+
+  it('foresees the next restart when asked to', () => {
+    const { web, cluster } = deployed(port(), 2);
+    expect(outcome(web, cluster, { restart: true })).toEqual(DEADLOCK);
+  });
+
+  it('may return to the template whose pods still run', () => {
+    const { web, cluster } = deployed(port(), 1);
+    const [stored, ...rest] = cluster[1];
+    const stuck = [cluster[0], { ...updated(web), metadata: stored.metadata }, rest];
+    const judgement = judged(web, stuck);
+    expect(judgement.findings).toEqual([]);
+    expect(judgement.workloads[0].isRollback).toBe(true);
+  });
+
+  it('finds its pods in a view without ReplicaSets', () => {
+    const { web, cluster } = deployed(port(), 1);
+    const [stored, , onlyPod] = cluster[1];
+    expect(outcome(updated(web), [cluster[0], stored, onlyPod], { complete: false })).toEqual(DEADLOCK);
+    expect(outcome(web, [cluster[0], onlyPod], { complete: false })).toEqual([]);
+  });
+
+  it('first scales the old pods up into the spare nodes', () => {
+    const { web, cluster } = deployed(port(), 1, 3);
+    expect(outcome(updated(web, { replicas: 2 }), cluster)).toEqual([]);
+    expect(outcome(updated(web, { replicas: 3 }), cluster)).toEqual(['possible rollout-deadlock']);
+  });
+
+  it('is only possible when other workloads fill the room', () => {
+    const { web, cluster } = deployed(asking({ cpu: '2' }), 1);
+    expect(outcome(updated(web), [cluster, runningPod('other', 'n1', asking({ cpu: '1' }))])).toEqual([
+      'possible rollout-deadlock',
+    ]);
+  });
+
+  it('depends on where the new pod lands with an attached disk', () => {
+    const storage = [disk('data'), csiNode('n1')];
+    const one = deployed(mounting('data'), 1);
+    const two = deployed(mounting('data'), 1, 2);
+    expect(outcome(updated(one.web), [one.cluster, storage])).toEqual([]);
+    expect(outcome(updated(two.web), [two.cluster, storage])).toEqual(['possible rollout-deadlock']);
+  });
+
+  it('names only a strategy that works', () => {
+    const { web, cluster } = deployed(port(), 2);
+    expect(onlyFinding(updated(web), cluster).fix).toContain('maxSurge: 0, maxUnavailable: 1');
+
+    const small = deployment('web', asking({ cpu: '1500m' }), { replicas: 2 });
+    const packed = [node('n1'), running(small, 'n1', 'n1')];
+    const repelling = deployment(
+      'web',
+      {
+        ...asking({ cpu: '1' }),
+        ...apartFrom('web', 'kubernetes.io/os', { mismatchLabelKeys: ['pod-template-hash'] }),
+      },
+      { replicas: 2 },
+    );
+    expect(onlyFinding(repelling, packed).fix).toBe('use strategy: {type: Recreate}');
+  });
+});
+
+describe('a DaemonSet', () => {
+  const agent = daemonSet('agent', port());
+  const cluster = [nodes(2), running(agent, 'n1', 'n2')];
+  it('does not clash with the pods that it replaces', () => expect(outcome(updated(agent), cluster)).toEqual([]));
+  it('hangs with surge, which rounds up', () =>
+    expect(outcome(updated(agent, { updateStrategy: rolling('1%', 0) }), cluster)).toEqual(DEADLOCK));
+  it('tells its revisions apart', () => {
+    const [stored, ...pods] = running(agent, 'n1', 'n2');
+    const surging = { updateStrategy: rolling(1, 0) };
+    const revision = object(
+      'apps/v1',
+      'ControllerRevision',
+      'agent-abc',
+      { data: { spec: { template: agent.spec.template } } },
+      ownedBy(stored),
+    );
+    for (const { metadata } of pods) metadata.labels = { ...metadata.labels, 'controller-revision-hash': 'abc' };
+    const midway = [nodes(2), { ...updated(agent, surging), metadata: stored.metadata }, revision, pods];
+    expect(outcome({ ...agent, spec: { ...agent.spec, ...surging } }, midway)).toEqual([]);
+  });
+});
+
+describe('a StatefulSet', () => {
+  const db = statefulSet('db', port(), { replicas: 2 });
+  it('deletes before it creates', () => expect(outcome(updated(db), [nodes(2), running(db, 'n1', 'n2')])).toEqual([]));
+  it('says that a stuck pod must be deleted, and never denies the fix', () => {
+    const [stored, first] = running(db, 'n1');
+    const containerStatuses = [{ name: 'app', state: { waiting: { reason: 'ImagePullBackOff' } } }];
+    const finding = onlyFinding(updated(db), [
+      nodes(2),
+      stored,
+      { ...first, status: { phase: 'Pending', containerStatuses } },
+    ]);
+    expect(finding).toMatchObject({ certainty: 'possible', fix: 'delete pod db-0 once the template is right' });
+  });
+});
+
+describe('a StatefulSet with a partition', () => {
+  const cluster = [nodes(3), running(statefulSet('db', {}, { replicas: 2 }), 'n1', 'n2')];
+  const staged = (replicas, partition) =>
+    statefulSet(
+      'db',
+      { nodeSelector: { pool: 'new' } },
+      { replicas, updateStrategy: { rollingUpdate: { partition } } },
+    );
+
+  it.each([
+    [3, 3, 'possible'],
+    [3, 2, 'certain'],
+    [2, 1, 'certain'],
+  ])('of %i replicas fills ordinals below %i from the old template', (replicas, partition, certainty) => {
+    expect(outcome(staged(replicas, partition), cluster)).toEqual([`${certainty} no-matching-node`]);
+  });
+
+  it('makes no pod at all from a template that is held back everywhere', () => {
+    const lacking = (partition) =>
+      statefulSet(
+        'db',
+        { container: { envFrom: [{ secretRef: { name: 'absent' } }] } },
+        { replicas: 3, updateStrategy: { rollingUpdate: { partition } } },
+      );
+    expect(outcome(lacking(3), cluster)).toEqual(['possible missing-secret']);
+    expect(outcome(lacking(2), cluster)).toEqual(['certain missing-secret']);
+  });
+
+  it.each([
+    ['an earlier revision', statefulSet('db'), 'possible'],
+    ['the same revision', staged(1, 5), 'certain'],
+  ])('scales up beside a pod of %s, once the template is stored', (_, madeFrom, certainty) => {
+    const [stored] = running(staged(1, 5));
+    const revision = object(
+      'apps/v1',
+      'ControllerRevision',
+      'db-1',
+      { data: { spec: madeFrom.spec } },
+      ownedBy(stored),
+    );
+    const labels = { app: 'db', 'controller-revision-hash': 'db-1' };
+    const pod = runningPod('db-0', 'removed-node', {}, { labels, ...ownedBy(stored) });
+    expect(outcome(staged(2, 5), [node('n1'), stored, revision, pod])).toEqual([`${certainty} no-matching-node`]);
+  });
+
+  it('has no old template when it is new', () => {
+    expect(outcome(staged(3, 3), nodes(3))).toEqual(['certain no-matching-node']);
+  });
+});

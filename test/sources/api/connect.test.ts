@@ -1,0 +1,136 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
+import { createServer } from 'node:https';
+import { connect as dial } from 'node:net';
+import { delimiter } from 'node:path';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { connect } from '../../../src/sources/api/connect.js';
+import { makeCertificates } from '../../../src/webhook/certificates/issue.js';
+import { answering, startApiServer } from '../../support/api-server.js';
+import { folderWith } from '../../support/cli.js';
+
+afterEach(() => {
+  vi.unstubAllEnvs();
+  vi.restoreAllMocks();
+});
+
+const config = (name, cluster, user = {}) => ({
+  'current-context': name,
+  contexts: [{ name, context: { cluster: name, user: name, namespace: `${name}-namespace` } }],
+  clusters: [{ name, cluster }],
+  users: [{ name, user }],
+});
+
+async function headersOf(api, client) {
+  await client.getPath('/version');
+  return api.requests.at(-1).headers;
+}
+
+test('never guesses an address', async () => {
+  for (const name of ['KUBECONFIG', 'KUBERNETES_SERVICE_HOST']) vi.stubEnv(name, '');
+  vi.stubEnv('HOME', folderWith({}));
+  await expect(connect()).rejects.toThrow('found no cluster to connect to: pass --kubeconfig or set KUBECONFIG');
+});
+
+test('merges $KUBECONFIG as kubectl does: the first file wins, and missing ones are passed over', async () => {
+  const folder = folderWith({
+    empty: '',
+    one: config('a', { server: 'https://one.test' }),
+    two: config('a', { server: 'https://two.test' }),
+    three: config('b', { server: 'https://three.test/' }),
+  });
+  vi.stubEnv(
+    'KUBECONFIG',
+    ['missing', 'empty', 'one', 'two', 'three'].map((file) => `${folder}/${file}`).join(delimiter),
+  );
+  expect(await connect()).toMatchObject({ server: 'https://one.test', namespace: 'a-namespace' });
+  expect(await connect({ context: 'b' })).toMatchObject({ server: 'https://three.test' });
+});
+
+test.each([
+  [{}, 'config: the kubeconfig has no current context'],
+  [{ 'current-context': 'x' }, 'config: the kubeconfig has no context named "x"'],
+  [{ ...config('a', { server: 'https://a.test' }), users: [] }, 'the kubeconfig has no user named "a"'],
+  [config('a', {}), 'clusters[0].cluster.server is missing'],
+  [config('a', { server: 'a.test:6443' }), 'the server of cluster "a" is not an http or https URL'],
+  [config('a', { server: 'https://a.test', 'certificate-authority': 'ca.crt' }), /cannot load the cred.*ca\.crt/],
+  ['users:\n- user: {token: hunter2\n  name: [', /^(?!.*hunter2).*config:\d: [^\n]*$/s],
+])('names what is wrong with the kubeconfig %j', async (content, cause) => {
+  await expect(connect({ kubeconfig: `${folderWith({ config: content })}/config` })).rejects.toThrow(cause);
+});
+
+test('follows a token file as it is rotated', async () => {
+  const api = await startApiServer();
+  const folder = folderWith({ token: 'first\n', config: config('a', { server: api.url }, { tokenFile: 'token' }) });
+  const client = await connect({ kubeconfig: `${folder}/config` });
+  expect((await headersOf(api, client)).authorization).toBe('Bearer first');
+  writeFileSync(`${folder}/token`, 'second');
+  vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 60_000);
+  expect((await headersOf(api, client)).authorization).toBe('Bearer second');
+});
+
+test('keeps one connection for many requests', async () => {
+  const api = await startApiServer();
+  const sockets = new Set();
+  api.fault = (_call, { socket }) => void sockets.add(socket);
+  const client = await connect({ kubeconfig: api.kubeconfig({ token: 'plain' }) });
+  for (let n = 0; n < 3; n++) await client.getPath('/version');
+  expect(sockets.size).toBe(1);
+});
+
+test("goes through the kubeconfig's proxy", async () => {
+  const api = await startApiServer();
+  const asked = [];
+  const proxy = createHttpServer().on('connect', ({ url }, socket) => {
+    asked.push(url);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(dial(new URL(api.url).port, '127.0.0.1')).pipe(socket);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => proxy.close());
+  const cluster = { server: api.url, 'proxy-url': `http://127.0.0.1:${proxy.address().port}` };
+  const folder = folderWith({ config: config('a', cluster, { token: 'plain' }) });
+  const client = await connect({ kubeconfig: `${folder}/config` });
+  expect((await headersOf(api, client)).authorization).toBe('Bearer plain');
+  expect(asked).toEqual([new URL(api.url).host]);
+});
+
+test("a proxy's short Keep-Alive hint does not cut a quiet watch", async () => {
+  const api = await startApiServer();
+  api.fault = answering(404, { verb: 'get', headers: { 'keep-alive': 'timeout=2', connection: 'keep-alive' } });
+  const pods = { apiVersion: 'v1', plural: 'pods' };
+  await api.client.get(pods, 'shop', 'web');
+  const events = [];
+  await api.client.watch(pods, { resourceVersion: '0', timeoutSeconds: 1.5 }, ({ type }) => events.push(type));
+  expect(events).toEqual(['BOOKMARK']);
+});
+
+test('runs a login plugin once for many requests', async () => {
+  const api = await startApiServer();
+  const runs = `${folderWith({})}/runs`;
+  const script = `fs.appendFileSync(process.argv[1], 'x'); console.log('{"status": {"token": "from-plugin"}}')`;
+  const exec = { command: process.execPath, args: ['-e', script, runs] };
+  const client = await connect({ kubeconfig: api.kubeconfig({ exec, as: 'someone' }) });
+  for (const headers of await Promise.all([headersOf(api, client), headersOf(api, client)])) {
+    expect(headers).toMatchObject({ authorization: 'Bearer from-plugin', 'impersonate-user': 'someone' });
+  }
+  expect(readFileSync(runs, 'utf8')).toBe('x');
+});
+
+test("verifies the server against the kubeconfig's CA, also through an auth provider", async () => {
+  const { ca, ...pair } = await makeCertificates(['api.test']);
+  const server = createServer(pair, ({ headers }, response) => response.end(JSON.stringify([headers.authorization])));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const ask = async (cluster, user) => {
+    const whole = { server: `https://127.0.0.1:${server.address().port}`, 'tls-server-name': 'api.test', ...cluster };
+    const folder = folderWith({ 'ca.crt': ca, config: config('a', whole, user) });
+    return (await connect({ kubeconfig: `${folder}/config` })).getPath('/version');
+  };
+  const provider = { 'auth-provider': { name: 'gcp', config: { 'access-token': 'provided', expiry: '2999-01-01' } } };
+  expect(await ask({ 'certificate-authority': 'ca.crt' }, { token: 'plain' })).toEqual(['Bearer plain']);
+  expect(await ask({ 'certificate-authority-data': btoa(ca) }, provider)).toEqual(['Bearer provided']);
+  expect(await ask({ 'insecure-skip-tls-verify': true }, { token: 'plain' })).toEqual(['Bearer plain']);
+  await expect(ask({}, { token: 'plain' })).rejects.toThrow(/cannot reach the API server.*certificate/);
+});
