@@ -5,7 +5,7 @@ import { pathOf } from './measure.mjs';
 const EXPORTS = {
   toFact: 'cluster/facts/fact',
   ClusterView: 'cluster/view',
-  judge: 'engine/evaluate',
+  evaluate: 'engine/evaluate',
   warmIndexes: 'engine/warm',
   connect: 'sources/api/connect',
   readCluster: 'sources/api/read-cluster',
@@ -17,7 +17,7 @@ await build({
   stdin: { contents: contents.join('\n'), resolveDir: pathOf('') },
   ...{ bundle: true, platform: 'node', format: 'esm', packages: 'external', outfile },
 });
-const { toFact, ClusterView, judge, warmIndexes, connect, readCluster } = await import(pathToFileURL(outfile));
+const { toFact, ClusterView, evaluate, warmIndexes, connect, readCluster } = await import(pathToFileURL(outfile));
 
 /** The engine in this process, with a view of the cluster behind the kubeconfig. */
 export async function engineOn(kubeconfig) {
@@ -30,7 +30,9 @@ export async function engineOn(kubeconfig) {
     /** Milliseconds for each object, from its JSON form to its findings, which must be those of `checks`. */
     timeEach(objects, checks) {
       const startedAt = performance.now();
-      const judgements = objects.map((raw) => judge({ applied: [{ fact: toFact(raw), raw, previous: null }] }, view));
+      const judgements = objects.map((raw) =>
+        evaluate({ applied: [{ fact: toFact(raw), raw, previous: null }] }, view),
+      );
       const milliseconds = (performance.now() - startedAt) / objects.length;
       for (const { findings, notChecked } of judgements) {
         const isRight = findings.map(({ check }) => check).join() === checks.join();

@@ -1,23 +1,23 @@
 import type { NotChecked } from '../checks/finding.js';
 import { refOf } from '../cluster/facts/meta.js';
-import { Examiner } from './evaluator.js';
-import { foresee } from './next-rollout.js';
+import { AuditEvaluator } from './evaluator.js';
+import { findingsOnNextRollout } from './next-rollout.js';
 import { stuckControllers } from './stuck-controllers.js';
 import { stuckPods } from './stuck-pods.js';
 import { familyOf } from './stuck-state.js';
-import type { AuditFinding, AuditScene, Owner, OwnerAudit } from './types.js';
+import type { AuditContext, AuditFinding, Owner, OwnerAudit } from './types.js';
 
 /** What is stuck now, what will be next time, and which rules are broken. Each cause is told once. */
-export function auditOwner(owner: Owner, scene: AuditScene): OwnerAudit {
-  const examiner = new Examiner(scene);
-  const present = [...stuckPods(owner, examiner), ...stuckControllers(owner, examiner)];
-  const foreseen = foresee(owner, examiner);
+export function auditOwner(owner: Owner, context: AuditContext): OwnerAudit {
+  const evaluator = new AuditEvaluator(context);
+  const present = [...stuckPods(owner, evaluator), ...stuckControllers(owner, evaluator)];
+  const onNextRollout = findingsOnNextRollout(owner, evaluator);
   const findings = [
-    ...present.map((now) => ({ ...now, atAdmission: foreseen.find((next) => isSame(now, next))?.atAdmission })),
-    ...foreseen.filter((next) => next.rule || !present.some((now) => isSame(now, next))),
+    ...present.map((now) => ({ ...now, atAdmission: onNextRollout.find((next) => isSame(now, next))?.atAdmission })),
+    ...onNextRollout.filter((next) => next.rule || !present.some((now) => isSame(now, next))),
   ];
   const gaps = new Map<string, NotChecked>();
-  for (const gap of examiner.notChecked) gaps.set(`${gap.check} ${gap.reason}`, { ...gap, object: refOf(owner) });
+  for (const gap of evaluator.notChecked) gaps.set(`${gap.check} ${gap.reason}`, { ...gap, object: refOf(owner) });
   return { owner, findings, notChecked: [...gaps.values()] };
 }
 

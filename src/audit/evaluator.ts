@@ -1,13 +1,13 @@
 import { type Finding, type NotChecked, UNEXPLAINED } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import { refOf } from '../cluster/facts/meta.js';
-import type { Runner } from '../cluster/pod-or-workload.js';
+import type { PodOrWorkload } from '../cluster/pod-or-workload.js';
 import { decide } from '../policy/decide.js';
 import type { Action, DecidedFinding } from '../policy/decision.js';
 import { review } from '../policy/review.js';
 import { scopesOf } from '../policy/scope.js';
-import { type Hang, STAGE_WORDS } from './stuck-state.js';
-import type { AuditScene } from './types.js';
+import { STEP_WORDS, type StuckState } from './stuck-state.js';
+import type { AuditContext } from './types.js';
 
 const NO_CHANGE = { applied: [] };
 
@@ -15,24 +15,24 @@ const NO_CHANGE = { applied: [] };
 const SOME_DEPLOYER = { username: 'system:podflight:audit', groups: [] };
 
 /** Puts existing objects to the engine and the policy, and collects what could not be checked. */
-export class Examiner {
+export class AuditEvaluator {
   readonly notChecked: NotChecked[] = [];
 
-  constructor(readonly scene: AuditScene) {}
+  constructor(readonly context: AuditContext) {}
 
   /** A Pod as it stands, or a workload for the pods that it lacks. */
-  asItStands(fact: Runner, images = this.scene.images): DecidedFinding[] {
+  asItStands(fact: PodOrWorkload, images = this.context.images): DecidedFinding[] {
     return this.review(fact, false, images);
   }
 
   /** As if its update strategy replaced all its pods now. */
-  ifRestarted(fact: Runner): DecidedFinding[] {
-    return this.review(fact, true, this.scene.images);
+  ifRestarted(fact: PodOrWorkload): DecidedFinding[] {
+    return this.review(fact, true, this.context.images);
   }
 
   /** A stall that is only observed. It goes through the policy, so that it can be excused like any other. */
-  unexplained(fact: Runner, { stage }: Hang): DecidedFinding {
-    const { policy, view, now, images } = this.scene;
+  unexplained(fact: PodOrWorkload, { step }: StuckState): DecidedFinding {
+    const { policy, view, now, images } = this.context;
     const object = refOf(fact);
     const describe = `kubectl describe -n ${fact.namespace} ${fact.kind.toLowerCase()}/${fact.name}`;
     const finding: Finding = {
@@ -40,10 +40,10 @@ export class Examiner {
       certainty: 'possible',
       object,
       field: '',
-      message: `it ${STAGE_WORDS[stage]}, and podflight has no explanation`,
+      message: `it ${STEP_WORDS[step]}, and podflight has no explanation`,
       symptom: '',
-      fix: stage === 'pulling' && !images ? `audit with --probe-registries, or see ${describe}` : `see ${describe}`,
-      cause: stage,
+      fix: step === 'pulling' && !images ? `audit with --probe-registries, or see ${describe}` : `see ${describe}`,
+      cause: step,
       pods: { stuck: 1, wanted: 1 },
       curable: false,
       evidence: [],
@@ -53,16 +53,16 @@ export class Examiner {
 
   /** What the webhook would do with this finding if its object were created now. */
   atAdmission(finding: Finding): Action {
-    const { policy, view, now } = this.scene;
-    const request = { door: 'admission', now, operation: 'CREATE', user: SOME_DEPLOYER } as const;
+    const { policy, view, now } = this.context;
+    const request = { entryPoint: 'admission', now, operation: 'CREATE', user: SOME_DEPLOYER } as const;
     const circumstances = { request, isUnchanged: false, isRollback: false, before: [] };
     return decide(policy, finding, scopesOf(NO_CHANGE, view)(finding.object), now, circumstances).action;
   }
 
-  private review(fact: Runner, restart: boolean, images: ImageLookup | undefined): DecidedFinding[] {
-    const { policy, view, now, rawOf } = this.scene;
+  private review(fact: PodOrWorkload, restart: boolean, images: ImageLookup | undefined): DecidedFinding[] {
+    const { policy, view, now, rawOf } = this.context;
     const change = { applied: [{ fact, raw: rawOf(fact), previous: fact }] };
-    const decision = review(policy, change, view, { door: 'audit', now, restart }, images);
+    const decision = review(policy, change, view, { entryPoint: 'audit', now, restart }, images);
     for (const gap of decision.notChecked) this.notChecked.push(gap);
     return decision.findings;
   }

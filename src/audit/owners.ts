@@ -3,7 +3,7 @@ import { type ObjectRef, refKey } from '../cluster/facts/meta.js';
 import { isFinished } from '../cluster/facts/pod.js';
 import { BUILT_IN_KINDS, isBuiltIn, shortKind, WORKLOAD_KINDS } from '../cluster/kinds.js';
 import { topOwner } from '../cluster/owners.js';
-import type { Runner } from '../cluster/pod-or-workload.js';
+import type { PodOrWorkload } from '../cluster/pod-or-workload.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { Owner } from './types.js';
 
@@ -35,7 +35,8 @@ export function ownersIn(view: ClusterView, namespace?: string): Owner[] {
   for (const kind of [...WORKLOAD_KINDS, 'Pod'] as const) {
     for (const fact of view.list(kind, namespace)) {
       const top = topOwner(view, fact);
-      if (fact.deleting || (isBuiltIn(top.kind) && view.peek(top.kind, top.namespace, top.name)?.deleting)) continue;
+      if (fact.deleting || (isBuiltIn(top.kind) && view.getCached(top.kind, top.namespace, top.name)?.deleting))
+        continue;
       const owner = owners.get(refKey(top)) ?? { ...top, workloads: [], pods: [] };
       owners.set(refKey(top), owner);
       if (fact.kind === 'Pod') owner.pods.push(fact);
@@ -57,13 +58,13 @@ export function answersTo(owner: Owner, wanted: ObjectName): boolean {
 }
 
 /** The workload in the view that controls this Pod or workload. */
-export function controllerIn(view: ClusterView, { controller, namespace }: Runner): Runner | undefined {
-  const fact = controller && view.peek(controller.kind, namespace, controller.name);
+export function controllerIn(view: ClusterView, { controller, namespace }: PodOrWorkload): PodOrWorkload | undefined {
+  const fact = controller && view.getCached(controller.kind, namespace, controller.name);
   return fact && isWorkload(fact) ? fact : undefined;
 }
 
 /** What the owner's future pods are made from: its outermost workloads, or the pods themselves where none is seen. */
-export function rootsOf({ workloads, pods }: Owner, view: ClusterView): Runner[] {
+export function rootsOf({ workloads, pods }: Owner, view: ClusterView): PodOrWorkload[] {
   return [...workloads, ...pods].filter(
     (fact) => !controllerIn(view, fact) && (fact.kind === 'Pod' ? !isFinished(fact) : fact.template && !fact.finished),
   );

@@ -3,7 +3,7 @@ import type { PodFact } from '../cluster/facts/pod.js';
 import type { PodTrouble } from '../cluster/facts/pod-status.js';
 import { type ImageReference, imageReferenceOf } from '../kube/image-reference.js';
 import { withCause } from './stuck-state.js';
-import type { AuditScene } from './types.js';
+import type { AuditContext } from './types.js';
 
 const untrusted = (problem: TlsProblem): ImageFacts => ({ outcome: 'untrusted', problem });
 
@@ -25,22 +25,22 @@ const REFUSED_USER = /runAsNonRoot and image (?:will run as root|has non-numeric
 const NOTHING_KNOWN_AGAINST: ImageFacts = { outcome: 'found' };
 
 /** What a probe says of the pod's images and, where there is none to be had, what its own node met in pulling them. */
-export function imagesAsWitnessed(pod: PodFact, scene: AuditScene): ImageLookup | undefined {
+export function imageFactsFromStatus(pod: PodFact, context: AuditContext): ImageLookup | undefined {
   const met = new Map<string, ImageFacts>();
   for (const trouble of pod.status.troubles ?? []) {
     const reference = imageReferenceOf(trouble.image);
-    const facts = reference && factsIn(withCause(trouble, pod, scene), reference, pod);
+    const facts = reference && factsIn(withCause(trouble, pod, context), reference, pod);
     if (reference && facts) met.set(reference.canonical, facts);
   }
-  if (met.size === 0) return scene.images;
+  if (met.size === 0) return context.images;
   return (query) => {
-    const witnessed = met.get(query.reference.canonical);
-    if (!scene.images) return witnessed ?? NOTHING_KNOWN_AGAINST;
-    const probed = scene.images(query);
+    const fromStatus = met.get(query.reference.canonical);
+    if (!context.images) return fromStatus ?? NOTHING_KNOWN_AGAINST;
+    const probed = context.images(query);
     const isMoot = !probed || probed.outcome === 'unavailable';
     // A node may distrust a registry that podflight trusts.
-    const isOverruled = witnessed?.outcome === 'untrusted' && probed?.outcome !== 'untrusted';
-    return witnessed && (isMoot || isOverruled) ? witnessed : probed;
+    const isOverruled = fromStatus?.outcome === 'untrusted' && probed?.outcome !== 'untrusted';
+    return fromStatus && (isMoot || isOverruled) ? fromStatus : probed;
   };
 }
 

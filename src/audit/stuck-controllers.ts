@@ -3,22 +3,22 @@ import type { WorkloadFact } from '../cluster/facts/workload.js';
 import { podsOf } from '../cluster/owners.js';
 import type { ClusterView } from '../cluster/view.js';
 import { subjectOf } from '../engine/subject/subject-of.js';
-import type { Examiner } from './evaluator.js';
-import { explains, type Hang, quoted, rejectionOf } from './stuck-state.js';
-import type { AuditFinding, AuditScene, Owner } from './types.js';
+import type { AuditEvaluator } from './evaluator.js';
+import { explains, quoted, rejectionOf, type StuckState } from './stuck-state.js';
+import type { AuditContext, AuditFinding, Owner } from './types.js';
 
 /** The cause for each of the owner's controllers whose pods the API server or the kubelet refuses. */
-export function stuckControllers({ workloads }: Owner, examiner: Examiner): AuditFinding[] {
-  const { scene } = examiner;
+export function stuckControllers({ workloads }: Owner, evaluator: AuditEvaluator): AuditFinding[] {
+  const { context } = evaluator;
   return workloads.flatMap((workload): AuditFinding[] => {
-    const pods = podsOf(scene.view, workload);
-    if (!makesPodsItself(workload, scene.view) || !lacksPods(workload, pods, scene)) return [];
-    const hang = hangOf(workload, pods, scene);
-    const causes = examiner
+    const pods = podsOf(context.view, workload);
+    if (!makesPodsItself(workload, context.view) || !lacksPods(workload, pods, context)) return [];
+    const state = stuckStateOf(workload, pods, context);
+    const causes = evaluator
       .asItStands(workload)
-      .filter((each) => explains(each, hang.stage) && (hang.says !== undefined || each.certainty === 'certain'));
-    if (causes.length === 0 && hang.says !== undefined) causes.push(examiner.unexplained(workload, hang));
-    return causes.map((finding) => ({ ...finding, when: 'now', clusterSays: hang.says }));
+      .filter((each) => explains(each, state.step) && (state.says !== undefined || each.certainty === 'certain'));
+    if (causes.length === 0 && state.says !== undefined) causes.push(evaluator.unexplained(workload, state));
+    return causes.map((finding) => ({ ...finding, when: 'now', clusterSays: state.says }));
   });
 }
 
@@ -27,7 +27,7 @@ function makesPodsItself({ kind, namespace, template, finished, suspended }: Wor
   return kind !== 'Deployment' || !view.coverage.hasSeen('ReplicaSet', namespace);
 }
 
-function lacksPods(workload: WorkloadFact, pods: readonly PodFact[], { view, policy }: AuditScene): boolean {
+function lacksPods(workload: WorkloadFact, pods: readonly PodFact[], { view, policy }: AuditContext): boolean {
   if (workload.failure) return true;
   if (view.gap('Pod', workload.namespace)) return false;
   const present = pods.filter((pod) => !isFinished(pod));
@@ -45,15 +45,15 @@ function lacksPods(workload: WorkloadFact, pods: readonly PodFact[], { view, pol
   return present.length < replicas && !(awaitsEarlierPod && present.some(({ status }) => !status.ready));
 }
 
-function hangOf(workload: WorkloadFact, pods: readonly PodFact[], { warningsAbout }: AuditScene): Hang {
+function stuckStateOf(workload: WorkloadFact, pods: readonly PodFact[], { warningsAbout }: AuditContext): StuckState {
   if (workload.failure)
-    return { stage: 'creating', says: quoted({ reason: 'FailedCreate', message: workload.failure }) };
+    return { step: 'creating', says: quoted({ reason: 'FailedCreate', message: workload.failure }) };
   const newest = pods.reduce<PodFact | undefined>(
     (latest, pod) => (latest && (latest.createdAt ?? '') > (pod.createdAt ?? '') ? latest : pod),
     undefined,
   );
   const rejection = newest && rejectionOf(newest);
-  if (rejection) return { stage: 'rejected', says: rejection };
+  if (rejection) return { step: 'rejected', says: rejection };
   const [refusal] = warningsAbout(workload);
-  return { stage: 'creating', says: refusal && quoted(refusal) };
+  return { step: 'creating', says: refusal && quoted(refusal) };
 }

@@ -1,21 +1,21 @@
 import { rolloutDeadlock } from '../checks/placement/rollout-deadlock.js';
 import type { PodFact } from '../cluster/facts/pod.js';
-import type { Runner } from '../cluster/pod-or-workload.js';
+import type { PodOrWorkload } from '../cluster/pod-or-workload.js';
 import type { DecidedFinding } from '../policy/decision.js';
-import type { Examiner } from './evaluator.js';
+import type { AuditEvaluator } from './evaluator.js';
 import { controllerIn } from './owners.js';
-import { imagesAsWitnessed } from './pull-errors.js';
-import { explains, familyOf, type Hang, hangsOf, rejectionOf } from './stuck-state.js';
+import { imageFactsFromStatus } from './pull-errors.js';
+import { explains, familyOf, rejectionOf, type StuckState, stuckStatesOf } from './stuck-state.js';
 import type { AuditFinding, Owner } from './types.js';
 
 /** The cause of each of the owner's hanging pods. Pods that hang for one cause share one finding. */
-export function stuckPods(owner: Owner, examiner: Examiner): AuditFinding[] {
+export function stuckPods(owner: Owner, evaluator: AuditEvaluator): AuditFinding[] {
   const byCause = new Map<string, AuditFinding & { stuckPods: string[] }>();
-  const judged = new Judgements(examiner);
+  const evaluations = new PodEvaluations(evaluator);
   for (const pod of owner.pods) {
-    const hangs = hangsOrRejection(pod, examiner);
-    if (hangs.length === 0) continue;
-    for (const finding of causesOf(pod, hangs, judged.of(pod, hangs), examiner)) {
+    const states = stuckStatesOrRejection(pod, evaluator);
+    if (states.length === 0) continue;
+    for (const finding of causesOf(pod, states, evaluations.of(pod, states), evaluator)) {
       const key = `${finding.check} ${finding.cause} ${finding.certainty} ${finding.action}`;
       if (!byCause.get(key)?.stuckPods.push(pod.name)) byCause.set(key, { ...finding, stuckPods: [pod.name] });
     }
@@ -24,22 +24,27 @@ export function stuckPods(owner: Owner, examiner: Examiner): AuditFinding[] {
 }
 
 /** A controller's rejected pods linger long after it has recovered, so they count only while it lacks pods. */
-function hangsOrRejection(pod: PodFact, { scene }: Examiner): Hang[] {
+function stuckStatesOrRejection(pod: PodFact, { context }: AuditEvaluator): StuckState[] {
   const says = pod.controller ? undefined : rejectionOf(pod);
-  return says ? [{ stage: 'rejected', says }] : hangsOf(pod, scene);
+  return says ? [{ step: 'rejected', says }] : stuckStatesOf(pod, context);
 }
 
 /** Those that explain where it hangs come first, then the certain ones that it would meet afterwards. */
-function causesOf(pod: PodFact, hangs: Hang[], findings: DecidedFinding[], examiner: Examiner): AuditFinding[] {
-  const isOverdue = !(Date.parse(pod.createdAt ?? '') > examiner.scene.patientSince);
+function causesOf(
+  pod: PodFact,
+  states: StuckState[],
+  findings: DecidedFinding[],
+  evaluator: AuditEvaluator,
+): AuditFinding[] {
+  const isOverdue = !(Date.parse(pod.createdAt ?? '') > evaluator.context.graceCutoff);
   const causes = new Map<DecidedFinding, string | undefined>();
-  for (const hang of hangs) {
-    const isEvident = isOverdue || hang.says !== undefined;
-    const own = findings.filter((each) => explains(each, hang.stage) && (isEvident || each.certainty === 'certain'));
-    for (const finding of own) causes.set(finding, hang.says);
+  for (const state of states) {
+    const isEvident = isOverdue || state.says !== undefined;
+    const own = findings.filter((each) => explains(each, state.step) && (isEvident || each.certainty === 'certain'));
+    for (const finding of own) causes.set(finding, state.says);
     // A crash is the application's own affair, unless a check knows better.
-    if (own.length === 0 && isEvident && hang.stage !== 'crashing')
-      causes.set(examiner.unexplained(pod, hang), hang.says);
+    if (own.length === 0 && isEvident && state.step !== 'crashing')
+      causes.set(evaluator.unexplained(pod, state), state.says);
   }
   if (pod.status.phase !== 'Running') {
     for (const each of findings) if (each.certainty === 'certain' && !causes.has(each)) causes.set(each, undefined);
@@ -48,39 +53,41 @@ function causesOf(pod: PodFact, hangs: Hang[], findings: DecidedFinding[], exami
 }
 
 /** Judges pods that are alike once. */
-class Judgements {
+class PodEvaluations {
   // Siblings in a view share one spec object.
   private readonly bySpec = new Map<PodFact['spec'], Map<string, DecidedFinding[]>>();
-  private readonly deadlocks = new Map<Runner, DecidedFinding[]>();
+  private readonly deadlocks = new Map<PodOrWorkload, DecidedFinding[]>();
 
-  constructor(private readonly examiner: Examiner) {}
+  constructor(private readonly evaluator: AuditEvaluator) {}
 
-  of(pod: PodFact, hangs: readonly Hang[]): DecidedFinding[] {
+  of(pod: PodFact, states: readonly StuckState[]): DecidedFinding[] {
     const alike = this.bySpec.get(pod.spec) ?? new Map<string, DecidedFinding[]>();
-    const key = JSON.stringify([pod.nodeName, hangs, pod.labels, pod.annotations, pod.status.images]);
-    const findings = alike.get(key) ?? this.judge(pod, hangs);
+    const key = JSON.stringify([pod.nodeName, states, pod.labels, pod.annotations, pod.status.images]);
+    const findings = alike.get(key) ?? this.evaluate(pod, states);
     this.bySpec.set(pod.spec, alike.set(key, findings));
     return findings;
   }
 
-  private judge(pod: PodFact, [hang]: readonly Hang[]): DecidedFinding[] {
-    const { examiner } = this;
-    const asked: PodFact = hang?.stage === 'rejected' ? { ...pod, status: { phase: 'Pending', ready: false } } : pod;
-    const findings = examiner.asItStands(asked, imagesAsWitnessed(pod, examiner.scene)).filter(({ rule }) => !rule);
-    const deadlock = hang?.stage === 'scheduling' ? this.deadlockAbove(pod) : [];
+  private evaluate(pod: PodFact, [state]: readonly StuckState[]): DecidedFinding[] {
+    const { evaluator } = this;
+    const asked: PodFact = state?.step === 'rejected' ? { ...pod, status: { phase: 'Pending', ready: false } } : pod;
+    const findings = evaluator
+      .asItStands(asked, imageFactsFromStatus(pod, evaluator.context))
+      .filter(({ rule }) => !rule);
+    const deadlock = state?.step === 'scheduling' ? this.deadlockAbove(pod) : [];
     if (deadlock.length === 0) return findings;
     return [...deadlock, ...findings.filter(({ check }) => !['placement', 'volumes'].includes(familyOf(check) ?? ''))];
   }
 
   /** Alone, the new pod of a deadlocked rollout seems merely to lack room. Only its workload shows why it always will. */
   private deadlockAbove(pod: PodFact): DecidedFinding[] {
-    const { view } = this.examiner.scene;
+    const { view } = this.evaluator.context;
     const controller = controllerIn(view, pod);
     const workload = controller && (controllerIn(view, controller) ?? controller);
     if (workload?.kind !== 'Deployment' && workload?.kind !== 'DaemonSet') return [];
     const found =
       this.deadlocks.get(workload) ??
-      this.examiner.asItStands(workload).filter(({ check }) => check === rolloutDeadlock.id);
+      this.evaluator.asItStands(workload).filter(({ check }) => check === rolloutDeadlock.id);
     this.deadlocks.set(workload, found);
     return found;
   }

@@ -4,9 +4,9 @@ import type { Finding } from '../checks/finding.js';
 import { CHECKS } from '../checks/list.js';
 import { isFinished, type PodFact } from '../cluster/facts/pod.js';
 import type { PodTrouble } from '../cluster/facts/pod-status.js';
-import type { AuditScene } from './types.js';
+import type { AuditContext } from './types.js';
 
-export type Stage =
+export type StartupStep =
   | 'creating'
   | 'scheduling'
   | 'rejected'
@@ -18,14 +18,14 @@ export type Stage =
   | 'initializing'
   | 'crashing';
 
-export interface Hang {
-  stage: Stage;
+export interface StuckState {
+  step: StartupStep;
   /** The cluster's own message. Absent if it reports no error. */
   says?: string;
 }
 
 /** What follows "it" in a message. */
-export const STAGE_WORDS: Record<Stage, string> = {
+export const STEP_WORDS: Record<StartupStep, string> = {
   creating: 'cannot create its pods',
   scheduling: 'has no node',
   rejected: 'was rejected by its node',
@@ -38,7 +38,7 @@ export const STAGE_WORDS: Record<Stage, string> = {
   crashing: 'has a container that keeps ending',
 };
 
-const WAITING_STAGES: readonly (readonly [Stage, RegExp])[] = [
+const WAITING_STEPS: readonly (readonly [StartupStep, RegExp])[] = [
   ['pulling', /Image|^RegistryUnavailable$|^SignatureValidationFailed$/],
   ['configuring', /^CreateContainerConfigError$/],
   ['starting', /^(CreateContainer|RunContainer|Pre\w+Hook|PostStartHook)Error$/],
@@ -53,7 +53,7 @@ export const familyOf = (check: string): Family | undefined => FAMILIES.get(chec
 const CONFIG_CHECKS = ['missing-secret', 'missing-config-map', 'missing-key'];
 
 /** Families and check ids. */
-const CAUSES: Record<Stage, readonly string[]> = {
+const CAUSES: Record<StartupStep, readonly string[]> = {
   creating: ['creation', 'missing-service-account', 'missing-class'],
   scheduling: ['placement', 'volumes', 'missing-claim'],
   rejected: ['placement', 'forbidden-sysctl'],
@@ -67,9 +67,9 @@ const CAUSES: Record<Stage, readonly string[]> = {
 };
 
 /** A missing Secret is not why a pod has no node. */
-export function explains({ check, field }: Finding, stage: Stage): boolean {
-  if (stage === 'mounting' && CONFIG_CHECKS.includes(check) && !field.includes('.volumes[')) return false;
-  return CAUSES[stage].includes(check) || CAUSES[stage].includes(familyOf(check) ?? '');
+export function explains({ check, field }: Finding, step: StartupStep): boolean {
+  if (step === 'mounting' && CONFIG_CHECKS.includes(check) && !field.includes('.volumes[')) return false;
+  return CAUSES[step].includes(check) || CAUSES[step].includes(familyOf(check) ?? '');
 }
 
 export function quoted({ reason, message }: Pick<PodTrouble, 'reason' | 'message'>): string {
@@ -84,38 +84,38 @@ export function rejectionOf({ status }: PodFact): string | undefined {
 }
 
 /** None for a pod that runs, has run, or is held back on purpose. Its containers may hang in different ways. */
-export function hangsOf(pod: PodFact, scene: AuditScene): Hang[] {
+export function stuckStatesOf(pod: PodFact, context: AuditContext): StuckState[] {
   const { ready, phase, troubles = [] } = pod.status;
   if (ready || isFinished(pod) || pod.spec.schedulingGates?.length) return [];
-  if (!pod.nodeName) return [{ stage: 'scheduling', says: joined([...troubles, ...claimWarnings(pod, scene)]) }];
-  const warnings = scene.warningsAbout(pod);
-  const failing = WAITING_STAGES.flatMap(([stage, reasons]) => {
+  if (!pod.nodeName) return [{ step: 'scheduling', says: joined([...troubles, ...claimWarnings(pod, context)]) }];
+  const warnings = context.warningsAbout(pod);
+  const failing = WAITING_STEPS.flatMap(([step, reasons]) => {
     const own = troubles.filter(({ container, reason }) => container && reasons.test(reason));
-    return own.length > 0 ? [{ stage, says: joined(own.map((trouble) => withCause(trouble, pod, scene))) }] : [];
+    return own.length > 0 ? [{ step, says: joined(own.map((trouble) => withCause(trouble, pod, context))) }] : [];
   });
   if (failing.length > 0) return failing;
   const errors = troubles.filter(({ reason }) => !NO_ERROR.has(reason));
   const crashes = errors.filter(({ reason }) => reason === 'CrashLoopBackOff');
   if (phase !== undefined && phase !== 'Pending')
-    return crashes.length ? [{ stage: 'crashing', says: joined(crashes) }] : [];
-  if (troubles.length === 0) return [{ stage: 'unreported' }];
+    return crashes.length ? [{ step: 'crashing', says: joined(crashes) }] : [];
+  if (troubles.length === 0) return [{ step: 'unreported' }];
   const idle = troubles.length - errors.length;
   const hasBegun = idle < pod.spec.containers.length + (pod.spec.initContainers?.length ?? 0);
-  if (hasBegun && pod.spec.initContainers?.length) return [{ stage: 'initializing', says: joined(errors) }];
-  return [{ stage: 'mounting', says: joined([...errors, ...warnings]) }];
+  if (hasBegun && pod.spec.initContainers?.length) return [{ step: 'initializing', says: joined(errors) }];
+  return [{ step: 'mounting', says: joined([...errors, ...warnings]) }];
 }
 
 /** While an older kubelet backs off from a pull, only an Event says why. */
-export function withCause(trouble: PodTrouble, pod: PodFact, { warningsAbout }: AuditScene): PodTrouble {
+export function withCause(trouble: PodTrouble, pod: PodFact, { warningsAbout }: AuditContext): PodTrouble {
   if (trouble.reason !== 'ImagePullBackOff' || trouble.message?.includes('ErrImagePull')) return trouble;
   const cause = warningsAbout(pod).find(({ message }) => message.startsWith(`Failed to pull image "${trouble.image}"`));
   return cause ? { ...trouble, message: cause.message } : trouble;
 }
 
-function claimWarnings({ name: podName, namespace, spec }: PodFact, scene: AuditScene): PodTrouble[] {
+function claimWarnings({ name: podName, namespace, spec }: PodFact, context: AuditContext): PodTrouble[] {
   return (spec.volumes ?? []).flatMap((volume) => {
     const name = volume.ephemeral ? `${podName}-${volume.name}` : volume.persistentVolumeClaim?.claimName;
-    return name ? scene.warningsAbout({ kind: 'PersistentVolumeClaim', namespace, name }) : [];
+    return name ? context.warningsAbout({ kind: 'PersistentVolumeClaim', namespace, name }) : [];
   });
 }
 

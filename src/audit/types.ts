@@ -17,13 +17,13 @@ export interface Owner extends ObjectRef {
   pods: PodFact[];
 }
 
-export interface AuditScene {
+export interface AuditContext {
   view: ClusterView;
   policy: Policy;
   /** In epoch milliseconds, for exceptions that expire. */
   now: number;
   /** A pod created after this, of which the cluster reports no error, is only starting. */
-  patientSince: number;
+  graceCutoff: number;
   warningsAbout(object: ObjectRef): readonly Warning[];
   /** The whole object, for the policy's own rules, where the source has it. */
   rawOf(object: ObjectRef): KubeObject | undefined;

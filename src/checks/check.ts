@@ -1,4 +1,4 @@
-import type { LaidChange } from '../cluster/change.js';
+import type { AppliedChange } from '../cluster/change.js';
 import type { ObjectRef } from '../cluster/facts/meta.js';
 import type { NodeFact } from '../cluster/facts/node.js';
 import type { Kind } from '../cluster/kinds.js';
@@ -6,7 +6,7 @@ import type { ClusterView } from '../cluster/view.js';
 import type { DeclaredFacts, Reveal } from './declared.js';
 import type { Finding } from './finding.js';
 import type { ImageFacts, ImageLookup } from './images/image-facts.js';
-import type { Batch, NodeFilter, Scene } from './placement/filter.js';
+import type { FilterContext, NodeFilter, PodBatch } from './placement/filter.js';
 import type { Subject } from './subject.js';
 
 export type Family = 'placement' | 'volumes' | 'references' | 'creation' | 'images' | 'startup' | 'rules';
@@ -18,7 +18,7 @@ export type Observation = Pick<Finding, 'certainty' | 'field' | 'message' | 'sym
 export interface ChangeContext {
   /** The cluster with the change laid over it. */
   view: ClusterView;
-  change: LaidChange;
+  change: AppliedChange;
   /** Every Pod and workload in the change. */
   subjects: readonly Subject[];
   declared: DeclaredFacts;
@@ -40,7 +40,7 @@ export interface ClaimSummary {
 
 export interface CheckContext extends ChangeContext {
   /** The nodes that selectors, lasting taints and volumes leave to the pod; undefined if no node is known. */
-  eligibleNodes(): readonly NodeFact[] | undefined;
+  feasibleNodes(): readonly NodeFact[] | undefined;
   /** How many of the replicas fit as things stand; undefined if placement was not checked. */
   fittingReplicas(): number | undefined;
   claims(): readonly ClaimSummary[];
@@ -72,7 +72,7 @@ export interface Check {
   /** Judges one Pod or workload. */
   run?(subject: Subject, context: CheckContext): readonly Observation[];
   /** The ways in which it rules out nodes for these pods. */
-  filters?(batch: Batch, scene: Scene): readonly NodeFilter[];
+  filters?(batch: PodBatch, context: FilterContext): readonly NodeFilter[];
   /** Builds the check's own indexes, so that a server's first review does not have to. */
   warm?(view: ClusterView): void;
   /** Judges the change as a whole. */

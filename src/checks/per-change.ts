@@ -12,7 +12,9 @@ export function perChange<T>(compute: (context: ChangeContext) => T): (context: 
 }
 
 /** The change's objects, by `refKey`. */
-export const appliedByKey = perChange(({ change }) => new Map(change.applied.map((laid) => [refKey(laid.fact), laid])));
+export const appliedByKey = perChange(
+  ({ change }) => new Map(change.applied.map((entry) => [refKey(entry.fact), entry])),
+);
 
 export const deletedKeys = perChange(({ change }) => new Set(change.deleted.map(refKey)));
 

@@ -4,7 +4,7 @@ import { renderOpenReports } from '../audit/formats/open-reports.js';
 import { renderText } from '../audit/formats/text.js';
 import { answersTo, type ObjectName, ownersIn } from '../audit/owners.js';
 import { type AuditReport, auditReport, failsRun } from '../audit/report.js';
-import type { AuditScene, Owner, OwnerAudit } from '../audit/types.js';
+import type { AuditContext, Owner, OwnerAudit } from '../audit/types.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import { refKey } from '../cluster/facts/meta.js';
 import { WORKLOAD_KINDS } from '../cluster/kinds.js';
@@ -84,11 +84,11 @@ async function auditAll(
   for (const warning of warnings) {
     warningsByObject.set(refKey(warning), [...(warningsByObject.get(refKey(warning)) ?? []), warning]);
   }
-  const scene: AuditScene = {
+  const context: AuditContext = {
     view,
     policy,
     now: Date.now(),
-    patientSince: asOf - stuckAfter,
+    graceCutoff: asOf - stuckAfter,
     warningsAbout: (object) => warningsByObject.get(refKey(object)) ?? [],
     rawOf: (object) => raws.get(refKey(object)),
   };
@@ -99,7 +99,7 @@ async function auditAll(
     for (let done = 0; done < owners.length; done += BATCH) {
       progress.at(`auditing: ${done} of ${owners.length} workloads`);
       const work = (images?: ImageLookup): OwnerAudit[] =>
-        owners.slice(done, done + BATCH).map((owner) => auditOwner(owner, { ...scene, images }));
+        owners.slice(done, done + BATCH).map((owner) => auditOwner(owner, { ...context, images }));
       audits.push(...(prober ? await prober.withImages(work, { deadlineMs: PROBE_DEADLINE_MS, readObject }) : work()));
     }
   } finally {

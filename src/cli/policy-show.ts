@@ -37,7 +37,7 @@ export async function runShow(flags: ShowFlags): Promise<void> {
   const view = new ClusterView();
   await readClusterFiles(cluster, view);
   if (flags.live) await readLiveNamespace(flags, view);
-  if ((flags.live || cluster.length > 0) && !view.peek('Namespace', '', namespace)) {
+  if ((flags.live || cluster.length > 0) && !view.getCached('Namespace', '', namespace)) {
     throw new Error(`the cluster view has no namespace ${namespace}`);
   }
   const labels = namespaceLabelsOf(view, namespace, flags.namespaceLabel);

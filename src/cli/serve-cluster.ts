@@ -3,7 +3,7 @@ import { ClusterView } from '../cluster/view.js';
 import { warmIndexes } from '../engine/warm.js';
 import type { ApiClient } from '../sources/api/client.js';
 import { connect } from '../sources/api/connect.js';
-import { ClusterFollower, type KindStatus } from '../sources/api/informer.js';
+import { ClusterInformer, type KindStatus } from '../sources/api/informer.js';
 import { objectReader } from '../sources/api/object-reader.js';
 import { listedObjects } from '../sources/files/listed-objects.js';
 import type { ObjectReader } from '../sources/registry/prober.js';
@@ -31,15 +31,15 @@ export async function serveCluster(flags: ServeFlags, policy: ServedPolicy, log:
   }
   const { readSecrets } = flags;
   const client = await connect(flags);
-  const follower = new ClusterFollower(client, view, { log, readSecrets, customKinds: policy.producerKinds() });
-  policy.onChange(() => follower.follow(policy.producerKinds()));
+  const informer = new ClusterInformer(client, view, { log, readSecrets, customKinds: policy.producerKinds() });
+  policy.onChange(() => informer.follow(policy.producerKinds()));
   // Built while the view is empty, the indexes fill up slice by slice and not in one long pause.
   warmIndexes(view);
   return {
     view,
     client,
     readObject: objectReader(client, { readSecrets }),
-    sync: () => follower.start(),
-    kinds: () => follower.statuses(),
+    sync: () => informer.start(),
+    kinds: () => informer.statuses(),
   };
 }

@@ -11,7 +11,7 @@ import { type CertificateSource, openCertificates } from '../webhook/certificate
 import { requireClientCertificate } from '../webhook/client-certificate.js';
 import { EventRecorder } from '../webhook/events.js';
 import { close, createTlsServer, listen } from '../webhook/listen.js';
-import { Load } from '../webhook/load-shedder.js';
+import { LoadShedder } from '../webhook/load-shedder.js';
 import { Metrics } from '../webhook/metrics.js';
 import { Reviewer } from '../webhook/reviewer.js';
 import { VERSION } from './output.js';
@@ -89,7 +89,7 @@ async function assemble(
     isSynced: () => running.isSynced,
     isDraining: () => running.isDraining,
     authenticate: flags.clientCa ? requireClientCertificate(flags.clientName ?? []) : undefined,
-    load: new Load(),
+    load: new LoadShedder(),
     events: running.events,
     metrics,
     log,

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../kube/types.js';
 import { type Fact, isWorkload } from './facts/fact.js';
 import { podsOf } from './owners.js';
-import type { ClusterView, Doubt } from './view.js';
+import type { ClusterView, UnreadInput } from './view.js';
 
 export interface Applied {
   fact: Fact;
@@ -15,35 +15,35 @@ export interface Applied {
 export interface Change {
   applied: readonly Applied[];
   deleted?: readonly Fact[];
-  doubts?: readonly Doubt[];
+  unreadInputs?: readonly UnreadInput[];
 }
 
-export interface LaidObject extends Applied {
+export interface AppliedObject extends Applied {
   previous?: Fact;
 }
 
-export interface LaidChange {
+export interface AppliedChange {
   /** One entry per object: of two with one name, the later. */
-  applied: readonly LaidObject[];
+  applied: readonly AppliedObject[];
   deleted: readonly Fact[];
   /** What checks have worked out from it. In a WeakMap that would keep the whole request until a full collection. */
   derived: Map<object, unknown>;
 }
 
 /** Makes the view show the cluster as it is once the change is applied. Call it inside `view.trial`. */
-export function layChange(view: ClusterView, change: Change): LaidChange {
+export function applyChange(view: ClusterView, change: Change): AppliedChange {
   const deleted = change.deleted ?? [];
   for (const fact of deleted) {
     if (isWorkload(fact)) for (const pod of podsOf(view, fact)) view.remove(pod);
-    view.bury(fact);
+    view.markDeleted(fact);
   }
-  for (const doubt of change.doubts ?? []) view.doubt(doubt);
-  const laid = change.applied.map(({ fact, raw, previous: stated }): LaidObject => {
-    const previous = stated === null ? undefined : (stated ?? view.peek(fact.kind, fact.namespace, fact.name));
+  for (const addUnreadInput of change.unreadInputs ?? []) view.addUnreadInput(addUnreadInput);
+  const entries = change.applied.map(({ fact, raw, previous: stated }): AppliedObject => {
+    const previous = stated === null ? undefined : (stated ?? view.getCached(fact.kind, fact.namespace, fact.name));
     return { fact: previous ? keepingServerState(previous, fact) : fact, raw, previous };
   });
-  for (const { fact } of laid) view.put(fact);
-  const applied = laid.filter(({ fact }) => view.peek(fact.kind, fact.namespace, fact.name) === fact);
+  for (const { fact } of entries) view.put(fact);
+  const applied = entries.filter(({ fact }) => view.getCached(fact.kind, fact.namespace, fact.name) === fact);
   return { applied, deleted, derived: new Map() };
 }
 

@@ -1,13 +1,13 @@
 import type { Fact } from './facts/fact.js';
 import { podFact } from './facts/pod.js';
-import { eldestSibling } from './owners.js';
+import { firstSibling } from './owners.js';
 import type { ClusterView } from './view.js';
 
 const REMEMBERED_FAMILIES = 4096;
 const REMEMBERED_TEXTS = 32_768;
 
 /** Lets related facts share their equal parts, which is most of what a large view would weigh. */
-export class SiblingSharing {
+export class FactInterner {
   /** The latest pod of each controller, and the latest fact of each kind. */
   private readonly latest = new Map<string, Fact>();
   private readonly texts = new Map<string, string>();
@@ -21,7 +21,7 @@ export class SiblingSharing {
     const family = fact.kind === 'Pod' ? fact.controller?.uid : undefined;
     const newest = family === undefined ? undefined : this.latest.get(family);
     // The newest sibling has the template being rolled out, and the eldest the status that pods settle in.
-    const eldest = family === undefined || (newest && !held) ? undefined : eldestSibling(this.view, fact);
+    const eldest = family === undefined || (newest && !held) ? undefined : firstSibling(this.view, fact);
     if (newest) shared = reusing(newest, shared);
     if (eldest) shared = reusing(eldest, shared);
     shared = this.withSharedTexts(newest || eldest || held ? shared : this.likeItsRelatives(shared));
@@ -35,7 +35,7 @@ export class SiblingSharing {
   private likeItsRelatives(fact: Fact): Fact {
     const last = this.latest.get(fact.kind);
     const shared = last ? reusing(last, fact) : fact;
-    const owner = fact.controller && this.view.peek(fact.controller.kind, fact.namespace, fact.controller.name);
+    const owner = fact.controller && this.view.getCached(fact.controller.kind, fact.namespace, fact.controller.name);
     if (!owner || !('template' in owner)) return shared;
     return reusing((fact.kind === 'Pod' ? (owner.template ?? owner) : owner) as Fact, shared);
   }

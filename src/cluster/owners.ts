@@ -17,7 +17,7 @@ export function childrenOf(view: ClusterView, owner: ObjectRef): Fact[] {
 }
 
 /** Of the objects with the same controller, the one that the view has held longest. */
-export function eldestSibling(view: ClusterView, { controller, namespace }: FactMeta): Fact | undefined {
+export function firstSibling(view: ClusterView, { controller, namespace }: FactMeta): Fact | undefined {
   const key = controller && refKey({ kind: controller.kind, namespace, name: controller.name });
   const [eldest] = (key && view.index(byController).get(key)) || [];
   return eldest;
@@ -37,7 +37,7 @@ export function podsOf(view: ClusterView, owner: ObjectRef): PodFact[] {
 export function ownerChain(view: ClusterView, fact: FactMeta): FactMeta[] {
   const chain = [fact];
   for (let { controller } = fact; controller && chain.length < LONGEST_OWNER_CHAIN; ) {
-    const owner = view.peek(controller.kind, fact.namespace, controller.name);
+    const owner = view.getCached(controller.kind, fact.namespace, controller.name);
     if (!owner) break;
     chain.push(owner);
     controller = owner.controller;
@@ -77,7 +77,7 @@ export function isOwnerGoing(view: ClusterView, pod: PodFact): boolean {
   for (let depth = 0; child.controller && depth < LONGEST_OWNER_CHAIN; depth++) {
     const { kind, name, uid } = child.controller;
     if (!WORKLOAD_KINDS.includes(kind as WorkloadKind)) return false;
-    const owner = view.peek(kind as WorkloadKind, pod.namespace, name);
+    const owner = view.getCached(kind as WorkloadKind, pod.namespace, name);
     if (view.coverage.staleness(kind)) return true;
     if (!owner) return view.coverage.hasSeen(kind, pod.namespace);
     if (owner.deleting || owner.replicas === 0 || (uid && owner.uid && uid !== owner.uid)) return true;

@@ -1,5 +1,5 @@
 import { Coverage } from './coverage.js';
-import { SiblingSharing } from './fact-interner.js';
+import { FactInterner } from './fact-interner.js';
 import type { Fact, FactOf } from './facts/fact.js';
 import { type ObjectRef, refKey } from './facts/meta.js';
 import type { IndexDefinition } from './indexes/definition.js';
@@ -9,7 +9,7 @@ import type { Kind } from './kinds.js';
 export type Lookup<F> = { state: 'present'; fact: F } | { state: 'absent' } | { state: 'unknown'; reason: string };
 
 /** Something that will be applied too but cannot be read, such as a chart that was not rendered. */
-export interface Doubt {
+export interface UnreadInput {
   reason: string;
   /** Where it may add objects. Any namespace if absent. */
   namespace?: string;
@@ -26,20 +26,20 @@ export class ClusterView {
   readonly coverage = new Coverage();
   private readonly facts = new Map<string, Map<string, Map<string, Fact>>>();
   private readonly indexes = new LiveIndexes();
-  private readonly sharing: SiblingSharing = new SiblingSharing(this);
-  private readonly doubts: Doubt[] = [];
-  private readonly buried = new Set<string>();
+  private readonly sharing: FactInterner = new FactInterner(this);
+  private readonly unreadInputs: UnreadInput[] = [];
+  private readonly deletedKeys = new Set<string>();
   private undoLog: (() => void)[] | undefined;
 
   get<K extends Kind>(kind: K, namespace: string, name: string): Lookup<FactOf<K>> {
-    const fact = this.peek(kind, namespace, name);
+    const fact = this.getCached(kind, namespace, name);
     const reason = fact ? this.coverage.staleness(kind) : this.whyNotAbsent(kind, namespace, name);
     if (reason) return { state: 'unknown', reason };
     return fact ? { state: 'present', fact } : ABSENT;
   }
 
   /** The fact if the view holds it, fresh or not. Its absence here proves nothing. */
-  peek<K extends Kind>(kind: K, namespace: string, name: string): FactOf<K> | undefined {
+  getCached<K extends Kind>(kind: K, namespace: string, name: string): FactOf<K> | undefined {
     return this.facts.get(kind)?.get(namespace)?.get(name) as FactOf<K> | undefined;
   }
 
@@ -59,41 +59,41 @@ export class ClusterView {
 
   /** Why an object of this kind might exist without being in the view; undefined if none can. */
   gap(kind: Kind, namespace?: string): string | undefined {
-    return this.coverage.gap(kind, namespace) ?? this.doubted(kind, namespace);
+    return this.coverage.gap(kind, namespace) ?? this.unreadInputFor(kind, namespace);
   }
 
   /** Why the rest of the apply might add an object of this kind, or this very one. */
-  doubted(kind: Kind, namespace?: string, name?: string): string | undefined {
-    if (this.doubts.length === 0) return undefined;
-    return this.doubts.find(
-      (doubt) =>
-        (doubt.kinds?.includes(kind) ?? (kind !== 'Node' && kind !== 'Pod')) &&
-        (!doubt.namespace || !namespace || doubt.namespace === namespace) &&
-        (!doubt.mayName || name === undefined || doubt.mayName(name)),
+  unreadInputFor(kind: Kind, namespace?: string, name?: string): string | undefined {
+    if (this.unreadInputs.length === 0) return undefined;
+    return this.unreadInputs.find(
+      (addUnreadInput) =>
+        (addUnreadInput.kinds?.includes(kind) ?? (kind !== 'Node' && kind !== 'Pod')) &&
+        (!addUnreadInput.namespace || !namespace || addUnreadInput.namespace === namespace) &&
+        (!addUnreadInput.mayName || name === undefined || addUnreadInput.mayName(name)),
     )?.reason;
   }
 
   /** Outside a trial, a fact equal to the one held changes nothing: most watch events alter no fact. */
   put(fact: Fact): void {
     if (this.undoLog) this.replace(fact, fact);
-    else this.replace(fact, this.sharing.share(fact, this.peek(fact.kind, fact.namespace, fact.name)));
+    else this.replace(fact, this.sharing.share(fact, this.getCached(fact.kind, fact.namespace, fact.name)));
   }
 
   /** Removes an object that a change deletes. Until the trial ends it is absent, even where the view has a gap. */
-  bury(ref: ObjectRef): void {
+  markDeleted(ref: ObjectRef): void {
     this.remove(ref);
-    if (this.buried.has(refKey(ref))) return;
-    this.buried.add(refKey(ref));
-    this.undoLog?.push(() => this.buried.delete(refKey(ref)));
+    if (this.deletedKeys.has(refKey(ref))) return;
+    this.deletedKeys.add(refKey(ref));
+    this.undoLog?.push(() => this.deletedKeys.delete(refKey(ref)));
   }
 
   remove(ref: ObjectRef): void {
     this.replace(ref, undefined);
   }
 
-  doubt(doubt: Doubt): void {
-    this.doubts.push(doubt);
-    this.undoLog?.push(() => this.doubts.pop());
+  addUnreadInput(addUnreadInput: UnreadInput): void {
+    this.unreadInputs.push(addUnreadInput);
+    this.undoLog?.push(() => this.unreadInputs.pop());
   }
 
   /** Runs synchronous `work`, then undoes its puts, removals and doubts. Trials nest. */
@@ -123,13 +123,13 @@ export class ClusterView {
   }
 
   private whyNotAbsent(kind: Kind, namespace: string, name: string): string | undefined {
-    const isBuried = this.buried.size > 0 && this.buried.has(refKey({ kind, namespace, name }));
-    return (isBuried ? undefined : this.coverage.gap(kind, namespace)) ?? this.doubted(kind, namespace, name);
+    const isDeleted = this.deletedKeys.size > 0 && this.deletedKeys.has(refKey({ kind, namespace, name }));
+    return (isDeleted ? undefined : this.coverage.gap(kind, namespace)) ?? this.unreadInputFor(kind, namespace, name);
   }
 
   private replace(ref: ObjectRef, next: Fact | undefined): void {
     const { kind } = ref;
-    const before = this.peek(kind as Kind, ref.namespace, ref.name);
+    const before = this.getCached(kind as Kind, ref.namespace, ref.name);
     if (before === next) return;
     this.store(ref, next);
     this.undoLog?.push(() => this.store(ref, before));

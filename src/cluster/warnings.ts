@@ -56,7 +56,7 @@ export class WarningLog {
 }
 
 function stillMatters({ kind, namespace, name, uid }: Warning, view: ClusterView): boolean {
-  const fact = view.peek(kind as Kind, namespace, name);
+  const fact = view.getCached(kind as Kind, namespace, name);
   if (!fact || (uid !== undefined && uid !== fact.uid)) return false;
   if (fact.kind === 'Pod') return !fact.status.ready;
   return fact.kind !== 'PersistentVolumeClaim' || fact.phase !== 'Bound';

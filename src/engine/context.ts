@@ -4,13 +4,13 @@ import { claimsOf, type PodClaim } from '../checks/volumes/pod-claims.js';
 import { topologyOf, zonesOf } from '../checks/volumes/volume-topology.js';
 import type { NodeFact } from '../cluster/facts/node.js';
 import { storageClassOfVolume } from '../cluster/facts/storage.js';
-import { eligibleNodes } from './scheduler/feasible-nodes.js';
-import type { Stage } from './scheduler/framework.js';
+import { feasibleNodes } from './scheduler/feasible-nodes.js';
+import type { Framework } from './scheduler/framework.js';
 
 /** Adds what checks may ask about one subject. Each answer is worked out only if asked for. */
-export function contextFor(subject: Subject, stage: Stage, fitting: number | undefined): CheckContext {
-  const { view, change, subjects, declared, reveal, images, notChecked, mayGainNodes } = stage.context;
-  let eligible: readonly NodeFact[] | undefined;
+export function contextFor(subject: Subject, framework: Framework, fitting: number | undefined): CheckContext {
+  const { view, change, subjects, declared, reveal, images, notChecked, mayGainNodes } = framework.context;
+  let feasible: readonly NodeFact[] | undefined;
   return {
     view,
     change,
@@ -19,9 +19,9 @@ export function contextFor(subject: Subject, stage: Stage, fitting: number | und
     reveal,
     images,
     notChecked,
-    eligibleNodes() {
-      eligible ??= eligibleNodes(subject, stage);
-      return eligible;
+    feasibleNodes() {
+      feasible ??= feasibleNodes(subject, framework);
+      return feasible;
     },
     mayGainNodes,
     fittingReplicas: () => fitting,

@@ -5,20 +5,20 @@ import type { Finding, NotChecked } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import { CHECKS } from '../checks/list.js';
 import type { Subject } from '../checks/subject.js';
-import { type Change, type LaidChange, layChange } from '../cluster/change.js';
+import { type AppliedChange, applyChange, type Change } from '../cluster/change.js';
 import { refKey } from '../cluster/facts/meta.js';
 import type { PodTemplateFact } from '../cluster/facts/workload.js';
 import type { ClusterView } from '../cluster/view.js';
 import { mayGainNodes } from './autoscaler/scale-up.js';
 import { contextFor } from './context.js';
-import { Notes } from './finding-collector.js';
-import { Stage } from './scheduler/framework.js';
-import { placeChange } from './scheduler/schedule-change.js';
+import { FindingCollector } from './finding-collector.js';
+import { Framework } from './scheduler/framework.js';
+import { scheduleChange } from './scheduler/schedule-change.js';
 import { unlessNoPodIsMade } from './subject/doubts.js';
 import { isRollback } from './subject/own-pods.js';
 import { subjectOf } from './subject/subject-of.js';
 
-export interface JudgeOptions {
+export interface EvaluateOptions {
   declared?: DeclaredFacts;
   reveal?: Reveal;
   images?: ImageLookup;
@@ -30,80 +30,85 @@ export interface JudgeOptions {
   restart?: boolean;
 }
 
-export interface JudgedObject {
+export interface EvaluatedObject {
   subject: Subject;
   /** Its template is that of an earlier revision. */
   isRollback: boolean;
 }
 
-export interface Judgement {
+export interface Evaluation {
   findings: Finding[];
   notChecked: NotChecked[];
-  workloads: JudgedObject[];
+  workloads: EvaluatedObject[];
 }
 
 const SUBJECT_CHECKS = CHECKS.filter((check) => check.run);
 const CHANGE_CHECKS = CHECKS.filter((check) => check.runOnChange);
 
 /** Runs every check on a change laid over the view, and leaves the view as it was. */
-export function judge(change: Change, view: ClusterView, options: JudgeOptions = {}): Judgement {
+export function evaluate(change: Change, view: ClusterView, options: EvaluateOptions = {}): Evaluation {
   const { declared = {}, reveal = REVEAL_EVERYTHING, images, rules = [] } = options;
-  const notes = new Notes();
+  const collector = new FindingCollector();
   return view.trial(() => {
-    const laid = layChange(view, change);
-    const subjects = subjectsOf(view, laid, options, notes);
-    const notChecked = notes.skipCurrent;
+    const appliedChange = applyChange(view, change);
+    const subjects = subjectsOf(view, appliedChange, options, collector);
+    const notChecked = collector.skipCurrent;
     const shared: ChangeContext = {
       view,
-      change: laid,
+      change: appliedChange,
       subjects,
       declared,
       reveal,
       images,
       notChecked,
-      mayGainNodes: () => mayGainNodes(stage),
+      mayGainNodes: () => mayGainNodes(framework),
     };
-    const stage: Stage = new Stage(shared, notes);
-    const placements = notes.contain('placement', undefined, () => placeChange(stage));
+    const framework: Framework = new Framework(shared, collector);
+    const placements = collector.runIsolated('placement', undefined, () => scheduleChange(framework));
 
     for (const subject of subjects) {
       const { object, replicas } = subject;
       const placement = placements?.get(subject);
       const add = (check: string, seen: Observation): void => {
         const isRule = rules.some(({ id }) => id === check);
-        notes.add(check, object, replicas, isRule ? seen : unlessNoPodIsMade(view, subject, check, seen));
+        collector.add(check, object, replicas, isRule ? seen : unlessNoPodIsMade(view, subject, check, seen));
       };
       for (const { check, ...seen } of placement?.stalls ?? []) add(check, seen);
-      const context = contextFor(subject, stage, placement?.fitting);
+      const context = contextFor(subject, framework, placement?.fitting);
       const run = (check: Check): void => {
-        const found = notes.contain(check.id, object, () => check.run?.(subject, context));
+        const found = collector.runIsolated(check.id, object, () => check.run?.(subject, context));
         for (const seen of found ?? []) add(check.id, seen);
       };
       if (replicas > 0) SUBJECT_CHECKS.forEach(run);
       rules.forEach(run);
     }
     for (const check of [...CHANGE_CHECKS, ...rules]) {
-      const found = notes.contain(check.id, undefined, () => check.runOnChange?.(shared));
-      for (const seen of found ?? []) notes.add(check.id, seen.object, 1, seen);
+      const found = collector.runIsolated(check.id, undefined, () => check.runOnChange?.(shared));
+      for (const seen of found ?? []) collector.add(check.id, seen.object, 1, seen);
     }
     const workloads = subjects.map((subject) => ({
       subject,
       isRollback: isRollback(view, subject.object, subject.previous),
     }));
-    return { findings: notes.findings, notChecked: notes.notChecked, workloads };
+    return { findings: collector.findings, notChecked: collector.notChecked, workloads };
   });
 }
 
 /** An object whose controller is in the change too is judged through that controller. */
-function subjectsOf(view: ClusterView, { applied }: LaidChange, options: JudgeOptions, notes: Notes): Subject[] {
+function subjectsOf(
+  view: ClusterView,
+  { applied }: AppliedChange,
+  options: EvaluateOptions,
+  collector: FindingCollector,
+): Subject[] {
   const owners = new Set(
     applied.length > 1 ? applied.flatMap(({ fact }) => ('template' in fact ? refKey(fact) : [])) : [],
   );
   const subjects: Subject[] = [];
-  for (const laid of applied) {
-    const { controller, namespace } = laid.fact;
+  for (const entry of applied) {
+    const { controller, namespace } = entry.fact;
     if (controller && owners.size > 0 && owners.has(refKey({ namespace, ...controller }))) continue;
-    const subject = notes.contain('all', laid.fact, () => subjectOf(view, laid, options));
+    const subject = collector.runIsolated('all', entry.fact, () => subjectOf(view, entry, options));
     if (subject) subjects.push(subject);
   }
   return subjects;

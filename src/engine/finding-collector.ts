@@ -4,7 +4,7 @@ import { type ObjectRef, refKey, refOf } from '../cluster/facts/meta.js';
 import { extend } from '../util/extend.js';
 
 /** Collects what checks find and what they could not check. */
-export class Notes {
+export class FindingCollector {
   readonly findings: Finding[] = [];
   readonly notChecked: NotChecked[] = [];
   private readonly said = new Set<string>();
@@ -27,7 +27,7 @@ export class Notes {
   readonly skipCurrent = (reason: string): void => this.skip(this.check, this.object, reason);
 
   /** A check that throws costs its own findings and nothing else. */
-  contain<T>(check: string, object: ObjectRef | undefined, work: () => T): T | undefined {
+  runIsolated<T>(check: string, object: ObjectRef | undefined, work: () => T): T | undefined {
     this.check = check;
     this.object = object;
     try {

@@ -1,5 +1,5 @@
 import { CHECKS } from '../checks/list.js';
-import { repulsions } from '../cluster/indexes/anti-affinity.js';
+import { antiAffinityTermIndex } from '../cluster/indexes/anti-affinity.js';
 import { autoscalerSigns } from '../cluster/indexes/autoscalers.js';
 import { nodeTable } from '../cluster/indexes/node-table.js';
 import { podLabels } from '../cluster/indexes/pod-labels.js';
@@ -17,7 +17,7 @@ import type { ClusterView } from '../cluster/view.js';
 export function warmIndexes(view: ClusterView): void {
   view.index(nodeTable);
   view.index(podLabels);
-  view.index(repulsions);
+  view.index(antiAffinityTermIndex);
   view.index(autoscalerSigns);
   view.index(claimUsers);
   view.index(freeVolumes);

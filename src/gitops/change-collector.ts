@@ -1,18 +1,18 @@
-import type { Doubt } from '../cluster/view.js';
+import type { UnreadInput } from '../cluster/view.js';
 import type { Manifest } from '../sources/files/manifests.js';
 import type { InputError } from '../util/errors.js';
 import { type Found, type PlainFile, TEMPLATE } from './discover/file-inventory.js';
-import { settle } from './to-change.js';
+import { toChange } from './to-change.js';
 import type { RepositoryChanges, RepositoryOptions, SkippedFile, SourceChange, Unchecked } from './types.js';
 
 /** What is gathered for one change. */
 export interface Gathered {
   manifests: Manifest[];
-  doubts: Doubt[];
+  unreadInputs: UnreadInput[];
 }
 
 /** Collects the changes of one revision, and the account of what went into them. */
-export class Reading {
+export class ChangeCollector {
   readonly skipped: SkippedFile[] = [];
   readonly notChecked: Unchecked[] = [];
   readonly errors: InputError[] = [];
@@ -22,30 +22,30 @@ export class Reading {
   constructor(private readonly options: RepositoryOptions) {}
 
   change(name: string): Gathered {
-    const change = this.gathered.get(name) ?? { manifests: [], doubts: [] };
+    const change = this.gathered.get(name) ?? { manifests: [], unreadInputs: [] };
     this.gathered.set(name, change);
     return change;
   }
 
-  addFile(name: string, { input, path }: Found, { manifests, errors, skipped, doubts }: PlainFile): void {
+  addFile(name: string, { input, path }: Found, { manifests, errors, skipped, unreadInputs }: PlainFile): void {
     const file = input.tree.shown(path);
     if (skipped) {
       this.skipped.push({ file, reason: skipped });
-      if (skipped !== TEMPLATE || !doubts?.length) return;
+      if (skipped !== TEMPLATE || !unreadInputs?.length) return;
       this.notChecked.push({ file, reason: 'it is a template of no chart: render it, and check the result' });
     } else this.filesRead.add(path);
     const change = this.change(name);
     for (const manifest of manifests) change.manifests.push(manifest);
     for (const error of errors) this.errors.push(error);
-    if (doubts) change.doubts.push(...doubts);
+    if (unreadInputs) change.unreadInputs.push(...unreadInputs);
   }
 
   finish(): RepositoryChanges {
     const changes: SourceChange[] = [];
-    for (const [name, { manifests, doubts }] of this.gathered) {
-      const { notChecked, ...content } = settle(manifests, doubts, this.options.namespace);
+    for (const [name, { manifests, unreadInputs }] of this.gathered) {
+      const { notChecked, ...content } = toChange(manifests, unreadInputs, this.options.namespace);
       for (const entry of notChecked) this.notChecked.push(entry);
-      if (manifests.length + doubts.length > 0) changes.push({ name, ...content, deleted: [] });
+      if (manifests.length + unreadInputs.length > 0) changes.push({ name, ...content, deleted: [] });
     }
     changes.sort((a, b) => (a.name < b.name ? -1 : 1));
     const { skipped, notChecked, errors } = this;

@@ -1,7 +1,7 @@
 import { distinct } from '../util/distinct.js';
 import { InputError } from '../util/errors.js';
-import { Reading } from './change-collector.js';
-import { type Found, type Input, type PlainFile, readFound, readStream, surveyOf } from './discover/file-inventory.js';
+import { ChangeCollector } from './change-collector.js';
+import { type Found, type Input, listFiles, type PlainFile, readFound, readStream } from './discover/file-inventory.js';
 import { type Argument, resolveArguments } from './discover/inputs.js';
 import { isDeployer } from './gitops-kinds.js';
 import type { RepositoryChanges, RepositoryOptions } from './types.js';
@@ -24,8 +24,8 @@ export async function readChanges(paths: readonly string[], asked: RepositoryOpt
       : await (await import('./base/compare.js')).compareWithBase(now, given, base, options, readArguments);
   for (const content of result.changes.flatMap((change) => [change, change.base ?? []].flat())) {
     // Lookups go through every doubt, and one of each sort is enough.
-    content.doubts = distinct(
-      content.doubts,
+    content.unreadInputs = distinct(
+      content.unreadInputs,
       ({ namespace, kinds, mayName, reason }) => `${namespace} ${kinds} ${mayName ? reason : ''}`,
     );
   }
@@ -39,9 +39,9 @@ async function readArguments(given: readonly Argument[], options: RepositoryOpti
   for (const group of options.separately ? inputs.map((input) => [input]) : [inputs]) {
     const [first] = group;
     const looseName = options.separately && first ? first.tree.shown(first.path) : '';
-    const reading = new Reading(options);
-    hasChart = (await readTogether(group, looseName, reading, options)) || hasChart;
-    parts.push(reading.finish());
+    const collector = new ChangeCollector(options);
+    hasChart = (await readTogether(group, looseName, collector, options)) || hasChart;
+    parts.push(collector.finish());
   }
   const errors = [...given.flatMap(({ error }) => error ?? []), ...parts.flatMap((part) => part.errors)];
   if (!hasChart && (options.values?.length || options.releaseName)) errors.push(new InputError(NO_CHART));
@@ -60,26 +60,27 @@ async function readArguments(given: readonly Argument[], options: RepositoryOpti
 async function readTogether(
   inputs: readonly Input[],
   looseName: string,
-  reading: Reading,
+  collector: ChangeCollector,
   options: RepositoryOptions,
 ): Promise<boolean> {
-  const survey = surveyOf(inputs);
-  reading.skipped.push(...survey.skipped);
-  reading.errors.push(...survey.errors);
+  const inventory = listFiles(inputs);
+  collector.skipped.push(...inventory.skipped);
+  collector.errors.push(...inventory.errors);
   const parsed = new Map<Found, PlainFile>();
-  for (const file of survey.files) if (file.input.type === 'stream') parsed.set(file, await readStream(file, options));
+  for (const file of inventory.files)
+    if (file.input.type === 'stream') parsed.set(file, await readStream(file, options));
   const read = (found: Found): PlainFile => {
     const content = parsed.get(found) ?? readFound(found, options);
     parsed.set(found, content);
     return content;
   };
   const isPlain =
-    survey.kustomizations.length + survey.charts.length === 0 &&
-    survey.files.every((file) => !file.owner && !read(file).manifests.some(isDeployer));
+    inventory.kustomizations.length + inventory.charts.length === 0 &&
+    inventory.files.every((file) => !file.owner && !read(file).manifests.some(isDeployer));
   if (isPlain) {
-    for (const file of survey.files) reading.addFile(looseName, file, read(file));
+    for (const file of inventory.files) collector.addFile(looseName, file, read(file));
     return false;
   }
   const { readRoots } = await import('./discover/roots.js');
-  return readRoots(survey, { read, reading, looseName, options });
+  return readRoots(inventory, { read, collector, looseName, options });
 }

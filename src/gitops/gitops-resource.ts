@@ -1,8 +1,8 @@
 import type { KubeObject } from '../kube/types.js';
 import type { Manifest } from '../sources/files/manifests.js';
 import { fieldsOf, mapsOf, textOf, valueAt } from '../util/json.js';
-import type { Job } from './render-task.js';
-import type { Marks } from './tracking-metadata.js';
+import type { RenderTask } from './render-task.js';
+import type { TrackingMetadata } from './tracking-metadata.js';
 
 export interface Reference {
   kind: string;
@@ -11,15 +11,15 @@ export interface Reference {
 }
 
 /** An object that has a controller apply further manifests. */
-export interface Deployer {
+export interface GitOpsResource {
   /** Where they go, if that is known. */
   namespace?: string;
   /** The cluster that they go to, if it is another one. */
   cluster?: string;
-  marks?: Marks;
+  tracking?: TrackingMetadata;
   /** What it reads, which some other deployer may have to make first. */
   needs: readonly Reference[];
-  render(job: Job, known: KnownObjects): Promise<void>;
+  render(task: RenderTask, known: KnownObjects): Promise<void>;
 }
 
 /** A `{kind, name, namespace}` in the spec of `owner`. */

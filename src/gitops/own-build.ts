@@ -5,9 +5,9 @@ import { whyDefaultsAreIncomplete } from './helm/defaults.js';
 import { renderChart } from './helm/render.js';
 import { buildKustomization } from './kustomize/build.js';
 import { readKustomization } from './kustomize/kustomization.js';
-import { type Draft, Job, MissingProgram, Unrenderable } from './render-task.js';
-import type { Deployment } from './rendered-apps.js';
-import { helmMarks } from './tracking-metadata.js';
+import { type Draft, MissingProgram, RenderTask, Unrenderable } from './render-task.js';
+import type { RenderedApp } from './rendered-apps.js';
+import { helmTracking } from './tracking-metadata.js';
 import { CHART_FILE, isWithin, kustomizationIn } from './tree.js';
 import type { RepositoryOptions } from './types.js';
 
@@ -15,7 +15,7 @@ import type { RepositoryOptions } from './types.js';
 const DEFAULT_RELEASE_NAME = 'release-name';
 
 /** Renders an overlay or a chart that no deployer configures. */
-export function buildOwn(candidate: Candidate, options: RepositoryOptions): Promise<Job> {
+export function buildOwn(candidate: Candidate, options: RepositoryOptions): Promise<RenderTask> {
   return candidate.type === 'chart' ? renderOwnChart(candidate, options) : buildOverlay(candidate, options);
 }
 
@@ -25,44 +25,47 @@ function isOnTrial({ type, input, path }: Candidate, { values }: RepositoryOptio
 }
 
 /** What is wrong in a deployer that such a chart makes may be down to the values that it lacks. */
-export function excuseDefaults(candidate: Candidate, deployments: readonly Deployment[]): void {
+export function excuseDefaults(candidate: Candidate, deployments: readonly RenderedApp[]): void {
   const chart = candidate.input.tree.shown(candidate.path);
   // The deployer itself is at fault, or a chart refuses the values that it hands on.
   const mayLackValues = ({ file = '' }: InputError): boolean => isWithin(chart, file) || basename(file) === CHART_FILE;
-  for (const { job } of deployments.filter(({ job }) => isOnTrial(candidate, job.options))) {
-    for (const error of job.errors.splice(0)) {
-      if (error instanceof MissingProgram || !mayLackValues(error)) job.errors.push(error);
-      else job.leaveOut(new Unrenderable(`with the default values of ${chart}, ${error.reason}`, '--values'));
+  for (const { task } of deployments.filter(({ task }) => isOnTrial(candidate, task.options))) {
+    for (const error of task.errors.splice(0)) {
+      if (error instanceof MissingProgram || !mayLackValues(error)) task.errors.push(error);
+      else task.leaveOut(new Unrenderable(`with the default values of ${chart}, ${error.reason}`, '--values'));
     }
   }
 }
 
-async function renderOwnChart(candidate: Candidate, options: RepositoryOptions): Promise<Job> {
+async function renderOwnChart(candidate: Candidate, options: RepositoryOptions): Promise<RenderTask> {
   const { input, path: folder } = candidate;
   const { releaseName: name = DEFAULT_RELEASE_NAME, namespace = 'default', values = [] } = options;
   const file = input.tree.shown(join(folder, CHART_FILE));
   const label = input.tree.shown(folder);
-  const marks = helmMarks(name, namespace);
-  const job = new Job(input.tree, options, { label, place: () => ({ file }), folder, namespace, marks });
+  const tracking = helmTracking(name, namespace);
+  const task = new RenderTask(input.tree, options, { label, place: () => ({ file }), folder, namespace, tracking });
   const release = { name, namespace, values: values.map((given) => ({ file: resolve(given) })) };
-  await job.attempt(() => renderChart(job, { folder }, release), namespace);
-  const incomplete = isOnTrial(candidate, options) && whyDefaultsAreIncomplete(job.manifests);
+  await task.attempt(() => renderChart(task, { folder }, release), namespace);
+  const incomplete = isOnTrial(candidate, options) && whyDefaultsAreIncomplete(task.manifests);
   if (incomplete) {
-    job.manifests.length = 0;
-    job.leaveOut(incomplete);
+    task.manifests.length = 0;
+    task.leaveOut(incomplete);
   }
-  return job;
+  return task;
 }
 
-async function buildOverlay({ input: { tree }, path: folder }: Candidate, options: RepositoryOptions): Promise<Job> {
+async function buildOverlay(
+  { input: { tree }, path: folder }: Candidate,
+  options: RepositoryOptions,
+): Promise<RenderTask> {
   const label = tree.shown(folder);
   const file = tree.shown(kustomizationIn(folder) ?? folder);
-  const job = new Job(tree, options, { label, place: () => ({ file }), folder });
-  job.used.add(folder);
-  await job.attempt((): Promise<Draft[]> => {
+  const task = new RenderTask(tree, options, { label, place: () => ({ file }), folder });
+  task.used.add(folder);
+  await task.attempt((): Promise<Draft[]> => {
     const kustomization = readKustomization(tree, folder);
     if (!kustomization) throw new InputError('its kustomization is not a file', { file: label });
-    return buildKustomization(job, kustomization);
+    return buildKustomization(task, kustomization);
   });
-  return job;
+  return task;
 }

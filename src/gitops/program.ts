@@ -7,14 +7,14 @@ import { MIB } from '../sources/files/limits.js';
 
 const TIME_LIMIT_MS = 180_000;
 const LARGEST_OUTPUT_BYTES = 256 * MIB;
-const LONGEST_COMPLAINT = 600;
+const LONGEST_ERROR = 600;
 
 export interface Run {
   /** `missing`: there is no such program. */
   outcome: 'done' | 'failed' | 'missing';
   output: Buffer;
   /** What it wrote to standard error, or why it was stopped. */
-  complaint: string;
+  stderr: string;
 }
 
 export interface RunOptions {
@@ -36,7 +36,7 @@ export function run(program: string, args: readonly string[], { cwd, env, input 
   } as const;
   return new Promise((resolve) => {
     const child = execFile(program, args, options, (error, output, stderr) => {
-      resolve(error ? failedRun(error, stderr) : { outcome: 'done', output, complaint: stderr.toString() });
+      resolve(error ? failedRun(error, stderr) : { outcome: 'done', output, stderr: stderr.toString() });
     });
     // A program that exits without reading breaks the pipe, and its exit status says why.
     child.stdin?.on('error', () => undefined).end(input);
@@ -45,7 +45,7 @@ export function run(program: string, args: readonly string[], { cwd, env, input 
 
 function failedRun(error: ExecFileException, stderr: Buffer): Run {
   const outcome = error.code === 'ENOENT' ? 'missing' : 'failed';
-  return { outcome, output: Buffer.alloc(0), complaint: causeOf(error, stderr) };
+  return { outcome, output: Buffer.alloc(0), stderr: causeOf(error, stderr) };
 }
 
 function causeOf({ code, killed, message }: ExecFileException, stderr: Buffer): string {
@@ -56,23 +56,23 @@ function causeOf({ code, killed, message }: ExecFileException, stderr: Buffer): 
 }
 
 /** A program's complaint on one line, without its warnings and advice. */
-export function gistOf(complaint: string): string {
-  const fromError = complaint.slice(Math.max(complaint.search(/^(error|fatal):/im), 0));
+export function summarizeError(stderr: string): string {
+  const fromError = stderr.slice(Math.max(stderr.search(/^(error|fatal):/im), 0));
   const gist = fromError
     .replace(/^(error|fatal): |Use --debug flag.*/gi, '')
     .replace(/\s+/g, ' ')
     .trim();
   // Go wraps errors from the outside in, so the cause comes last.
-  return gist.length > LONGEST_COMPLAINT ? `...${gist.slice(-LONGEST_COMPLAINT)}` : gist;
+  return gist.length > LONGEST_ERROR ? `...${gist.slice(-LONGEST_ERROR)}` : gist;
 }
 
 // In the words of `run`, helm, kustomize, git and Go's HTTP client.
-const PASSING_FAULT =
+const TRANSIENT_ERROR =
   /it ran for more than|cannot fetch|cannot be reached|failed to (fetch|download|do request|perform|run ')|timeout running|dial tcp|status code (429|5\d\d)/;
 
 /** Whether a program's complaint is about the network or time, and so says nothing about the files. */
-export function isPassingFault(complaint: string): boolean {
-  return PASSING_FAULT.test(complaint);
+export function isTransientError(stderr: string): boolean {
+  return TRANSIENT_ERROR.test(stderr);
 }
 
 /** Gives `work` an empty folder outside the repository, and removes it afterwards. */

@@ -6,10 +6,10 @@ import { readText } from '../sources/files/text.js';
 import { InputError, type Place } from '../util/errors.js';
 import { withGivenVariables } from './placeholders.js';
 import { substituteIn } from './substitute.js';
-import { type Marks, marked } from './tracking-metadata.js';
+import { type TrackingMetadata, withTrackingMetadata } from './tracking-metadata.js';
 import type { Tree } from './tree.js';
-import type { RepositoryOptions, SourceDoubt, Unchecked } from './types.js';
-import { doubtsAbout } from './unread.js';
+import type { RepositoryOptions, SourceUnreadInput, Unchecked } from './types.js';
+import { unreadInputsIn } from './unread.js';
 
 /** A document that has been parsed or rendered, and not yet type-checked. */
 export type Draft = Pick<Document, 'value' | 'file' | 'locate'>;
@@ -39,15 +39,15 @@ export interface Origin {
   object?: ObjectRef;
   /** Where its objects go, if that is known. */
   namespace?: string;
-  marks?: Marks;
+  tracking?: TrackingMetadata;
   /** The deployer that is being rendered, and those that lead to it. */
   deployers?: readonly KubeObject[];
 }
 
 /** The rendering of one overlay, chart, Kustomization, release or Application, and what came of it. */
-export class Job {
+export class RenderTask {
   readonly manifests: Manifest[] = [];
-  readonly doubts: SourceDoubt[] = [];
+  readonly unreadInputs: SourceUnreadInput[] = [];
   readonly notChecked: Unchecked[] = [];
   readonly errors: InputError[] = [];
   /** The files that went into it, and the folders of its kustomizations and charts. */
@@ -65,7 +65,7 @@ export class Job {
       for (const draft of this.withGivenVariables(await render())) {
         const { manifests, errors } = manifestsIn([draft]);
         for (const manifest of manifests) {
-          const object = marked(inNamespace(manifest.object, defaultNamespace), this.origin.marks);
+          const object = withTrackingMetadata(inNamespace(manifest.object, defaultNamespace), this.origin.tracking);
           this.manifests.push({ ...manifest, object, deployers: this.origin.deployers });
         }
         if (errors.length > 0) this.failInPart(errors, draft.file, JSON.stringify(draft.value));
@@ -81,18 +81,18 @@ export class Job {
   leaveOut({ message, flag }: Unrenderable, place = this.origin.place(), namespace = this.origin.namespace): void {
     const { label, object } = this.origin;
     this.notChecked.push({ file: place.file, line: place.line, object, reason: message, flag });
-    this.doubts.push({ reason: `${label} was not rendered in full`, namespace });
+    this.unreadInputs.push({ reason: `${label} was not rendered in full`, namespace });
   }
 
   fail(error: InputError): void {
     this.errors.push(error);
-    this.doubts.push({ reason: `${this.origin.label} has errors`, namespace: this.origin.namespace });
+    this.unreadInputs.push({ reason: `${this.origin.label} has errors`, namespace: this.origin.namespace });
   }
 
   /** Some of the objects in `text` are broken. */
   failInPart(errors: readonly InputError[], file: string, text: string): void {
     this.errors.push(...errors);
-    this.doubts.push(...doubtsAbout(file, text));
+    this.unreadInputs.push(...unreadInputsIn(file, text));
   }
 
   /** The documents of a file that goes into the rendering. */

@@ -16,10 +16,10 @@ import {
   isDeployer,
   isEntryPoint,
 } from './gitops-kinds.js';
-import { type Deployer, KnownObjects } from './gitops-resource.js';
+import { type GitOpsResource, KnownObjects } from './gitops-resource.js';
 import { placeholderIn } from './placeholders.js';
 import { mapInParallel } from './program.js';
-import { Job, Unrenderable } from './render-task.js';
+import { RenderTask, Unrenderable } from './render-task.js';
 import { refOfObject } from './to-change.js';
 import type { Tree } from './tree.js';
 import type { RepositoryOptions } from './types.js';
@@ -29,20 +29,20 @@ const MOST_VERSIONS = 3;
 const DEEPEST_CHAIN = 20;
 const MOST_DEPLOYERS = 20_000;
 
-export interface Deployment {
-  job: Job;
+export interface RenderedApp {
+  task: RenderTask;
   /** Absent for the cluster in which the first deployers are. */
   cluster?: string;
 }
 
-interface Pending extends Deployment {
+interface Pending extends RenderedApp {
   key: string;
   manifest: Manifest;
-  deployer: Deployer;
+  resource: GitOpsResource;
   depth: number;
 }
 
-function deployerOf(object: KubeObject): Deployer {
+function gitOpsResourceOf(object: KubeObject): GitOpsResource {
   switch (kindOf(object)) {
     case FLUX_KUSTOMIZATION:
       return fluxKustomization(object);
@@ -56,16 +56,16 @@ function deployerOf(object: KubeObject): Deployer {
       return {
         namespace: textOf(valueAt(object.spec, 'targetNamespace')),
         needs: [],
-        render: async (job) => job.leaveOut(new Unrenderable('podflight cannot render this kind')),
+        render: async (task) => task.leaveOut(new Unrenderable('podflight cannot render this kind')),
       };
   }
 }
 
 /** What a wholly remote deployer makes follows from its spec and the objects that it reads. */
-function noteInputs({ job, manifest, deployer }: Pending, known: KnownObjects): void {
-  if (job.used.size > 0 || job.doubts.length === 0) return;
-  const inputs = JSON.stringify([manifest.object.spec, deployer.needs.map((need) => known.find(need))]);
-  if (!inputs.includes('"valueFiles"')) for (const doubt of job.doubts) doubt.inputs = inputs;
+function noteInputs({ task, manifest, resource }: Pending, known: KnownObjects): void {
+  if (task.used.size > 0 || task.unreadInputs.length === 0) return;
+  const inputs = JSON.stringify([manifest.object.spec, resource.needs.map((need) => known.find(need))]);
+  if (!inputs.includes('"valueFiles"')) for (const unreadInput of task.unreadInputs) unreadInput.inputs = inputs;
 }
 
 /** Renders all that the deployers among `seed` apply, and all that the deployers among that apply. */
@@ -73,38 +73,38 @@ export async function followDeployers(
   seed: readonly Manifest[],
   { tree, folder }: { tree: Tree; folder: string },
   options: RepositoryOptions,
-): Promise<Deployment[]> {
+): Promise<RenderedApp[]> {
   const known = new KnownObjects();
   const versions = new Map<string, string[]>();
-  const done = new Map<string, Deployment>();
+  const done = new Map<string, RenderedApp>();
   const pending = new Map<string, Pending>();
 
   function meet(manifests: readonly Manifest[], parent?: Pending): void {
     for (const manifest of manifests) known.add(manifest);
     for (const manifest of manifests.filter(isDeployer)) {
       const object = refOfObject(manifest.object, options.namespace);
-      const deployer = deployerOf(manifest.object);
-      const cluster = deployer.cluster ?? parent?.cluster;
+      const resource = gitOpsResourceOf(manifest.object);
+      const cluster = resource.cluster ?? parent?.cluster;
       // Two files may each declare it, for two clusters that nothing else tells apart.
       const key = `${cluster} ${refKey(object)} ${manifest.file}`;
       const version = JSON.stringify(manifest.object.spec);
       const earlier = versions.get(key) ?? [];
       if (earlier.includes(version) || earlier.length >= MOST_VERSIONS) continue;
       versions.set(key, [...earlier, version]);
-      const namespace = placeholderIn(deployer.namespace ?? '') ? undefined : deployer.namespace;
+      const namespace = placeholderIn(resource.namespace ?? '') ? undefined : resource.namespace;
       const place = (): Place => manifest.locate('metadata.name');
-      const { marks } = deployer;
+      const { tracking } = resource;
       const deployers = [manifest.object, ...(manifest.deployers ?? [])];
-      const origin = { label: describeRef(object), place, folder, object, namespace, marks, deployers };
-      const job = new Job(tree, options, origin);
-      pending.set(key, { key, manifest, deployer, job, cluster, depth: (parent?.depth ?? 0) + 1 });
+      const origin = { label: describeRef(object), place, folder, object, namespace, tracking, deployers };
+      const task = new RenderTask(tree, options, origin);
+      pending.set(key, { key, manifest, resource, task, cluster, depth: (parent?.depth ?? 0) + 1 });
     }
   }
 
   /** Those whose inputs are known go first. When none is left, what is still missing is not in the repository. */
   function nextWave(): Pending[] {
     const all = [...pending.values()];
-    const ready = all.filter(({ deployer }) => deployer.needs.every((need) => known.find(need)));
+    const ready = all.filter(({ resource }) => resource.needs.every((need) => known.find(need)));
     if (ready.length > 0) return ready;
     const entryPoints = all.filter(({ manifest }) => isEntryPoint(manifest));
     const independent = entryPoints.filter(({ manifest }) => !valueAt(manifest.object.spec, 'dependsOn'));
@@ -114,9 +114,11 @@ export async function followDeployers(
   meet(seed);
   while (pending.size > 0) {
     const wave = nextWave();
-    await mapInParallel(wave, async ({ deployer, job, depth }) => {
-      if (depth <= DEEPEST_CHAIN && versions.size <= MOST_DEPLOYERS) return deployer.render(job, known);
-      job.leaveOut(new Unrenderable(`over ${DEEPEST_CHAIN} deployers lead to it, or there are over ${MOST_DEPLOYERS}`));
+    await mapInParallel(wave, async ({ resource, task, depth }) => {
+      if (depth <= DEEPEST_CHAIN && versions.size <= MOST_DEPLOYERS) return resource.render(task, known);
+      task.leaveOut(
+        new Unrenderable(`over ${DEEPEST_CHAIN} deployers lead to it, or there are over ${MOST_DEPLOYERS}`),
+      );
     });
     for (const item of wave) {
       noteInputs(item, known);
@@ -124,7 +126,7 @@ export async function followDeployers(
       done.delete(item.key);
       done.set(item.key, item);
     }
-    for (const item of wave) meet(item.job.manifests, item);
+    for (const item of wave) meet(item.task.manifests, item);
   }
   return [...done.values()];
 }

@@ -1,7 +1,7 @@
 import { join, normalize, resolve } from 'node:path';
 import { placeholderIn } from './placeholders.js';
 import { run } from './program.js';
-import { type Job, Unrenderable } from './render-task.js';
+import { type RenderTask, Unrenderable } from './render-task.js';
 import { foldersUpFrom, isWithin, leavesRepository, realPath, resolveInside, type Tree } from './tree.js';
 
 const remoteNames = new WeakMap<Tree, Promise<string[]>>();
@@ -45,8 +45,13 @@ export interface SourcePath {
  * Finds a path of a source in this repository. If it is not known whether the source is this repository, the path's
  * being here decides. A repository kept as a folder of a larger one is found too.
  */
-export function findSourcePath(job: Job, target: string, source: string, isOwn: boolean | undefined): SourcePath {
-  const { tree, origin } = job;
+export function findSourcePath(
+  task: RenderTask,
+  target: string,
+  source: string,
+  isOwn: boolean | undefined,
+): SourcePath {
+  const { tree, origin } = task;
   const placeholder = placeholderIn(target);
   if (placeholder) throw new Unrenderable(`its path holds the unresolved ${placeholder}`, '--var');
   const relative = normalize(join('.', target));

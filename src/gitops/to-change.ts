@@ -8,20 +8,20 @@ import {
   NODE_POOL,
   WORKLOAD_KINDS,
 } from '../cluster/kinds.js';
-import type { Doubt } from '../cluster/view.js';
+import type { UnreadInput } from '../cluster/view.js';
 import type { KubeObject } from '../kube/types.js';
 import type { Manifest } from '../sources/files/manifests.js';
 import { valueAt } from '../util/json.js';
 import { nameMatcher, placeholderIn } from './placeholders.js';
 import type { ChangeContent, SourceObject, Unchecked } from './types.js';
-import { PRODUCTS } from './unread.js';
+import { OPERATOR_MADE_KINDS } from './unread.js';
 import { type Unresolved, unresolvedIn } from './unresolved.js';
 
 const POD_MAKERS: readonly string[] = ['Pod', ...WORKLOAD_KINDS];
 const NAMESPACED_KINDS = Object.keys(BUILT_IN_KINDS).filter(isBuiltIn).filter(isNamespaced);
 const MOST_FIELDS_NAMED = 3;
 
-export interface Settled extends ChangeContent {
+export interface ChangeWithNotes extends ChangeContent {
   notChecked: Unchecked[];
 }
 
@@ -32,13 +32,17 @@ export function refOfObject(object: KubeObject, defaultNamespace = 'default'): O
 }
 
 /** Turns what was read or rendered into one change, and accounts for whatever in it cannot be judged. */
-export function settle(manifests: readonly Manifest[], doubts: readonly Doubt[], namespace?: string): Settled {
-  const settled: Settled = { objects: [], doubts: [...doubts], notChecked: [] };
-  for (const manifest of withoutReplaced(manifests, namespace, settled.notChecked)) {
-    const object = admit(manifest, refOfObject(manifest.object, namespace), settled);
-    if (object) settled.objects.push(object);
+export function toChange(
+  manifests: readonly Manifest[],
+  unreadInputs: readonly UnreadInput[],
+  namespace?: string,
+): ChangeWithNotes {
+  const change: ChangeWithNotes = { objects: [], unreadInputs: [...unreadInputs], notChecked: [] };
+  for (const manifest of withoutReplaced(manifests, namespace, change.notChecked)) {
+    const object = admit(manifest, refOfObject(manifest.object, namespace), change);
+    if (object) change.objects.push(object);
   }
-  return settled;
+  return change;
 }
 
 /** Of two objects with one name, the later is applied last. */
@@ -70,17 +74,17 @@ function placeOf(manifest: Manifest, field: string): Pick<Unchecked, 'file' | 'l
   return { file, line };
 }
 
-function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, settled: Settled): SourceObject | undefined {
+function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, change: ChangeWithNotes): SourceObject | undefined {
   const { object: raw, locate, file, deployers } = manifest;
   const { kind } = ref;
   if (raw.kind.startsWith('ENC[')) {
-    settled.notChecked.push({ file, reason: 'it is encrypted as a whole' });
-    settled.doubts.push({ reason: `${file} is encrypted` });
+    change.notChecked.push({ file, reason: 'it is encrypted as a whole' });
+    change.unreadInputs.push({ reason: `${file} is encrypted` });
     return undefined;
   }
   if (!isBuiltIn(kind) && valueAt(raw.spec, 'template', 'spec', 'containers')) {
     const reason = 'its pods are made by a controller that podflight does not know';
-    settled.notChecked.push({ ...placeOf(manifest, 'kind'), object: ref, reason });
+    change.notChecked.push({ ...placeOf(manifest, 'kind'), object: ref, reason });
   }
   const unresolved = unresolvedIn(manifest, kind);
   const [first] = unresolved;
@@ -90,18 +94,18 @@ function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, settled: Set
   const namespace = placeholderIn(ref.namespace) ? undefined : ref.namespace || undefined;
   const fields = unresolved.map(({ field }) => field);
   if (!isBuiltIn(kind) && kind !== NODE_POOL) {
-    settled.doubts.push({ reason, namespace, kinds: PRODUCTS });
+    change.unreadInputs.push({ reason, namespace, kinds: OPERATOR_MADE_KINDS });
     return { raw, locate, deployers };
   }
-  settled.notChecked.push({ ...placeOf(manifest, first.field), object: ref, ...explain(unresolved) });
+  change.notChecked.push({ ...placeOf(manifest, first.field), object: ref, ...explain(unresolved) });
   if (!POD_MAKERS.includes(kind)) {
-    settled.doubts.push({ reason, namespace, kinds: [kind], mayName: nameMatcher(ref.name) });
+    change.unreadInputs.push({ reason, namespace, kinds: [kind], mayName: nameMatcher(ref.name) });
     return undefined;
   }
-  if (!namespace) settled.doubts.push({ reason, namespace: ref.namespace, kinds: NAMESPACED_KINDS });
+  if (!namespace) change.unreadInputs.push({ reason, namespace: ref.namespace, kinds: NAMESPACED_KINDS });
   // Other pods may want to be near its pods, or wait for them.
   if (!namespace || fields.some((field) => /metadata\.labels/.test(field))) {
-    settled.doubts.push({ reason, namespace, kinds: ['Pod'] });
+    change.unreadInputs.push({ reason, namespace, kinds: ['Pod'] });
   }
   return { raw, locate, deployers, unresolved: fields };
 }

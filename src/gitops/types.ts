@@ -1,5 +1,5 @@
 import type { ObjectRef } from '../cluster/facts/meta.js';
-import type { Doubt } from '../cluster/view.js';
+import type { UnreadInput } from '../cluster/view.js';
 import type { KubeObject } from '../kube/types.js';
 import type { Location } from '../sources/files/documents.js';
 import type { InputError } from '../util/errors.js';
@@ -33,14 +33,14 @@ export interface SourceObject {
   deployers?: readonly KubeObject[];
 }
 
-export interface SourceDoubt extends Doubt {
+export interface SourceUnreadInput extends UnreadInput {
   /** All that decides what the unrendered thing makes, where that is known. */
   inputs?: string;
 }
 
 export interface ChangeContent {
   objects: SourceObject[];
-  doubts: SourceDoubt[];
+  unreadInputs: SourceUnreadInput[];
 }
 
 /** What is applied to one cluster together. */

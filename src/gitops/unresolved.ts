@@ -1,6 +1,6 @@
 import { isBuiltIn, type Kind, NODE_POOL } from '../cluster/kinds.js';
-import type { Shape } from '../kube/schema/schema.js';
-import { shapeOf } from '../sources/files/kind-schemas.js';
+import type { Schema } from '../kube/schema/schema.js';
+import { schemaOf } from '../sources/files/kind-schemas.js';
 import { fieldOf } from '../sources/files/lines.js';
 import type { Manifest } from '../sources/files/manifests.js';
 import { isMap } from '../util/json.js';
@@ -21,9 +21,9 @@ const DATA = /^(data|stringData|binaryData)$/;
 const NAMES_A_PRODUCT = /^metadata\.name(space)?$|(secretName|secretKey|target\.name)$/;
 const KINDS_SELECTED_BY_LABEL = ['Pod', 'Namespace', 'Node', 'PersistentVolume'];
 
-export function childShape(shape: Shape | undefined, key: string | number): Shape | undefined {
-  if (shape?.is === 'object') return shape.fields.get(String(key));
-  return shape?.is === 'list' || shape?.is === 'map' ? shape.of : undefined;
+export function childSchema(schema: Schema | undefined, key: string | number): Schema | undefined {
+  if (schema?.is === 'object') return schema.fields.get(String(key));
+  return schema?.is === 'list' || schema?.is === 'map' ? schema.of : undefined;
 }
 
 /** The fields that checks read, and whose values are not known yet. */
@@ -37,27 +37,27 @@ export function unresolvedIn({ object, unresolved = [] }: Manifest, kind: Kind):
     if (placeholder) found.push({ field: fieldOf(path), placeholder });
   }
 
-  function visit(value: unknown, shape: Shape | undefined): void {
-    if (!shape && !isCustom) return;
+  function visit(value: unknown, schema: Schema | undefined): void {
+    if (!schema && !isCustom) return;
     if (typeof value === 'string') look(value);
     else if (Array.isArray(value)) {
       for (let index = 0; index < value.length; index++) {
         path.push(index);
-        visit(value[index], childShape(shape, index));
+        visit(value[index], childSchema(schema, index));
         path.pop();
       }
     } else if (isMap(value)) {
       const isData = path.length === 1 && DATA.test(String(path[0]));
       for (const key in value) {
         path.push(key);
-        if (shape?.is === 'map') look(key);
-        if (!isData) visit(value[key], childShape(shape, key));
+        if (schema?.is === 'map') look(key);
+        if (!isData) visit(value[key], childSchema(schema, key));
         path.pop();
       }
     }
   }
 
-  visit(object, shapeOf(kind));
+  visit(object, schemaOf(kind));
   return found.filter(({ field }) => {
     if (isCustom) return NAMES_A_PRODUCT.test(field);
     return !PLAIN_TEXT.test(field) && (!field.startsWith('metadata.labels') || KINDS_SELECTED_BY_LABEL.includes(kind));

@@ -35,7 +35,7 @@ export function withLimitRangeDefaults<C extends Container>(
   return { ...spec, containers: spec.containers.map(fill), initContainers: spec.initContainers?.map(fill) };
 }
 
-export interface RangeBreach {
+export interface RangeViolation {
   resource: string;
   /** Which figure breaks the bound, or is missing. */
   side: 'requests' | 'limits';
@@ -47,8 +47,11 @@ export interface RangeBreach {
 const NOUNS = { requests: 'request', limits: 'limit' } as const;
 
 /** How the figures of one container, pod or claim break an item of a LimitRange. */
-export function rangeBreaches(item: LimitRangeItem, figures: { requests: Amounts; limits: Amounts }): RangeBreach[] {
-  const breaches: RangeBreach[] = [];
+export function rangeViolations(
+  item: LimitRangeItem,
+  figures: { requests: Amounts; limits: Amounts },
+): RangeViolation[] {
+  const breaches: RangeViolation[] = [];
   for (const bound of ['min', 'max'] as const) {
     const word = bound === 'min' ? 'minimum' : 'maximum';
     const needed = bound === 'max' && item.type !== 'PersistentVolumeClaim' ? 'limits' : 'requests';

@@ -6,7 +6,7 @@ export interface SecuredPod {
   spec: PodSpec<Container & { probesOtherHost?: true }>;
 }
 
-export interface Lapse {
+export interface Violation {
   /** Relative to the pod spec. */
   path: string;
   remedy: string;
@@ -20,7 +20,7 @@ export interface Control {
   since?: number;
   /** The baseline control that it makes stricter. */
   replaces?: string;
-  lapses(pod: SecuredPod, minor: number): Lapse[];
+  violations(pod: SecuredPod, minor: number): Violation[];
 }
 
 interface PlacedContext {
@@ -45,11 +45,11 @@ export function where(
   field: string,
   remedy: string,
   isBad: (context: ContainerSecurityContext) => unknown,
-): Lapse[] {
+): Violation[] {
   return contexts.filter(({ context }) => isBad(context)).map(({ path }) => ({ path: `${path}.${field}`, remedy }));
 }
 
-export function addedCapabilities(pod: SecuredPod, allowed: readonly string[]): Lapse[] {
+export function addedCapabilities(pod: SecuredPod, allowed: readonly string[]): Violation[] {
   return containerContexts(pod).flatMap(({ context, path }) =>
     (context.capabilities?.add ?? [])
       .filter((name) => !allowed.includes(name))
@@ -57,7 +57,7 @@ export function addedCapabilities(pod: SecuredPod, allowed: readonly string[]): 
   );
 }
 
-export function unmaskedProc(pod: SecuredPod): Lapse[] {
+export function unmaskedProc(pod: SecuredPod): Violation[] {
   const isUnmasked = ({ procMount }: ContainerSecurityContext): unknown => procMount && procMount !== 'Default';
   return where(containerContexts(pod), 'procMount', 'remove procMount', isUnmasked);
 }
@@ -69,7 +69,7 @@ export function isExcusedByUserNamespace({ spec }: SecuredPod, minor: number): b
 const isUnconfined = (profile?: { type: string }): boolean =>
   !!profile && profile.type !== 'RuntimeDefault' && profile.type !== 'Localhost';
 
-export function unconfinedSeccomp(pod: SecuredPod): Lapse[] {
+export function unconfinedSeccomp(pod: SecuredPod): Violation[] {
   return where(allContexts(pod), 'seccompProfile', 'set seccompProfile.type: RuntimeDefault', ({ seccompProfile }) =>
     isUnconfined(seccompProfile),
   );
@@ -107,22 +107,22 @@ const SELINUX_TYPES = new Map([
 const isAllowed = (since: ReadonlyMap<string, number>, name: string, minor: number): boolean =>
   (since.get(name) ?? Number.POSITIVE_INFINITY) <= minor;
 
-function appArmorLapses(pod: SecuredPod): Lapse[] {
+function appArmorViolations(pod: SecuredPod): Violation[] {
   const remedy = 'use the RuntimeDefault AppArmor profile';
-  const lapses = where(allContexts(pod), 'appArmorProfile', remedy, ({ appArmorProfile }) =>
+  const violations = where(allContexts(pod), 'appArmorProfile', remedy, ({ appArmorProfile }) =>
     isUnconfined(appArmorProfile),
   );
   for (const { container, path } of containersOf(pod.spec)) {
     const profile = pod.annotations[`container.apparmor.security.beta.kubernetes.io/${container.name}`];
     if (profile && profile !== 'runtime/default' && !profile.startsWith('localhost/')) {
-      lapses.push({ path, remedy: `remove the AppArmor annotation of ${container.name}` });
+      violations.push({ path, remedy: `remove the AppArmor annotation of ${container.name}` });
     }
   }
-  return lapses;
+  return violations;
 }
 
 // On the host network every container port becomes a host port.
-function hostPortLapses({ spec }: SecuredPod): Lapse[] {
+function hostPortViolations({ spec }: SecuredPod): Violation[] {
   return containersOf(spec).flatMap(({ container, path }) =>
     (container.ports ?? []).flatMap(({ hostPort }, index) => {
       if (hostPort) return { path: `${path}.ports[${index}].hostPort`, remedy: `remove hostPort ${hostPort}` };
@@ -134,30 +134,31 @@ function hostPortLapses({ spec }: SecuredPod): Lapse[] {
 export const BASELINE_CONTROLS: readonly Control[] = [
   {
     name: 'privileged',
-    lapses: (pod) => where(containerContexts(pod), 'privileged', 'remove privileged', ({ privileged }) => privileged),
+    violations: (pod) =>
+      where(containerContexts(pod), 'privileged', 'remove privileged', ({ privileged }) => privileged),
   },
   {
     name: 'host namespaces',
-    lapses: ({ spec }) =>
+    violations: ({ spec }) =>
       (['hostNetwork', 'hostPID', 'hostIPC'] as const)
         .filter((path) => spec[path])
         .map((path) => ({ path, remedy: `remove ${path}` })),
   },
   {
     name: 'hostPath volumes',
-    lapses: ({ spec }) =>
+    violations: ({ spec }) =>
       (spec.volumes ?? []).flatMap(({ name, hostPath }, index) =>
         hostPath ? { path: `volumes[${index}].hostPath`, remedy: `remove the hostPath volume ${name}` } : [],
       ),
   },
-  { name: 'hostPort', lapses: hostPortLapses },
-  { name: 'non-default capabilities', lapses: (pod) => addedCapabilities(pod, DEFAULT_CAPABILITIES) },
-  { name: 'forbidden AppArmor profile', lapses: appArmorLapses },
-  { name: 'seccompProfile', since: 19, lapses: unconfinedSeccomp },
-  { name: 'procMount', lapses: (pod, minor) => (isExcusedByUserNamespace(pod, minor) ? [] : unmaskedProc(pod)) },
+  { name: 'hostPort', violations: hostPortViolations },
+  { name: 'non-default capabilities', violations: (pod) => addedCapabilities(pod, DEFAULT_CAPABILITIES) },
+  { name: 'forbidden AppArmor profile', violations: appArmorViolations },
+  { name: 'seccompProfile', since: 19, violations: unconfinedSeccomp },
+  { name: 'procMount', violations: (pod, minor) => (isExcusedByUserNamespace(pod, minor) ? [] : unmaskedProc(pod)) },
   {
     name: 'seLinuxOptions',
-    lapses: (pod, minor) =>
+    violations: (pod, minor) =>
       where(allContexts(pod), 'seLinuxOptions', 'remove the SELinux user, role and type', ({ seLinuxOptions }) => {
         const { user, role, type } = seLinuxOptions ?? {};
         return user || role || (type && !isAllowed(SELINUX_TYPES, type, minor));
@@ -165,7 +166,7 @@ export const BASELINE_CONTROLS: readonly Control[] = [
   },
   {
     name: 'forbidden sysctls',
-    lapses: ({ spec }, minor) =>
+    violations: ({ spec }, minor) =>
       (spec.securityContext?.sysctls ?? []).flatMap(({ name }, index) =>
         isAllowed(SAFE_SYSCTLS, name, minor)
           ? []
@@ -174,13 +175,13 @@ export const BASELINE_CONTROLS: readonly Control[] = [
   },
   {
     name: 'hostProcess',
-    lapses: (pod) =>
+    violations: (pod) =>
       where(allContexts(pod), 'windowsOptions', 'remove hostProcess', (context) => context.windowsOptions?.hostProcess),
   },
   {
     name: 'probe or lifecycle host',
     since: 34,
-    lapses: ({ spec }) =>
+    violations: ({ spec }) =>
       containersOf(spec)
         .filter(({ container }) => container.probesOtherHost)
         .map(({ path }) => ({ path, remedy: 'remove host from probes and lifecycle hooks' })),

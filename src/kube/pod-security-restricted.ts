@@ -4,10 +4,10 @@ import {
   type Control,
   containerContexts,
   isExcusedByUserNamespace,
-  type Lapse,
   type SecuredPod,
   unconfinedSeccomp,
   unmaskedProc,
+  type Violation,
   where,
 } from './pod-security-baseline.js';
 import type { ContainerSecurityContext } from './types.js';
@@ -21,19 +21,19 @@ function omitted(
   field: string,
   remedy: string,
   lacks: (context: ContainerSecurityContext) => unknown,
-): Lapse[] {
-  return where(containerContexts(pod), field, remedy, lacks).map((lapse) => ({ ...lapse, isOmission: true }));
+): Violation[] {
+  return where(containerContexts(pod), field, remedy, lacks).map((violation) => ({ ...violation, isOmission: true }));
 }
 
-function onLinux(lapses: Control['lapses']): Control['lapses'] {
-  return (pod, minor) => (minor >= 25 && pod.spec.os?.name === 'windows' ? [] : lapses(pod, minor));
+function onLinux(violations: Control['violations']): Control['violations'] {
+  return (pod, minor) => (minor >= 25 && pod.spec.os?.name === 'windows' ? [] : violations(pod, minor));
 }
 
-function asHostUser(lapses: Control['lapses']): Control['lapses'] {
-  return (pod, minor) => (isExcusedByUserNamespace(pod, minor) ? [] : lapses(pod, minor));
+function asHostUser(violations: Control['violations']): Control['violations'] {
+  return (pod, minor) => (isExcusedByUserNamespace(pod, minor) ? [] : violations(pod, minor));
 }
 
-function escalationLapses(pod: SecuredPod): Lapse[] {
+function escalationViolations(pod: SecuredPod): Violation[] {
   const field = 'allowPrivilegeEscalation';
   const remedy = `set ${field}: false`;
   return [
@@ -42,7 +42,7 @@ function escalationLapses(pod: SecuredPod): Lapse[] {
   ];
 }
 
-function rootLapses(pod: SecuredPod): Lapse[] {
+function rootViolations(pod: SecuredPod): Violation[] {
   const field = 'runAsNonRoot';
   const remedy = `set ${field}: true`;
   return [
@@ -56,7 +56,7 @@ function rootLapses(pod: SecuredPod): Lapse[] {
   ];
 }
 
-function seccompLapses(pod: SecuredPod): Lapse[] {
+function seccompViolations(pod: SecuredPod): Violation[] {
   const field = 'seccompProfile';
   const lacks = (context: ContainerSecurityContext): boolean => !(context[field] ?? pod.spec.securityContext?.[field]);
   return [...unconfinedSeccomp(pod), ...omitted(pod, field, `set ${field}.type: RuntimeDefault`, lacks)];
@@ -66,19 +66,19 @@ export const RESTRICTED_CONTROLS: readonly Control[] = [
   {
     name: 'restricted volume types',
     replaces: 'hostPath volumes',
-    lapses: ({ spec }) =>
+    violations: ({ spec }) =>
       (spec.volumes ?? []).flatMap((volume, index) => {
         const source = Object.keys(volume).find((field) => !VOLUME_FIELDS.has(field));
         if (!source) return [];
         return { path: `volumes[${index}].${source}`, remedy: `remove the ${source} volume ${volume.name}` };
       }),
   },
-  { name: 'allowPrivilegeEscalation != false', since: 8, lapses: onLinux(escalationLapses) },
+  { name: 'allowPrivilegeEscalation != false', since: 8, violations: onLinux(escalationViolations) },
   {
     name: 'unrestricted capabilities',
     since: 22,
     replaces: 'non-default capabilities',
-    lapses: onLinux((pod) => [
+    violations: onLinux((pod) => [
       ...addedCapabilities(pod, ['NET_BIND_SERVICE']),
       ...omitted(
         pod,
@@ -88,14 +88,14 @@ export const RESTRICTED_CONTROLS: readonly Control[] = [
       ),
     ]),
   },
-  { name: 'runAsNonRoot != true', lapses: asHostUser(rootLapses) },
+  { name: 'runAsNonRoot != true', violations: asHostUser(rootViolations) },
   {
     name: 'runAsUser=0',
     since: 23,
-    lapses: asHostUser((pod) =>
+    violations: asHostUser((pod) =>
       where(allContexts(pod), 'runAsUser', 'use a runAsUser other than 0', ({ runAsUser }) => runAsUser === 0),
     ),
   },
-  { name: 'seccompProfile', since: 19, replaces: 'seccompProfile', lapses: onLinux(seccompLapses) },
-  { name: 'procMount', replaces: 'procMount', lapses: unmaskedProc },
+  { name: 'seccompProfile', since: 19, replaces: 'seccompProfile', violations: onLinux(seccompViolations) },
+  { name: 'procMount', replaces: 'procMount', violations: unmaskedProc },
 ];

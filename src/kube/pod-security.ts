@@ -1,4 +1,4 @@
-import { BASELINE_CONTROLS, type Control, type Lapse, type SecuredPod } from './pod-security-baseline.js';
+import { BASELINE_CONTROLS, type Control, type SecuredPod, type Violation } from './pod-security-baseline.js';
 import { RESTRICTED_CONTROLS } from './pod-security-restricted.js';
 import type { Labels } from './types.js';
 
@@ -15,7 +15,7 @@ export interface SecurityStandard {
   minors: readonly number[];
 }
 
-export interface SecurityBreach extends Lapse {
+export interface SecurityViolation extends Violation {
   /** The control's name in the API server's refusal. */
   control: string;
 }
@@ -29,11 +29,15 @@ export function enforcedStandard(namespaceLabels: Labels): SecurityStandard | un
 }
 
 /** Each way in which the pod breaks the Pod Security Standard of Kubernetes 1.`minor`. */
-export function securityBreaches(pod: SecuredPod, level: SecurityStandard['level'], minor: number): SecurityBreach[] {
+export function securityViolations(
+  pod: SecuredPod,
+  level: SecurityStandard['level'],
+  minor: number,
+): SecurityViolation[] {
   const inForce = (controls: readonly Control[]): Control[] => controls.filter(({ since = 0 }) => since <= minor);
   const strict = level === 'restricted' ? inForce(RESTRICTED_CONTROLS) : [];
   const basic = inForce(BASELINE_CONTROLS).filter(({ name }) => !strict.some(({ replaces }) => replaces === name));
-  return [...basic, ...strict].flatMap(({ name, lapses }) =>
-    lapses(pod, minor).map((lapse) => ({ ...lapse, control: name })),
+  return [...basic, ...strict].flatMap(({ name, violations }) =>
+    violations(pod, minor).map((violation) => ({ ...violation, control: name })),
   );
 }

@@ -24,13 +24,13 @@ export function tolerates(toleration: Toleration, taint: Taint): boolean {
 }
 
 /** Whether the taint keeps a pod with these tolerations from being scheduled. */
-export function repels(taint: Taint, tolerations: readonly Toleration[] | undefined): boolean {
+export function isUntolerated(taint: Taint, tolerations: readonly Toleration[] | undefined): boolean {
   if (taint.effect === 'PreferNoSchedule') return false;
   return !tolerations?.some((toleration) => tolerates(toleration, taint));
 }
 
 // Set and lifted by controllers as nodes start, drain or recover.
-const PASSING_TAINTS = [
+const TRANSIENT_TAINTS = [
   /^node\.kubernetes\.io\//,
   /^node\.cloudprovider\.kubernetes\.io\//,
   /^(ToBeDeletedByClusterAutoscaler|DeletionCandidateOfClusterAutoscaler)$/,
@@ -44,8 +44,8 @@ const PASSING_TAINTS = [
 ];
 
 /** Whether the taint usually goes away by itself. */
-export function isPassingTaint(taint: Taint): boolean {
-  return PASSING_TAINTS.some((pattern) => pattern.test(taint.key));
+export function isTransientTaint(taint: Taint): boolean {
+  return TRANSIENT_TAINTS.some((pattern) => pattern.test(taint.key));
 }
 
 export function describeTaint({ key, value, effect }: Taint): string {

@@ -40,7 +40,7 @@ export interface Requester {
 }
 
 export interface AdmissionRequest {
-  door: 'admission';
+  entryPoint: 'admission';
   now: number;
   operation: 'CREATE' | 'UPDATE' | 'DELETE';
   subResource?: string;
@@ -51,7 +51,7 @@ export interface AdmissionRequest {
 
 /** Through which door a change came. `now` is in epoch milliseconds, for exceptions that expire. */
 export type ReviewRequest =
-  { door: 'check'; now: number } | { door: 'audit'; now: number; restart?: boolean } | AdmissionRequest;
+  { entryPoint: 'check'; now: number } | { entryPoint: 'audit'; now: number; restart?: boolean } | AdmissionRequest;
 
 const SEVERITY: Record<Action, number> = { off: 0, audit: 1, warn: 2, deny: 3 };
 

@@ -16,7 +16,12 @@ function setsUnchanged({ situations, checks = {} }: Settings): boolean {
 }
 
 /** Whether anything has to judge an update that starts no pod. Controllers send these all the time. */
-export function attendsToEdit(policy: Policy, change: Change, view: ClusterView, { user }: AdmissionRequest): boolean {
+export function mustReviewUpdate(
+  policy: Policy,
+  change: Change,
+  view: ClusterView,
+  { user }: AdmissionRequest,
+): boolean {
   const object = change.applied[0]?.fact;
   if (!object) return false;
   // No shipped policy has a built-in check look at them.

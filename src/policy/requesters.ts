@@ -7,7 +7,7 @@ const SERVICE_ACCOUNT = 'system:serviceaccount:';
 const AUTOSCALER = /scaler|autoscaling|\bkeda\b|\bkueue\b|\bknative-serving\b/;
 // Without per-controller credentials, the HPA and the garbage collector both act as the controller manager.
 const CONTROLLER_MANAGER = 'system:kube-controller-manager';
-export const CLEANERS = new Set([
+export const GARBAGE_COLLECTORS = new Set([
   CONTROLLER_MANAGER,
   `${SERVICE_ACCOUNT}kube-system:generic-garbage-collector`,
   `${SERVICE_ACCOUNT}kube-system:namespace-controller`,
@@ -16,7 +16,8 @@ export const CLEANERS = new Set([
 /** Why no policy may deny this request: nobody would read the denial, and it would be retried for ever. */
 export function reasonNeverToDeny(policy: Policy, request: AdmissionRequest): string | undefined {
   const { username } = request.user;
-  if (request.operation === 'DELETE' && CLEANERS.has(username)) return "Kubernetes' own clean-up is never denied";
+  if (request.operation === 'DELETE' && GARBAGE_COLLECTORS.has(username))
+    return "Kubernetes' own clean-up is never denied";
   const isAutoscaler =
     policy.isDeclaredAutoscaler(username) ||
     (username.startsWith(SERVICE_ACCOUNT) && AUTOSCALER.test(username)) ||

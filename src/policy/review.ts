@@ -4,10 +4,10 @@ import type { ImageLookup } from '../checks/images/image-facts.js';
 import type { Change } from '../cluster/change.js';
 import { type Fact, isWorkload } from '../cluster/facts/fact.js';
 import type { ClusterView } from '../cluster/view.js';
-import { type Judgement, type JudgeOptions, judge } from '../engine/evaluate.js';
+import { type EvaluateOptions, type Evaluation, evaluate } from '../engine/evaluate.js';
 import { decide } from './decide.js';
 import type { AdmissionRequest, Decision, ReviewRequest } from './decision.js';
-import { attendsToEdit } from './edits.js';
+import { mustReviewUpdate } from './edits.js';
 import { TemplateMutator } from './mutation/templates.js';
 import { changesPodSpecs, type Policy } from './policy.js';
 import { ruleCheck } from './rules/rule-check.js';
@@ -23,17 +23,17 @@ export function review(
   images?: ImageLookup,
 ): Decision {
   const templates = new TemplateMutator(policy);
-  const user = request.door === 'admission' ? request.user : undefined;
-  const options: JudgeOptions = {
+  const user = request.entryPoint === 'admission' ? request.user : undefined;
+  const options: EvaluateOptions = {
     rules: [...policy.rules.values()].map((rule) => ruleCheck(rule, (subject) => templates.podOf(subject), user)),
     mutatePod: changesPodSpecs(policy) ? (subject, laid) => templates.mutate(subject, laid) : undefined,
     declared: policy.declared,
-    reveal: request.door === 'admission' ? policy.reveal : REVEAL_EVERYTHING,
+    reveal: request.entryPoint === 'admission' ? policy.reveal : REVEAL_EVERYTHING,
     images,
-    restart: request.door === 'audit' && request.restart,
+    restart: request.entryPoint === 'audit' && request.restart,
   };
-  if (request.door === 'admission') return reviewAdmission(policy, change, view, request, options);
-  return decideAll(policy, judge(change, view, options), change, view, request.now);
+  if (request.entryPoint === 'admission') return reviewAdmission(policy, change, view, request, options);
+  return decideAll(policy, evaluate(change, view, options), change, view, request.now);
 }
 
 function reviewAdmission(
@@ -41,34 +41,35 @@ function reviewAdmission(
   change: Change,
   view: ClusterView,
   request: AdmissionRequest,
-  options: JudgeOptions,
+  options: EvaluateOptions,
 ): Decision {
   const next = change.applied[0]?.fact;
   const previous = request.operation === 'UPDATE' ? replacedBy(change, view) : undefined;
   const isUnchanged = !!previous && !!next && startsNoPod(previous, next);
-  const isSkipped = next?.deleting || (isUnchanged && !attendsToEdit(policy, change, view, request));
+  const isSkipped = next?.deleting || (isUnchanged && !mustReviewUpdate(policy, change, view, request));
   if (isSkipped) return { allowed: true, findings: [], notChecked: [], workloads: 0 };
 
-  const judgement = judge(change, view, options);
+  const evaluation = evaluate(change, view, options);
   // An edit that starts no pod can still break a rule, such as one on labels.
   const mayBeNew = ({ check }: Finding): boolean => !isUnchanged || policy.rules.has(check);
   const old = previous && { applied: [{ fact: previous, raw: request.oldObject, previous }] };
-  const before = old && judgement.findings.some(mayBeNew) ? judge(old, view, options).findings.filter(mayBeNew) : [];
-  const isRollback = judgement.workloads.some((workload) => workload.isRollback);
-  return decideAll(policy, judgement, change, view, request.now, { request, isUnchanged, isRollback, before });
+  const before =
+    old && evaluation.findings.some(mayBeNew) ? evaluate(old, view, options).findings.filter(mayBeNew) : [];
+  const isRollback = evaluation.workloads.some((workload) => workload.isRollback);
+  return decideAll(policy, evaluation, change, view, request.now, { request, isUnchanged, isRollback, before });
 }
 
 /** The Pod or workload that an UPDATE replaces. */
 function replacedBy({ applied: [update] }: Change, view: ClusterView): Fact | undefined {
   if (!update || update.previous === null) return undefined;
   const { kind, namespace, name } = update.fact;
-  const previous = update.previous ?? view.peek(kind, namespace, name);
+  const previous = update.previous ?? view.getCached(kind, namespace, name);
   return previous && (previous.kind === 'Pod' || isWorkload(previous)) ? previous : undefined;
 }
 
 function decideAll(
   policy: Policy,
-  { findings, notChecked, workloads }: Judgement,
+  { findings, notChecked, workloads }: Evaluation,
   change: Change,
   view: ClusterView,
   now: number,

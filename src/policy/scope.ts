@@ -16,7 +16,7 @@ export interface ObjectScope extends Scope {
 export const NAME_LABEL = 'kubernetes.io/metadata.name';
 
 export function namespaceLabelsOf(view: ClusterView, namespace: string, added?: Labels): Labels {
-  return { ...view.peek('Namespace', '', namespace)?.labels, ...added, [NAME_LABEL]: namespace };
+  return { ...view.getCached('Namespace', '', namespace)?.labels, ...added, [NAME_LABEL]: namespace };
 }
 
 function unseen(ref: ObjectRef): FactMeta {
@@ -30,7 +30,7 @@ export function scopesOf(change: Change, view: ClusterView, user?: Requester): (
   for (const { fact } of change.applied) changed.set(refKey(fact), fact);
   return (ref) => {
     const { kind, namespace, name } = ref;
-    const object = changed.get(refKey(ref)) ?? view.peek(kind as Kind, namespace, name) ?? unseen(ref);
+    const object = changed.get(refKey(ref)) ?? view.getCached(kind as Kind, namespace, name) ?? unseen(ref);
     const owners = ownerChain(view, object).slice(1);
     if ((owners.at(-1) ?? object).controller) owners.push(unseen(topOwner(view, object)));
     const added = changed.get(refKey({ kind: 'Namespace', namespace: '', name: namespace }))?.labels;

@@ -36,12 +36,18 @@ export interface TestResult {
 function decisionsOf(policy: Policy, { manifests, view, cluster, user, now }: TestCase): Decision[] {
   const stored = new Map(cluster.map((raw) => [refKey(toFact(raw)), raw]));
   const applied: Applied[] = manifests.map((raw) => ({ fact: toFact(raw), raw }));
-  if (!user) return [review(policy, { applied }, view, { door: 'check', now })];
+  if (!user) return [review(policy, { applied }, view, { entryPoint: 'check', now })];
   return applied.map((entry) => {
     const oldObject = stored.get(refKey(entry.fact));
     const { kind, namespace, name } = entry.fact;
-    const operation = view.peek(kind, namespace, name) ? 'UPDATE' : 'CREATE';
-    const decision = review(policy, { applied: [entry] }, view, { door: 'admission', now, operation, user, oldObject });
+    const operation = view.getCached(kind, namespace, name) ? 'UPDATE' : 'CREATE';
+    const decision = review(policy, { applied: [entry] }, view, {
+      entryPoint: 'admission',
+      now,
+      operation,
+      user,
+      oldObject,
+    });
     if (decision.allowed) {
       view.put(entry.fact);
       if (entry.raw) stored.set(refKey(entry.fact), entry.raw);

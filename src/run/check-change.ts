@@ -25,7 +25,11 @@ interface Sourced {
   sourceOf(ref: ObjectRef): SourceObject | undefined;
 }
 
-function sourced({ objects, doubts }: ChangeContent, deleted: readonly SourceObject[], namespace?: string): Sourced {
+function sourced(
+  { objects, unreadInputs }: ChangeContent,
+  deleted: readonly SourceObject[],
+  namespace?: string,
+): Sourced {
   const apply = (sources: readonly SourceObject[]): Change['applied'] =>
     toApplied(
       sources.map(({ raw }) => raw),
@@ -36,7 +40,7 @@ function sourced({ objects, doubts }: ChangeContent, deleted: readonly SourceObj
   const sources = new Map<string, SourceObject | undefined>();
   for (const [index, fact] of removed.entries()) sources.set(refKey(fact), deleted[index]);
   for (const [index, { fact }] of applied.entries()) sources.set(refKey(fact), objects[index]);
-  return { change: { applied, deleted: removed, doubts }, sourceOf: (ref) => sources.get(refKey(ref)) };
+  return { change: { applied, deleted: removed, unreadInputs }, sourceOf: (ref) => sources.get(refKey(ref)) };
 }
 
 /** A generated Secret or ConfigMap gets a new name with every edit, and is still the same cause. */

@@ -7,7 +7,7 @@ import type { CheckSettings } from './check-settings.js';
 import { NOT_PROBED } from './probing.js';
 
 /** What reading the input left out, and how much it read. */
-export type Reading = Pick<Report, 'notChecked' | 'skipped' | 'errors'> & { filesRead?: number };
+export type InputSummary = Pick<Report, 'notChecked' | 'skipped' | 'errors'> & { filesRead?: number };
 
 const NOTHING_TO_CHECK = 'found no Pod or workload to check (pass --allow-empty if that is expected)';
 
@@ -46,7 +46,7 @@ function findingsOf(
   );
 }
 
-export function reportOf(changes: readonly CheckedChange[], reading: Reading, settings: CheckSettings): Report {
+export function reportOf(changes: readonly CheckedChange[], reading: InputSummary, settings: CheckSettings): Report {
   const total = (count: (change: CheckedChange) => number): number =>
     changes.reduce((sum, change) => sum + count(change), 0);
   const workloads = total((change) => change.workloads);

@@ -32,7 +32,7 @@ export async function createReviewer(
   readCluster?: ObjectReader,
 ): Promise<Reviewer> {
   const decide = (change: Change, images?: ImageLookup): Decision =>
-    review(policy, change, view, { door: 'check', now: Date.now() }, images);
+    review(policy, change, view, { entryPoint: 'check', now: Date.now() }, images);
   if (!probeRegistries) return { review: async (change) => decide(change), close: () => {} };
 
   const { createProber } = await import('../sources/registry/prober.js');

@@ -65,7 +65,7 @@ export async function createChecker({ cluster = [], ...settings }: CheckerOption
     async check(objects) {
       const sources = validated(objects, 'objects');
       const checked = await checkChange(
-        { name: '', objects: sources, doubts: [], deleted: [] },
+        { name: '', objects: sources, unreadInputs: [], deleted: [] },
         reviewer,
         settings.namespace,
       );

@@ -28,13 +28,13 @@ export class Scanner {
     private depth = 0,
   ) {}
 
-  peek(): Token {
+  getCached(): Token {
     this.ahead ??= this.scan();
     return this.ahead;
   }
 
   next(): Token {
-    const token = this.peek();
+    const token = this.getCached();
     this.ahead = undefined;
     return token;
   }

@@ -12,7 +12,7 @@ export interface Wait {
   demand: Demand;
 }
 
-export interface Reading {
+export interface ScriptWaits {
   waits: Wait[];
   /** It runs for ever, whatever the network does. */
   neverExits: boolean;
@@ -39,8 +39,8 @@ const succeeds = ({ next }: Flow): boolean => next !== undefined && next.ok !== 
  * probe always fails, and every other unknown goes whichever way helps, can the command still succeed?
  * Work is bounded by the command's length; what cannot be followed within that gives no wait.
  */
-export function readWaits(args: readonly string[], environment: ReadonlyMap<string, string>): Reading {
-  const reading: Reading = { waits: [], neverExits: false };
+export function readWaits(args: readonly string[], environment: ReadonlyMap<string, string>): ScriptWaits {
+  const reading: ScriptWaits = { waits: [], neverExits: false };
   const length = args.reduce((sum, arg) => sum + arg.length, 0);
   if (length > LONGEST_VALUE) return reading;
   try {
@@ -71,7 +71,7 @@ function runner(args: readonly string[], environment: Machine['environment'], bu
   };
 }
 
-function examine(run: Run, reading: Reading): void {
+function examine(run: Run, reading: ScriptWaits): void {
   const probes = new Map<string, Probe>();
   const { flow } = run(({ host, demand }) => {
     if (probes.size < MOST_PROBES && host.length <= LONGEST_HOST && HOST.test(host))

@@ -25,7 +25,7 @@ export function similarName(name: string, candidates: Iterable<string>): string 
 }
 
 /** Whether similar names are too alike to be two things, as `api` and `app`, or `db-1` and `db-2`, may well be. */
-export function isSlipFor(name: string, meant: string): boolean {
+export function isTypoOf(name: string, meant: string): boolean {
   const [a, b] = [withoutHash(name), withoutHash(meant)];
   if (a === b || differsBySuffix(name, meant)) return true;
   if (a.replace(/\d/g, '') === b.replace(/\d/g, '')) return false;

@@ -1,8 +1,8 @@
 import { kindOf } from '../cluster/kinds.js';
 import type { KubeObject } from '../kube/types.js';
-import { shapeOf } from '../sources/files/kind-schemas.js';
+import { schemaOf } from '../sources/files/kind-schemas.js';
 import { fieldOf } from '../sources/files/lines.js';
-import { conform } from '../sources/files/validate.js';
+import { validateFields } from '../sources/files/validate.js';
 import { isMap } from '../util/json.js';
 
 const API_VERSION = 'admission.k8s.io/v1';
@@ -87,8 +87,8 @@ function isUser(user: unknown): boolean {
 export function refuseMistypedObjects(request: WebhookRequest): void {
   for (const field of OBJECT_FIELDS) {
     const object = request[field];
-    const [misfit] = object ? conform(object, shapeOf(kindOf(object))) : [];
-    if (misfit) throw new BadRequest(`request.${field}.${fieldOf(misfit.path)} ${misfit.problem}`);
+    const [fieldError] = object ? validateFields(object, schemaOf(kindOf(object))) : [];
+    if (fieldError) throw new BadRequest(`request.${field}.${fieldOf(fieldError.path)} ${fieldError.problem}`);
   }
 }
 

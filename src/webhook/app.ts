@@ -1,6 +1,6 @@
 import express, { type ErrorRequestHandler, type Express, type Request, type RequestHandler } from 'express';
 import { BadRequest, requestOf, reviewOf, type Webhook } from './admission-review.js';
-import { type AnswerParts, answer } from './handle-review.js';
+import { handleReview, type ReviewHandlerParts } from './handle-review.js';
 import { fullBucket } from './token-bucket.js';
 
 // An object and its old version, of up to 3 MiB each.
@@ -12,7 +12,7 @@ const JSON_TYPE = 'application/json';
 const NOT_JSON = 'the body is not a valid JSON object';
 const NOT_PLAIN = 'the body must be uncompressed UTF-8';
 
-export interface AppParts extends AnswerParts {
+export interface AppParts extends ReviewHandlerParts {
   isDraining(): boolean;
   /** Runs before a review's body is read. */
   authenticate?: RequestHandler;
@@ -50,7 +50,7 @@ function reviewRoute(parts: AppParts, webhook: Webhook, readBody: RequestHandler
       readBody(incoming, outgoing, (error?: unknown) => (error ? reject(error) : resolve()));
     });
     const request = requestOf(jsonOf(incoming.body));
-    const response = await answer(parts, { webhook, request, receivedAt, timeoutMs: timeoutOf(incoming) });
+    const response = await handleReview(parts, { webhook, request, receivedAt, timeoutMs: timeoutOf(incoming) });
     // The API server does not retry a review whose connection is closed under it, so it is told to leave.
     if (parts.isDraining()) outgoing.setHeader('Connection', 'close');
     outgoing.setHeader('Content-Type', JSON_TYPE);

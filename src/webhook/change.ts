@@ -4,7 +4,7 @@ import { BUILT_IN_KINDS, kindOf, WORKLOAD_KINDS, type WorkloadKind } from '../cl
 import type { ClusterView } from '../cluster/view.js';
 import type { KubeObject } from '../kube/types.js';
 import type { AdmissionRequest } from '../policy/decision.js';
-import { CLEANERS } from '../policy/requesters.js';
+import { GARBAGE_COLLECTORS } from '../policy/requesters.js';
 import type { WebhookRequest } from './admission-review.js';
 
 const MAKES_PODS = new Set<string>(['Pod', ...WORKLOAD_KINDS]);
@@ -19,7 +19,7 @@ export interface Admission {
 
 export function admissionRequestOf(request: WebhookRequest, now: number): AdmissionRequest {
   return {
-    door: 'admission',
+    entryPoint: 'admission',
     now,
     operation: request.operation as AdmissionRequest['operation'],
     subResource: request.subResource || undefined,
@@ -44,7 +44,7 @@ function isOfInterest({ operation, subResource, userInfo }: WebhookRequest, kind
   if (subResource) return false;
   if (MAKES_PODS.has(kind)) return operation === 'CREATE' || operation === 'UPDATE';
   const takesAway = operation === 'UPDATE' || operation === 'DELETE';
-  return USED_BY_PODS.has(kind) && takesAway && !CLEANERS.has(userInfo?.username ?? '');
+  return USED_BY_PODS.has(kind) && takesAway && !GARBAGE_COLLECTORS.has(userInfo?.username ?? '');
 }
 
 /** The kind of workload that the request scales, if it is for a `scale` subresource. */
@@ -81,7 +81,7 @@ export function scalingInView(
   view: ClusterView,
   now: number,
 ): Admission | undefined {
-  const parent = view.peek(kind, request.namespace ?? '', request.name ?? '');
+  const parent = view.getCached(kind, request.namespace ?? '', request.name ?? '');
   if (!parent || !isWorkload(parent)) return undefined;
   const fact = { ...parent, replicas: replicasOf(request.object) };
   const change = { applied: [{ fact, previous: { ...parent, replicas: replicasOf(request.oldObject) } }] };

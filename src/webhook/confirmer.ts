@@ -9,7 +9,7 @@ import type { Kind } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { DecidedFinding, Decision } from '../policy/decision.js';
 import { messageOf } from '../sources/api/api-error.js';
-import { heldFor, layReading, type Reading } from '../sources/api/evidence.js';
+import { applyLiveRead, heldFor, type LiveRead } from '../sources/api/evidence.js';
 import { withTimeout } from '../sources/timeout.js';
 import type { Gap } from './outcome.js';
 import { fullBucket } from './token-bucket.js';
@@ -26,12 +26,12 @@ const UNSHOWN_READS_PER_SECOND = 25;
 const TRUSTED_FOR_MS = 1000;
 const REMEMBERED_CONFIRMATIONS = 2000;
 
-export type EvidenceReader = (evidence: Evidence, held: readonly Fact[], signal: AbortSignal) => Promise<Reading>;
+export type EvidenceReader = (evidence: Evidence, held: readonly Fact[], signal: AbortSignal) => Promise<LiveRead>;
 
 /** Runs a synchronous review in whatever surroundings it needs. */
-export type Surroundings = <T>(review: () => T) => T;
+export type WithLiveReads = <T>(review: () => T) => T;
 
-export interface Judged {
+export interface Reviewed {
   decision?: Decision;
 }
 
@@ -42,12 +42,13 @@ export interface Confirmed<T> {
 }
 
 /** What one review has read, by evidence key. A text says why it could not be read. */
-type Readings = Map<string, Reading | string>;
+type LiveReads = Map<string, LiveRead | string>;
 
 const keyOf = ({ kind, namespace, name, labelSelector }: Evidence): string =>
   `${kind}/${namespace}/${name}?${labelSelector}`;
 
-const isNews = (reading?: Reading | string): boolean => typeof reading === 'object' && reading.isNews;
+const differsFromCache = (liveRead?: LiveRead | string): boolean =>
+  typeof liveRead === 'object' && liveRead.differsFromCache;
 
 const isDenial = ({ action }: DecidedFinding): boolean => action === 'deny';
 
@@ -57,7 +58,7 @@ const kindsReadBy = (check: string): readonly Kind[] => CHECKS.find(({ id }) => 
  * A denial also rests on its namespace's labels, by which the policy may spare it. And a finding names only a few of the
  * nodes that it rules out, where a denial rests on there being no other.
  */
-function groundsOf({ check, object, evidence }: DecidedFinding): readonly Evidence[] {
+function requiredEvidence({ check, object, evidence }: DecidedFinding): readonly Evidence[] {
   const namespace: Evidence = { kind: 'Namespace', namespace: '', name: object.namespace };
   const isAboutNodes = CHECKS.some(({ id, filters }) => id === check && filters);
   return isAboutNodes ? [namespace, ALL_NODES, ...evidence] : [namespace, ...evidence];
@@ -74,7 +75,7 @@ function unconfirmed(finding: DecidedFinding): DecidedFinding {
 /** The watch may be a moment behind: a Secret is often applied milliseconds before the workload that mounts it. */
 export class Confirmer {
   /** Evidence that just bore a finding out, so that a burst of one controller's pods reads it once. */
-  private readonly borneOut = new LRUCache<string, true>({
+  private readonly recentlyConfirmed = new LRUCache<string, true>({
     max: REMEMBERED_CONFIRMATIONS,
     ttl: TRUSTED_FOR_MS,
     ttlResolution: 0,
@@ -92,37 +93,40 @@ export class Confirmer {
    * Reviews, reads the findings' evidence, and reviews again if that is news. A denial that it cannot confirm by
    * `deadline` becomes a warning. Unless `mayDeny`, nobody sees the findings, and a denial is like any other.
    */
-  async confirm<T extends Judged>(
-    review: (within: Surroundings) => T | Promise<T>,
+  async confirm<T extends Reviewed>(
+    review: (within: WithLiveReads) => T | Promise<T>,
     { deadline, mayDeny }: { deadline: number; mayDeny: boolean },
   ): Promise<Confirmed<T>> {
-    const readings: Readings = new Map();
+    const liveReads: LiveReads = new Map();
     let result = await review((work) => work());
     let findings = result.decision?.findings ?? [];
     if (findings.length === 0) return { result, findings, gaps: [] };
     for (let round = 0; round < ROUNDS; round++) {
-      const wanted = this.unread(findings, readings, mayDeny);
+      const wanted = this.unread(findings, liveReads, mayDeny);
       if (wanted.length === 0) break;
       if (!findings.some((finding) => isShown(finding, mayDeny)) && !this.unshownReads.tryRemoveTokens(wanted.length)) {
         return { result, findings: findings.map(unconfirmed), gaps: [] };
       }
       const longestMs = mayDeny && findings.some(isDenial) ? Infinity : LONGEST_WAIT_WITHOUT_DENIAL_MS;
-      await this.readAll(wanted, readings, Math.min(deadline - performance.now(), longestMs));
+      await this.readAll(wanted, liveReads, Math.min(deadline - performance.now(), longestMs));
       // Reviewing again would only pick another sample of the nodes or pods as evidence.
-      if (!wanted.some((evidence) => isNews(readings.get(keyOf(evidence))))) continue;
-      result = await review((work) => this.onReadings(readings, work));
+      if (!wanted.some((evidence) => differsFromCache(liveReads.get(keyOf(evidence))))) continue;
+      result = await review((work) => this.withLiveReads(liveReads, work));
       findings = result.decision?.findings ?? [];
     }
-    this.remember(findings, readings);
-    return { result, ...(mayDeny ? this.withoutDoubtfulDenials(findings, readings) : { findings, gaps: [] }) };
+    this.remember(findings, liveReads);
+    return { result, ...(mayDeny ? this.withoutDoubtfulDenials(findings, liveReads) : { findings, gaps: [] }) };
   }
 
-  private unread(findings: readonly DecidedFinding[], readings: Readings, mayDeny: boolean): Evidence[] {
+  private unread(findings: readonly DecidedFinding[], liveReads: LiveReads, mayDeny: boolean): Evidence[] {
     if (!this.read) return [];
     const denials = mayDeny ? findings.filter(isDenial) : [];
-    const all = [...denials.flatMap(groundsOf), ...findings.flatMap((finding) => this.worthReading(finding, mayDeny))];
+    const all = [
+      ...denials.flatMap(requiredEvidence),
+      ...findings.flatMap((finding) => this.worthReading(finding, mayDeny)),
+    ];
     const unique = new Map(all.map((evidence) => [keyOf(evidence), evidence]));
-    for (const key of readings.keys()) unique.delete(key);
+    for (const key of liveReads.keys()) unique.delete(key);
     return [...unique.values()].slice(0, READS_PER_REVIEW);
   }
 
@@ -132,21 +136,21 @@ export class Confirmer {
     if (action === 'off') return [];
     const isTold = isShown(finding, mayDeny);
     if (certainty === 'possible') return isTold ? evidence.filter(({ name }) => name !== undefined) : [];
-    return isTold ? evidence : evidence.filter((one) => !this.borneOut.get(keyOf(one)));
+    return isTold ? evidence : evidence.filter((one) => !this.recentlyConfirmed.get(keyOf(one)));
   }
 
-  private async readAll(wanted: readonly Evidence[], readings: Readings, timeoutMs: number): Promise<void> {
+  private async readAll(wanted: readonly Evidence[], liveReads: LiveReads, timeoutMs: number): Promise<void> {
     // Taken now, as the review saw it: the watch may catch up while the reads are under way.
     const reads = wanted.map((evidence) => ({ evidence, held: heldFor(this.view, evidence) }));
     await withTimeout(Math.max(0, timeoutMs), undefined, (signal) => {
       setMaxListeners(0, signal);
       return pLimit(READS_AT_ONCE_PER_REVIEW).map(reads, async ({ evidence, held }) => {
-        readings.set(keyOf(evidence), await this.readOne(evidence, held, signal));
+        liveReads.set(keyOf(evidence), await this.readOne(evidence, held, signal));
       });
     });
   }
 
-  private async readOne(evidence: Evidence, held: readonly Fact[], signal: AbortSignal): Promise<Reading | string> {
+  private async readOne(evidence: Evidence, held: readonly Fact[], signal: AbortSignal): Promise<LiveRead | string> {
     if (!this.read || signal.aborted) return 'there was no time to ask the API server';
     if (this.readsUnderWay >= READS_AT_ONCE) return 'too many reads of the API server are under way';
     this.readsUnderWay++;
@@ -159,26 +163,26 @@ export class Confirmer {
     }
   }
 
-  private onReadings<T>(readings: Readings, work: () => T): T {
+  private withLiveReads<T>(liveReads: LiveReads, work: () => T): T {
     return this.view.trial(() => {
-      for (const reading of readings.values()) if (typeof reading !== 'string') layReading(this.view, reading);
+      for (const liveRead of liveReads.values()) if (typeof liveRead !== 'string') applyLiveRead(this.view, liveRead);
       return work();
     });
   }
 
-  private remember(findings: readonly DecidedFinding[], readings: Readings): void {
+  private remember(findings: readonly DecidedFinding[], liveReads: LiveReads): void {
     for (const { certainty, evidence } of findings) {
       if (certainty !== 'certain') continue;
       for (const key of evidence.map(keyOf)) {
-        if (typeof readings.get(key) === 'object') this.borneOut.set(key, true);
+        if (typeof liveReads.get(key) === 'object') this.recentlyConfirmed.set(key, true);
       }
     }
   }
 
-  private withoutDoubtfulDenials(all: DecidedFinding[], readings: Readings): Omit<Confirmed<never>, 'result'> {
+  private withoutDoubtfulDenials(all: DecidedFinding[], liveReads: LiveReads): Omit<Confirmed<never>, 'result'> {
     const gaps: Gap[] = [];
     const findings = all.map((finding): DecidedFinding => {
-      const doubt = isDenial(finding) ? this.doubtAbout(finding, readings) : undefined;
+      const doubt = isDenial(finding) ? this.doubtAbout(finding, liveReads) : undefined;
       if (!doubt) return finding;
       gaps.push({ cause: 'unconfirmed', check: finding.check, reason: `it could not be confirmed: ${doubt}` });
       return unconfirmed(finding);
@@ -186,13 +190,13 @@ export class Confirmer {
     return { findings, gaps };
   }
 
-  private doubtAbout(denial: DecidedFinding, readings: Readings): string | undefined {
-    const evidence = groundsOf(denial);
+  private doubtAbout(denial: DecidedFinding, liveReads: LiveReads): string | undefined {
+    const evidence = requiredEvidence(denial);
     const kinds = [...evidence.map(({ kind }) => kind), ...kindsReadBy(denial.check)];
     const stale = kinds.map((kind) => this.view.coverage.staleness(kind)).find(Boolean);
     if (stale || !this.read) return stale;
-    const read = evidence.map((one) => readings.get(keyOf(one)));
-    const failure = read.find((reading) => typeof reading === 'string');
+    const read = evidence.map((one) => liveReads.get(keyOf(one)));
+    const failure = read.find((liveRead) => typeof liveRead === 'string');
     const isUnread = read.slice(0, READS_PER_REVIEW).includes(undefined);
     return failure ?? (isUnread ? 'it rests on too many objects to read in time' : undefined);
   }

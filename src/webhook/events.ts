@@ -61,7 +61,8 @@ export class EventRecorder {
     const { view, count } = this.parts;
     for (const finding of findings) {
       const { kind, namespace, name } = finding.object;
-      const object = refKey(finding.object) === refKey(reviewed) ? reviewed : view.peek(kind as Kind, namespace, name);
+      const object =
+        refKey(finding.object) === refKey(reviewed) ? reviewed : view.getCached(kind as Kind, namespace, name);
       if (finding.action === 'off' || !object) continue;
       // A refused creation leaves nothing to attach an Event to, and its requester has the denial.
       if (!object.controller && findings.some(({ action }) => action === 'deny') && !this.storedOwner(object)) continue;
@@ -115,7 +116,7 @@ export class EventRecorder {
     const { view } = this.parts;
     const owner = topOwner(view, object);
     const kind = owner.kind as Kind;
-    const stored = view.peek(kind, owner.namespace, owner.name);
+    const stored = view.getCached(kind, owner.namespace, owner.name);
     if (stored) return !owner.uid || owner.uid === stored.uid ? { ...owner, uid: stored.uid } : undefined;
     const isUnseen = !isBuiltIn(kind) || view.gap(kind, owner.namespace) !== undefined;
     return isUnseen && object.controller && owner.uid ? owner : undefined;

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { messageOf } from '../sources/api/api-error.js';
 import { refuseMistypedObjects, type Webhook, type WebhookRequest, type WebhookResponse } from './admission-review.js';
 import type { EventRecorder } from './events.js';
-import type { Load } from './load-shedder.js';
+import type { LoadShedder } from './load-shedder.js';
 import type { Metrics } from './metrics.js';
 import { notChecked, type Outcome, verdictOf } from './outcome.js';
 import { responseOf } from './response.js';
@@ -12,12 +12,12 @@ import { describeGaps } from './wording.js';
 // The caller rounds its timeout up to a whole second.
 const CALLER_MARGIN_MS = 1100;
 // Kept for answering after the last read has been given up.
-const LAST_WORD_SHARE = 0.1;
+const RESPONSE_RESERVE = 0.1;
 
-export interface AnswerParts {
+export interface ReviewHandlerParts {
   reviewer: Pick<Reviewer, Webhook>;
   isSynced(): boolean;
-  load: Load;
+  load: LoadShedder;
   metrics: Metrics;
   log: Logger;
   events?: Pick<EventRecorder, 'record'>;
@@ -34,7 +34,7 @@ export interface Call {
 const hasFailed = ({ gaps }: Outcome): boolean => gaps.some(({ cause }) => cause === 'error');
 
 /** Answers within the caller's time. It rejects only a malformed review: any fault of its own allows the request. */
-export async function answer(parts: AnswerParts, call: Call): Promise<WebhookResponse> {
+export async function handleReview(parts: ReviewHandlerParts, call: Call): Promise<WebhookResponse> {
   const { uid } = call.request;
   let outcome: Outcome;
   let response: WebhookResponse;
@@ -52,7 +52,7 @@ export async function answer(parts: AnswerParts, call: Call): Promise<WebhookRes
   return response;
 }
 
-async function outcomeOf({ reviewer, isSynced, load }: AnswerParts, call: Call): Promise<Outcome> {
+async function outcomeOf({ reviewer, isSynced, load }: ReviewHandlerParts, call: Call): Promise<Outcome> {
   if (!isSynced()) return notChecked('not_synced', 'podflight has not finished reading the cluster');
   if (!load.admit()) return notChecked('overload', 'podflight is overloaded');
   const now = performance.now();
@@ -65,7 +65,7 @@ async function outcomeOf({ reviewer, isSynced, load }: AnswerParts, call: Call):
   try {
     return await new Promise<Outcome>((resolve, reject) => {
       timer = setTimeout(() => resolve(tooLate()), Math.ceil(leftMs));
-      reviewer[call.webhook](call.request, now + leftMs * (1 - LAST_WORD_SHARE)).then(resolve, reject);
+      reviewer[call.webhook](call.request, now + leftMs * (1 - RESPONSE_RESERVE)).then(resolve, reject);
     });
   } finally {
     load.reviewsUnderWay--;
@@ -73,7 +73,7 @@ async function outcomeOf({ reviewer, isSynced, load }: AnswerParts, call: Call):
   }
 }
 
-function record({ metrics, log, events }: AnswerParts, call: Call, outcome: Outcome, stack?: string): void {
+function record({ metrics, log, events }: ReviewHandlerParts, call: Call, outcome: Outcome, stack?: string): void {
   const { webhook, request, receivedAt } = call;
   const verdict = verdictOf(outcome);
   const durationMs = performance.now() - receivedAt;

@@ -5,7 +5,7 @@ const MOST_REVIEWS_AT_ONCE = 512;
 const REVIEWS_PER_TURN_NEVER_SHED = 8;
 
 /** Tells how long requests wait before the process gets to them. Node queues them where they cannot be counted. */
-export class Load {
+export class LoadShedder {
   reviewsUnderWay = 0;
   private beatAt = performance.now();
   private lastDelayMs = 0;

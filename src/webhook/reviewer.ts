@@ -19,7 +19,7 @@ import {
   scalingInView,
   scalingOfObject,
 } from './change.js';
-import { type Confirmed, Confirmer, type Judged } from './confirmer.js';
+import { type Confirmed, Confirmer, type Reviewed } from './confirmer.js';
 import { gapsOf, notChecked, type Outcome, SKIPPED } from './outcome.js';
 
 // Probes get part of the time, so that some is left to confirm a denial.
@@ -76,7 +76,7 @@ export class Reviewer {
     return { findings: [], gaps: [], patch: result.patch, mutations: result.mutations };
   }
 
-  private confirmed<T extends Judged>(
+  private confirmed<T extends Reviewed>(
     work: (images?: ImageLookup) => T,
     options: { deadline: number; mayDeny: boolean },
   ): Promise<Confirmed<T>> {

@@ -14,7 +14,7 @@ export function audited(
 ) {
   const view = viewOf([nodes, objects]);
   const warningsAbout = ({ kind, name }) => warnings.filter((each) => each.kind === kind && each.name === name);
-  const scene = { view, policy, images, warningsAbout, now: NOW, patientSince: NOW - 300_000, rawOf: () => undefined };
+  const scene = { view, policy, images, warningsAbout, now: NOW, graceCutoff: NOW - 300_000, rawOf: () => undefined };
   const audits = ownersIn(view).map((owner) => auditOwner(owner, scene));
   const failure = audits.flatMap(({ notChecked }) => notChecked).find(({ failed }) => failed);
   if (failure) throw new Error(`${failure.check}: ${failure.reason}`);

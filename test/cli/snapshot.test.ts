@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CHECKS } from '../../src/checks/list.js';
 import { ClusterView } from '../../src/cluster/view.js';
-import { judge } from '../../src/engine/evaluate.js';
+import { evaluate } from '../../src/engine/evaluate.js';
 import { kindsToRead } from '../../src/sources/api/followed-kinds.js';
 import { addSnapshot } from '../../src/sources/snapshot/read.js';
 import { snapshotText } from '../../src/sources/snapshot/write.js';
@@ -94,7 +94,9 @@ test.each(CHECKS)('keeps all that $id reads', ({ doc }) => {
   addSnapshot(JSON.parse([...snapshotText(live, [], new Date())].join('')), 'cluster.json', saved);
   const options = { images: ({ image }) => doc.images?.[image] };
   for (const example of [doc.failing, doc.passing]) {
-    expect(judge(changeOf(example), saved, options).findings).toEqual(judge(changeOf(example), live, options).findings);
+    expect(evaluate(changeOf(example), saved, options).findings).toEqual(
+      evaluate(changeOf(example), live, options).findings,
+    );
   }
 });
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { refKey } from '../../src/cluster/facts/meta.js';
 import { ClusterView } from '../../src/cluster/view.js';
-import { judge } from '../../src/engine/evaluate.js';
+import { evaluate } from '../../src/engine/evaluate.js';
 import { warmIndexes } from '../../src/engine/warm.js';
 import { changeOf, factsOf, viewOf } from '../support/cluster.js';
 import { deployment, node, object, ownedBy, pod, replicaSet } from '../support/objects.js';
@@ -93,7 +93,7 @@ it('keeps every index equal to one rebuilt from scratch, through any events and 
     const latest = new Map();
     for (const { put, remove, review } of history) {
       const [fact] = factsOf(put ?? remove);
-      if (review) judge(changeFrom(review), kept);
+      if (review) evaluate(changeFrom(review), kept);
       else if (put) kept.put(latest.set(refKey(fact), fact).get(refKey(fact)));
       else if (latest.delete(refKey(fact))) kept.remove(fact);
     }
@@ -103,7 +103,7 @@ it('keeps every index equal to one rebuilt from scratch, through any events and 
     expect(kept.indexes.all.size).toBeGreaterThan(10);
     for (const [definition, { state }] of kept.indexes.all)
       expect(unordered(state)).toEqual(unordered(rebuilt.index(definition)));
-    const wordsOf = (view) => judge(changeFrom(last), view).findings.map(({ evidence, ...words }) => words);
+    const wordsOf = (view) => evaluate(changeFrom(last), view).findings.map(({ evidence, ...words }) => words);
     expect(wordsOf(kept)).toEqual(wordsOf(rebuilt));
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
@@ -114,7 +114,7 @@ it("shares a late pod's parts with its siblings, however many other families cam
   const put = (name, family, status) => {
     const owner = replicaSet(family, {}, {}, { uid: family });
     view.put(factsOf({ ...pod(name, port(), { labels: { app: family }, ...ownedBy(owner) }), status })[0]);
-    return view.peek('Pod', 'shop', name);
+    return view.getCached('Pod', 'shop', name);
   };
   const first = put('first', 'web', { phase: 'Running' });
   for (let index = 0; index < 5000; index++) put(`other-${index}`, `family-${index}`, {});
@@ -148,8 +148,8 @@ describe('a lookup', () => {
     const view = viewOf(login);
     const failing = () =>
       view.trial(() => {
-        view.bury(factsOf(login)[0]);
-        view.doubt({ reason: 'a chart was not rendered' });
+        view.markDeleted(factsOf(login)[0]);
+        view.addUnreadInput({ reason: 'a chart was not rendered' });
         throw new Error('oops');
       });
     expect(failing).toThrow('oops');

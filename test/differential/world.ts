@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { judge } from '../../src/engine/evaluate.js';
+import { evaluate } from '../../src/engine/evaluate.js';
 import { changeOf, viewOf } from '../support/cluster.js';
 import { unlessGone, until } from './api.js';
 import { kubelet, provisioner } from './simulators.js';
@@ -23,7 +23,7 @@ const CACHE_LAG_MS = 400;
 export function findingsOn(cluster, apply) {
   const view = viewOf(cluster);
   for (const kind of [...NAMESPACED_KINDS, ...CLUSTER_KINDS]) view.coverage.cover(kind);
-  const { findings, notChecked } = judge(changeOf(JSON.parse(JSON.stringify(apply))), view);
+  const { findings, notChecked } = evaluate(changeOf(JSON.parse(JSON.stringify(apply))), view);
   const failure = notChecked.find(({ failed }) => failed);
   if (failure) throw new Error(`${failure.check} threw: ${failure.reason}`);
   return findings;

@@ -61,7 +61,7 @@ describe('Argo CD Applications of plain folders', () => {
     const { changes, find, gaps } = await read(root, ['argo']);
     expect(gaps).toEqual([reason]);
     expect(find('Deployment shop/web')).toBeUndefined();
-    expect(changes[0].doubts).toMatchObject([{ namespace: 'shop' }]);
+    expect(changes[0].unreadInputs).toMatchObject([{ namespace: 'shop' }]);
   });
 
   it('go by the path where no remote says which repository this is', async () => {

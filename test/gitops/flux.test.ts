@@ -137,7 +137,7 @@ describe('a source', () => {
     });
     const { changes, find, gaps } = await read(root, ['cluster']);
     expect(find('Deployment web') !== undefined).toBe(isFollowed);
-    expect([gaps.length, changes[0].doubts.length]).toEqual(isFollowed ? [0, 0] : [1, 1]);
+    expect([gaps.length, changes[0].unreadInputs.length]).toEqual(isFollowed ? [0, 0] : [1, 1]);
   });
 
   it.each(['../private', './apps/../../private', './link'])('cannot reach outside through %s', async (path) => {

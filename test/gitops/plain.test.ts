@@ -36,7 +36,7 @@ describe('a folder of plain manifests', () => {
     const { names, problems, changes } = await read(root);
     expect(names).toEqual({ '': ['Deployment web'] });
     expect(problems).toEqual([expect.stringMatching(/^broken\.yaml:3: /)]);
-    expect(changes[0].doubts.map(({ kinds }) => kinds)).toEqual([['ConfigMap']]);
+    expect(changes[0].unreadInputs.map(({ kinds }) => kinds)).toEqual([['ConfigMap']]);
   });
 
   it('ends on symbolic links that loop, and reads each file once', async () => {

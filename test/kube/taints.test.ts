@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { repels, tolerates } from '../../src/kube/taints.js';
+import { isUntolerated, tolerates } from '../../src/kube/taints.js';
 
 const SEEDED = { seed: 1, numRuns: 2000 };
 const EFFECTS = ['NoSchedule', 'NoExecute', 'PreferNoSchedule'];
@@ -31,7 +31,7 @@ describe('tolerations', () => {
   it('let a pod past a taint if any one matches, or the taint only states a preference', () => {
     const property = fc.property(fc.array(toleration, { maxLength: 4 }), taint, (all, given) => {
       const isHard = given.effect.startsWith('No');
-      expect(repels(given, all)).toBe(isHard && all.filter((own) => matches(own, given)).length === 0);
+      expect(isUntolerated(given, all)).toBe(isHard && all.filter((own) => matches(own, given)).length === 0);
     });
     fc.assert(property, SEEDED);
   });

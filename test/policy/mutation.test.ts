@@ -209,7 +209,7 @@ describe('templates are judged as their pods will be', () => {
   test('also where only the facts of the template are at hand', async () => {
     const change = { applied: factsOf(deployment('web')).map((fact) => ({ fact })) };
     expect(
-      actions(review(await policyOf({ rules: [TOLERATE] }), change, viewOf(spot), { door: 'audit', now: NOW })),
+      actions(review(await policyOf({ rules: [TOLERATE] }), change, viewOf(spot), { entryPoint: 'audit', now: NOW })),
     ).toEqual([]);
   });
 
@@ -250,7 +250,7 @@ describe('templates are judged as their pods will be', () => {
       await policyOf({ mutations }),
       change,
       viewOf([node('a'), PULL_SECRET]),
-      { door: 'check', now: NOW },
+      { entryPoint: 'check', now: NOW },
       images,
     );
     expect([...asked]).toEqual(['mirror.test/app:1 pull']);

@@ -214,7 +214,7 @@ describe('facts', () => {
 describe('without the object as written, as in an audit', () => {
   async function audited(policy, raw) {
     const applied = factsOf(raw).map((fact) => ({ fact }));
-    return review(await policyOf(policy), { applied }, viewOf([]), { door: 'audit', now: NOW });
+    return review(await policyOf(policy), { applied }, viewOf([]), { entryPoint: 'audit', now: NOW });
   }
 
   test('a rule on what facts keep finds the same', async () => {

@@ -1,7 +1,7 @@
 import { loadAll } from 'js-yaml';
 import { toFact } from '../../src/cluster/facts/fact.js';
 import { ClusterView } from '../../src/cluster/view.js';
-import { judge } from '../../src/engine/evaluate.js';
+import { evaluate } from '../../src/engine/evaluate.js';
 
 export function deepFreeze(value) {
   if (value && typeof value === 'object' && !Object.isFrozen(value)) {
@@ -40,10 +40,10 @@ export const changeOf = (input, deleted = []) => ({
 
 /** Judges `apply` on `cluster`. A check that throws fails the test. */
 export function judged(apply, cluster = [], { complete = true, deleted = [], ...options } = {}) {
-  const judgement = judge(changeOf(apply, deleted), viewOf(cluster, { complete }), options);
-  const failure = judgement.notChecked.find((entry) => entry.failed);
+  const evaluation = evaluate(changeOf(apply, deleted), viewOf(cluster, { complete }), options);
+  const failure = evaluation.notChecked.find((entry) => entry.failed);
   if (failure) throw new Error(`${failure.check}: ${failure.reason}`);
-  return judgement;
+  return evaluation;
 }
 
 /** Such as `['certain missing-secret']`. */

@@ -13,7 +13,7 @@ export const policyOf = (fields) =>
   typeof fields === 'string' ? loadPolicy(fields) : parsePolicy(JSON.stringify(policyDocument(fields)), 'policy.json');
 
 export const admissionRequest = (fields = {}) => ({
-  door: 'admission',
+  entryPoint: 'admission',
   now: NOW,
   operation: 'CREATE',
   user: { username: 'alice', groups: [] },
@@ -29,7 +29,7 @@ function withoutFailures(decision) {
 /** The decision of `check` on `apply`. */
 export async function checked(policy, apply, cluster = [], { complete = true, now = NOW } = {}) {
   const view = viewOf(cluster, { complete });
-  return withoutFailures(review(await policyOf(policy), changeOf(apply), view, { door: 'check', now }));
+  return withoutFailures(review(await policyOf(policy), changeOf(apply), view, { entryPoint: 'check', now }));
 }
 
 /** The decision on one admission request: an UPDATE if there is an `old` version, a DELETE if there is only that. */

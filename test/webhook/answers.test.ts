@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { reviewOf } from '../../demo/webhook.mjs';
 import { CHECKS } from '../../src/checks/list.js';
-import { Load } from '../../src/webhook/load-shedder.js';
+import { LoadShedder } from '../../src/webhook/load-shedder.js';
 import { Metrics } from '../../src/webhook/metrics.js';
 import { ROOT } from '../support/cli.js';
 import { deployment, object, ownedBy, pod, replicaSet } from '../support/objects.js';
@@ -132,7 +132,7 @@ describe('allows what it could not check, and says so', () => {
   });
 
   test('with too many reviews under way', async () => {
-    const load = new Load();
+    const load = new LoadShedder();
     onTestFinished(() => load.stop());
     load.reviewsUnderWay = 512;
     await expectNotChecked(await appOn([], { load }), 'overload', 'overloaded');
@@ -146,7 +146,7 @@ test('a turn of the event loop that runs long sheds its own reviews, and not the
     clock.mockRestore();
     vi.useRealTimers();
   });
-  const load = new Load();
+  const load = new LoadShedder();
   const admittedOf = (count) => Array.from({ length: count }, () => load.admit()).filter(Boolean).length;
   clock.mockReturnValue(400);
   expect(admittedOf(100)).toBe(100);

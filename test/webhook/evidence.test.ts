@@ -23,7 +23,7 @@ describe('while the watch is behind', () => {
     api.put(secret('db'));
     expect(await review(stuckPod)).toEqual(ADMITTED);
     expect(await review(deployment('web', needing('db')))).toEqual(ADMITTED);
-    expect(view.peek('Secret', 'shop', 'db')).toBeUndefined();
+    expect(view.getCached('Secret', 'shop', 'db')).toBeUndefined();
   });
 
   test('what one read uncovers is read in turn', async () => {
@@ -134,7 +134,7 @@ test('a watch that catches up during the reads does not leave the first verdict 
   api.fault = ({ verb }, response) => {
     if (verb !== 'get') return false;
     api.put(secret('db'));
-    soon(() => expect(view.peek('Secret', 'shop', 'db')).toBeDefined()).then(() =>
+    soon(() => expect(view.getCached('Secret', 'shop', 'db')).toBeDefined()).then(() =>
       reply(response, 200, api.stored('Secret')[0]),
     );
     return true;

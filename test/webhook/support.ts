@@ -3,7 +3,7 @@ import supertest from 'supertest';
 import { onTestFinished, vi } from 'vitest';
 import { reviewOf } from '../../demo/webhook.mjs';
 import { ClusterView } from '../../src/cluster/view.js';
-import { ClusterFollower } from '../../src/sources/api/informer.js';
+import { ClusterInformer } from '../../src/sources/api/informer.js';
 import { loadPolicy } from '../../src/sources/policy-file/load.js';
 import { createWebhookApp } from '../../src/webhook/app.js';
 import { EventRecorder } from '../../src/webhook/events.js';
@@ -59,8 +59,8 @@ export async function liveAppOn(objects = [], options = {}) {
   const api = await startApiServer([NODES, objects]);
   const view = new ClusterView();
   const log = { info() {}, warn() {} };
-  const follower = new ClusterFollower(api.client, view, { log, timing: { watchSeconds: 120, firstRetryMs: 10 } });
-  onTestFinished(() => follower.stop());
-  await follower.start();
+  const informer = new ClusterInformer(api.client, view, { log, timing: { watchSeconds: 120, firstRetryMs: 10 } });
+  onTestFinished(() => informer.stop());
+  await informer.start();
   return { api, ...(await appOf({ view, client: api.client, ...options })) };
 }

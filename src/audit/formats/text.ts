@@ -7,7 +7,7 @@ import { counted, listed } from '../../util/phrases.js';
 import { type AuditReport, type AuditSummary, allGaps, failsRun, type ReportedAuditFinding } from '../report.js';
 import type { AuditFinding } from '../types.js';
 
-export function verdictOf({ when, certainty, action }: AuditFinding): string {
+export function auditLabel({ when, certainty, action }: AuditFinding): string {
   if (action === 'off') return 'excused';
   if (when === 'rule') return 'breaks rule';
   if (when === 'now') return 'stuck now';
@@ -35,7 +35,7 @@ function notesOf(finding: AuditFinding): [string, string | undefined][] {
 }
 
 function findingLines(finding: ReportedAuditFinding, owner: ObjectRef, paint: Paint): string[] {
-  const verdict = paint(finding.action === 'off' ? 'dim' : finding.fails ? 'red' : 'yellow', verdictOf(finding));
+  const verdict = paint(finding.action === 'off' ? 'dim' : finding.fails ? 'red' : 'yellow', auditLabel(finding));
   const where = whereOf(finding, owner);
   return [
     `  ${verdict}  ${paint('dim', `[${finding.check}]`)}`,

@@ -2,7 +2,7 @@ import type { LimitRangeFact } from '../../cluster/facts/admission.js';
 import { describeRef } from '../../cluster/facts/meta.js';
 import { admittedSpec } from '../../kube/admitted-pod.js';
 import { containersOf } from '../../kube/containers.js';
-import { type RangeBreach, rangeBreaches, withLimitRangeDefaults } from '../../kube/limit-range.js';
+import { type RangeViolation, rangeViolations, withLimitRangeDefaults } from '../../kube/limit-range.js';
 import { resourceFaults } from '../../kube/resource-faults.js';
 import { amountsOf, podTotals } from '../../kube/resources.js';
 import type { PodSpec } from '../../kube/types.js';
@@ -34,7 +34,7 @@ export const limitRangeViolation: Check = {
   run,
 };
 
-type Violation = Omit<Observation, 'certainty'>;
+type RangeFinding = Omit<Observation, 'certainty'>;
 
 function run(subject: Subject, { view, notChecked }: CheckContext): Observation[] {
   if (!createsPods(subject)) return [];
@@ -45,7 +45,7 @@ function run(subject: Subject, { view, notChecked }: CheckContext): Observation[
   if (ranges.length === 0) return [];
 
   const evidence: Evidence[] = [{ kind: 'LimitRange', namespace }];
-  const observed = (violations: readonly Violation[], doubt = ''): Observation[] =>
+  const observed = (violations: readonly RangeFinding[], doubt = ''): Observation[] =>
     [...new Map(violations.toReversed().map((violation) => [violation.cause, violation])).values()].map(
       (violation) => ({
         ...violation,
@@ -67,7 +67,7 @@ function run(subject: Subject, { view, notChecked }: CheckContext): Observation[
   ];
 }
 
-function podViolations(subject: Subject, spec: PodSpec, ranges: readonly LimitRangeFact[]): Violation[] {
+function podViolations(subject: Subject, spec: PodSpec, ranges: readonly LimitRangeFact[]): RangeFinding[] {
   const holders = [
     ...containersOf(spec).map(({ container: { name, resources }, path }) => ({
       type: 'Container',
@@ -86,9 +86,9 @@ function podViolations(subject: Subject, spec: PodSpec, ranges: readonly LimitRa
   for (const range of ranges) {
     for (const item of range.limits) {
       for (const { who, path, figures } of holders.filter(({ type }) => type === item.type)) {
-        for (const breach of rangeBreaches(item, figures)) {
-          const field = fieldPath(`${subject.specPath}.${path}.resources.${breach.side}`, breach.resource);
-          violations.push({ ...outOfRange(subject, range, item.type, who, breach), field });
+        for (const violation of rangeViolations(item, figures)) {
+          const field = fieldPath(`${subject.specPath}.${path}.resources.${violation.side}`, violation.resource);
+          violations.push({ ...outOfRange(subject, range, item.type, who, violation), field });
         }
       }
     }
@@ -96,18 +96,20 @@ function podViolations(subject: Subject, spec: PodSpec, ranges: readonly LimitRa
   return violations;
 }
 
-function claimViolations(subject: Subject, ranges: readonly LimitRangeFact[]): Violation[] {
+function claimViolations(subject: Subject, ranges: readonly LimitRangeFact[]): RangeFinding[] {
   const items = ranges.flatMap((range) =>
     range.limits.filter(({ type }) => type === 'PersistentVolumeClaim').map((item) => ({ range, item })),
   );
   if (items.length === 0) return [];
-  const byTemplate = new Map<string, Violation & { pods: { stuck: number; wanted: number } }>();
+  const byTemplate = new Map<string, RangeFinding & { pods: { stuck: number; wanted: number } }>();
   const wanted = newPodCount(subject);
   for (const [{ isPerPod, name, field, spec }, count] of claimsOf(subject)) {
     if (!isPerPod) continue;
     const figures = { requests: amountsOf(spec.resources?.requests), limits: amountsOf({}) };
     const [violation] = items.flatMap(({ range, item }) =>
-      rangeBreaches(item, figures).map((breach) => outOfRange(subject, range, item.type, `claim ${name}`, breach)),
+      rangeViolations(item, figures).map((violation) =>
+        outOfRange(subject, range, item.type, `claim ${name}`, violation),
+      ),
     );
     if (!violation) continue;
     const pods = { stuck: 0, wanted };
@@ -123,8 +125,8 @@ function outOfRange(
   range: LimitRangeFact,
   type: string,
   who: string,
-  { resource, bound, complaint }: RangeBreach,
-): Omit<Violation, 'field'> {
+  { resource, bound, complaint }: RangeViolation,
+): Omit<RangeFinding, 'field'> {
   const words = {
     min: `minimum ${resource} usage per ${type}`,
     max: `maximum ${resource} usage per ${type}`,
@@ -139,7 +141,7 @@ function outOfRange(
 }
 
 /** Faults that the pod has only once the ranges' defaults are in. Those it has anyway belong to `invalid-pod`. */
-function contradictingDefaults(subject: Subject, spec: PodSpec, ranges: readonly LimitRangeFact[]): Violation[] {
+function contradictingDefaults(subject: Subject, spec: PodSpec, ranges: readonly LimitRangeFact[]): RangeFinding[] {
   const faults = resourceFaults(spec);
   if (faults.length === 0) return [];
   const own = resourceFaults(admittedSpec(writtenSpec(subject), {}, { limitRanges: [] })).map(({ key }) => key);

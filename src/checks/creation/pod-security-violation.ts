@@ -3,9 +3,9 @@ import { refKey } from '../../cluster/facts/meta.js';
 import {
   ENFORCE_LABEL,
   enforcedStandard,
-  type SecurityBreach,
   type SecurityStandard,
-  securityBreaches,
+  type SecurityViolation,
+  securityViolations,
 } from '../../kube/pod-security.js';
 import type { SecuredPod } from '../../kube/pod-security-baseline.js';
 import { listed } from '../../util/phrases.js';
@@ -43,19 +43,19 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   const namespace = lookup.fact;
   const standard = enforcedStandard(namespace.labels);
   if (!standard) return [];
-  const byVersion = standard.minors.map((minor) => securityBreaches(subject.pod, standard.level, minor));
+  const byVersion = standard.minors.map((minor) => securityViolations(subject.pod, standard.level, minor));
   const isVersionBound = byVersion.some((found) => found.length === 0);
-  const breaches = withoutWhatAdmissionAdds(byVersion.flat(), namespace);
-  const [first] = breaches;
+  const violations = withoutWhatAdmissionAdds(byVersion.flat(), namespace);
+  const [first] = violations;
   if (!first) return [];
 
-  const controls = [...new Set(breaches.map(({ control }) => control))];
+  const controls = [...new Set(violations.map(({ control }) => control))];
   const versionDoubt = isVersionBound ? 'whether it is refused depends on the version of Kubernetes' : undefined;
   const doubt = isRefusedWith(subject, 'violates PodSecurity')
     ? undefined
     : (versionDoubt ?? exemptionHint(subject) ?? contradiction(subject, controls, namespace, standard, context));
   const remedies = listed(
-    breaches.map(({ remedy }) => remedy),
+    violations.map(({ remedy }) => remedy),
     5,
   );
   return [
@@ -73,8 +73,11 @@ function run(subject: Subject, context: CheckContext): Observation[] {
 }
 
 /** OpenShift's security context constraints fill in what a restricted pod leaves out. */
-function withoutWhatAdmissionAdds(breaches: SecurityBreach[], { annotations }: NamespaceFact): SecurityBreach[] {
-  return annotations['openshift.io/sa.scc.uid-range'] ? breaches.filter(({ isOmission }) => !isOmission) : breaches;
+function withoutWhatAdmissionAdds(
+  violations: SecurityViolation[],
+  { annotations }: NamespaceFact,
+): SecurityViolation[] {
+  return annotations['openshift.io/sa.scc.uid-range'] ? violations.filter(({ isOmission }) => !isOmission) : violations;
 }
 
 /** Exemptions are in the API server's configuration file, which no object shows. */
@@ -92,7 +95,7 @@ function contradiction(
   context: CheckContext,
 ): string | undefined {
   const broken = (pod: SecuredPod): string[] =>
-    minors.flatMap((minor) => securityBreaches(pod, level, minor).map(({ control }) => control));
+    minors.flatMap((minor) => securityViolations(pod, level, minor).map(({ control }) => control));
   const template = templateOf(subject.previous ?? subject.object);
   const [pod] = presentPods(subject);
   if (!pod || !template) return undefined;

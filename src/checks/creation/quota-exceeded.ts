@@ -10,7 +10,7 @@ import { newPodCount, presentPods, type Subject } from '../subject.js';
 import { createsPods, isRefusedWith, refusal, templateOf } from './new-pods.js';
 import { type Demand, demandsOf, fittingCount, runsToCompletion, scopeGap } from './quota-demand.js';
 import { exhaustedObjectCounts } from './quota-objects.js';
-import { type Ledger, ledgerEvidence, quotaEvidence, quotasOf, sum, tightLedgers } from './quota-usage.js';
+import { type QuotaUsage, quotaEvidence, quotasNearLimit, quotasOf, sum, usageEvidence } from './quota-usage.js';
 
 const web = (replicas: number): string =>
   exampleWorkload('Deployment', 'web', {
@@ -90,30 +90,30 @@ function unstated(subject: Subject, quota: QuotaFact, { view, notChecked }: Chec
 }
 
 interface Shortfall {
-  ledger: Ledger;
+  usage: QuotaUsage;
   isCertain: boolean;
   fitting: number;
   rivals: readonly Subject[];
   /** Counted against the room too. */
-  passing: bigint;
+  transient: bigint;
 }
 
 /** The quota's tightest resource. */
 function shortfall(subject: Subject, quota: QuotaFact, context: CheckContext): Observation | undefined {
-  const ledgers = tightLedgers(quota, context).filter(({ asked }) => asked.get(subject));
-  if (ledgers.length === 0) return undefined;
+  const usages = quotasNearLimit(quota, context).filter(({ asked }) => asked.get(subject));
+  if (usages.length === 0) return undefined;
   const demands = demandsOf(context.view, quota, subject);
-  const found = ledgers.flatMap((ledger) => shortfallIn(ledger, subject, demands) ?? []);
+  const found = usages.flatMap((usage) => shortfallIn(usage, subject, demands) ?? []);
   const [worst] = found.sort((a, b) => Number(b.isCertain) - Number(a.isCertain) || a.fitting - b.fitting);
   if (worst) return describe(subject, worst);
-  for (const { gap } of ledgers) if (gap) context.notChecked(`the use of ${describeRef(quota)} is unknown: ${gap}`);
+  for (const { gap } of usages) if (gap) context.notChecked(`the use of ${describeRef(quota)} is unknown: ${gap}`);
   return undefined;
 }
 
-function shortfallIn(ledger: Ledger, subject: Subject, demands: readonly Demand[]): Shortfall | undefined {
-  const { resource, hard, lasting, asked } = ledger;
+function shortfallIn(usage: QuotaUsage, subject: Subject, demands: readonly Demand[]): Shortfall | undefined {
+  const { resource, hard, permanent, asked } = usage;
   const wanted = newPodCount(subject);
-  const fitBeside = (taken: bigint): number => fittingCount(demands, resource, hard - lasting - taken);
+  const fitBeside = (taken: bigint): number => fittingCount(demands, resource, hard - permanent - taken);
   const takesTurns = runsToCompletion(subject);
   // Which workload loses a race for quota is luck. The finding goes to those that ask for the most.
   const own = asked.get(subject) ?? 0n;
@@ -124,22 +124,22 @@ function shortfallIn(ledger: Ledger, subject: Subject, demands: readonly Demand[
   );
   const rivals = ahead.map(([other]) => other);
   const taken = sum(ahead.map(([, amount]) => amount));
-  if (takesTurns && fitBeside(0n) === 0) return { ledger, isCertain: true, fitting: 0, rivals: [], passing: 0n };
+  if (takesTurns && fitBeside(0n) === 0) return { usage, isCertain: true, fitting: 0, rivals: [], transient: 0n };
   if (fitBeside(taken) < wanted)
-    return { ledger, isCertain: !takesTurns, fitting: fitBeside(taken), rivals, passing: 0n };
-  const fitting = fitBeside(taken + ledger.passing);
-  return fitting < wanted ? { ledger, isCertain: false, fitting, rivals, passing: ledger.passing } : undefined;
+    return { usage, isCertain: !takesTurns, fitting: fitBeside(taken), rivals, transient: 0n };
+  const fitting = fitBeside(taken + usage.transient);
+  return fitting < wanted ? { usage, isCertain: false, fitting, rivals, transient: usage.transient } : undefined;
 }
 
-function describe(subject: Subject, { ledger, isCertain, fitting, rivals, passing }: Shortfall): Observation {
-  const { quota, resource, hard, lasting, asked } = ledger;
+function describe(subject: Subject, { usage, isCertain, fitting, rivals, transient }: Shortfall): Observation {
+  const { quota, resource, hard, permanent, asked } = usage;
   const show = (amount: bigint): string => formatQuantity(resource, amount);
   const wanted = newPodCount(subject);
   const rivalNames = rivals.map(({ object }) => describeRef(object)).sort();
   const facts = [
     `${counted(wanted, 'new pod')} ${wanted === 1 ? 'needs' : 'need'} ${show(asked.get(subject) ?? 0n)} of ${resource}, and ${describeRef(quota)} allows ${show(hard)}`,
-    lasting > 0n && `${show(lasting)} is used by ${listed(ledger.holders())}`,
-    passing > 0n && `${show(passing)} is in use that may end`,
+    permanent > 0n && `${show(permanent)} is used by ${listed(usage.holders())}`,
+    transient > 0n && `${show(transient)} is in use that may end`,
     rivals.length > 0 &&
       `${show(sum(rivals.map((rival) => asked.get(rival) ?? 0n)))} goes to ${listed(rivalNames)} in this change`,
     fitting > 0 && `${fitting} of ${wanted} fit${runsToCompletion(subject) ? ', so they must take turns' : ''}`,
@@ -153,7 +153,7 @@ function describe(subject: Subject, { ledger, isCertain, fitting, rivals, passin
     fix: `ask for less${fitting > 0 ? ' or for fewer pods' : ''}, or raise ${resource} in the quota`,
     pods: { stuck: wanted - fitting, wanted },
     curable: true,
-    evidence: ledgerEvidence(ledger),
+    evidence: usageEvidence(usage),
   };
 }
 

@@ -5,7 +5,7 @@ import type { CheckContext, Observation } from '../check.js';
 import { newPodCount, type Subject } from '../subject.js';
 import { createsPods, refusal } from './new-pods.js';
 import { runsToCompletion } from './quota-demand.js';
-import { type Ledger, ledgerEvidence, quotasOf, sum, tightLedgers } from './quota-usage.js';
+import { type QuotaUsage, quotasNearLimit, quotasOf, sum, usageEvidence } from './quota-usage.js';
 
 const MOST_PODS_FOLLOWED = 20_000;
 
@@ -23,17 +23,17 @@ export function quotaDeadlocks(subject: Subject, context: CheckContext): Observa
   if (subject.pods.outdated.length === 0 || !createsPods(subject)) return [];
   if (takenDownFirst(subject) >= subject.replicas) return [];
   return quotasOf(subject, context).flatMap((quota) => {
-    const ledgers = tightLedgers(quota, context);
-    if (ledgers.length > 0 && newPodCount(subject) > MOST_PODS_FOLLOWED) {
+    const usages = quotasNearLimit(quota, context);
+    if (usages.length > 0 && newPodCount(subject) > MOST_PODS_FOLLOWED) {
       context.notChecked(`a rollout under a quota is followed for at most ${MOST_PODS_FOLLOWED} pods`);
       return [];
     }
-    const found = ledgers.flatMap((ledger) => deadlockIn(ledger, subject) ?? []);
+    const found = usages.flatMap((usage) => deadlockIn(usage, subject) ?? []);
     return found.find(({ certainty }) => certainty === 'certain') ?? found[0] ?? [];
   });
 }
 
-function heldByOldPods({ replaced }: Ledger, { pods }: Subject): bigint[] {
+function heldByOldPods({ replaced }: QuotaUsage, { pods }: Subject): bigint[] {
   return pods.outdated.map((pod) => replaced.get(pod) ?? 0n).sort((a, b) => Number(a - b));
 }
 
@@ -55,37 +55,38 @@ function hangsAfter(
   return undefined;
 }
 
-function deadlockIn(ledger: Ledger, subject: Subject): Observation | undefined {
-  const { quota, resource, hard, lasting, passing, asked } = ledger;
+function deadlockIn(usage: QuotaUsage, subject: Subject): Observation | undefined {
+  const { quota, resource, hard, permanent, transient, asked } = usage;
   const wanted = newPodCount(subject);
   const own = asked.get(subject) ?? 0n;
   const rivals = [...asked].filter(([other]) => other !== subject && !runsToCompletion(other));
   // A rival that surges never gives up its share. Any other may, at just the right moment.
   const rivalsAtLeast = sum(
     rivals.map(([other, amount]) => {
-      const held = takenDownFirst(other) === 0 ? sum(heldByOldPods(ledger, other)) : 0n;
+      const held = takenDownFirst(other) === 0 ? sum(heldByOldPods(usage, other)) : 0n;
       return held < amount ? held : amount;
     }),
   );
-  const room = hard - lasting - rivalsAtLeast;
-  const leastRoom = hard - lasting - sum(rivals.map(([, amount]) => amount));
+  const room = hard - permanent - rivalsAtLeast;
+  const leastRoom = hard - permanent - sum(rivals.map(([, amount]) => amount));
   // With no room for the end state either, the finding is `quota-exceeded`.
   if (own === 0n || own > leastRoom) return undefined;
 
   const each = own / BigInt(wanted);
-  const old = heldByOldPods(ledger, subject);
+  const old = heldByOldPods(usage, subject);
   // A Deployment that is scaled up in the same edit first scales up its old ReplicaSet.
   const extra = subject.object.kind === 'Deployment' ? Math.max(0, wanted - old.length) : 0;
   const mostOld = [...old, ...Array<bigint>(extra).fill(old.at(-1) ?? 0n)].reverse();
   const down = takenDownFirst(subject);
   const certain = hangsAfter(subject, down, each, old, room);
   const started =
-    certain ?? (own > leastRoom - passing ? undefined : hangsAfter(subject, down, each, mostOld, leastRoom - passing));
+    certain ??
+    (own > leastRoom - transient ? undefined : hangsAfter(subject, down, each, mostOld, leastRoom - transient));
   if (started === undefined) return undefined;
 
   const show = (amount: bigint): string => formatQuantity(resource, amount);
-  const isOneEnough = down === 0 && hangsAfter(subject, 1, each, mostOld, leastRoom - passing) === undefined;
-  const others = certain === undefined ? hard - leastRoom + passing : hard - room;
+  const isOneEnough = down === 0 && hangsAfter(subject, 1, each, mostOld, leastRoom - transient) === undefined;
+  const others = certain === undefined ? hard - leastRoom + transient : hard - room;
   const isDeployment = subject.object.kind === 'Deployment';
   const drastic = isDeployment ? 'use strategy.type: Recreate' : 'delete the old pods after the update';
   return {
@@ -97,6 +98,6 @@ function deadlockIn(ledger: Ledger, subject: Subject): Observation | undefined {
     fix: `${isOneEnough ? 'set maxSurge: 0 and maxUnavailable: 1' : drastic}, or raise ${resource} in the quota`,
     pods: { stuck: wanted - started, wanted },
     curable: true,
-    evidence: ledgerEvidence({ ...ledger, lasting: lasting + sum(old) }),
+    evidence: usageEvidence({ ...usage, permanent: permanent + sum(old) }),
   };
 }

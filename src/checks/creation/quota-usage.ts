@@ -14,14 +14,14 @@ import { createsPods } from './new-pods.js';
 import { claimCharge, demandsOf, totalOf } from './quota-demand.js';
 
 /** One resource of one quota that the change may exhaust. */
-export interface Ledger {
+export interface QuotaUsage {
   quota: QuotaFact;
   resource: string;
   hard: bigint;
   /** Held by what stays. */
-  lasting: bigint;
+  permanent: bigint;
   /** Held by what is ending, or by something that the view does not show. */
-  passing: bigint;
+  transient: bigint;
   /** What each workload of the change asks for. */
   asked: ReadonlyMap<Subject, bigint>;
   /** What each pod that the change replaces holds until then. */
@@ -32,21 +32,21 @@ export interface Ledger {
   gap?: string;
 }
 
-const ledgersOfChange = perChange(() => new Map<QuotaFact, Ledger[]>());
+const usagesOfChange = perChange(() => new Map<QuotaFact, QuotaUsage[]>());
 
 export function quotasOf({ object }: Subject, { view }: ChangeContext): QuotaFact[] {
   return view.coverage.staleness('ResourceQuota') ? [] : view.list('ResourceQuota', object.namespace);
 }
 
 /** Pods and claims are counted only for the resources where the quota's own status leaves too little room. */
-export function tightLedgers(quota: QuotaFact, context: ChangeContext): Ledger[] {
-  const known = ledgersOfChange(context).get(quota);
+export function quotasNearLimit(quota: QuotaFact, context: ChangeContext): QuotaUsage[] {
+  const known = usagesOfChange(context).get(quota);
   if (known) return known;
   const { view, change } = context;
   const subjects = context.subjects.filter(({ object }) => object.namespace === quota.namespace);
   const demands = subjects.map((subject) => [subject, demandsOf(view, quota, subject)] as const);
   const addsClaims = change.applied.some(({ fact }) => fact.kind === 'PersistentVolumeClaim');
-  const ledgers = Object.entries(quota.hard).flatMap(([resource, limit]) => {
+  const usages = Object.entries(quota.hard).flatMap(([resource, limit]) => {
     const asked = new Map(demands.map(([subject, demand]) => [subject, totalOf(demand, resource)]));
     const total = sum(asked.values());
     const hard = thousandths(limit);
@@ -54,8 +54,8 @@ export function tightLedgers(quota: QuotaFact, context: ChangeContext): Ledger[]
     if (total === 0n || (used !== undefined && thousandths(used) + total <= hard)) return [];
     return { quota, resource, hard, asked, ...countUse(quota, resource, subjects, context) };
   });
-  ledgersOfChange(context).set(quota, ledgers);
-  return ledgers;
+  usagesOfChange(context).set(quota, usages);
+  return usages;
 }
 
 export function sum(amounts: Iterable<bigint>): bigint {
@@ -68,16 +68,16 @@ export function quotaEvidence({ namespace, name }: QuotaFact): Evidence[] {
   return [{ kind: 'ResourceQuota', namespace, name }];
 }
 
-export function ledgerEvidence({ quota, resource, lasting }: Ledger): Evidence[] {
+export function usageEvidence({ quota, resource, permanent }: QuotaUsage): Evidence[] {
   const holders: Evidence = { kind: holderKind(resource), namespace: quota.namespace };
-  return lasting > 0n ? [...quotaEvidence(quota), holders] : quotaEvidence(quota);
+  return permanent > 0n ? [...quotaEvidence(quota), holders] : quotaEvidence(quota);
 }
 
 function holderKind(resource: string): 'Pod' | 'PersistentVolumeClaim' {
   return isClaimResource(resource) ? 'PersistentVolumeClaim' : 'Pod';
 }
 
-type Use = Pick<Ledger, 'lasting' | 'passing' | 'replaced' | 'holders' | 'gap'>;
+type Use = Pick<QuotaUsage, 'permanent' | 'transient' | 'replaced' | 'holders' | 'gap'>;
 
 function countUse(quota: QuotaFact, resource: string, subjects: readonly Subject[], context: ChangeContext): Use {
   const { view, change } = context;
@@ -88,7 +88,7 @@ function countUse(quota: QuotaFact, resource: string, subjects: readonly Subject
   const added = new Set<FactMeta>(change.applied.filter(({ previous }) => !previous).map(({ fact }) => fact));
   const held = new Map<FactMeta, bigint>();
   const replaced = new Map<PodFact, bigint>();
-  let passing = 0n;
+  let transient = 0n;
   let explained = 0n;
   for (const fact of view.coverage.staleness(kind) ? [] : view.list(kind, namespace)) {
     const charge = fact.kind === 'Pod' ? podCharge(quota, fact) : claimCharge(view, quota, fact);
@@ -96,10 +96,10 @@ function countUse(quota: QuotaFact, resource: string, subjects: readonly Subject
     if (amount === 0n || unborn.has(fact)) continue;
     if (!added.has(fact)) explained += amount;
     // An ephemeral volume's claim goes with its pod.
-    const owner = fact.controller?.kind === 'Pod' ? view.peek('Pod', namespace, fact.controller.name) : undefined;
+    const owner = fact.controller?.kind === 'Pod' ? view.getCached('Pod', namespace, fact.controller.name) : undefined;
     const pod = fact.kind === 'Pod' ? fact : owner;
     if (pod && leaving.has(pod)) replaced.set(pod, (replaced.get(pod) ?? 0n) + amount);
-    else if (fact.deleting || (pod && isEnding(view, pod))) passing += amount;
+    else if (fact.deleting || (pod && isEnding(view, pod))) transient += amount;
     else held.set(fact, amount);
   }
 
@@ -109,9 +109,9 @@ function countUse(quota: QuotaFact, resource: string, subjects: readonly Subject
   const mayBeOwn =
     change.deleted.some((fact) => fact.namespace === namespace) ||
     (!isSeen && subjects.some(({ previous }) => previous));
-  if (unexplained > 0n && !mayBeOwn) passing += unexplained;
+  if (unexplained > 0n && !mayBeOwn) transient += unexplained;
   const gap = mayBeOwn || quota.used?.[resource] === undefined ? view.gap(kind, namespace) : undefined;
-  return { lasting: sum(held.values()), passing, replaced, gap, holders: () => largestHolders(view, held) };
+  return { permanent: sum(held.values()), transient, replaced, gap, holders: () => largestHolders(view, held) };
 }
 
 function podCharge({ scopes }: QuotaFact, pod: PodFact): ReadonlyMap<string, bigint> | undefined {

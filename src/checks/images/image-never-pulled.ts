@@ -2,7 +2,7 @@ import type { NodeFact } from '../../cluster/facts/node.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { EXAMPLE_NODE, podRunning } from './example.js';
-import { reachOver } from './impact.js';
+import { impactOnNodes } from './impact.js';
 import { nodeTrustFor } from './node-trust.js';
 import { isInUse, nodesLacking, podsFail } from './pull-history.js';
 import { imagesOf, oncePerCause, type Pull } from './pulls.js';
@@ -25,24 +25,24 @@ export const imageNeverPulled: Check = {
   },
   run: (subject, context) =>
     oncePerCause(imagesOf(subject).pulls, (pull) =>
-      pull.policy === 'Never' ? judge(subject, pull, context) : undefined,
+      pull.policy === 'Never' ? evaluatePull(subject, pull, context) : undefined,
     ),
 };
 
-function judge(subject: Subject, pull: Pull, context: CheckContext): Observation | undefined {
+function evaluatePull(subject: Subject, pull: Pull, context: CheckContext): Observation | undefined {
   const { view } = context;
   const { image, reference } = pull;
-  const eligible = context.eligibleNodes();
-  if (!eligible) context.notChecked(`no node is known, so none can be asked for image ${image}`);
-  const lacking = nodesLacking(view, eligible ?? [], reference);
-  if (!eligible || lacking.length === 0) return undefined;
-  const isWitnessed = podsFail(view, 'never', reference);
+  const feasible = context.feasibleNodes();
+  if (!feasible) context.notChecked(`no node is known, so none can be asked for image ${image}`);
+  const lacking = nodesLacking(view, feasible ?? [], reference);
+  if (!feasible || lacking.length === 0) return undefined;
+  const alreadyFailing = podsFail(view, 'never', reference);
   // Pods run it although no node lists it, so the lists say nothing.
-  if (!isWitnessed && lacking.length === eligible.length && isInUse(view, reference)) return undefined;
+  if (!alreadyFailing && lacking.length === feasible.length && isInUse(view, reference)) return undefined;
   const isSure =
     lacking.every((node) => podsFail(view, 'never', reference, node)) ||
     (lacking.every(listsAll) && nodeTrustFor(reference.registry, context).every(({ isDeclared }) => isDeclared));
-  const { limit, ...extent } = reachOver(subject, lacking, eligible, isSure && !context.mayGainNodes());
+  const { limit, ...extent } = impactOnNodes(subject, lacking, feasible, isSure && !context.mayGainNodes());
   const where = limit || ', on any node that it can use';
   return {
     ...extent,

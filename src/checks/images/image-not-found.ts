@@ -2,7 +2,7 @@ import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
 import { podRunning } from './example.js';
-import { PULL_BACK_OFF, reachOfFailure } from './impact.js';
+import { impactOfFailure, PULL_BACK_OFF } from './impact.js';
 import { podsFail, warmPullHistory } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
 import { credentialSources, lackedCredentials } from './secret-notes.js';
@@ -24,10 +24,11 @@ export const imageNotFound: Check = {
     passing: podRunning('registry.example/web:1.4.0'),
   },
   warm: warmPullHistory,
-  run: (subject, context) => oncePerCause(probedPulls(subject, context), (pull) => judge(subject, pull, context)),
+  run: (subject, context) =>
+    oncePerCause(probedPulls(subject, context), (pull) => evaluatePull(subject, pull, context)),
 };
 
-function judge(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
+function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
   // Said here alone, though the other image checks lack the same answer.
   for (const { facts } of attemptsWith('unavailable', pull)) context.notChecked(`image ${pull.image}: ${facts.reason}`);
   const failed = attemptsWith('not-found', pull).filter((each) => !lackedCredentials(subject, each, context));
@@ -35,9 +36,9 @@ function judge(subject: Subject, pull: ProbedPull, context: CheckContext): Obser
   const { registry, repository, tag, digest, canonical } = pull.reference;
   // Some registries hide private images, so a Secret that is yet to come may be the cure.
   const awaitsSecret = failed.some(({ facts }) => facts.secrets?.some(({ problem }) => problem === 'unread'));
-  const reach = reachOfFailure(subject, pull, failed, podsFail(context.view, 'not-found', pull.reference), context);
-  if (!reach) return undefined;
-  const { limit, ...extent } = reach;
+  const impact = impactOfFailure(subject, pull, failed, podsFail(context.view, 'not-found', pull.reference), context);
+  if (!impact) return undefined;
+  const { limit, ...extent } = impact;
   const version = digest ? 'that digest' : `tag ${tag ?? 'latest'}`;
   return {
     ...extent,

@@ -5,7 +5,7 @@ import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { askDetail, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
 import { EXAMPLE_NODE, podRunning } from './example.js';
-import { PULL_BACK_OFF, reachOver } from './impact.js';
+import { impactOnNodes, PULL_BACK_OFF } from './impact.js';
 import { clusterPlatforms, platformNamed, platformNameOf } from './node-platforms.js';
 import { nodesLacking, podsFail, runsReady } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
@@ -31,10 +31,11 @@ export const imagePlatformMismatch: Check = {
     passing: podRunning('registry.example/web:1'),
   },
   warm: clusterPlatforms,
-  run: (subject, context) => oncePerCause(probedPulls(subject, context), (pull) => judge(subject, pull, context)),
+  run: (subject, context) =>
+    oncePerCause(probedPulls(subject, context), (pull) => evaluatePull(subject, pull, context)),
 };
 
-function judge(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
+function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
   const { view } = context;
   const [found] = attemptsWith('found', pull);
   if (!found || !pull.container) return undefined;
@@ -47,14 +48,14 @@ function judge(subject: Subject, pull: ProbedPull, context: CheckContext): Obser
   const entries = platforms.map((platform) => ({ platform }));
   const unserved = inCluster.filter((name) => !pickPlatform(entries, platformNamed(name)));
   if (unserved.length === 0) return undefined;
-  const eligible = context.eligibleNodes() ?? [];
-  const unsuited = eligible.filter((node) => unserved.includes(platformNameOf(node) ?? ''));
+  const feasible = context.feasibleNodes() ?? [];
+  const unsuited = feasible.filter((node) => unserved.includes(platformNameOf(node) ?? ''));
   const failing = isIndex && pull.policy !== 'Always' ? nodesLacking(view, unsuited, pull.reference) : unsuited;
   if (failing.length === 0) return undefined;
   const isKnown = found.isConclusive || podsFail(view, 'platform', pull.reference);
   const mayLandElsewhere = subject.object.kind !== 'DaemonSet' && context.mayGainNodes();
   // A single manifest is pulled anyway, and a node may emulate its platform.
-  const { limit, ...extent } = reachOver(subject, failing, eligible, !!isIndex && isKnown && !mayLandElsewhere);
+  const { limit, ...extent } = impactOnNodes(subject, failing, feasible, !!isIndex && isKnown && !mayLandElsewhere);
   const built = listed(platforms.map(describePlatform));
   return {
     ...extent,

@@ -5,7 +5,7 @@ import type { Subject } from '../subject.js';
 import { type Attempt, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
 import { podRunning } from './example.js';
 import type { SecretProblem } from './image-facts.js';
-import { PULL_BACK_OFF, reachOfFailure } from './impact.js';
+import { impactOfFailure, PULL_BACK_OFF } from './impact.js';
 import { pulledWithoutSecret } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
 import { credentialSources, lackedCredentials } from './secret-notes.js';
@@ -31,10 +31,11 @@ export const imagePullDenied: Check = {
     failing: podRunning('registry.example/private/web:1'),
     passing: podRunning('registry.example/public/web:1'),
   },
-  run: (subject, context) => oncePerCause(probedPulls(subject, context), (pull) => judge(subject, pull, context)),
+  run: (subject, context) =>
+    oncePerCause(probedPulls(subject, context), (pull) => evaluatePull(subject, pull, context)),
 };
 
-function judge(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
+function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
   const failed = attemptsWith('denied', pull);
   if (!failed[0]) return undefined;
   const notes = failed[0].facts.secrets ?? [];
@@ -46,8 +47,8 @@ function judge(subject: Subject, pull: ProbedPull, context: CheckContext): Obser
       return undefined;
     }
   }
-  const reach = reachOfFailure(subject, pull, failed, false, context);
-  if (!reach) return undefined;
+  const impact = impactOfFailure(subject, pull, failed, false, context);
+  if (!impact) return undefined;
   const { registry, repository } = pull.reference;
   const reasons = (broken.length ? broken : notes).map(
     ({ name, problem }) => `pull Secret ${name} ${describe(problem, pull.reference)}`,
@@ -56,7 +57,7 @@ function judge(subject: Subject, pull: ProbedPull, context: CheckContext): Obser
   return {
     // Nodes may have credentials that the API does not show.
     certainty: 'possible',
-    pods: reach.pods,
+    pods: impact.pods,
     field: pull.field,
     cause: `${registry}/${repository}`,
     message: broken.length ? `${pull.image} cannot be pulled: ${why}` : `${registry} refuses ${pull.image}: ${why}`,

@@ -28,7 +28,7 @@ export function nodeTrustFor(registry: string, context: CheckContext): NodeTrust
   const covers = (pattern: string): boolean => hostMatches(pattern, registry);
   const entries = all.filter(({ host, exceptHosts }) => covers(host) && !exceptHosts?.some(covers));
   if (entries.every(({ nodeSelector }) => !nodeSelector)) return [trustOf(entries, all)];
-  const nodes = context.eligibleNodes();
+  const nodes = context.feasibleNodes();
   if (!nodes?.length) return [{ ...trustOf(entries, all), isDeclared: false }];
   const groups = new Map<string, { own: RegistryTrust[]; nodes: NodeFact[] }>();
   for (const node of nodes) {

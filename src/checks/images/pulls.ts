@@ -59,10 +59,13 @@ function usesOf({ pod: { spec }, specPath }: Subject): ImageUse[] {
 }
 
 /** Judges each item, and keeps the first observation of each cause. */
-export function oncePerCause<T>(items: readonly T[], judge: (item: T) => Observation | undefined): Observation[] {
+export function oncePerCause<T>(
+  items: readonly T[],
+  evaluatePull: (item: T) => Observation | undefined,
+): Observation[] {
   const observations: Observation[] = [];
   for (const item of items) {
-    const seen = judge(item);
+    const seen = evaluatePull(item);
     if (seen && !observations.some(({ cause }) => cause === seen.cause)) observations.push(seen);
   }
   return observations;

@@ -3,7 +3,7 @@ import type { Subject } from '../subject.js';
 import { attemptsWith, failureOf, isMatterOfSettings, type ProbedPull, probedPulls } from './attempts.js';
 import { podRunning } from './example.js';
 import type { TlsProblem } from './image-facts.js';
-import { PULL_BACK_OFF, reachOfFailure } from './impact.js';
+import { impactOfFailure, PULL_BACK_OFF } from './impact.js';
 import { hasPulledFrom, podsFail } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
 
@@ -72,21 +72,22 @@ export const untrustedRegistry: Check = {
     failing: podRunning('registry.corp.example/web:1'),
     passing: podRunning('registry.example/web:1'),
   },
-  run: (subject, context) => oncePerCause(probedPulls(subject, context), (pull) => judge(subject, pull, context)),
+  run: (subject, context) =>
+    oncePerCause(probedPulls(subject, context), (pull) => evaluatePull(subject, pull, context)),
 };
 
-function judge(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
+function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
   const failed = attemptsWith('untrusted', pull);
   if (!failed[0]) return undefined;
   const { problem, detail } = failed[0].facts;
-  const isWitnessed = isFailingAlready(problem, pull, context);
-  const reach = reachOfFailure(subject, pull, failed, isWitnessed, context);
-  if (!reach) return undefined;
-  const { limit, ...extent } = reach;
+  const alreadyFailing = isFailingAlready(problem, pull, context);
+  const impact = impactOfFailure(subject, pull, failed, alreadyFailing, context);
+  if (!impact) return undefined;
+  const { limit, ...extent } = impact;
   const wording = WORDING[problem];
   const { registry } = pull.reference;
   const fault = detail ? `${wording.fault} (${wording.detail} ${detail})` : wording.fault;
-  const witness = isWitnessed ? '; pods are already failing on it' : '';
+  const witness = alreadyFailing ? '; pods are already failing on it' : '';
   return {
     ...extent,
     field: pull.field,
@@ -103,5 +104,5 @@ function isFailingAlready(problem: TlsProblem, { reference }: ProbedPull, contex
   if (!podsFail(view, failure, reference)) return false;
   if (!isMatterOfSettings(problem) || !hasPulledFrom(view, reference)) return true;
   // Where other pulls have worked, one badly set up node does not speak for the rest.
-  return context.eligibleNodes()?.every((node) => podsFail(view, failure, reference, node)) ?? false;
+  return context.feasibleNodes()?.every((node) => podsFail(view, failure, reference, node)) ?? false;
 }

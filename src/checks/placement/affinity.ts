@@ -1,6 +1,6 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
-import { type NodeState, nodeOf } from '../../cluster/indexes/node-table.js';
+import { type NodeInfo, nodeOf } from '../../cluster/indexes/node-table.js';
 import { PER_POD_LABELS } from '../../kube/admitted-pod.js';
 import { affinityTerms, namedNamespaces } from '../../kube/pod-affinity.js';
 import { describeRequirement, describeSelector, labelValue, requirementsOf, wantsNode } from '../../kube/selectors.js';
@@ -8,7 +8,14 @@ import type { PodAffinityTerm } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
 import type { Evidence } from '../finding.js';
 import type { Subject } from '../subject.js';
-import { type Batch, NO_FILTERS, type NodeFilter, type Obstacle, type Scene, UNLIMITED } from './filter.js';
+import {
+  type FilterContext,
+  type FilterFailure,
+  NO_FILTERS,
+  type NodeFilter,
+  type PodBatch,
+  UNLIMITED,
+} from './filter.js';
 import { isDaemon } from './holders.js';
 import { podsMatching, termGap, termMatches } from './term-pods.js';
 import { together } from './topology-constraints.js';
@@ -16,15 +23,15 @@ import { together } from './topology-constraints.js';
 const ID = 'pod-affinity';
 
 /** Required pod affinity. A pod counts only if it matches all the terms at once. */
-export function attractionFilters(batch: Batch, scene: Scene): readonly NodeFilter[] {
+export function affinityFilters(batch: PodBatch, context: FilterContext): readonly NodeFilter[] {
   const terms = affinityTerms(batch.pod.spec);
   const [first] = terms;
   if (!first) return NO_FILTERS;
-  const { view, lens } = scene;
+  const { view, mode } = context;
   const { namespace } = batch.subject.object;
   const gap = terms.map((term) => termGap(view, term, namespace)).find(Boolean);
   if (gap) {
-    scene.notChecked(ID, gap);
+    context.notChecked(ID, gap);
     return NO_FILTERS;
   }
   const matchesAll = (pod: Pick<PodFact, 'namespace' | 'labels'>): boolean =>
@@ -33,39 +40,49 @@ export function attractionFilters(batch: Batch, scene: Scene): readonly NodeFilt
     (pod) => pod !== batch.subject.object && matchesAll(pod),
   );
   if (matching.length === 0 && terms.some(asksForOnePod)) {
-    scene.notChecked(ID, 'it must be near a pod with a label that no template shows');
+    context.notChecked(ID, 'it must be near a pod with a label that no template shows');
     return NO_FILTERS;
   }
-  const coming = scene
-    .coming(first.labelSelector)
+  const pendingInChange = context
+    .pendingInChange(first.labelSelector)
     .filter(({ object, pod }) => matchesAll({ namespace: object.namespace, labels: pod.labels }));
   const keys = terms.map(({ topologyKey }) => topologyKey);
-  const neighbours = keys.map((key) => podsByDomain(matching, key, scene));
+  const neighbours = keys.map((key) => podsByDomain(matching, key, context));
 
   const counted = neighbours.flatMap((byDomain) => [...byDomain.values()].flat());
   const isFirst =
     matchesAll({ namespace, labels: batch.pod.labels }) &&
-    !counted.some((pod) => lens.name !== 'lasting' || lens.blocks(pod));
-  const mayGoAnywhere = isFirst || (lens.name === 'lasting' && matching.some((pod) => !pod.nodeName));
-  const isNear = (node: NodeState, counts: (pod: PodFact) => boolean): boolean =>
+    !counted.some((pod) => mode.name !== 'unresolvable' || mode.blocks(pod));
+  const mayGoAnywhere = isFirst || (mode.name === 'unresolvable' && matching.some((pod) => !pod.nodeName));
+  const isNear = (node: NodeInfo, counts: (pod: PodFact) => boolean): boolean =>
     keys.every((key, index) => {
       const domain = labelValue(node.labels, key);
       if (domain === undefined) return false;
-      return mayGoAnywhere || neighbours[index]?.get(domain)?.some(counts) || mayLandIn(coming, key, domain, scene);
+      return (
+        mayGoAnywhere ||
+        neighbours[index]?.get(domain)?.some(counts) ||
+        mayLandIn(pendingInChange, key, domain, context)
+      );
     });
 
   const filter: NodeFilter = {
     check: ID,
-    loss: 'not near the pods it must be near',
-    room: (node) => (isNear(node, (pod) => lens.name !== 'evicting' || lens.blocks(pod, node)) ? UNLIMITED : 0),
+    shortReason: 'not near the pods it must be near',
+    podCapacity: (node) =>
+      isNear(node, (pod) => mode.name !== 'afterPreemption' || mode.blocks(pod, node)) ? UNLIMITED : 0,
     admitsCopyOf: (node) =>
       isNear(node, (pod) => pod.nodeName !== node.name || isDaemon(pod) || !keys.includes('kubernetes.io/hostname')),
-    coupling:
-      isFirst && coming.length === 0 && batch.count > 1
+    topologyConstraint:
+      isFirst && pendingInChange.length === 0 && batch.count > 1
         ? together((node) => keys.map((key) => node.labels[key]).join())
         : undefined,
     explain: (nodes, where) => ({
-      ...explainAttraction({ terms, isFirst, isAbsent: counted.length + coming.length === 0 }, nodes, where, batch),
+      ...explainAffinity(
+        { terms, isFirst, isAbsent: counted.length + pendingInChange.length === 0 },
+        nodes,
+        where,
+        batch,
+      ),
       isEasedBy: matchesAll,
     }),
   };
@@ -77,7 +94,7 @@ function asksForOnePod({ labelSelector }: PodAffinityTerm): boolean {
 }
 
 /** The bound pods, by their node's value of the label. */
-export function podsByDomain(pods: Iterable<PodFact>, key: string, { table }: Scene): Map<string, PodFact[]> {
+export function podsByDomain(pods: Iterable<PodFact>, key: string, { table }: FilterContext): Map<string, PodFact[]> {
   const byDomain = new Map<string, PodFact[]>();
   for (const pod of pods) {
     const node = nodeOf(table, pod);
@@ -90,29 +107,36 @@ export function podsByDomain(pods: Iterable<PodFact>, key: string, { table }: Sc
   return byDomain;
 }
 
-function mayLandIn(coming: readonly Subject[], key: string, domain: string, { table }: Scene): boolean {
-  return coming.some(({ pod }) => [...nodesLabelled(table, key, [domain])].some((node) => wantsNode(pod.spec, node)));
+function mayLandIn(
+  pendingInChange: readonly Subject[],
+  key: string,
+  domain: string,
+  { table }: FilterContext,
+): boolean {
+  return pendingInChange.some(({ pod }) =>
+    [...nodesLabelled(table, key, [domain])].some((node) => wantsNode(pod.spec, node)),
+  );
 }
 
-interface Attraction {
+interface AffinityState {
   terms: readonly PodAffinityTerm[];
   isFirst: boolean;
   isAbsent: boolean;
 }
 
-function explainAttraction(
-  { terms, isFirst, isAbsent }: Attraction,
-  nodes: readonly NodeState[],
+function explainAffinity(
+  { terms, isFirst, isAbsent }: AffinityState,
+  nodes: readonly NodeInfo[],
   where: string,
-  { subject }: Batch,
-): Obstacle {
+  { subject }: PodBatch,
+): FilterFailure {
   const wanted = [...new Set(terms.map(({ labelSelector }) => describeSelector(labelSelector)))].join(' and ');
   const keys = listed(terms.map(({ topologyKey }) => topologyKey));
   const preference = 'make the affinity a preference';
   const shared = {
     field: `${subject.specPath}.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution`,
     cause: `near ${wanted}`,
-    quote: "didn't match pod affinity rules",
+    schedulerMessage: "didn't match pod affinity rules",
   };
   if (
     nodes.length > 0 &&

@@ -1,11 +1,11 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
-import { repulsionsSelecting } from '../../cluster/indexes/anti-affinity.js';
-import { isPerNodeLabel, type NodeState } from '../../cluster/indexes/node-table.js';
+import { antiAffinityTermsSelecting } from '../../cluster/indexes/anti-affinity.js';
+import { isPerNodeLabel, type NodeInfo } from '../../cluster/indexes/node-table.js';
 import { antiAffinityTerms } from '../../kube/pod-affinity.js';
 import { describeSelector, labelValue } from '../../kube/selectors.js';
 import type { PodAffinityTerm } from '../../kube/types.js';
 import { podsByDomain } from './affinity.js';
-import { type Batch, type NodeFilter, type Scene, UNLIMITED } from './filter.js';
+import { type FilterContext, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
 import { isDaemon, nameHolders, onePerController } from './holders.js';
 import { podsMatching, reaches, termMatches } from './term-pods.js';
 import { apart } from './topology-constraints.js';
@@ -13,16 +13,17 @@ import { apart } from './topology-constraints.js';
 const ID = 'pod-affinity';
 
 /** Required anti-affinity: the pod's own terms, then those of running pods that match it. */
-export function repulsionFilters(batch: Batch, scene: Scene): NodeFilter[] {
-  const { view } = scene;
+export function antiAffinityFilters(batch: PodBatch, context: FilterContext): NodeFilter[] {
+  const { view } = context;
   const { namespace } = batch.subject.object;
   // Without a namespace's labels, whether a namespaceSelector reaches it is unknown.
   const isKnown = (term: PodAffinityTerm): boolean =>
     !term.namespaceSelector?.matchExpressions?.length || view.gap('Namespace') === undefined;
   const terms = antiAffinityTerms(batch.pod.spec);
-  const filters = terms.filter(isKnown).map((term) => ownTermFilter(term, terms.indexOf(term), batch, scene));
-  for (const { term, namespace: from, pods } of repulsionsSelecting(view, namespace, batch.pod.labels)) {
-    if (isKnown(term) && reaches(view, term, from, namespace)) filters.push(theirTermFilter(term, pods, batch, scene));
+  const filters = terms.filter(isKnown).map((term) => ownTermFilter(term, terms.indexOf(term), batch, context));
+  for (const { term, namespace: from, pods } of antiAffinityTermsSelecting(view, namespace, batch.pod.labels)) {
+    if (isKnown(term) && reaches(view, term, from, namespace))
+      filters.push(theirTermFilter(term, pods, batch, context));
   }
   return filters;
 }
@@ -36,30 +37,30 @@ class Exclusion {
   constructor(
     private readonly key: string,
     private readonly pods: Iterable<PodFact>,
-    private readonly scene: Scene,
+    private readonly context: FilterContext,
   ) {
-    this.isPerNode = isPerNodeLabel(scene.table, key);
+    this.isPerNode = isPerNodeLabel(context.table, key);
   }
 
-  readonly domainOf = (node: NodeState): string | undefined => labelValue(node.labels, this.key);
+  readonly domainOf = (node: NodeInfo): string | undefined => labelValue(node.labels, this.key);
 
-  private near(node: NodeState): readonly PodFact[] | undefined {
-    this.byDomain ??= podsByDomain(this.pods, this.key, this.scene);
+  private near(node: NodeInfo): readonly PodFact[] | undefined {
+    this.byDomain ??= podsByDomain(this.pods, this.key, this.context);
     const domain = this.byDomain.size === 0 ? undefined : this.domainOf(node);
     return domain === undefined ? undefined : this.byDomain.get(domain);
   }
 
-  excludes(node: NodeState): boolean {
-    return this.near(node)?.some((pod) => this.scene.lens.blocks(pod, node)) ?? false;
+  excludes(node: NodeInfo): boolean {
+    return this.near(node)?.some((pod) => this.context.mode.blocks(pod, node)) ?? false;
   }
 
-  readonly admitsCopyOf = (node: NodeState): boolean =>
+  readonly admitsCopyOf = (node: NodeInfo): boolean =>
     this.isPerNode ? !this.near(node)?.some(isDaemon) : !this.excludes(node);
 
-  holders(nodes: readonly NodeState[]): PodFact[] {
+  holders(nodes: readonly NodeInfo[]): PodFact[] {
     const holders: PodFact[] = [];
     for (const pods of new Set(nodes.map((node) => this.near(node)))) {
-      for (const pod of pods ?? []) if (this.scene.lens.blocks(pod)) holders.push(pod);
+      for (const pod of pods ?? []) if (this.context.mode.blocks(pod)) holders.push(pod);
     }
     return onePerController(holders);
   }
@@ -69,31 +70,31 @@ class Exclusion {
   }
 }
 
-function ownTermFilter(term: PodAffinityTerm, index: number, batch: Batch, scene: Scene): NodeFilter {
+function ownTermFilter(term: PodAffinityTerm, index: number, batch: PodBatch, context: FilterContext): NodeFilter {
   const { namespace } = batch.subject.object;
   const key = term.topologyKey;
-  const exclusion = new Exclusion(key, podsMatching(scene.view, term, namespace), scene);
-  const repelsItself = termMatches(scene.view, term, namespace, { namespace, labels: batch.pod.labels });
-  const isCoupled = repelsItself && batch.count > 1 && !exclusion.isPerNode;
+  const exclusion = new Exclusion(key, podsMatching(context.view, term, namespace), context);
+  const repelsItself = termMatches(context.view, term, namespace, { namespace, labels: batch.pod.labels });
+  const isConstrained = repelsItself && batch.count > 1 && !exclusion.isPerNode;
   return {
     check: ID,
-    loss: 'ruled out by its anti-affinity',
-    room(node) {
+    shortReason: 'ruled out by its anti-affinity',
+    podCapacity(node) {
       if (exclusion.excludes(node)) return 0;
       return repelsItself && exclusion.domainOf(node) !== undefined ? 1 : UNLIMITED;
     },
     admitsCopyOf: exclusion.admitsCopyOf,
-    coupling: isCoupled ? apart(exclusion.domainOf) : undefined,
+    topologyConstraint: isConstrained ? apart(exclusion.domainOf) : undefined,
     explain(nodes, where) {
       const holders = exclusion.holders(nodes);
-      const names = nameHolders(holders, batch, scene) || 'its own pods';
+      const names = nameHolders(holders, batch, context) || 'its own pods';
       const selector = describeSelector(term.labelSelector);
       const isOwn = names === 'its own pods';
       return {
         field: `${batch.subject.specPath}.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[${index}]`,
         cause: `apart ${key}`,
         message: `it must not share ${key} with a pod that has ${selector}, and ${names} ${isOwn || names.includes(' and ') ? 'rule' : 'rules'} out ${where}`,
-        quote: "didn't match pod anti-affinity rules",
+        schedulerMessage: "didn't match pod anti-affinity rules",
         fix: `${isOwn ? 'run fewer replicas' : `move ${names}`}, add nodes, or make the anti-affinity a preference`,
         holders,
         newNodes: exclusion.newNodes(holders),
@@ -102,21 +103,26 @@ function ownTermFilter(term: PodAffinityTerm, index: number, batch: Batch, scene
   };
 }
 
-function theirTermFilter(term: PodAffinityTerm, pods: Iterable<PodFact>, batch: Batch, scene: Scene): NodeFilter {
-  const exclusion = new Exclusion(term.topologyKey, pods, scene);
+function theirTermFilter(
+  term: PodAffinityTerm,
+  pods: Iterable<PodFact>,
+  batch: PodBatch,
+  context: FilterContext,
+): NodeFilter {
+  const exclusion = new Exclusion(term.topologyKey, pods, context);
   return {
     check: ID,
-    loss: "ruled out by other pods' anti-affinity",
-    room: (node) => (exclusion.excludes(node) ? 0 : UNLIMITED),
+    shortReason: "ruled out by other pods' anti-affinity",
+    podCapacity: (node) => (exclusion.excludes(node) ? 0 : UNLIMITED),
     admitsCopyOf: exclusion.admitsCopyOf,
     explain(nodes, where) {
       const holders = exclusion.holders(nodes);
-      const names = nameHolders(holders, batch, scene);
+      const names = nameHolders(holders, batch, context);
       return {
         field: batch.subject.specPath.replace(/spec$/, 'metadata.labels'),
         cause: `repelled ${term.topologyKey}`,
         message: `the anti-affinity of ${names} keeps pods with ${describeSelector(term.labelSelector)} off ${where}`,
-        quote: "didn't satisfy existing pods anti-affinity rules",
+        schedulerMessage: "didn't satisfy existing pods anti-affinity rules",
         fix: `use labels that the rule does not match, or change the anti-affinity of ${names}`,
         holders,
         newNodes: exclusion.newNodes(holders),

@@ -1,6 +1,6 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { PodTemplateFact } from '../../cluster/facts/workload.js';
-import type { NodeState, NodeTable } from '../../cluster/indexes/node-table.js';
+import type { NodeInfo, NodeTable } from '../../cluster/indexes/node-table.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { NodeRequirements } from '../../kube/node-requirements.js';
 import type { LabelSelector, Taint } from '../../kube/types.js';
@@ -12,60 +12,60 @@ export const UNLIMITED = Number.POSITIVE_INFINITY;
 export const NO_FILTERS: readonly NodeFilter[] = [];
 
 /** Like pods that need nodes. */
-export interface Batch extends NewPods {
+export interface PodBatch extends NewPods {
   subject: Subject;
   pod: PodTemplateFact;
   /** A DaemonSet's nodes, which get one pod each. */
-  targets?: ReadonlySet<NodeState>;
+  targets?: ReadonlySet<NodeInfo>;
   /** Judged without its workload's other new pods, which may even out a spread. */
   isWithoutSiblings?: boolean;
 }
 
 /** Which obstacles count: all of them now, those that preemption leaves, or only those that last. */
-export interface Lens {
-  name: 'now' | 'evicting' | 'lasting';
+export interface FilterMode {
+  name: 'current' | 'afterPreemption' | 'unresolvable';
   /** Whether the pod is in the way of a newcomer to this node, or to any node if none is given. */
-  blocks(pod: PodFact, node?: NodeState): boolean;
+  blocks(pod: PodFact, node?: NodeInfo): boolean;
   /** The pods that count against the node's capacity. */
-  occupants(node: NodeState): Iterable<PodFact>;
-  heeds(taint: Taint): boolean;
+  podsOn(node: NodeInfo): Iterable<PodFact>;
+  countsTaint(taint: Taint): boolean;
 }
 
-export interface Scene {
+export interface FilterContext {
   view: ClusterView;
   table: NodeTable;
-  lens: Lens;
+  mode: FilterMode;
   reveal: Reveal;
   /** Workloads of the change whose pods have these labels and no nodes yet. Filters hope for the best of them. */
-  coming(selector: LabelSelector | undefined): readonly Subject[];
+  pendingInChange(selector: LabelSelector | undefined): readonly Subject[];
   notChecked(check: string, reason: string): void;
 }
 
 /** A node, and how many of the batch's pods it could take if no other node took any. */
-export interface Slot {
-  node: NodeState;
-  room: number;
+export interface NodeCapacity {
+  node: NodeInfo;
+  podCapacity: number;
 }
 
 /** A rule by which a pod on one node uses up room on others. */
-export interface Coupling {
+export interface TopologyConstraint {
   /** The most pods that the slots can take. More slots never make it less. */
-  most(slots: readonly Slot[]): number;
+  most(nodeCapacities: readonly NodeCapacity[]): number;
   /** The fewest, where an unlucky first choice of node decides it. */
-  fewest?(slots: readonly Slot[]): number;
+  fewest?(nodeCapacities: readonly NodeCapacity[]): number;
   /** Follows one run of placements. */
-  track(): { allows(node: NodeState): boolean; add(node: NodeState): void };
+  track(): { allows(node: NodeInfo): boolean; add(node: NodeInfo): void };
   /** Its domains are single nodes, so new nodes bring new room. */
   isPerNode?: boolean;
 }
 
 /** Why a filter keeps pods off nodes, in the words of a finding. */
-export interface Obstacle {
+export interface FilterFailure {
   field: string;
   cause: string;
   message: string;
   /** What the cluster would say. */
-  quote: string;
+  schedulerMessage: string;
   /** How the pods would show, if not as Pending. */
   shownAs?: string;
   fix: string;
@@ -83,20 +83,20 @@ export interface Obstacle {
 export interface NodeFilter {
   check: string;
   /** Completes "3 nodes ..." in a count of reasons. */
-  loss: string;
+  shortReason: string;
   /** How many of the pods the node can take. */
-  room(node: NodeState): number;
+  podCapacity(node: NodeInfo): number;
   /** Whether an autoscaler's fresh copy of the node would take a pod. By default, if the node has room. */
-  admitsCopyOf?(node: NodeState): boolean;
+  admitsCopyOf?(node: NodeInfo): boolean;
   /** Every node that can have room, where an index knows them. */
-  candidates?: ReadonlySet<NodeState>;
+  candidates?: ReadonlySet<NodeInfo>;
   /** What it asks of a node's labels, to tell whether any node could ever suit. */
   requirements?(): NodeRequirements;
-  coupling?: Coupling;
+  topologyConstraint?: TopologyConstraint;
   /** It keeps the pod near a volume that exists already. */
   isLocalVolume?: boolean;
   /** The scheduler does not know this rule, and may pick a node that breaks it. */
-  isBlind?: boolean;
+  unknownToScheduler?: boolean;
   /** `nodes` are those that it ruled out, and `where` names them: "all 4 nodes", "the 2 nodes left". */
-  explain(nodes: readonly NodeState[], where: string): Obstacle;
+  explain(nodes: readonly NodeInfo[], where: string): FilterFailure;
 }

@@ -2,7 +2,7 @@ import { describeRef } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { topOwner } from '../../cluster/owners.js';
 import { listed } from '../../util/phrases.js';
-import type { Batch, Scene } from './filter.js';
+import type { FilterContext, PodBatch } from './filter.js';
 
 const MOST_HOLDERS_COUNTED = 64;
 const HOLDERS_SHOWN = 3;
@@ -25,7 +25,11 @@ export function onePerController(pods: Iterable<PodFact>): PodFact[] {
 }
 
 /** Names the workloads behind the pods, as far as the policy lets other namespaces be named. */
-export function nameHolders(holders: readonly PodFact[], { subject }: Batch, { view, reveal }: Scene): string {
+export function nameHolders(
+  holders: readonly PodFact[],
+  { subject }: PodBatch,
+  { view, reveal }: FilterContext,
+): string {
   const own = describeRef(subject.object);
   const nameOf = (pod: PodFact): string => {
     if (pod.namespace !== subject.object.namespace && !reveal.holders) return 'a pod in another namespace';

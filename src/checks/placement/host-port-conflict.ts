@@ -1,10 +1,10 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
-import type { NodeState } from '../../cluster/indexes/node-table.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { addressesClash, type HostPort, hostPortsOf } from '../../kube/ports.js';
 import { listed } from '../../util/phrases.js';
 import type { Check } from '../check.js';
 import { documents, exampleNode, examplePod, exampleWorkload } from '../examples.js';
-import { type Batch, NO_FILTERS, type NodeFilter, type Obstacle, type Scene } from './filter.js';
+import { type FilterContext, type FilterFailure, NO_FILTERS, type NodeFilter, type PodBatch } from './filter.js';
 import { isDaemon, nameHolders, onePerController } from './holders.js';
 
 const ID = 'host-port-conflict';
@@ -25,16 +25,16 @@ export const hostPortConflict: Check = {
     failing: exampleWorkload('DaemonSet', 'envoy', { container: binding(80) }),
     passing: exampleWorkload('DaemonSet', 'envoy', { container: binding(8080) }),
   },
-  filters(batch, scene) {
+  filters(batch, context) {
     const ports = hostPortsOf(batch.pod.spec);
-    return ports.length === 0 ? NO_FILTERS : [portFilter(ports, batch, scene)];
+    return ports.length === 0 ? NO_FILTERS : [portFilter(ports, batch, context)];
   },
 };
 
 function isTaken(
   ports: readonly HostPort[],
-  node: NodeState,
-  counts: (holder: PodFact, node: NodeState) => boolean,
+  node: NodeInfo,
+  counts: (holder: PodFact, node: NodeInfo) => boolean,
 ): boolean {
   for (const { id, address } of ports) {
     const holders = node.ports.get(id);
@@ -44,23 +44,23 @@ function isTaken(
   return false;
 }
 
-function portFilter(ports: readonly HostPort[], batch: Batch, scene: Scene): NodeFilter {
+function portFilter(ports: readonly HostPort[], batch: PodBatch, context: FilterContext): NodeFilter {
   return {
     check: ID,
-    loss: 'with the port taken',
-    room: (node) => (isTaken(ports, node, scene.lens.blocks) ? 0 : 1),
+    shortReason: 'with the port taken',
+    podCapacity: (node) => (isTaken(ports, node, context.mode.blocks) ? 0 : 1),
     admitsCopyOf: (node) => !isTaken(ports, node, isDaemon),
-    explain: (nodes, where) => explainPorts(ports, nodes, where, batch, scene),
+    explain: (nodes, where) => explainPorts(ports, nodes, where, batch, context),
   };
 }
 
 function explainPorts(
   ports: readonly HostPort[],
-  nodes: readonly NodeState[],
+  nodes: readonly NodeInfo[],
   where: string,
-  batch: Batch,
-  scene: Scene,
-): Obstacle {
+  batch: PodBatch,
+  context: FilterContext,
+): FilterFailure {
   const pods: PodFact[] = [];
   const taken = new Set<HostPort>();
   let hasFreeNode = false;
@@ -68,7 +68,7 @@ function explainPorts(
     const before = pods.length;
     for (const port of ports) {
       for (const { pod, address } of node.ports.get(port.id) ?? []) {
-        if (!addressesClash(port.address, address) || !scene.lens.blocks(pod, node)) continue;
+        if (!addressesClash(port.address, address) || !context.mode.blocks(pod, node)) continue;
         pods.push(pod);
         taken.add(port);
       }
@@ -76,18 +76,18 @@ function explainPorts(
     hasFreeNode ||= pods.length === before;
   }
   const holders = onePerController(pods);
-  const blamed = taken.size > 0 ? ports.filter((port) => taken.has(port)) : ports;
-  const ids = [...new Set(blamed.map(({ id }) => id))];
+  const diagnosed = taken.size > 0 ? ports.filter((port) => taken.has(port)) : ports;
+  const ids = [...new Set(diagnosed.map(({ id }) => id))];
   const subject = ids.length > 1 ? `host ports ${listed(ids)} are` : `host port ${ids[0]} is`;
-  const names = nameHolders(holders, batch, scene);
+  const names = nameHolders(holders, batch, context);
   const isOwn = names === '' || names === 'its own pods';
   const isSharedWithOwn = !isOwn && hasFreeNode;
   const field = batch.pod.spec.hostNetwork ? 'port' : 'hostPort';
   return {
-    field: `${batch.subject.specPath}.${blamed[0]?.path}`,
+    field: `${batch.subject.specPath}.${diagnosed[0]?.path}`,
     cause: ids.join(),
     message: `${subject} taken on ${where}, by ${names || 'its own pods'}${isSharedWithOwn ? ' or its own pods' : ''}`,
-    quote: NO_FREE_PORTS,
+    schedulerMessage: NO_FREE_PORTS,
     fix: isOwn
       ? 'run at most one replica per node, or replace the host port with a Service'
       : `use another ${field}, or remove ${names}`,

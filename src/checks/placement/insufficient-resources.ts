@@ -1,5 +1,5 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
-import type { NodeState } from '../../cluster/indexes/node-table.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { containersOf } from '../../kube/containers.js';
 import { formatQuantity, thousandths } from '../../kube/quantity.js';
 import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';
@@ -7,7 +7,7 @@ import type { Check } from '../check.js';
 import { exampleNode, examplePod } from '../examples.js';
 import { fieldPath } from '../finding.js';
 import type { Subject } from '../subject.js';
-import { type Batch, type NodeFilter, type Obstacle, type Scene, UNLIMITED } from './filter.js';
+import { type FilterContext, type FilterFailure, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
 import { isDaemon } from './holders.js';
 
 const ID = 'insufficient-resources';
@@ -26,54 +26,57 @@ export const insufficientResources: Check = {
     failing: examplePod('web', { container: 'resources: {limits: {memory: 64Gi}}' }),
     passing: examplePod('web', { container: 'resources: {limits: {memory: 4Gi}}' }),
   },
-  filters: (batch, scene) => [resourceFilter(batch, scene)],
+  filters: (batch, context) => [resourceFilter(batch, context)],
 };
 
-function leftAfter(node: NodeState, resource: string, pods: Iterable<PodFact>): bigint {
+function leftAfter(node: NodeInfo, resource: string, pods: Iterable<PodFact>): bigint {
   let left = node.allocatable.get(resource) ?? 0n;
   for (const pod of pods) left -= schedulerRequests(pod.spec).get(resource) ?? 0n;
   return left;
 }
 
-function resourceFilter(batch: Batch, scene: Scene): NodeFilter {
-  const { lens } = scene;
+function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
+  const { mode } = context;
   const requests = [...schedulerRequests(batch.pod.spec)].map(([resource, amount]) => ({ resource, amount }));
   // What is likeliest to run out comes first, so that a full node takes one lookup.
   const scarcestFirst = [...requests.slice(1), ...requests.slice(0, 1)];
-  const available = (node: NodeState, resource: string): bigint =>
-    lens.name === 'now' ? (node.free.get(resource) ?? 0n) : leftAfter(node, resource, lens.occupants(node));
+  const available = (node: NodeInfo, resource: string): bigint =>
+    mode.name === 'current' ? (node.free.get(resource) ?? 0n) : leftAfter(node, resource, mode.podsOn(node));
   // The kubelet ignores an extended resource that it does not know, and a node without a status says nothing.
-  const isChecked = (node: NodeState, resource: string): boolean =>
+  const isChecked = (node: NodeInfo, resource: string): boolean =>
     node.allocatable.size > 0 &&
     (!batch.pod.spec.nodeName || node.allocatable.has(resource) || !isExtendedResource(resource));
-  const roomFor = (node: NodeState, resource: string, amount: bigint): number => {
+  const podCapacityFor = (node: NodeInfo, resource: string, amount: bigint): number => {
     const left = available(node, resource);
     if (left < amount) return isChecked(node, resource) ? 0 : UNLIMITED;
     return batch.count === 1 ? UNLIMITED : Number(left / amount);
   };
-  const room = (node: NodeState): number => {
+  const podCapacity = (node: NodeInfo): number => {
     let least = UNLIMITED;
     for (const { resource, amount } of scarcestFirst) {
-      least = Math.min(least, roomFor(node, resource, amount));
+      least = Math.min(least, podCapacityFor(node, resource, amount));
       if (least === 0) break;
     }
     return least;
   };
   return {
     check: ID,
-    loss: 'without enough resources',
-    room,
+    shortReason: 'without enough resources',
+    podCapacity,
     admitsCopyOf(node) {
       const daemons = [...node.pods].filter(isDaemon);
       return requests.every(({ resource, amount }) => leftAfter(node, resource, daemons) >= amount);
     },
     explain(nodes, where) {
-      const rooms = nodes.map(room);
+      const capacities = nodes.map(podCapacity);
       const limitedBy = ({ resource, amount }: (typeof requests)[number]): number =>
-        nodes.reduce((sum, node, index) => sum + Number(roomFor(node, resource, amount) === rooms[index]), 0);
+        nodes.reduce(
+          (sum, node, index) => sum + Number(podCapacityFor(node, resource, amount) === capacities[index]),
+          0,
+        );
       const counts = requests.map(limitedBy);
       const { resource = 'pods', amount = 0n } = requests[counts.lastIndexOf(Math.max(...counts))] ?? {};
-      const largest = (amountOf: (node: NodeState) => bigint): bigint =>
+      const largest = (amountOf: (node: NodeInfo) => bigint): bigint =>
         nodes.map(amountOf).reduce((most, amount) => (amount - most > 0n ? amount : most), 0n);
       const size = largest((node) => node.allocatable.get(resource) ?? 0n);
       const free = size < amount ? 0n : largest((node) => available(node, resource));
@@ -99,20 +102,20 @@ interface Shortage {
 function explainShortage(
   { resource, amount, size, free, isOnlyOne }: Shortage,
   where: string,
-  { subject }: Batch,
-): Obstacle {
+  { subject }: PodBatch,
+): FilterFailure {
   const shown = (value: bigint): string => formatQuantity(resource, value);
   const shared = {
     field: requestField(subject, resource),
     cause: resource,
-    quote: `Insufficient ${resource}`,
+    schedulerMessage: `Insufficient ${resource}`,
     newNodes: 'help',
   } as const;
   if (resource === 'pods') {
     return {
       ...shared,
       message: `no more pods are allowed on ${where}`,
-      quote: 'Too many pods',
+      schedulerMessage: 'Too many pods',
       fix: 'run fewer pods, or add nodes',
     };
   }

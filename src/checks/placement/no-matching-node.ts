@@ -6,8 +6,8 @@ import { similarName } from '../../util/similar-names.js';
 import type { Check } from '../check.js';
 import { exampleNode, examplePod } from '../examples.js';
 import type { Evidence } from '../finding.js';
-import { type Batch, type NodeFilter, type Scene, UNLIMITED } from './filter.js';
-import { blameRequirement, blameRuntimeClass } from './unmatched-selector.js';
+import { type FilterContext, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
+import { explainRequirement, explainRuntimeClass } from './unmatched-selector.js';
 
 const ID = 'no-matching-node';
 const MOST_TERMS_CONFIRMED = 4;
@@ -26,21 +26,21 @@ export const noMatchingNode: Check = {
     failing: examplePod('web', { spec: 'nodeSelector: {pool: genral}' }),
     passing: examplePod('web', { spec: 'nodeSelector: {pool: general}' }),
   },
-  filters(batch, scene) {
+  filters(batch, context) {
     const { spec } = batch.pod;
     const filters: NodeFilter[] = [];
-    if (spec.nodeName) filters.push(nameFilter(spec.nodeName, batch, scene));
-    if (spec.nodeSelector || requiredNodeAffinity(spec)) filters.push(selectorFilter(batch, scene));
+    if (spec.nodeName) filters.push(nameFilter(spec.nodeName, batch, context));
+    if (spec.nodeSelector || requiredNodeAffinity(spec)) filters.push(selectorFilter(batch, context));
     if (spec.os) filters.push(systemFilter(spec.os.name, batch));
     return filters;
   },
 };
 
-function nameFilter(name: string, { subject }: Batch, { table }: Scene): NodeFilter {
+function nameFilter(name: string, { subject }: PodBatch, { table }: FilterContext): NodeFilter {
   return {
     check: ID,
-    loss: 'with another name',
-    room: (node) => (node.name === name ? UNLIMITED : 0),
+    shortReason: 'with another name',
+    podCapacity: (node) => (node.name === name ? UNLIMITED : 0),
     candidates: nodesNamed(table, [name]),
     requirements: () => [[{ key: 'metadata.name', operator: 'In', values: [name] }]],
     explain() {
@@ -49,7 +49,7 @@ function nameFilter(name: string, { subject }: Batch, { table }: Scene): NodeFil
         field: `${subject.specPath}.nodeName`,
         cause: `node ${name}`,
         message: `there is no node named ${name}`,
-        quote: '',
+        schedulerMessage: '',
         shownAs: 'Pending with no event, then deleted as an orphan',
         fix: similar ? `did you mean ${similar}?` : 'remove nodeName, and choose nodes with a nodeSelector',
         evidence: [{ kind: 'Node', namespace: '', name }],
@@ -59,7 +59,7 @@ function nameFilter(name: string, { subject }: Batch, { table }: Scene): NodeFil
   };
 }
 
-function selectorFilter(batch: Batch, { table }: Scene): NodeFilter {
+function selectorFilter(batch: PodBatch, { table }: FilterContext): NodeFilter {
   const { spec } = batch.pod;
   const affinity = requiredNodeAffinity(spec);
   const candidates = narrowedNodes(table, affinity, spec.nodeSelector);
@@ -67,13 +67,13 @@ function selectorFilter(batch: Batch, { table }: Scene): NodeFilter {
   const matching = !affinity && Object.keys(spec.nodeSelector ?? {}).length === 1 ? candidates : undefined;
   return {
     check: ID,
-    loss: 'not matching its node selector or affinity',
-    room: (node) => (matching?.has(node) || wantsNode(spec, node) ? UNLIMITED : 0),
+    shortReason: 'not matching its node selector or affinity',
+    podCapacity: (node) => (matching?.has(node) || wantsNode(spec, node) ? UNLIMITED : 0),
     candidates,
     requirements: () => podNodeRequirements(spec),
     explain: (_, where) => ({
-      ...(batch.targets ? blameRuntimeClass(batch, where) : blameRequirement(batch, table)),
-      quote: "didn't match Pod's node affinity/selector",
+      ...(batch.targets ? explainRuntimeClass(batch, where) : explainRequirement(batch, table)),
+      schedulerMessage: "didn't match Pod's node affinity/selector",
       evidence: spec.nodeName ? [{ kind: 'Node', namespace: '', name: spec.nodeName }] : selectorEvidence(spec),
       newNodes: 'help',
     }),
@@ -92,17 +92,17 @@ function selectorEvidence(spec: PodSpec): Evidence[] {
     }));
 }
 
-function systemFilter(os: string, { subject }: Batch): NodeFilter {
+function systemFilter(os: string, { subject }: PodBatch): NodeFilter {
   return {
     check: ID,
-    loss: `not running ${os}`,
-    isBlind: true,
-    room: (node) => ((node.fact?.os ?? os) === os ? UNLIMITED : 0),
+    shortReason: `not running ${os}`,
+    unknownToScheduler: true,
+    podCapacity: (node) => ((node.fact?.os ?? os) === os ? UNLIMITED : 0),
     explain: (_, where) => ({
       field: `${subject.specPath}.os.name`,
       cause: `os ${os}`,
       message: `the pod is for ${os}, which does not run on ${where}, and the scheduler ignores os.name`,
-      quote: 'PodOSNotSupported',
+      schedulerMessage: 'PodOSNotSupported',
       shownAs: 'Failed',
       fix: `add the nodeSelector kubernetes.io/os: ${os}, and have a node that matches`,
       newNodes: 'may-help',

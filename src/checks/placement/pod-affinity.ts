@@ -1,7 +1,7 @@
 import type { Check } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
-import { attractionFilters } from './affinity.js';
-import { repulsionFilters } from './anti-affinity.js';
+import { affinityFilters } from './affinity.js';
+import { antiAffinityFilters } from './anti-affinity.js';
 import { NO_FILTERS } from './filter.js';
 
 const keptApart = (replicas: number): string =>
@@ -27,8 +27,8 @@ export const podAffinity: Check = {
     failing: keptApart(3),
     passing: keptApart(2),
   },
-  filters(batch, scene) {
+  filters(batch, context) {
     if (batch.pod.spec.nodeName) return NO_FILTERS;
-    return [...attractionFilters(batch, scene), ...repulsionFilters(batch, scene)];
+    return [...affinityFilters(batch, context), ...antiAffinityFilters(batch, context)];
   },
 };

@@ -1,15 +1,22 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { addCount } from '../../cluster/indexes/definition.js';
 import { narrowedNodes } from '../../cluster/indexes/node-queries.js';
-import { isPerNodeLabel, type NodeState, nodeOf } from '../../cluster/indexes/node-table.js';
+import { isPerNodeLabel, type NodeInfo, nodeOf } from '../../cluster/indexes/node-table.js';
 import { podsSelected } from '../../cluster/indexes/pod-labels.js';
 import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { labelValue, requiredNodeAffinity, selects, wantsNode } from '../../kube/selectors.js';
-import { repels } from '../../kube/taints.js';
+import { isUntolerated } from '../../kube/taints.js';
 import type { SpreadConstraint } from '../../kube/types.js';
 import { counted } from '../../util/phrases.js';
-import { type Batch, type Coupling, type NodeFilter, type Obstacle, type Scene, UNLIMITED } from './filter.js';
-import { roomByDomain } from './topology-constraints.js';
+import {
+  type FilterContext,
+  type FilterFailure,
+  type NodeFilter,
+  type PodBatch,
+  type TopologyConstraint,
+  UNLIMITED,
+} from './filter.js';
+import { podCapacityByDomain } from './topology-constraints.js';
 
 export const SPREAD_QUOTE = "didn't match pod topology spread constraints";
 
@@ -21,22 +28,22 @@ export class Skew {
   /** Each pod sees one node: its own. */
   private readonly isPinned: boolean;
   /** Holds every counted node, where the label index can tell. */
-  private readonly selected?: ReadonlySet<NodeState>;
+  private readonly selected?: ReadonlySet<NodeInfo>;
 
   constructor(
     private readonly constraint: SpreadConstraint,
     private readonly keys: readonly string[],
-    private readonly batch: Batch,
-    private readonly scene: Scene,
+    private readonly batch: PodBatch,
+    private readonly context: FilterContext,
   ) {
     this.isPinned = batch.targets !== undefined && constraint.nodeAffinityPolicy !== 'Ignore';
     const { spec } = batch.pod;
     if (constraint.nodeAffinityPolicy !== 'Ignore') {
-      this.selected = narrowedNodes(scene.table, requiredNodeAffinity(spec), spec.nodeSelector);
+      this.selected = narrowedNodes(context.table, requiredNodeAffinity(spec), spec.nodeSelector);
     }
     this.matchesItself = selects(constraint.labelSelector, batch.pod.labels);
-    for (const pod of podsSelected(scene.view, batch.subject.object.namespace, constraint.labelSelector)) {
-      const node = pod.deleting ? undefined : nodeOf(scene.table, pod);
+    for (const pod of podsSelected(context.view, batch.subject.object.namespace, constraint.labelSelector)) {
+      const node = pod.deleting ? undefined : nodeOf(context.table, pod);
       if (!node || !this.isCounted(node)) continue;
       const inDomain = this.pods.get(this.domainOf(node));
       if (inDomain) inDomain.push(pod);
@@ -45,39 +52,39 @@ export class Skew {
   }
 
   filter(field: string): NodeFilter {
-    const isCoupled = this.matchesItself && this.batch.count > 1 && !this.isPinned;
-    const limit = isCoupled ? 0 : this.lowest() + this.constraint.maxSkew - Number(this.matchesItself);
-    const isPerNode = isPerNodeLabel(this.scene.table, this.constraint.topologyKey);
-    const room = (node: NodeState): number =>
-      isCoupled || this.blocking(this.domainOf(node), node) <= limit ? UNLIMITED : 0;
+    const isConstrained = this.matchesItself && this.batch.count > 1 && !this.isPinned;
+    const limit = isConstrained ? 0 : this.lowest() + this.constraint.maxSkew - Number(this.matchesItself);
+    const isPerNode = isPerNodeLabel(this.context.table, this.constraint.topologyKey);
+    const podCapacity = (node: NodeInfo): number =>
+      isConstrained || this.blocking(this.domainOf(node), node) <= limit ? UNLIMITED : 0;
     return {
       check: 'topology-spread',
-      loss: 'at the spread limit',
-      room,
-      admitsCopyOf: (node) => isPerNode || room(node) > 0,
-      coupling: isCoupled ? { ...this.coupling(), isPerNode } : undefined,
+      shortReason: 'at the spread limit',
+      podCapacity,
+      admitsCopyOf: (node) => isPerNode || podCapacity(node) > 0,
+      topologyConstraint: isConstrained ? { ...this.topologyConstraint(), isPerNode } : undefined,
       explain: () => this.explain(field),
     };
   }
 
-  private readonly domainOf = (node: NodeState): string =>
+  private readonly domainOf = (node: NodeInfo): string =>
     this.isPinned ? node.name : (labelValue(node.labels, this.constraint.topologyKey) ?? '');
 
   /** Whether the node's pods count and its domain exists, which it does even if the pod could never go there. */
-  private isCounted(node: NodeState): boolean {
+  private isCounted(node: NodeInfo): boolean {
     const { nodeAffinityPolicy, nodeTaintsPolicy } = this.constraint;
     const { spec } = this.batch.pod;
     for (const key of this.keys) if (labelValue(node.labels, key) === undefined) return false;
     if (nodeAffinityPolicy !== 'Ignore' && !wantsNode(spec, node)) return false;
     return (
       nodeTaintsPolicy !== 'Honor' ||
-      !node.taints.some((taint) => !taint.isImplied && repels(taint, effectiveTolerations(spec)))
+      !node.taints.some((taint) => !taint.isImplied && isUntolerated(taint, effectiveTolerations(spec)))
     );
   }
 
   private *domains(): Generator<string> {
     const { selected } = this;
-    for (const [domain, nodes] of this.scene.table.byLabel.get(this.constraint.topologyKey)?.byValue ?? []) {
+    for (const [domain, nodes] of this.context.table.byLabel.get(this.constraint.topologyKey)?.byValue ?? []) {
       // A counted node is in both sets, so the smaller one is enough to look through.
       const [fewer, more] = selected && selected.size < nodes.size ? [selected, nodes] : [nodes, selected];
       for (const node of fewer) {
@@ -92,14 +99,14 @@ export class Skew {
     return this.pods.get(domain)?.length ?? 0;
   }
 
-  private blocking(domain: string, node?: NodeState): number {
-    const { lens } = this.scene;
-    if (lens.name === 'now') return this.present(domain);
+  private blocking(domain: string, node?: NodeInfo): number {
+    const { mode } = this.context;
+    if (mode.name === 'current') return this.present(domain);
     // Few pods can make way at all, so only those are asked about again for each node.
-    const movable = this.movable.get(domain) ?? this.pods.get(domain)?.filter((pod) => !lens.blocks(pod)) ?? [];
+    const movable = this.movable.get(domain) ?? this.pods.get(domain)?.filter((pod) => !mode.blocks(pod)) ?? [];
     this.movable.set(domain, movable);
     let count = this.present(domain);
-    for (const pod of movable) if (!lens.blocks(pod, node)) count--;
+    for (const pod of movable) if (!mode.blocks(pod, node)) count--;
     return count;
   }
 
@@ -116,15 +123,16 @@ export class Skew {
     return domains < (this.constraint.minDomains ?? 1) ? 0 : lowest;
   }
 
-  private coupling(): Coupling {
+  private topologyConstraint(): TopologyConstraint {
     const { maxSkew, minDomains = 1 } = this.constraint;
     return {
       // Whatever the order, placing ends when the emptiest domain is full and the others are maxSkew above it.
-      most: (slots) => {
-        const rooms = roomByDomain(slots, this.domainOf);
-        const ceiling = this.lowest(rooms) + maxSkew;
+      most: (nodeCapacities) => {
+        const capacities = podCapacityByDomain(nodeCapacities, this.domainOf);
+        const ceiling = this.lowest(capacities) + maxSkew;
         let total = 0;
-        for (const [domain, room] of rooms) total += Math.min(room, Math.max(0, ceiling - this.blocking(domain)));
+        for (const [domain, podCapacity] of capacities)
+          total += Math.min(podCapacity, Math.max(0, ceiling - this.blocking(domain)));
         return total;
       },
       track: () => {
@@ -147,9 +155,9 @@ export class Skew {
     };
   }
 
-  private explain(field: string): Obstacle {
+  private explain(field: string): FilterFailure {
     const { topologyKey, maxSkew, minDomains = 1, nodeTaintsPolicy } = this.constraint;
-    const shared = { field, cause: `skew ${topologyKey}`, quote: SPREAD_QUOTE, newNodes: 'help' } as const;
+    const shared = { field, cause: `skew ${topologyKey}`, schedulerMessage: SPREAD_QUOTE, newNodes: 'help' } as const;
     const domains = [...this.domains()];
     const otherwise = 'raise maxSkew, or use whenUnsatisfiable: ScheduleAnyway';
     if (domains.length < minDomains || this.isPinned) {
@@ -164,13 +172,13 @@ export class Skew {
       };
     }
     const tolerations = effectiveTolerations(this.batch.pod.spec);
-    const nodesIn = (domain: string): Iterable<NodeState> =>
-      this.scene.table.byLabel.get(topologyKey)?.byValue.get(domain) ?? [];
+    const nodesIn = (domain: string): Iterable<NodeInfo> =>
+      this.context.table.byLabel.get(topologyKey)?.byValue.get(domain) ?? [];
     const isTainted = (domain: string): boolean =>
       [...nodesIn(domain)].every(
         (node) =>
           !this.isCounted(node) ||
-          node.taints.some((taint) => repels(taint, tolerations) && this.scene.lens.heeds(taint)),
+          node.taints.some((taint) => isUntolerated(taint, tolerations) && this.context.mode.countsTaint(taint)),
       );
     const tainted = nodeTaintsPolicy === 'Honor' ? undefined : domains.sort().find(isTainted);
     const reason = tainted
@@ -181,7 +189,7 @@ export class Skew {
       message: `another pod would exceed maxSkew ${maxSkew} over ${topologyKey}, since ${reason}`,
       fix: tainted ? `set nodeTaintsPolicy: Honor, ${otherwise}` : `make room in the emptiest domain, ${otherwise}`,
       isEasedBy: (pod) => {
-        const node = nodeOf(this.scene.table, pod);
+        const node = nodeOf(this.context.table, pod);
         if (!node || !selects(this.constraint.labelSelector, pod.labels)) return false;
         return tainted === undefined || this.domainOf(node) === tainted;
       },

@@ -7,7 +7,7 @@ import type { Labels, PodAffinityTerm } from '../../kube/types.js';
 
 export function reaches(view: ClusterView, term: PodAffinityTerm, from: string, namespace: string): boolean {
   const labelsOf = (name: string): Labels =>
-    view.peek('Namespace', '', name)?.labels ?? { 'kubernetes.io/metadata.name': name };
+    view.getCached('Namespace', '', name)?.labels ?? { 'kubernetes.io/metadata.name': name };
   return termReaches(term, from, namespace, labelsOf);
 }
 
@@ -33,6 +33,6 @@ export function podsMatching(view: ClusterView, term: PodAffinityTerm, from: str
 export function termGap(view: ClusterView, term: PodAffinityTerm, from: string): string | undefined {
   if (term.namespaceSelector) return view.gap('Pod') ?? view.gap('Namespace');
   return namedNamespaces(term, from)
-    .map((namespace) => view.gap('Pod', namespace) ?? view.doubted('Deployment', namespace))
+    .map((namespace) => view.gap('Pod', namespace) ?? view.unreadInputFor('Deployment', namespace))
     .find(Boolean);
 }

@@ -1,25 +1,25 @@
-import type { NodeState } from '../../cluster/indexes/node-table.js';
-import type { Coupling, Slot } from './filter.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
+import type { NodeCapacity, TopologyConstraint } from './filter.js';
 
 /** The room in each domain. Nodes that are in none come under `undefined`. */
-export function roomByDomain<Domain>(
-  slots: readonly Slot[],
-  domainOf: (node: NodeState) => Domain,
+export function podCapacityByDomain<Domain>(
+  nodeCapacities: readonly NodeCapacity[],
+  domainOf: (node: NodeInfo) => Domain,
 ): Map<Domain, number> {
-  const rooms = new Map<Domain, number>();
-  for (const { node, room } of slots) {
+  const capacities = new Map<Domain, number>();
+  for (const { node, podCapacity } of nodeCapacities) {
     const domain = domainOf(node);
-    rooms.set(domain, (rooms.get(domain) ?? 0) + room);
+    capacities.set(domain, (capacities.get(domain) ?? 0) + podCapacity);
   }
-  return rooms;
+  return capacities;
 }
 
 /** At most one pod in each domain. Nodes in none are free of the rule. */
-export function apart(domainOf: (node: NodeState) => string | undefined): Coupling {
+export function apart(domainOf: (node: NodeInfo) => string | undefined): TopologyConstraint {
   return {
-    most(slots) {
-      const rooms = roomByDomain(slots, domainOf);
-      return rooms.size + (rooms.get(undefined) ?? 1) - 1;
+    most(nodeCapacities) {
+      const capacities = podCapacityByDomain(nodeCapacities, domainOf);
+      return capacities.size + (capacities.get(undefined) ?? 1) - 1;
     },
     track() {
       const taken = new Set<string | undefined>();
@@ -32,11 +32,14 @@ export function apart(domainOf: (node: NodeState) => string | undefined): Coupli
 }
 
 /** All pods in the domain where the first one lands. */
-export function together(domainOf: (node: NodeState) => string): Coupling {
-  const rooms = (slots: readonly Slot[]): number[] => [...roomByDomain(slots, domainOf).values()];
+export function together(domainOf: (node: NodeInfo) => string): TopologyConstraint {
+  const capacities = (nodeCapacities: readonly NodeCapacity[]): number[] => [
+    ...podCapacityByDomain(nodeCapacities, domainOf).values(),
+  ];
   return {
-    most: (slots) => rooms(slots).reduce((a, b) => Math.max(a, b), 0),
-    fewest: (slots) => (slots.length ? rooms(slots).reduce((a, b) => Math.min(a, b)) : 0),
+    most: (nodeCapacities) => capacities(nodeCapacities).reduce((a, b) => Math.max(a, b), 0),
+    fewest: (nodeCapacities) =>
+      nodeCapacities.length ? capacities(nodeCapacities).reduce((a, b) => Math.min(a, b)) : 0,
     track() {
       let chosen: string | undefined;
       return {
@@ -49,7 +52,7 @@ export function together(domainOf: (node: NodeState) => string): Coupling {
   };
 }
 
-export function atMost(limit: number): Coupling {
+export function atMost(limit: number): TopologyConstraint {
   return {
     most: () => limit,
     track() {

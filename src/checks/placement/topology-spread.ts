@@ -2,7 +2,7 @@ import { isEmptySelector, labelValue } from '../../kube/selectors.js';
 import type { SpreadConstraint } from '../../kube/types.js';
 import type { Check } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
-import { type Batch, NO_FILTERS, type NodeFilter, type Scene, UNLIMITED } from './filter.js';
+import { type FilterContext, NO_FILTERS, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
 import { Skew, SPREAD_QUOTE } from './skew.js';
 
 const ID = 'topology-spread';
@@ -32,34 +32,34 @@ export const topologySpread: Check = {
     failing: spreadExample(''),
     passing: spreadExample('nodeTaintsPolicy: Honor'),
   },
-  filters(batch, scene) {
+  filters(batch, context) {
     const { nodeName, topologySpreadConstraints: all } = batch.pod.spec;
     if (!all || nodeName) return NO_FILTERS;
     const hard = all.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule');
     const keys = hard.map(({ topologyKey }) => topologyKey);
     return hard.flatMap((constraint) => {
       const field = `${batch.subject.specPath}.topologySpreadConstraints[${all.indexOf(constraint)}]`;
-      const label = labelFilter(constraint.topologyKey, field, scene);
-      const skew = isSkewKnown(constraint, batch, scene)
-        ? [new Skew(constraint, keys, batch, scene).filter(field)]
+      const label = labelFilter(constraint.topologyKey, field, context);
+      const skew = isSkewKnown(constraint, batch, context)
+        ? [new Skew(constraint, keys, batch, context).filter(field)]
         : [];
       return [...label, ...skew];
     });
   },
 };
 
-function labelFilter(key: string, field: string, { table }: Scene): NodeFilter[] {
+function labelFilter(key: string, field: string, { table }: FilterContext): NodeFilter[] {
   if (table.byLabel.get(key)?.nodeCount === table.nodes.size) return [];
   const filter: NodeFilter = {
     check: ID,
-    loss: `without the label ${key}`,
-    room: (node) => (labelValue(node.labels, key) === undefined ? 0 : UNLIMITED),
+    shortReason: `without the label ${key}`,
+    podCapacity: (node) => (labelValue(node.labels, key) === undefined ? 0 : UNLIMITED),
     requirements: () => [[{ key, operator: 'Exists' }]],
     explain: (_, where) => ({
       field: `${field}.topologyKey`,
       cause: `label ${key}`,
       message: `it must spread over ${key}, and that label is missing from ${where}`,
-      quote: `${SPREAD_QUOTE} (missing required label)`,
+      schedulerMessage: `${SPREAD_QUOTE} (missing required label)`,
       fix: 'label the nodes, spread over another key, or use whenUnsatisfiable: ScheduleAnyway',
       newNodes: 'help',
     }),
@@ -69,8 +69,8 @@ function labelFilter(key: string, field: string, { table }: Scene): NodeFilter[]
 
 function isSkewKnown(
   { labelSelector, nodeAffinityPolicy, minDomains = 1 }: SpreadConstraint,
-  { subject, targets, isWithoutSiblings }: Batch,
-  scene: Scene,
+  { subject, targets, isWithoutSiblings }: PodBatch,
+  context: FilterContext,
 ): boolean {
   if (isWithoutSiblings) return false;
   // A DaemonSet's pod is pinned to its node, which is then its only domain, and always the emptiest.
@@ -78,7 +78,7 @@ function isSkewKnown(
   // An empty selector counts no pod.
   if (!labelSelector || isEmptySelector(labelSelector)) return false;
   const { namespace } = subject.object;
-  const gap = scene.view.gap('Pod', namespace);
-  if (gap) scene.notChecked(ID, gap);
-  return !gap && !scene.coming(labelSelector).some((other) => other.object.namespace === namespace);
+  const gap = context.view.gap('Pod', namespace);
+  if (gap) context.notChecked(ID, gap);
+  return !gap && !context.pendingInChange(labelSelector).some((other) => other.object.namespace === namespace);
 }

@@ -46,7 +46,7 @@ export const unknownScheduler: Check = {
   run({ pod, specPath, replicas }, context) {
     const name = otherScheduler(pod.spec);
     if (!name || isKnown(name, context)) return [];
-    const gap = context.view.gap('Pod') ?? context.view.doubted('Deployment');
+    const gap = context.view.gap('Pod') ?? context.view.unreadInputFor('Deployment');
     if (gap) {
       context.notChecked(gap);
       return [];

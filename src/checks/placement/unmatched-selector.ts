@@ -12,15 +12,15 @@ import type { Requirement } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
 import { similarName } from '../../util/similar-names.js';
 import { fieldPath } from '../finding.js';
-import type { Batch, Obstacle } from './filter.js';
+import type { FilterFailure, PodBatch } from './filter.js';
 
 const AFFINITY_PATH = 'affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution';
 
 /** Which part of a selector or node affinity leaves no node, and what was probably meant. */
-type Blame = Pick<Obstacle, 'field' | 'cause' | 'message' | 'fix'>;
+type SelectorFailure = Pick<FilterFailure, 'field' | 'cause' | 'message' | 'fix'>;
 
 /** A DaemonSet targets only nodes that its own selectors match, so only a RuntimeClass's can rule them out. */
-export function blameRuntimeClass({ pod: { spec }, subject }: Batch, where: string): Blame {
+export function explainRuntimeClass({ pod: { spec }, subject }: PodBatch, where: string): SelectorFailure {
   const wanted = describeSelector({ matchLabels: spec.nodeSelector });
   return {
     field: `${subject.specPath}.runtimeClassName`,
@@ -30,7 +30,7 @@ export function blameRuntimeClass({ pod: { spec }, subject }: Batch, where: stri
   };
 }
 
-export function blameRequirement({ pod: { spec }, subject }: Batch, table: NodeTable): Blame {
+export function explainRequirement({ pod: { spec }, subject }: PodBatch, table: NodeTable): SelectorFailure {
   const terms = podNodeRequirements(spec);
   const wanted = terms.map((term) => term.map(describeRequirement).join(', ')).join(', or ');
   const affinityField = `${subject.specPath}.${requiredNodeAffinity(spec) ? AFFINITY_PATH : 'nodeSelector'}`;
@@ -69,7 +69,7 @@ const RENAMED_LABELS = new Map([
   ['failure-domain.beta.kubernetes.io/zone', 'topology.kubernetes.io/zone'],
 ]);
 
-function describeUnmet(requirement: Requirement, table: NodeTable): Pick<Obstacle, 'message' | 'fix'> {
+function describeUnmet(requirement: Requirement, table: NodeTable): Pick<FilterFailure, 'message' | 'fix'> {
   const { key, values = [] } = requirement;
   const message = `no node matches ${describeRequirement(requirement)}`;
   const present = [...(table.byLabel.get(key)?.byValue.keys() ?? [])].sort();

@@ -1,11 +1,11 @@
-import type { NodeState } from '../../cluster/indexes/node-table.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { effectiveTolerations } from '../../kube/admitted-pod.js';
-import { CORDON, describeTaint, isPassingTaint, repels } from '../../kube/taints.js';
+import { CORDON, describeTaint, isTransientTaint, isUntolerated } from '../../kube/taints.js';
 import type { Taint, Toleration } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
 import type { Check } from '../check.js';
 import { exampleNode, examplePod } from '../examples.js';
-import { type Batch, type Obstacle, UNLIMITED } from './filter.js';
+import { type FilterFailure, type PodBatch, UNLIMITED } from './filter.js';
 
 const ID = 'untolerated-taint';
 const CONTROL_PLANE = /^(node-role\.kubernetes\.io\/(control-plane|master)|CriticalAddonsOnly)$/;
@@ -24,18 +24,20 @@ export const untoleratedTaint: Check = {
     failing: examplePod('web'),
     passing: examplePod('web', { spec: 'tolerations: [{key: team, value: data, effect: NoSchedule}]' }),
   },
-  filters(batch, { lens }) {
+  filters(batch, { mode }) {
     const { spec } = batch.pod;
     let tolerations: Toleration[] | undefined;
     // The kubelet, which alone admits a pod with a nodeName, heeds only NoExecute.
     const blocks = (taint: Taint): boolean => {
       tolerations ??= effectiveTolerations(spec);
-      return (!spec.nodeName || taint.effect === 'NoExecute') && repels(taint, tolerations) && lens.heeds(taint);
+      return (
+        (!spec.nodeName || taint.effect === 'NoExecute') && isUntolerated(taint, tolerations) && mode.countsTaint(taint)
+      );
     };
     // The nodes of a pool share one list of taints, and come one after another.
     let lastTaints: readonly Taint[] | undefined;
     let lastBlocker: Taint | undefined;
-    const blockerOf = ({ taints }: NodeState): Taint | undefined => {
+    const blockerOf = ({ taints }: NodeInfo): Taint | undefined => {
       if (taints.length === 0) return undefined;
       if (taints !== lastTaints) [lastTaints, lastBlocker] = [taints, taints.find(blocks)];
       return lastBlocker;
@@ -43,9 +45,9 @@ export const untoleratedTaint: Check = {
     return [
       {
         check: ID,
-        loss: 'cordoned or with an untolerated taint',
-        room: (node) => (blockerOf(node) ? 0 : UNLIMITED),
-        admitsCopyOf: (node) => !node.taints.some((taint) => !isPassingTaint(taint) && blocks(taint)),
+        shortReason: 'cordoned or with an untolerated taint',
+        podCapacity: (node) => (blockerOf(node) ? 0 : UNLIMITED),
+        admitsCopyOf: (node) => !node.taints.some((taint) => !isTransientTaint(taint) && blocks(taint)),
         explain: (nodes, where) =>
           explainTaints(
             [...new Set(nodes.map(blockerOf))].flatMap((taint) => taint ?? []),
@@ -57,17 +59,19 @@ export const untoleratedTaint: Check = {
   },
 };
 
-function explainTaints(taints: readonly Taint[], where: string, { subject }: Batch): Obstacle {
+function explainTaints(taints: readonly Taint[], where: string, { subject }: PodBatch): FilterFailure {
   const names = [...new Set(taints.map(describeTaint))].sort();
   const shared = { field: `${subject.specPath}.tolerations`, cause: names.join(), newNodes: 'help' } as const;
   // Tolerating the control plane is the last resort, and no answer to workers that are down for a while.
   const rank = ({ key }: Taint): string => `${Number(CONTROL_PLANE.test(key))}${key}`;
-  const lasting = taints.some(isPassingTaint) ? undefined : taints.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1))[0];
+  const lasting = taints.some(isTransientTaint)
+    ? undefined
+    : taints.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1))[0];
   if (taints.every(({ key }) => key === CORDON.key)) {
     return {
       ...shared,
       message: `there is a cordon on ${where}`,
-      quote: 'were unschedulable',
+      schedulerMessage: 'were unschedulable',
       fix: 'uncordon a node, or wait for it',
     };
   }
@@ -75,7 +79,7 @@ function explainTaints(taints: readonly Taint[], where: string, { subject }: Bat
   return {
     ...shared,
     message: `it does not tolerate the ${names.length > 1 ? 'taints' : 'taint'} ${listed(names)} on ${where}`,
-    quote: 'had untolerated taint',
+    schedulerMessage: 'had untolerated taint',
     fix: lasting
       ? `add the toleration {key: ${lasting.key}, ${value}, effect: ${lasting.effect}}, or select other nodes`
       : 'wait for the nodes to recover, or select other nodes',

@@ -1,7 +1,7 @@
 import { describeRef, refKey } from '../../cluster/facts/meta.js';
 import type { Kind } from '../../cluster/kinds.js';
 import { listed } from '../../util/phrases.js';
-import { isSlipFor, similarName, withoutHash } from '../../util/similar-names.js';
+import { isTypoOf, similarName, withoutHash } from '../../util/similar-names.js';
 import type { ChangeContext, Observation } from '../check.js';
 import type { Certainty } from '../finding.js';
 import { deletedKeys, isApplied } from '../per-change.js';
@@ -10,7 +10,7 @@ import { runsAtInstall } from './apply-steps.js';
 import { creatorsIn } from './creators.js';
 import { declaredSources, isDeclared, likelyOperator, producersOf } from './declared-sources.js';
 import { namespacesWith, nearbyNames } from './nearby-names.js';
-import type { Product } from './source.js';
+import type { ReferencedObject } from './source.js';
 import { usersOf } from './users.js';
 
 /** An object that is not there, and that nothing is known to make. */
@@ -33,20 +33,20 @@ export function isLeftForLater({ object }: Subject, context: ChangeContext): boo
 }
 
 /** Undefined if the object exists, will be made, or cannot be known. */
-export function absenceOf(context: ChangeContext, product: Product): Absence | undefined {
-  const { kind, namespace, name } = product;
+export function absenceOf(context: ChangeContext, referenced: ReferencedObject): Absence | undefined {
+  const { kind, namespace, name } = referenced;
   const found = context.view.get(kind, namespace, name);
   if (found.state === 'present') return undefined;
   if (isUnresolved(name))
-    return void context.notChecked(`the name of ${describeRef(product)} has an unresolved variable`);
-  if (isDeclared(context, product)) return undefined;
+    return void context.notChecked(`the name of ${describeRef(referenced)} has an unresolved variable`);
+  if (isDeclared(context, referenced)) return undefined;
   const unknown = (reason: string): undefined =>
-    void context.notChecked(`whether ${describeRef(product)} exists is unknown: ${reason}`);
+    void context.notChecked(`whether ${describeRef(referenced)} exists is unknown: ${reason}`);
   // Where a kind is hidden, every admission comes here. One object alone has no near miss.
   if (found.state === 'unknown' && context.change.applied.length < 2) return unknown(found.reason);
-  if (isMadeByWorkload(context, product)) return undefined;
-  const isDeleted = deletedKeys(context).has(refKey(product));
-  const similar = similarName(name, nearbyNames(context.view, product));
+  if (isMadeByWorkload(context, referenced)) return undefined;
+  const isDeleted = deletedKeys(context).has(refKey(referenced));
+  const similar = similarName(name, nearbyNames(context.view, referenced));
   const absence = (certainty: Certainty, ...notes: (string | undefined)[]): Absence => ({
     certainty,
     explanation: notes.filter(Boolean).join('; '),
@@ -56,72 +56,83 @@ export function absenceOf(context: ChangeContext, product: Product): Absence | u
     evidence: [{ kind, namespace, name }],
   });
   if (found.state === 'unknown') {
-    const nearMiss = context.view.doubted(kind, namespace, name) ? undefined : nearMissOf(context, product, similar);
+    const nearMiss = context.view.unreadInputFor(kind, namespace, name)
+      ? undefined
+      : nearMissOf(context, referenced, similar);
     return nearMiss ? absence('possible', `which is not in the change, though ${nearMiss}`) : unknown(found.reason);
   }
-  const hope = hopeFor(context, product, similar);
+  const hope = hopeFor(context, referenced, similar);
   return absence(
     hope ? 'possible' : 'certain',
     isDeleted ? 'which this change deletes' : 'which does not exist',
     similar && `${similar} has a similar name`,
-    elsewhere(context, product),
+    elsewhere(context, referenced),
     hope,
   );
 }
 
 /** Whether a declared producer, or a workload that names the object, will make it. */
-export function isComing(context: ChangeContext, product: Product): boolean {
-  return isDeclared(context, product) || isMadeByWorkload(context, product);
+export function isComing(context: ChangeContext, referenced: ReferencedObject): boolean {
+  return isDeclared(context, referenced) || isMadeByWorkload(context, referenced);
 }
 
-function isMadeByWorkload(context: ChangeContext, { kind, namespace, name }: Product): boolean {
+function isMadeByWorkload(context: ChangeContext, { kind, namespace, name }: ReferencedObject): boolean {
   if (kind !== 'Secret' && kind !== 'ConfigMap') return false;
   return creatorsIn(context).naming({ kind, namespace, name }, 'create') !== undefined;
 }
 
 /** What in the change was probably meant: a similar name, or the same name in a namespace where nothing needs it. */
-function nearMissOf(context: ChangeContext, product: Product, similar: string | undefined): string | undefined {
-  const { kind, name } = product;
+function nearMissOf(
+  context: ChangeContext,
+  referenced: ReferencedObject,
+  similar: string | undefined,
+): string | undefined {
+  const { kind, name } = referenced;
   // Nothing here shows who calls a Service.
   const isUnused = (namespace: string, other: string): boolean =>
     kind !== 'Service' && usersOf(context.view, kind, namespace, other).length === 0;
-  const isLikely = similar && (isSlipFor(name, similar) || isUnused(product.namespace, similar));
-  if (isLikely && isInChange(context, { ...product, name: similar })) return `${similar} is`;
+  const isLikely = similar && (isTypoOf(name, similar) || isUnused(referenced.namespace, similar));
+  if (isLikely && isInChange(context, { ...referenced, name: similar })) return `${similar} is`;
   // kustomize stops adding the hash to a reference once its generator is renamed or removed.
   const generated = context.change.deleted.find(
-    (fact) => refKey({ ...fact, name: withoutHash(fact.name) }) === refKey(product),
+    (fact) => refKey({ ...fact, name: withoutHash(fact.name) }) === refKey(referenced),
   );
   if (generated) return `${generated.name} was, and this change deletes it`;
-  if (likelyOperator(context, product)) return undefined;
-  const stray = namespacesWith(context.view, product).find(
+  if (likelyOperator(context, referenced)) return undefined;
+  const stray = namespacesWith(context.view, referenced).find(
     (namespace) => isApplied(context, { kind, namespace, name }) && isUnused(namespace, name),
   );
   return stray && `there is one in namespace ${stray}, where no pod needs it`;
 }
 
-function isInChange(context: ChangeContext, product: Product): boolean {
+function isInChange(context: ChangeContext, referenced: ReferencedObject): boolean {
   return (
-    isApplied(context, product) || declaredSources(context, product).some(({ by }) => by && isApplied(context, by))
+    isApplied(context, referenced) ||
+    declaredSources(context, referenced).some(({ by }) => by && isApplied(context, by))
   );
 }
 
 /** Why the object may still appear. */
-function hopeFor(context: ChangeContext, product: Product, similar: string | undefined): string | undefined {
-  const operator = likelyOperator(context, product);
+function hopeFor(
+  context: ChangeContext,
+  referenced: ReferencedObject,
+  similar: string | undefined,
+): string | undefined {
+  const operator = likelyOperator(context, referenced);
   if (operator) return `the operator of ${describeRef(operator)} may create it`;
-  const creator = product.kind === 'Secret' && !similar && creatorsIn(context).ofSecretsIn(product.namespace);
+  const creator = referenced.kind === 'Secret' && !similar && creatorsIn(context).ofSecretsIn(referenced.namespace);
   if (creator) return `${describeRef(creator)} may create Secrets, but does not name this one`;
   for (const { makes, kind } of producersOf(context)) {
-    const trouble = makes === product.kind && kind && context.view.coverage.trouble(kind as Kind);
+    const trouble = makes === referenced.kind && kind && context.view.coverage.trouble(kind as Kind);
     if (trouble) return `a ${kind} may create it (${trouble})`;
   }
   return undefined;
 }
 
-function elsewhere({ view, reveal }: ChangeContext, product: Product): string | undefined {
-  const isConfidential = product.kind === 'Secret' || product.kind === 'ConfigMap';
+function elsewhere({ view, reveal }: ChangeContext, referenced: ReferencedObject): string | undefined {
+  const isConfidential = referenced.kind === 'Secret' || referenced.kind === 'ConfigMap';
   if (isConfidential && !reveal.secretsAndConfigMaps) return undefined;
-  const namespaces = namespacesWith(view, product);
+  const namespaces = namespacesWith(view, referenced);
   if (namespaces.length === 0) return undefined;
   return `there is one in ${namespaces.length === 1 ? 'namespace' : 'namespaces'} ${listed(namespaces)}`;
 }

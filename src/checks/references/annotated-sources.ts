@@ -4,7 +4,7 @@ import type { Fact } from '../../cluster/facts/fact.js';
 import { groupedIndex } from '../../cluster/indexes/definition.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { listMayMatch } from './name-pattern.js';
-import type { Product, Source } from './source.js';
+import type { ReferencedObject, Source } from './source.js';
 
 // Annotations that ask a controller to make, copy or fill an object.
 
@@ -70,7 +70,7 @@ function isCopiedTo({ annotations }: Fact, namespace: string): boolean {
 }
 
 /** The originals that the object would be copied from, and the Services that it would be issued for. */
-export function annotatedSources(view: ClusterView, { kind, namespace, name }: Product): Source[] {
+export function annotatedSources(view: ClusterView, { kind, namespace, name }: ReferencedObject): Source[] {
   const sources: Source[] = [];
   for (const original of view.index(copied).get(`${kind}/${name}`) ?? []) {
     if (original.namespace === namespace || !isCopiedTo(original, namespace)) continue;

@@ -5,7 +5,7 @@ import type { Container, KeySource, NamedReference, Volume } from '../../kube/ty
 import type { Subject } from '../subject.js';
 
 /** A Secret or ConfigMap without which a container cannot start. */
-export interface Need {
+export interface ConfigReference {
   kind: ConfigKind;
   name: string;
   /** The field that names it, relative to the pod spec. */
@@ -16,20 +16,20 @@ export interface Need {
 }
 
 const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'] as const;
-const NO_KEYS: Need['keys'] = [];
+const NO_KEYS: ConfigReference['keys'] = [];
 
 /** Volumes first, then each container's environment: the order in which the kubelet meets them. */
-export function needsOf(spec: PodSpecFact): Need[] {
-  const needs: Need[] = [];
+export function configReferencesOf(spec: PodSpecFact): ConfigReference[] {
+  const needs: ConfigReference[] = [];
   let mounted: Set<string> | undefined;
   spec.volumes?.forEach((volume, index) => {
     if (!volume.secret && !volume.configMap && !volume.projected && !volume.csi) return;
     mounted ??= mountedVolumeNames(spec);
-    if (mounted.has(volume.name)) addVolumeNeeds(needs, volume, `volumes[${index}]`);
+    if (mounted.has(volume.name)) addVolumeReferences(needs, volume, `volumes[${index}]`);
   });
   for (const list of CONTAINER_LISTS) {
     spec[list]?.forEach((container, index) => {
-      if (container.env || container.envFrom) addEnvironmentNeeds(needs, container, `${list}[${index}]`);
+      if (container.env || container.envFrom) addEnvironmentReferences(needs, container, `${list}[${index}]`);
     });
   }
   return needs;
@@ -39,7 +39,11 @@ function isRequired<R extends NamedReference>(reference: R | undefined): referen
   return !!reference?.name && !reference.optional;
 }
 
-function addVolumeNeeds(needs: Need[], { secret, configMap, projected, csi }: Volume, at: string): void {
+function addVolumeReferences(
+  needs: ConfigReference[],
+  { secret, configMap, projected, csi }: Volume,
+  at: string,
+): void {
   const add = (kind: ConfigKind, source: KeySource | undefined, path: string, nameField = 'name'): void => {
     if (!isRequired(source)) return;
     const keys = source.items?.map(({ key }, index) => ({ key, path: `${at}.${path}.items[${index}].key` }));
@@ -54,7 +58,7 @@ function addVolumeNeeds(needs: Need[], { secret, configMap, projected, csi }: Vo
   });
 }
 
-function addEnvironmentNeeds(needs: Need[], container: Container, at: string): void {
+function addEnvironmentReferences(needs: ConfigReference[], container: Container, at: string): void {
   const add = (kind: ConfigKind, reference: (NamedReference & { key?: string }) | undefined, path: string): void => {
     if (!isRequired(reference)) return;
     const keys = reference.key ? [{ key: reference.key, path: `${at}.${path}.key` }] : NO_KEYS;
@@ -73,22 +77,22 @@ function addEnvironmentNeeds(needs: Need[], container: Container, at: string): v
 }
 
 /** The first need of each object. */
-export function distinctNeeds(needs: readonly Need[]): readonly Need[] {
+export function distinctReferences(needs: readonly ConfigReference[]): readonly ConfigReference[] {
   if (needs.length < 2) return needs;
-  const first = new Map<string, Need>();
+  const first = new Map<string, ConfigReference>();
   for (const need of needs) if (!first.has(`${need.kind}/${need.name}`)) first.set(`${need.kind}/${need.name}`, need);
   return [...first.values()];
 }
 
 /** `container app reads` or `a volume mounts`, to go before the object's name. */
-export function describeUse({ container }: Need): string {
+export function describeUse({ container }: ConfigReference): string {
   return container ? `container ${container.name} reads` : 'a volume mounts';
 }
 
 // Four checks ask in a row.
-let latest: { spec: object; needs: readonly Need[] } | undefined;
+let latest: { spec: object; needs: readonly ConfigReference[] } | undefined;
 
-export function needsOfSubject({ pod: { spec } }: Subject): readonly Need[] {
-  if (latest?.spec !== spec) latest = { spec, needs: needsOf(spec) };
+export function configReferencesOfSubject({ pod: { spec } }: Subject): readonly ConfigReference[] {
+  if (latest?.spec !== spec) latest = { spec, needs: configReferencesOf(spec) };
   return latest.needs;
 }

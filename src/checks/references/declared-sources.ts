@@ -7,7 +7,7 @@ import { fitsWildcards } from '../../util/wildcards.js';
 import type { ChangeContext } from '../check.js';
 import { annotatedSources, isIssuedFor } from './annotated-sources.js';
 import { BUILT_IN_PRODUCERS, type Producer, SECRET_PROVIDER_CLASS } from './producers.js';
-import type { Product, Source } from './source.js';
+import type { ReferencedObject, Source } from './source.js';
 import { usersOf } from './users.js';
 
 const OWN_NAME = '{name}';
@@ -27,28 +27,28 @@ export function producersOf({ declared }: ChangeContext): readonly Producer[] {
 }
 
 /** Everything in the change or the cluster that is declared to make or fill the object. */
-export function declaredSources(context: ChangeContext, product: Product): Source[] {
+export function declaredSources(context: ChangeContext, referenced: ReferencedObject): Source[] {
   const { view } = context;
-  const { namespace, name } = product;
+  const { namespace, name } = referenced;
   const nearby = [...mentioning(view, namespace, name), ...mentioning(view, '', name)];
-  const sources = annotatedSources(view, product);
+  const sources = annotatedSources(view, referenced);
   for (const producer of producersOf(context)) {
-    if (producer.makes !== product.kind) continue;
+    if (producer.makes !== referenced.kind) continue;
     if (producer.namespaces && !producer.namespaces.some((pattern) => fitsWildcards(pattern, namespace))) continue;
     if (!producer.kind) {
       if (fitsWildcards(producer.name ?? '', name)) sources.push(sourceOf(producer));
       continue;
     }
-    for (const fact of candidates(view, producer, product, nearby)) {
+    for (const fact of candidates(view, producer, referenced, nearby)) {
       if (fact.kind === producer.kind && makes(view, producer, fact, name)) sources.push(sourceOf(producer, fact));
     }
   }
-  const issued = product.kind === 'Secret' ? nearby.find((fact) => isIssuedFor(fact, name)) : undefined;
+  const issued = referenced.kind === 'Secret' ? nearby.find((fact) => isIssuedFor(fact, name)) : undefined;
   return issued ? [...sources, { by: issued, creates: true, gives: () => 'maybe' }] : sources;
 }
 
-export function isDeclared(context: ChangeContext, product: Product): boolean {
-  return declaredSources(context, product).some(({ creates }) => creates);
+export function isDeclared(context: ChangeContext, referenced: ReferencedObject): boolean {
+  return declaredSources(context, referenced).some(({ creates }) => creates);
 }
 
 /** For a producer that makes its object in other namespaces. Only the kinds that a policy names so get one. */
@@ -61,20 +61,25 @@ function mentioningAnywhere(view: ClusterView, kind: CustomKind, name: string): 
 }
 
 /** Lists the kind only for a name pattern that does not tell the producer's own name. */
-function candidates(view: ClusterView, producer: Producer, product: Product, nearby: CustomFact[]): CustomFact[] {
+function candidates(
+  view: ClusterView,
+  producer: Producer,
+  referenced: ReferencedObject,
+  nearby: CustomFact[],
+): CustomFact[] {
   const kind = producer.kind as CustomKind;
   const { name: pattern = OWN_NAME, namespaces } = producer;
   if (pattern === OWN_NAME && !namespaces) return nearby;
   const [before = '', after, ...more] = pattern.split(OWN_NAME);
   if (after === undefined || more.length > 0 || pattern.includes('*')) {
-    if (!producer.nameField && !fitsWildcards(pattern.replaceAll(OWN_NAME, '*'), product.name)) return [];
-    return namespaces ? view.list(kind) : [...view.list(kind, product.namespace), ...view.list(kind, '')];
+    if (!producer.nameField && !fitsWildcards(pattern.replaceAll(OWN_NAME, '*'), referenced.name)) return [];
+    return namespaces ? view.list(kind) : [...view.list(kind, referenced.namespace), ...view.list(kind, '')];
   }
-  const names = [product.name, product.name.slice(before.length, product.name.length - after.length)];
+  const names = [referenced.name, referenced.name.slice(before.length, referenced.name.length - after.length)];
   return names.flatMap((name) =>
     namespaces
       ? mentioningAnywhere(view, kind, name)
-      : [...mentioning(view, product.namespace, name), ...mentioning(view, '', name)],
+      : [...mentioning(view, referenced.namespace, name), ...mentioning(view, '', name)],
   );
 }
 
@@ -104,7 +109,7 @@ function sourceOf({ keys, keyFields, unknownKeysWith, unless = {} }: Producer, b
 /** A custom resource whose operator may make the object: it mentions the name, or its own name starts it. */
 export function likelyOperator(
   context: ChangeContext,
-  { namespace, name }: Omit<Product, 'kind'>,
+  { namespace, name }: Omit<ReferencedObject, 'kind'>,
 ): CustomFact | undefined {
   const index = context.view.index(byMention);
   const related = mentioning(context.view, namespace, name);

@@ -2,12 +2,12 @@ import type { ServiceAccountFact } from '../../cluster/facts/access.js';
 import { allKeysOf, type ConfigMapFact, type SecretFact } from '../../cluster/facts/config.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import { describeRef, type ObjectRef, refKey, refOf } from '../../cluster/facts/meta.js';
-import { isActive, RUNNER_KINDS, type Runner } from '../../cluster/pod-or-workload.js';
+import { isActive, POD_AND_WORKLOAD_KINDS, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import { listed } from '../../util/phrases.js';
 import type { ChangeContext, Check, Observation } from '../check.js';
 import { fieldPath } from '../finding.js';
 import { deletedKeys, isApplied } from '../per-change.js';
-import { needsOf } from './config-references.js';
+import { configReferencesOf } from './config-references.js';
 import { byKindAndName, isDeclared } from './declared-sources.js';
 import { DB_SECRET, readingSecret } from './examples.js';
 import { hasKey } from './missing-key.js';
@@ -20,7 +20,7 @@ type Removal = Observation & { object: ObjectRef };
 export const deletingInUse: Check = {
   id: 'deleting-in-use',
   family: 'references',
-  reads: ['Secret', 'ConfigMap', 'ServiceAccount', 'Namespace', ...RUNNER_KINDS],
+  reads: ['Secret', 'ConfigMap', 'ServiceAccount', 'Namespace', ...POD_AND_WORKLOAD_KINDS],
   doc: {
     summary: 'A Secret, ConfigMap, key or ServiceAccount is being removed while workloads still need it.',
     symptom: 'Nothing at first. The next pod hangs, perhaps weeks later, when a node is drained.',
@@ -46,12 +46,14 @@ function isConfig(fact: Fact): fact is Config {
 }
 
 /** Those in the change get a finding of their own. */
-function bystanders(context: ChangeContext, { kind, namespace, name }: Needed): Runner[] {
+function dependents(context: ChangeContext, { kind, namespace, name }: Needed): PodOrWorkload[] {
   const isNamespaceGoing =
-    context.view.peek('Namespace', '', namespace)?.deleting ||
+    context.view.getCached('Namespace', '', namespace)?.deleting ||
     deletedKeys(context).has(refKey({ kind: 'Namespace', namespace: '', name: namespace }));
   if (isNamespaceGoing) return [];
-  const stale = RUNNER_KINDS.map((runnerKind) => context.view.coverage.staleness(runnerKind)).find(Boolean);
+  const stale = POD_AND_WORKLOAD_KINDS.map((workloadKind) => context.view.coverage.staleness(workloadKind)).find(
+    Boolean,
+  );
   if (stale) {
     context.notChecked(`who needs ${describeRef({ kind, namespace, name })} is unknown: ${stale}`);
     return [];
@@ -63,7 +65,7 @@ function deletion(context: ChangeContext, fact: Needed): Removal[] {
   // It may be back already, or on its way.
   if (context.view.get(fact.kind, fact.namespace, fact.name).state !== 'absent') return [];
   if (isDeclared(context, fact)) return [];
-  return removal(fact, bystanders(context, fact), {
+  return removal(fact, dependents(context, fact), {
     field: 'metadata.name',
     what: describeRef(fact),
     cause: 'deleted',
@@ -76,10 +78,10 @@ function keyRemovals(context: ChangeContext, before: Config, after: Config): Rem
   const gone = allKeysOf(before).filter(
     (key) => !kept.has(key) && (before.keys.includes(key) || !allKeysOf(after).includes(key)),
   );
-  const users = gone.length ? bystanders(context, after) : [];
-  const losers = new Map<string, Runner[]>(gone.map((key) => [key, []]));
+  const users = gone.length ? dependents(context, after) : [];
+  const losers = new Map<string, PodOrWorkload[]>(gone.map((key) => [key, []]));
   for (const user of users) {
-    for (const need of needsOf(effectiveSpec(user))) {
+    for (const need of configReferencesOf(effectiveSpec(user))) {
       if (need.kind !== after.kind || need.name !== after.name) continue;
       for (const { key } of need.keys) if (!hasKey(after, need, key)) losers.get(key)?.push(user);
     }
@@ -95,7 +97,7 @@ function keyRemovals(context: ChangeContext, before: Config, after: Config): Rem
 
 function removal(
   fact: Needed,
-  users: Runner[],
+  users: PodOrWorkload[],
   { field, what, cause }: Record<'field' | 'what' | 'cause', string>,
 ): Removal[] {
   if (users.length === 0) return [];

@@ -1,6 +1,6 @@
 import type { Check } from '../check.js';
 import { webDeployment } from './examples.js';
-import { CREATOR_KINDS, missingObjects } from './missing-config.js';
+import { CREATOR_KINDS, missingConfig } from './missing-config.js';
 
 const mounting = (name: string): string =>
   webDeployment({
@@ -27,5 +27,5 @@ data: {theme: dark}
     failing: mounting('settings'),
     passing: mounting('settings-7k2m9bt4fc'),
   },
-  run: (subject, context) => missingObjects('ConfigMap', subject, context),
+  run: (subject, context) => missingConfig('ConfigMap', subject, context),
 };

@@ -1,14 +1,19 @@
 import type { ConfigKind } from '../../cluster/facts/access.js';
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { Kind } from '../../cluster/kinds.js';
-import { RUNNER_KINDS } from '../../cluster/pod-or-workload.js';
+import { POD_AND_WORKLOAD_KINDS } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { extend } from '../../util/extend.js';
 import type { CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { absenceOf, isLeftForLater } from './absence.js';
 import { annotatedSources } from './annotated-sources.js';
-import { describeUse, distinctNeeds, type Need, needsOfSubject } from './config-references.js';
+import {
+  type ConfigReference,
+  configReferencesOfSubject,
+  describeUse,
+  distinctReferences,
+} from './config-references.js';
 import { mentioning } from './declared-sources.js';
 import { namespacesWith, nearbyNames } from './nearby-names.js';
 import { writersIn } from './permissions.js';
@@ -17,7 +22,7 @@ import { usersOf } from './users.js';
 /** What it takes to tell an object that is coming from one that is missing. */
 export const CREATOR_KINDS: readonly Kind[] = [
   ...(['Secret', 'ConfigMap', 'Service', 'Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'] as const),
-  ...RUNNER_KINDS,
+  ...POD_AND_WORKLOAD_KINDS,
 ];
 
 const TOKEN_SECRET = /-token-[a-z0-9]{5}$/;
@@ -33,34 +38,34 @@ export function warmIndexes(view: ClusterView): void {
   usersOf(view, any.kind, any.namespace, any.name);
 }
 
-export function symptomOf({ container }: Need, words: string): string {
+export function symptomOf({ container }: ConfigReference, words: string): string {
   return container
     ? `CreateContainerConfigError, "${words}"`
     : `ContainerCreating, with FailedMount events: "${words}"`;
 }
 
 /** One observation for each Secret, or each ConfigMap, that the pod needs and will not get. */
-export function missingObjects(kind: ConfigKind, subject: Subject, context: CheckContext): Observation[] {
+export function missingConfig(kind: ConfigKind, subject: Subject, context: CheckContext): Observation[] {
   const { namespace } = subject.object;
-  const lacking = needsOfSubject(subject).filter(
+  const lacking = configReferencesOfSubject(subject).filter(
     (need) => need.kind === kind && context.view.get(kind, namespace, need.name).state !== 'present',
   );
   if (lacking.length === 0) return [];
-  return distinctNeeds(lacking).flatMap((need) => {
-    const product = { kind, namespace, name: need.name };
-    const absence = absenceOf(context, product);
+  return distinctReferences(lacking).flatMap((need) => {
+    const referenced = { kind, namespace, name: need.name };
+    const absence = absenceOf(context, referenced);
     if (!absence || isLeftForLater(subject, context)) return [];
     const { explanation, similar, ...verdict } = absence;
     return extend(verdict, {
       field: `${subject.specPath}.${need.path}`,
-      message: `${describeUse(need)} ${describeRef(product)}, ${explanation}`,
+      message: `${describeUse(need)} ${describeRef(referenced)}, ${explanation}`,
       symptom: symptomOf(need, `${kind.toLowerCase()} "${need.name}" not found`),
       fix: fixFor(need, namespace, similar),
     });
   });
 }
 
-function fixFor({ kind, name }: Need, namespace: string, similar: string | undefined): string {
+function fixFor({ kind, name }: ConfigReference, namespace: string, similar: string | undefined): string {
   if (kind === 'Secret' && TOKEN_SECRET.test(name) && !similar) {
     return 'use a projected serviceAccountToken volume: Kubernetes no longer makes token Secrets';
   }

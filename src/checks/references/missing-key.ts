@@ -7,7 +7,7 @@ import { isApplied } from '../per-change.js';
 import type { Subject } from '../subject.js';
 import { isLeftForLater, isUnresolved } from './absence.js';
 import { isFilledLater } from './annotated-sources.js';
-import { describeUse, type Need, needsOfSubject } from './config-references.js';
+import { type ConfigReference, configReferencesOfSubject, describeUse } from './config-references.js';
 import { creatorsIn } from './creators.js';
 import { declaredSources } from './declared-sources.js';
 import { DB_SECRET, readingSecret } from './examples.js';
@@ -35,14 +35,14 @@ export const missingKey: Check = {
 };
 
 /** Environment variables do not see a ConfigMap's `binaryData`. */
-export function hasKey(fact: SecretFact | ConfigMapFact, need: Need, key: string): boolean {
+export function hasKey(fact: SecretFact | ConfigMapFact, need: ConfigReference, key: string): boolean {
   return (need.container ? fact.keys : allKeysOf(fact)).includes(key);
 }
 
 function run(subject: Subject, context: CheckContext): Observation[] {
   const { namespace } = subject.object;
   const seen: Observation[] = [];
-  for (const need of needsOfSubject(subject)) {
+  for (const need of configReferencesOfSubject(subject)) {
     const { kind, name } = need;
     for (const { key, path } of need.keys) {
       const gap = gapOf(context, namespace, need, key);
@@ -65,12 +65,13 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   return seen;
 }
 
-function gapOf(context: CheckContext, namespace: string, need: Need, key: string): Gap | undefined {
-  const product = { kind: need.kind, namespace, name: need.name };
+function gapOf(context: CheckContext, namespace: string, need: ConfigReference, key: string): Gap | undefined {
+  const referenced = { kind: need.kind, namespace, name: need.name };
   const found = context.view.get(need.kind, namespace, need.name);
   if (found.state === 'present' && hasKey(found.fact, need, key)) return undefined;
-  if (isUnresolved(key)) return void context.notChecked(`a key of ${describeRef(product)} has an unresolved variable`);
-  const sources = declaredSources(context, product);
+  if (isUnresolved(key))
+    return void context.notChecked(`a key of ${describeRef(referenced)} has an unresolved variable`);
+  const sources = declaredSources(context, referenced);
   if (sources.some((source) => source.gives(key) === 'yes')) return undefined;
   if (found.state === 'present') return gapInObject(context, found.fact, key, sources);
   const maker = sources.find(({ creates }) => creates);

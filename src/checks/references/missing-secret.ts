@@ -1,6 +1,6 @@
 import type { Check } from '../check.js';
 import { DB_SECRET, readingSecret } from './examples.js';
-import { CREATOR_KINDS, missingObjects, warmIndexes } from './missing-config.js';
+import { CREATOR_KINDS, missingConfig, warmIndexes } from './missing-config.js';
 
 export const missingSecret: Check = {
   id: 'missing-secret',
@@ -18,5 +18,5 @@ export const missingSecret: Check = {
     passing: readingSecret('db-credentials', 'password'),
   },
   warm: warmIndexes,
-  run: (subject, context) => missingObjects('Secret', subject, context),
+  run: (subject, context) => missingConfig('Secret', subject, context),
 };

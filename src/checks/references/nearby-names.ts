@@ -3,7 +3,7 @@ import type { Fact } from '../../cluster/facts/fact.js';
 import { groupedIndex, type IndexDefinition } from '../../cluster/indexes/definition.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { BUILT_IN_PRODUCERS, PRODUCT_KINDS } from './producers.js';
-import type { Product } from './source.js';
+import type { ReferencedObject } from './source.js';
 
 // A typo spares either the start or the end of a name, so what was meant sorts close by in one of two orders.
 // That keeps a lookup cheap in a namespace of 20,000 Secrets.
@@ -72,7 +72,7 @@ const producedSecrets = sortedNames<CustomFact>(
 );
 
 /** Names of the same kind and namespace, existing or yet to be made, among which a near miss would be. */
-export function nearbyNames(view: ClusterView, { kind, namespace, name }: Product): Set<string> {
+export function nearbyNames(view: ClusterView, { kind, namespace, name }: ReferencedObject): Set<string> {
   const names = new Set<string>();
   for (const index of [view.index(existing), view.index(producedSecrets)]) {
     for (const [which, list] of index.get(`${kind}/${namespace}`)?.entries() ?? []) {
@@ -86,6 +86,6 @@ export function nearbyNames(view: ClusterView, { kind, namespace, name }: Produc
 const byName = groupedIndex(PRODUCT_KINDS, ({ kind, name }) => [`${kind}/${name}`]);
 
 /** The namespaces that have an object of this kind and name. */
-export function namespacesWith(view: ClusterView, { kind, name }: Product): string[] {
+export function namespacesWith(view: ClusterView, { kind, name }: ReferencedObject): string[] {
   return [...(view.index(byName).get(`${kind}/${name}`) ?? [])].map(({ namespace }) => namespace).sort();
 }

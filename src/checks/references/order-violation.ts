@@ -3,7 +3,7 @@ import type { Certainty } from '../finding.js';
 import { type ApplyStep, applyStepOf, isBefore, type Occasion, type Phase, phasesOf } from './apply-steps.js';
 
 /** Why an object of the same apply is not there when a workload needs it. */
-export interface OrderFault {
+export interface OrderViolation {
   certainty: Certainty;
   /** Goes after the name of the object that is applied: `is applied only after ...`. */
   explanation: string;
@@ -29,7 +29,7 @@ function describeStep({ hookOf, events, wave }: ApplyStep): string {
   return hookOf ? `a ${events.join(', ')} hook` : `an ordinary object${wave ? ` of sync wave ${wave}` : ''}`;
 }
 
-export function orderFault(workload: FactMeta, provider: FactMeta, occasion: Occasion): OrderFault | undefined {
+export function orderViolation(workload: FactMeta, provider: FactMeta, occasion: Occasion): OrderViolation | undefined {
   const [user, needed] = [place(workload, occasion), place(provider, occasion)];
   const [neededFirst] = needed.phases;
   if (user.phases.length === 0) return undefined;
@@ -64,7 +64,7 @@ function isAwaited({ fact, step }: Placed): boolean {
   return step.hookOf === 'Helm' ? fact.kind === 'Job' || fact.kind === 'Pod' : fact.kind !== 'CronJob';
 }
 
-function laterPhase(user: Placed, needed: Placed): OrderFault | undefined {
+function laterPhase(user: Placed, needed: Placed): OrderViolation | undefined {
   if (!isAwaited(user)) return undefined;
   if (user.step.hookOf) {
     return {
@@ -81,7 +81,7 @@ function laterPhase(user: Placed, needed: Placed): OrderFault | undefined {
   };
 }
 
-function laterInPhase(user: Placed, needed: Placed, isNewInPhase: boolean): OrderFault | undefined {
+function laterInPhase(user: Placed, needed: Placed, isNewInPhase: boolean): OrderViolation | undefined {
   const isWeighted = user.step.hookOf === 'Helm';
   if (!isNewInPhase || !isAwaited(user) || needed.step.wave < user.step.wave) return undefined;
   const unit = isWeighted ? 'hook-weight' : 'sync-wave';
@@ -99,7 +99,7 @@ function laterInPhase(user: Placed, needed: Placed, isNewInPhase: boolean): Orde
   };
 }
 
-function removedBefore(user: Placed, needed: Placed): OrderFault | undefined {
+function removedBefore(user: Placed, needed: Placed): OrderViolation | undefined {
   if (!needed.step.isDeletedOnSuccess) return undefined;
   const isHelmHook = needed.step.hookOf === 'Helm';
   // Argo CD deletes hooks when the whole sync has succeeded.

@@ -1,6 +1,6 @@
 import type { BindingFact, ConfigKind, Grant, RoleFact } from '../../cluster/facts/access.js';
 import { groupedIndex } from '../../cluster/indexes/definition.js';
-import type { Runner } from '../../cluster/pod-or-workload.js';
+import type { PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { selects } from '../../kube/selectors.js';
 import { usersOf } from './users.js';
@@ -44,19 +44,23 @@ function grantingBindings(view: ClusterView, kind: ConfigKind, namespace: string
   return found;
 }
 
-function runnersOf(view: ClusterView, { namespace, name }: BindingFact['accounts'][number], here: string): Runner[] {
+function workloadsOf(
+  view: ClusterView,
+  { namespace, name }: BindingFact['accounts'][number],
+  here: string,
+): PodOrWorkload[] {
   const where = namespace ?? here;
   const names = name ? [name] : new Set(['default', ...view.list('ServiceAccount', where).map((fact) => fact.name)]);
   return [...names].flatMap((account) => usersOf(view, 'ServiceAccount', where, account));
 }
 
 /** The workloads that RBAC lets write this kind in the namespace, with all that their roles grant on it. */
-export function writersIn(view: ClusterView, kind: ConfigKind, namespace: string): Map<Runner, Grant> {
-  const writers = new Map<Runner, Grant>();
+export function writersIn(view: ClusterView, kind: ConfigKind, namespace: string): Map<PodOrWorkload, Grant> {
+  const writers = new Map<PodOrWorkload, Grant>();
   for (const [binding, grant] of grantingBindings(view, kind, namespace)) {
-    for (const runner of binding.accounts.flatMap((account) => runnersOf(view, account, namespace))) {
-      const { create, update, names = [] } = writers.get(runner) ?? {};
-      writers.set(runner, {
+    for (const workload of binding.accounts.flatMap((account) => workloadsOf(view, account, namespace))) {
+      const { create, update, names = [] } = writers.get(workload) ?? {};
+      writers.set(workload, {
         create: create ?? grant.create,
         update: update ?? grant.update,
         names: [...names, ...(grant.names ?? [])],

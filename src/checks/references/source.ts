@@ -2,7 +2,7 @@ import type { Fact } from '../../cluster/facts/fact.js';
 import type { ProductKind } from './producers.js';
 
 /** An object that a pod needs. */
-export interface Product {
+export interface ReferencedObject {
   kind: ProductKind;
   namespace: string;
   name: string;

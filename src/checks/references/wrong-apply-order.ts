@@ -1,4 +1,4 @@
-import type { LaidObject } from '../../cluster/change.js';
+import type { AppliedObject } from '../../cluster/change.js';
 import { isWorkload } from '../../cluster/facts/fact.js';
 import { describeRef, type FactMeta, refKey } from '../../cluster/facts/meta.js';
 import { managerOf } from '../../cluster/owners.js';
@@ -7,10 +7,10 @@ import { appliedByKey, perChange } from '../per-change.js';
 import { awaitedNames } from '../startup/awaited-name.js';
 import type { Subject } from '../subject.js';
 import { hasApplyOrder } from './apply-steps.js';
-import { distinctNeeds, needsOfSubject } from './config-references.js';
+import { configReferencesOfSubject, distinctReferences } from './config-references.js';
 import { declaredSources } from './declared-sources.js';
-import { type OrderFault, orderFault } from './order-violation.js';
-import type { Product } from './source.js';
+import { type OrderViolation, orderViolation } from './order-violation.js';
+import type { ReferencedObject } from './source.js';
 import { accountOf } from './users.js';
 
 const example = (secretAnnotations: string): string => `apiVersion: v1
@@ -54,7 +54,9 @@ export const wrongApplyOrder: Check = {
   run,
 };
 
-type Requirement = (Product | { kind: 'PersistentVolumeClaim'; namespace: string; name: string }) & { path: string };
+type Requirement = (ReferencedObject | { kind: 'PersistentVolumeClaim'; namespace: string; name: string }) & {
+  path: string;
+};
 
 const isOrdered = perChange(
   ({ change }) => change.applied.length > 1 && change.applied.some(({ fact }) => hasApplyOrder(fact)),
@@ -89,7 +91,12 @@ function requirementsOf(subject: Subject, context: CheckContext): Requirement[] 
   );
   return [
     { kind: 'ServiceAccount', namespace, name: accountOf(pod.spec), path: 'serviceAccountName' },
-    ...distinctNeeds(needsOfSubject(subject)).map(({ kind, name, path }) => ({ kind, namespace, name, path })),
+    ...distinctReferences(configReferencesOfSubject(subject)).map(({ kind, name, path }) => ({
+      kind,
+      namespace,
+      name,
+      path,
+    })),
     ...claims,
     ...awaitedNames(context, object, pod.spec).map(({ service, position }) => ({
       ...service,
@@ -99,21 +106,25 @@ function requirementsOf(subject: Subject, context: CheckContext): Requirement[] 
 }
 
 /** What in the change supplies the object: itself, or its producers. None if something outside the change does. */
-function providersOf(context: CheckContext, requirement: Requirement): LaidObject[] {
+function providersOf(context: CheckContext, requirement: Requirement): AppliedObject[] {
   const applied = appliedByKey(context);
   const own = applied.get(refKey(requirement));
   const { kind, namespace, name } = requirement;
-  if (!own && context.view.peek(kind, namespace, name)) return [];
+  if (!own && context.view.getCached(kind, namespace, name)) return [];
   const sources = kind === 'PersistentVolumeClaim' ? [] : declaredSources(context, { kind, namespace, name });
   const producers = sources.filter(({ creates }) => creates).map(({ by }) => by && applied.get(refKey(by)));
   const providers = own ? [own, ...producers] : producers;
   return providers.every((provider) => provider !== undefined) ? providers : [];
 }
 
-function faultOf({ object }: Subject, context: CheckContext, { fact, previous }: LaidObject): OrderFault | undefined {
+function faultOf(
+  { object }: Subject,
+  context: CheckContext,
+  { fact, previous }: AppliedObject,
+): OrderViolation | undefined {
   const [mine, theirs] = [releaseOf(object), releaseOf(fact)];
   if (mine && theirs && mine !== theirs) return undefined;
-  const fault = orderFault(object, fact, installedReleases(context).has(mine) ? 'upgrade' : 'install');
+  const fault = orderViolation(object, fact, installedReleases(context).has(mine) ? 'upgrade' : 'install');
   if (!fault || (previous && !fault.isRemoved)) return undefined;
   // It may belong to another release, or be there from an earlier sync.
   const mayExist =

@@ -1,5 +1,5 @@
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
-import type { Runner } from '../../cluster/pod-or-workload.js';
+import type { PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { Demand } from '../../shell/probes.js';
 import type { Wait } from '../../shell/waits.js';
 import type { ChangeContext } from '../check.js';
@@ -38,27 +38,27 @@ const ORDINAL = /-\d+$/;
 
 const namespacesInChange = perChange(({ change }) => new Set(change.applied.map(({ fact }) => fact.namespace)));
 
-export function identityOf(runner: Runner, spec: PodSpecFact): Identity {
-  if (runner.kind === 'StatefulSet') {
-    const name = `${runner.name}-${runner.firstOrdinal ?? 0}`;
-    return { name, hostname: name, subdomain: runner.serviceName, isNamed: true };
+export function identityOf(workload: PodOrWorkload, spec: PodSpecFact): Identity {
+  if (workload.kind === 'StatefulSet') {
+    const name = `${workload.name}-${workload.firstOrdinal ?? 0}`;
+    return { name, hostname: name, subdomain: workload.serviceName, isNamed: true };
   }
-  const name = runner.kind === 'Pod' ? runner.name : GENERATED;
-  const isIndexed = runner.kind !== 'Pod' && !!runner.indexed;
-  const hostname = isIndexed && runner.kind === 'Job' ? `${runner.name}-0` : spec.hostname || name;
+  const name = workload.kind === 'Pod' ? workload.name : GENERATED;
+  const isIndexed = workload.kind !== 'Pod' && !!workload.indexed;
+  const hostname = isIndexed && workload.kind === 'Job' ? `${workload.name}-0` : spec.hostname || name;
   return { name, hostname, subdomain: spec.subdomain, isNamed: isIndexed || !!spec.hostname };
 }
 
 /** The waits of the pod's init containers that are for something in the cluster. */
-export function awaitedNames(context: ChangeContext, runner: Runner, spec: PodSpecFact): AwaitedName[] {
+export function awaitedNames(context: ChangeContext, workload: PodOrWorkload, spec: PodSpecFact): AwaitedName[] {
   const names: AwaitedName[] = [];
   spec.initContainers?.forEach(({ name: container, behaviour }, position) => {
     for (const wait of behaviour?.waits ?? []) {
-      const own = identityOf(runner, spec);
-      const host = filledIn(wait, own, runner.namespace);
+      const own = identityOf(workload, spec);
+      const host = filledIn(wait, own, workload.namespace);
       const isOwnShortName = host === own.hostname && wait.demand !== 'record';
       const target =
-        isOwnShortName || !asksClusterDns(spec, host) ? undefined : targetOf(context, host, own, runner.namespace);
+        isOwnShortName || !asksClusterDns(spec, host) ? undefined : targetOf(context, host, own, workload.namespace);
       if (!target || target.service.name.includes(GENERATED)) continue;
       const [isFull, isOwn] = [host.endsWith(ZONE), /\{(pod|hostname|fqdn)\}/.test(wait.host)];
       names.push({ container, position, host, demand: wait.demand, ...target, isFull, isOwn });
@@ -102,10 +102,11 @@ function targetOf(context: ChangeContext, host: string, own: Identity, here: str
   const namesAPod = (namespace: string): boolean =>
     (first === own.hostname || ORDINAL.test(first)) &&
     ((namespace === here && second === own.subdomain) ||
-      view.peek('Service', namespace, second) !== undefined ||
-      view.peek('StatefulSet', namespace, first.replace(ORDINAL, ''))?.serviceName === second);
+      view.getCached('Service', namespace, second) !== undefined ||
+      view.getCached('StatefulSet', namespace, first.replace(ORDINAL, ''))?.serviceName === second);
   if (labels.length === 3) return namesAPod(third) ? target(third, second, first) : undefined;
-  if (!view.peek('Service', second, first) && namesAPod(here)) return target(here, second, first);
-  const isNamespace = second === here || view.peek('Namespace', '', second) || namespacesInChange(context).has(second);
+  if (!view.getCached('Service', second, first) && namesAPod(here)) return target(here, second, first);
+  const isNamespace =
+    second === here || view.getCached('Namespace', '', second) || namespacesInChange(context).has(second);
   return isNamespace ? target(second, first) : undefined;
 }

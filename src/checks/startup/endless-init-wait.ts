@@ -1,11 +1,11 @@
-import { RUNNER_KINDS } from '../../cluster/pod-or-workload.js';
+import { POD_AND_WORKLOAD_KINDS } from '../../cluster/pod-or-workload.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { isLeftForLater } from '../references/absence.js';
 import type { Subject } from '../subject.js';
 import { type AwaitedName, awaitedNames } from './awaited-name.js';
-import { isForOwnPod, isInOwnHostsFile, ownNameStall, type Stall } from './own-name-wait.js';
+import { type EndlessWait, isForOwnPod, isInOwnHostsFile, ownNameStall } from './own-name-wait.js';
 import { serviceThatNeedsPods, templatesByLabel } from './service-backends.js';
-import { absentServiceStall, backersStall } from './service-wait.js';
+import { absentServiceStall, backendsStall } from './service-wait.js';
 
 const example = (serviceFields: string): string => `apiVersion: v1
 kind: Service
@@ -35,7 +35,7 @@ spec:
 export const endlessInitWait: Check = {
   id: 'endless-init-wait',
   family: 'startup',
-  reads: ['Service', 'Namespace', ...RUNNER_KINDS],
+  reads: ['Service', 'Namespace', ...POD_AND_WORKLOAD_KINDS],
   doc: {
     summary: 'An init container waits for something that will never come, or never exits.',
     symptom: 'The pod stays in Init:0/1, or in Init:CrashLoopBackOff if the wait gives up by failing.',
@@ -80,11 +80,11 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   return [...seen.values()];
 }
 
-function stallOf(subject: Subject, context: CheckContext, wait: AwaitedName): Stall | undefined {
+function stallOf(subject: Subject, context: CheckContext, wait: AwaitedName): EndlessWait | undefined {
   if (isInOwnHostsFile(subject, wait)) return undefined;
   const service = serviceThatNeedsPods(context.view, wait);
   if (!service) return absentServiceStall(context, wait);
   if (isForOwnPod(context.view, subject.object, subject.pod.spec, wait))
     return ownNameStall(subject, context, wait, service);
-  return backersStall(subject, context, wait, service);
+  return backendsStall(subject, context, wait, service);
 }

@@ -25,15 +25,17 @@ export const memoryLimitTooLow: Check = {
     passing: limitedTo('128Mi'),
   },
   run({ pod: { spec }, specPath }: Subject): Observation[] {
-    const seen = judge(spec.resources?.limits?.memory, 'the pod', specPath);
+    const seen = evaluateLimit(spec.resources?.limits?.memory, 'the pod', specPath);
     for (const { container, path } of containersOf(spec)) {
-      seen.push(...judge(container.resources?.limits?.memory, `container ${container.name}`, `${specPath}.${path}`));
+      seen.push(
+        ...evaluateLimit(container.resources?.limits?.memory, `container ${container.name}`, `${specPath}.${path}`),
+      );
     }
     return seen;
   },
 };
 
-function judge(limit: Quantity | undefined, holder: string, path: string): Observation[] {
+function evaluateLimit(limit: Quantity | undefined, holder: string, path: string): Observation[] {
   const amount = limit === undefined ? undefined : parseQuantity(limit);
   // A limit of 0 is no limit.
   if (amount === undefined || amount <= 0n || amount >= ENOUGH_FOR_RUNC) return [];

@@ -2,7 +2,7 @@ import { describeRef } from '../../cluster/facts/meta.js';
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import type { ServiceFact } from '../../cluster/facts/service.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
-import type { Runner } from '../../cluster/pod-or-workload.js';
+import type { PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { isSidecar } from '../../kube/containers.js';
 import type { ChangeContext, Observation } from '../check.js';
@@ -11,14 +11,14 @@ import { type AwaitedName, awaitedNames, identityOf } from './awaited-name.js';
 import { selectsTemplate } from './service-backends.js';
 
 /** Why a wait cannot end. `explanation` goes after the awaited host. */
-export type Stall = Pick<Observation, 'certainty' | 'fix' | 'curable' | 'evidence'> & { explanation: string };
+export type EndlessWait = Pick<Observation, 'certainty' | 'fix' | 'curable' | 'evidence'> & { explanation: string };
 
-const certain = (explanation: string, fix: string): Stall => ({ certainty: 'certain', explanation, fix });
+const certain = (explanation: string, fix: string): EndlessWait => ({ certainty: 'certain', explanation, fix });
 
 /** The StatefulSet or Indexed Job that the runner is, or belongs to. */
-function numberedSetOf(view: ClusterView, runner: Runner): WorkloadFact | undefined {
-  const { kind, name } = runner.kind === 'Pod' ? (runner.controller ?? runner) : runner;
-  const set = kind === 'StatefulSet' || kind === 'Job' ? view.peek(kind, runner.namespace, name) : undefined;
+function numberedSetOf(view: ClusterView, workload: PodOrWorkload): WorkloadFact | undefined {
+  const { kind, name } = workload.kind === 'Pod' ? (workload.controller ?? workload) : workload;
+  const set = kind === 'StatefulSet' || kind === 'Job' ? view.getCached(kind, workload.namespace, name) : undefined;
   return kind === 'StatefulSet' || set?.indexed ? set : undefined;
 }
 
@@ -29,10 +29,10 @@ function positionIn(set: WorkloadFact | undefined, pod = ''): number | undefined
 }
 
 /** Whether the wait is for the name of the pod itself, or of another pod of its StatefulSet or Indexed Job. */
-export function isForOwnPod(view: ClusterView, runner: Runner, spec: PodSpecFact, wait: AwaitedName): boolean {
+export function isForOwnPod(view: ClusterView, workload: PodOrWorkload, spec: PodSpecFact, wait: AwaitedName): boolean {
   const { pod, service } = wait;
-  if (pod === undefined || service.namespace !== runner.namespace) return false;
-  return pod === identityOf(runner, spec).hostname || positionIn(numberedSetOf(view, runner), pod) !== undefined;
+  if (pod === undefined || service.namespace !== workload.namespace) return false;
+  return pod === identityOf(workload, spec).hostname || positionIn(numberedSetOf(view, workload), pod) !== undefined;
 }
 
 /** The kubelet writes a pod's full name into its /etc/hosts, where all but DNS tools look first. */
@@ -51,7 +51,7 @@ export function ownNameStall(
   context: ChangeContext,
   wait: AwaitedName,
   service: ServiceFact,
-): Stall | undefined {
+): EndlessWait | undefined {
   const { object, pod } = subject;
   const own = identityOf(object, pod.spec);
   const isPeer = wait.pod !== own.hostname;
@@ -89,7 +89,7 @@ export function ownNameStall(
 
 /** Each pod finds itself in /etc/hosts, but two that wait for each other still stall, unless one is up already. */
 function otherAwaitedPeer({ object, pod }: Subject, context: ChangeContext, wait: AwaitedName): string | undefined {
-  const isUp = (name = ''): boolean => !!context.view.peek('Pod', object.namespace, name)?.status.ready;
+  const isUp = (name = ''): boolean => !!context.view.getCached('Pod', object.namespace, name)?.status.ready;
   const other = awaitedNames(context, object, pod.spec).find(
     (candidate) =>
       candidate.pod !== wait.pod &&
@@ -100,7 +100,7 @@ function otherAwaitedPeer({ object, pod }: Subject, context: ChangeContext, wait
   return isUp(wait.pod) || isUp(other?.pod) ? undefined : other?.pod;
 }
 
-function peerStall({ object, previous }: Subject, view: ClusterView, peer: string): Stall | undefined {
+function peerStall({ object, previous }: Subject, view: ClusterView, peer: string): EndlessWait | undefined {
   const set = numberedSetOf(view, object);
   const position = positionIn(set, peer);
   if (set?.kind !== 'StatefulSet' || position === undefined) return undefined;
@@ -113,7 +113,8 @@ function peerStall({ object, previous }: Subject, view: ClusterView, peer: strin
     return set.replicas === undefined && position > 0 ? { ...stall, certainty: 'possible' } : stall;
   }
   const isLater = position > (positionIn(set, object.name) ?? 0);
-  if (!isLater || set.podManagementPolicy === 'Parallel' || view.peek('Pod', set.namespace, peer)) return undefined;
+  if (!isLater || set.podManagementPolicy === 'Parallel' || view.getCached('Pod', set.namespace, peer))
+    return undefined;
   return {
     ...certain(
       `but pod ${peer} is created only after the pods before it are ready`,

@@ -31,8 +31,8 @@ export const runAsNonRoot: Check = {
     // Windows has no user IDs, and a rule of its own.
     if ((spec.os?.name ?? spec.nodeSelector?.['kubernetes.io/os']) === 'windows') return [];
     return [
-      ...oncePerCause(containersOf(spec), ({ container, path }) => judgeSpec(subject, container, path)),
-      ...oncePerCause(probedPulls(subject, context), (pull) => judgeImage(subject, pull, context)),
+      ...oncePerCause(containersOf(spec), ({ container, path }) => evaluateSpec(subject, container, path)),
+      ...oncePerCause(probedPulls(subject, context), (pull) => evaluateImage(subject, pull, context)),
     ];
   },
 };
@@ -45,7 +45,7 @@ function userOf(spec: PodSpecFact, container: ContainerFact): number | undefined
   return container.securityContext?.runAsUser ?? spec.securityContext?.runAsUser ?? undefined;
 }
 
-function judgeSpec(
+function evaluateSpec(
   { pod: { spec }, specPath }: Subject,
   container: ContainerFact,
   path: string,
@@ -63,7 +63,7 @@ function judgeSpec(
   };
 }
 
-function judgeImage(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
+function evaluateImage(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
   const { spec } = subject.pod;
   const { container, reference } = pull;
   if (!container || !mustNotBeRoot(spec, container) || userOf(spec, container) !== undefined) return undefined;
@@ -91,13 +91,15 @@ function judgeImage(subject: Subject, pull: ProbedPull, context: CheckContext): 
 function linuxPlatforms(context: CheckContext): string[] {
   const inCluster = clusterPlatforms(context.view);
   if (inCluster.length === 0) return [USUAL_PLATFORM];
-  const usable = inCluster.length > 1 ? new Set(context.eligibleNodes()?.map(platformNameOf)) : undefined;
+  const usable = inCluster.length > 1 ? new Set(context.feasibleNodes()?.map(platformNameOf)) : undefined;
   return inCluster.filter((name) => name.startsWith('linux/') && (!usable || usable.has(name)));
 }
 
 /** OpenShift gives each pod a user from its namespace's range. */
 function isUserAssigned({ isAdmitted, object }: Subject, { view }: CheckContext): boolean {
-  return !isAdmitted && !!view.peek('Namespace', '', object.namespace)?.annotations['openshift.io/sa.scc.uid-range'];
+  return (
+    !isAdmitted && !!view.getCached('Namespace', '', object.namespace)?.annotations['openshift.io/sa.scc.uid-range']
+  );
 }
 
 /** The workload's pods have a user that its template never had, so a webhook adds it. */

@@ -5,7 +5,7 @@ import { groupedIndex, sizeOf } from '../../cluster/indexes/definition.js';
 import { podsSelected } from '../../cluster/indexes/pod-labels.js';
 import { isBuiltIn, WORKLOAD_KINDS } from '../../cluster/kinds.js';
 import { ownerChain } from '../../cluster/owners.js';
-import { isActive, ownTemplate, type Runner } from '../../cluster/pod-or-workload.js';
+import { isActive, ownTemplate, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { PER_POD_LABELS } from '../../kube/admitted-pod.js';
 import { labelValue } from '../../kube/selectors.js';
@@ -16,10 +16,10 @@ import { byKindAndName } from '../references/declared-sources.js';
 import type { AwaitedName } from './awaited-name.js';
 
 /** What stands behind a Service. */
-export interface Backers {
+export interface Backends {
   hasReadyPod: boolean;
   /** The workloads and Pods that it selects. */
-  active: Runner[];
+  active: PodOrWorkload[];
   /** Workloads that it would select if they had pods, or once their pods are given a further label. */
   dormant: WorkloadFact[];
 }
@@ -57,22 +57,22 @@ export function selectsTemplate({ selector }: ServiceFact, labels: Labels): bool
   return writtenPairs(selector).every(([key, value]) => labels[key] === value);
 }
 
-const knownBackers = perChange(() => new Map<ServiceFact, Backers>());
+const knownBackends = perChange(() => new Map<ServiceFact, Backends>());
 
-export function backersOf(context: ChangeContext, service: ServiceFact): Backers {
-  const known = knownBackers(context);
-  const backers = known.get(service) ?? findBackers(context.view, service);
-  known.set(service, backers);
-  return backers;
+export function backendsOf(context: ChangeContext, service: ServiceFact): Backends {
+  const known = knownBackends(context);
+  const backends = known.get(service) ?? findBackends(context.view, service);
+  known.set(service, backends);
+  return backends;
 }
 
-function findBackers(view: ClusterView, service: ServiceFact): Backers {
+function findBackends(view: ClusterView, service: ServiceFact): Backends {
   const pods = podsSelected(view, service.namespace, { matchLabels: service.selector });
   if (pods.some(({ status, deleting }) => status.ready && !deleting)) {
     return { hasReadyPod: true, active: [], dormant: [] };
   }
   const oneOfEachOwner = new Map(pods.flatMap((pod) => (pod.deleting ? [] : [[ownerKey(pod), pod] as const])));
-  const active = new Set([...oneOfEachOwner.values()].map((pod) => runnerBehind(view, pod)));
+  const active = new Set([...oneOfEachOwner.values()].map((pod) => workloadBehind(view, pod)));
   const dormant: WorkloadFact[] = [];
   for (const workload of candidates(view, service)) {
     const labels = workload.template?.labels ?? {};
@@ -90,7 +90,7 @@ function ownerKey(pod: PodFact): string {
 }
 
 /** The pod's outermost built-in workload, or else the pod. */
-export function runnerBehind(view: ClusterView, pod: PodFact): Runner {
+export function workloadBehind(view: ClusterView, pod: PodFact): PodOrWorkload {
   return (ownerChain(view, pod).findLast((fact) => 'template' in fact) as WorkloadFact | undefined) ?? pod;
 }
 
@@ -99,7 +99,7 @@ function candidates(view: ClusterView, { namespace, selector = {} }: ServiceFact
   const pairs = writtenPairs(selector);
   if (pairs.length === 0) {
     const podName = selector['statefulset.kubernetes.io/pod-name'];
-    const owner = podName && view.peek('StatefulSet', namespace, podName.replace(/-\d+$/, ''));
+    const owner = podName && view.getCached('StatefulSet', namespace, podName.replace(/-\d+$/, ''));
     return podName ? (owner ? [owner] : []) : WORKLOAD_KINDS.flatMap((kind) => view.list(kind, namespace));
   }
   const index = view.index(templatesByLabel);

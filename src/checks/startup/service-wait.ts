@@ -1,7 +1,7 @@
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { ServiceFact } from '../../cluster/facts/service.js';
 import { isOperatorKind } from '../../cluster/kinds.js';
-import { RUNNER_KINDS } from '../../cluster/pod-or-workload.js';
+import { POD_AND_WORKLOAD_KINDS } from '../../cluster/pod-or-workload.js';
 import { describeSelector } from '../../kube/selectors.js';
 import type { ChangeContext } from '../check.js';
 import { perChange } from '../per-change.js';
@@ -10,11 +10,11 @@ import { likelyOperator } from '../references/declared-sources.js';
 import { BUILT_IN_PRODUCERS } from '../references/producers.js';
 import type { Subject } from '../subject.js';
 import type { AwaitedName } from './awaited-name.js';
-import type { Stall } from './own-name-wait.js';
-import { backersOf, runnerBehind } from './service-backends.js';
+import type { EndlessWait } from './own-name-wait.js';
+import { backendsOf, workloadBehind } from './service-backends.js';
 import { cycleThrough } from './wait-cycle.js';
 
-export function absentServiceStall(context: ChangeContext, { service }: AwaitedName): Stall | undefined {
+export function absentServiceStall(context: ChangeContext, { service }: AwaitedName): EndlessWait | undefined {
   const absence = absenceOf(context, service);
   if (!absence) return undefined;
   const { certainty, curable, evidence, explanation, similar } = absence;
@@ -28,14 +28,14 @@ export function absentServiceStall(context: ChangeContext, { service }: AwaitedN
 }
 
 /** Why nothing behind an existing Service will answer. */
-export function backersStall(
+export function backendsStall(
   subject: Subject,
   context: ChangeContext,
   wait: AwaitedName,
   service: ServiceFact,
-): Stall | undefined {
+): EndlessWait | undefined {
   const { view } = context;
-  const { hasReadyPod, active, dormant } = backersOf(context, service);
+  const { hasReadyPod, active, dormant } = backendsOf(context, service);
   if (hasReadyPod) return undefined;
   const { namespace } = service;
   const selector = describeSelector({ matchLabels: service.selector });
@@ -44,7 +44,7 @@ export function backersStall(
     { kind: 'Pod', namespace, labelSelector: selector.replaceAll(' ', '') },
   ] as const;
   if (active.length > 0) {
-    const self = subject.object.kind === 'Pod' ? runnerBehind(view, subject.object) : subject.object;
+    const self = subject.object.kind === 'Pod' ? workloadBehind(view, subject.object) : subject.object;
     const cycle = cycleThrough(context, self, wait)?.slice(0, -1).map(describeRef);
     if (!cycle) return undefined;
     return {
@@ -62,12 +62,14 @@ export function backersStall(
   if (service.controller) return undefined;
   const gap =
     view.gap('Pod', namespace) ??
-    RUNNER_KINDS.map((kind) => view.coverage.trouble(kind) ?? view.doubted(kind, namespace)).find(Boolean);
+    POD_AND_WORKLOAD_KINDS.map((kind) => view.coverage.trouble(kind) ?? view.unreadInputFor(kind, namespace)).find(
+      Boolean,
+    );
   if (gap) return void context.notChecked(`the pods behind ${describeRef(service)} are unknown: ${gap}`);
   const mayServe = dormant[0] ?? likelyOperator(context, service);
   return {
     certainty:
-      mayServe || RUNNER_KINDS.some((kind) => view.gap(kind, namespace)) || hasOperators(context, namespace)
+      mayServe || POD_AND_WORKLOAD_KINDS.some((kind) => view.gap(kind, namespace)) || hasOperators(context, namespace)
         ? 'possible'
         : 'certain',
     explanation: `but ${describeRef(service)} selects no pod (${selector})${mayServe ? `; ${describeRef(mayServe)} may supply one` : ''}`,

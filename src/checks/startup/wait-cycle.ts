@@ -1,36 +1,37 @@
 import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
-import { ownTemplate, type Runner } from '../../cluster/pod-or-workload.js';
+import { ownTemplate, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import { isSidecar } from '../../kube/containers.js';
 import type { ChangeContext } from '../check.js';
 import { type AwaitedName, awaitedNames } from './awaited-name.js';
 import { isForOwnPod } from './own-name-wait.js';
-import { backersOf, serviceThatNeedsPods } from './service-backends.js';
+import { backendsOf, serviceThatNeedsPods } from './service-backends.js';
 
 const MOST_WORKLOADS = 64;
 
 /** The runners of which one must become ready to end the wait. None if it can end without that. */
-function blockersOf(context: ChangeContext, wait: AwaitedName): Runner[] {
+function blockersOf(context: ChangeContext, wait: AwaitedName): PodOrWorkload[] {
   const service = serviceThatNeedsPods(context.view, wait);
   if (!service) return [];
-  const { active, dormant } = backersOf(context, service);
+  const { active, dormant } = backendsOf(context, service);
   if (dormant.length > 0) return [];
-  const hasSidecar = (runner: Runner): boolean => !!ownTemplate(runner)?.spec.initContainers?.some(isSidecar);
+  const hasSidecar = (workload: PodOrWorkload): boolean =>
+    !!ownTemplate(workload)?.spec.initContainers?.some(isSidecar);
   const isServedUnready = service.publishNotReadyAddresses && (wait.demand !== 'connection' || active.some(hasSidecar));
   return isServedUnready ? [] : active;
 }
 
 /** For each runner that the wait leads to, the blockers of each of its own waits. */
-function explore(context: ChangeContext, start: readonly Runner[]): Map<Runner, Runner[][]> {
-  const graph = new Map<Runner, Runner[][]>();
+function explore(context: ChangeContext, start: readonly PodOrWorkload[]): Map<PodOrWorkload, PodOrWorkload[][]> {
+  const graph = new Map<PodOrWorkload, PodOrWorkload[][]>();
   const reached = new Set(start);
-  for (const runner of reached) {
+  for (const workload of reached) {
     if (graph.size >= MOST_WORKLOADS) break;
-    const spec = ownTemplate(runner)?.spec;
-    const waits = (spec ? awaitedNames(context, runner, spec) : [])
-      .filter((wait) => spec && !isForOwnPod(context.view, runner, spec, wait))
+    const spec = ownTemplate(workload)?.spec;
+    const waits = (spec ? awaitedNames(context, workload, spec) : [])
+      .filter((wait) => spec && !isForOwnPod(context.view, workload, spec, wait))
       .map((wait) => blockersOf(context, wait));
     graph.set(
-      runner,
+      workload,
       waits.filter((blockers) => blockers.length > 0),
     );
     for (const blocker of waits.flat()) reached.add(blocker);
@@ -39,27 +40,27 @@ function explore(context: ChangeContext, start: readonly Runner[]): Map<Runner, 
 }
 
 /** Leaves the runners that wait only for each other, each with the waits that cannot end. */
-function dropThoseThatStart(graph: Map<Runner, Runner[][]>): void {
+function dropThoseThatStart(graph: Map<PodOrWorkload, PodOrWorkload[][]>): void {
   for (let size = -1; size !== graph.size; ) {
     size = graph.size;
-    for (const [runner, waits] of graph) {
+    for (const [workload, waits] of graph) {
       const endless = waits.filter((blockers) => blockers.every((blocker) => graph.has(blocker)));
-      if (endless.length > 0) graph.set(runner, endless);
-      else graph.delete(runner);
+      if (endless.length > 0) graph.set(workload, endless);
+      else graph.delete(workload);
     }
   }
 }
 
 /** The runners through which the wait leads back to `self`, which is the last; undefined if it can end. */
-export function cycleThrough(context: ChangeContext, self: ObjectRef, wait: AwaitedName): Runner[] | undefined {
+export function cycleThrough(context: ChangeContext, self: ObjectRef, wait: AwaitedName): PodOrWorkload[] | undefined {
   const blockers = blockersOf(context, wait);
   const graph = explore(context, blockers);
   dropThoseThatStart(graph);
   if (!blockers.every((blocker) => graph.has(blocker))) return undefined;
   const paths = new Map(blockers.map((blocker) => [blocker, [blocker]]));
-  for (const [runner, path] of paths) {
-    if (refKey(runner) === refKey(self)) return path;
-    for (const next of graph.get(runner)?.flat() ?? []) if (!paths.has(next)) paths.set(next, [...path, next]);
+  for (const [workload, path] of paths) {
+    if (refKey(workload) === refKey(self)) return path;
+    for (const next of graph.get(workload)?.flat() ?? []) if (!paths.has(next)) paths.set(next, [...path, next]);
   }
   return undefined;
 }

@@ -29,7 +29,7 @@ export interface OpenBinding {
   storageClass?: StorageClassFact;
   canProvision: boolean;
   /** Bound only once the scheduler has picked a node. */
-  isLate: boolean;
+  waitsForFirstConsumer: boolean;
   /** Existing volumes that match, smallest first. */
   candidates: readonly VolumeFact[];
 }
@@ -73,7 +73,7 @@ export function bindingOf(view: ClusterView, claim: ClaimRequest): Binding {
     className,
     storageClass,
     canProvision,
-    isLate: storageClass?.waitsForConsumer ?? false,
+    waitsForFirstConsumer: storageClass?.waitsForConsumer ?? false,
     candidates,
   };
 }

@@ -12,21 +12,21 @@ import { admitsNode, topologyOf } from './volume-topology.js';
 export const OUT_OF_REACH = "didn't match PersistentVolume's node affinity";
 
 /** Claims that get their volume before there is a pod, and so may get one that the pod cannot use. */
-export function lotteries(subject: Subject, context: CheckContext): Observation[] {
+export function immediateBindingRisks(subject: Subject, context: CheckContext): Observation[] {
   const claims = [...claimsOf(subject)];
   const found = claims.flatMap(
-    ([claim, count]) => zoneLottery(claim, context) ?? volumeLottery(claim, count, context) ?? [],
+    ([claim, count]) => wrongZoneRisk(claim, context) ?? wrongVolumeRisk(claim, count, context) ?? [],
   );
   return found.length > 0 || claims.length < 2
     ? found
-    : splitLottery(
+    : splitZoneRisk(
         claims.map(([claim]) => claim),
         context,
       );
 }
 
 /** Provisioners keep the claims of one StatefulSet pod in one zone, and no others. */
-function splitLottery(claims: readonly PodClaim[], context: CheckContext): Observation[] {
+function splitZoneRisk(claims: readonly PodClaim[], context: CheckContext): Observation[] {
   const [first, second] = claims.filter(
     (claim) => !claim.isPerPod && new Set(zonesOnOffer(claim, context)?.zones).size > 1,
   );
@@ -44,18 +44,19 @@ function splitLottery(claims: readonly PodClaim[], context: CheckContext): Obser
 }
 
 /** A claim that binds at once takes the smallest free volume, wherever that is. */
-function volumeLottery(claim: PodClaim, pods: number, context: CheckContext): Observation | undefined {
+function wrongVolumeRisk(claim: PodClaim, pods: number, context: CheckContext): Observation | undefined {
   const { binding } = claim;
-  if (binding.state !== 'open' || binding.isLate || !binding.candidates.some(topologyOf)) return undefined;
-  const eligible = context.eligibleNodes();
+  if (binding.state !== 'open' || binding.waitsForFirstConsumer || !binding.candidates.some(topologyOf))
+    return undefined;
+  const feasible = context.feasibleNodes();
   const { candidates } = binding;
   const last = candidates[Math.min(claim.isPerPod ? pods : 1, candidates.length) - 1];
   const astray = candidates
     .filter(({ capacity }) => last && thousandths(capacity) <= thousandths(last.capacity))
-    .filter((volume) => !eligible?.some((node) => admitsNode(topologyOf(volume), node)));
+    .filter((volume) => !feasible?.some((node) => admitsNode(topologyOf(volume), node)));
   // With too few volumes in reach and no provisioner, that is the finding.
   const isShort = !binding.canProvision && claim.isPerPod && candidates.length - astray.length < pods;
-  if (!eligible?.length || astray.length === 0 || isShort) return undefined;
+  if (!feasible?.length || astray.length === 0 || isShort) return undefined;
   return {
     certainty: 'possible',
     field: claim.field,
@@ -69,7 +70,12 @@ function volumeLottery(claim: PodClaim, pods: number, context: CheckContext): Ob
 /** Where an Immediate class may put the claim's volume, and the node label that names those zones. */
 function zonesOnOffer(claim: PodClaim, { view }: CheckContext): { key: string; zones: string[] } | undefined {
   const { binding } = claim;
-  if (binding.state !== 'open' || binding.isLate || !binding.canProvision || binding.candidates.length > 0)
+  if (
+    binding.state !== 'open' ||
+    binding.waitsForFirstConsumer ||
+    !binding.canProvision ||
+    binding.candidates.length > 0
+  )
     return undefined;
   // Drivers of shared file systems report topology keys too, and do not tie their volumes to them.
   if (claim.spec.accessModes?.includes('ReadWriteMany')) return undefined;
@@ -89,12 +95,12 @@ function zonesOnOffer(claim: PodClaim, { view }: CheckContext): { key: string; z
 
 const zonesOf = (nodes: readonly NodeFact[], key: string): string[] => nodes.flatMap((node) => node.labels[key] ?? []);
 
-function zoneLottery(claim: PodClaim, context: CheckContext): Observation | undefined {
+function wrongZoneRisk(claim: PodClaim, context: CheckContext): Observation | undefined {
   const { binding } = claim;
   const offer = zonesOnOffer(claim, context);
-  const eligible = offer && context.eligibleNodes();
-  if (binding.state !== 'open' || !offer || !eligible?.length) return undefined;
-  const usable = new Set(zonesOf(eligible, offer.key));
+  const feasible = offer && context.feasibleNodes();
+  if (binding.state !== 'open' || !offer || !feasible?.length) return undefined;
+  const usable = new Set(zonesOf(feasible, offer.key));
   const unusable = offer.zones.filter((zone) => !usable.has(zone)).sort();
   if (unusable.length === 0) return undefined;
   return {

@@ -34,7 +34,7 @@ export const missingCsiDriver: Check = {
         .reverse()
         .map((need) => [need.driver, need]),
     );
-    return [...needs.values()].flatMap((need) => judgeNeed(need, subject, context) ?? []);
+    return [...needs.values()].flatMap((need) => evaluateDriver(need, subject, context) ?? []);
   },
 };
 
@@ -82,9 +82,9 @@ function onlyElsewhere(
 ): Observation | undefined {
   const { nodeName, nodeSelector, affinity } = subject.pod.spec;
   if (!nodeName && !nodeSelector && !affinity?.nodeAffinity) return undefined;
-  const nodes = context.eligibleNodes() ?? [];
+  const nodes = context.feasibleNodes() ?? [];
   const lacksDriver = ({ name }: NodeFact): boolean =>
-    context.view.peek('CSINode', '', name)?.drivers.every((other) => other.name !== driver) ?? false;
+    context.view.getCached('CSINode', '', name)?.drivers.every((other) => other.name !== driver) ?? false;
   if (nodes.length === 0 || !nodes.every(lacksDriver)) return undefined;
   return {
     certainty: 'possible',
@@ -97,7 +97,7 @@ function onlyElsewhere(
   };
 }
 
-function judgeNeed(need: DriverNeed, subject: Subject, context: CheckContext): Observation | undefined {
+function evaluateDriver(need: DriverNeed, subject: Subject, context: CheckContext): Observation | undefined {
   const { driver, field, user, isProvisioning, isGuess } = need;
   const { replicas } = subject;
   const { view, notChecked } = context;
@@ -105,7 +105,7 @@ function judgeNeed(need: DriverNeed, subject: Subject, context: CheckContext): O
   if (registered.has(driver))
     return registered.get(driver) === registered.get('') ? undefined : onlyElsewhere(need, subject, context);
   // A CSIDriver object with no registration yet is a driver being installed, or waiting for its first node.
-  if (view.peek('CSIDriver', '', driver)) return undefined;
+  if (view.getCached('CSIDriver', '', driver)) return undefined;
   const gap = view.gap('CSINode') ?? view.gap('CSIDriver');
   if (gap) return void notChecked(gap);
   // Every kubelet makes a CSINode, so a view with none at all shows little about a volume that already exists.

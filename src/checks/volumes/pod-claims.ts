@@ -62,7 +62,7 @@ export function volumeClaims(
     const own = extend(site, { name: `${object.name}-${name}`, field: `${field}.ephemeral.volumeClaimTemplate` });
     if (
       object.kind === 'Pod' &&
-      view.peek('PersistentVolumeClaim', own.namespace, own.name)?.controller?.name === object.name
+      view.getCached('PersistentVolumeClaim', own.namespace, own.name)?.controller?.name === object.name
     ) {
       return existingClaim(view, own);
     }
@@ -113,6 +113,6 @@ export function driverOf(view: ClusterView, { binding }: Pick<PodClaim, 'binding
   if (binding.state === 'bound') return binding.volume.csiDriver ?? migratedDriver(binding.volume.source);
   const provisioner = binding.state === 'open' && binding.canProvision ? binding.storageClass?.provisioner : undefined;
   if (provisioner === undefined) return undefined;
-  const isCsi = view.peek('CSIDriver', '', provisioner) || view.index(registeredDrivers).has(provisioner);
+  const isCsi = view.getCached('CSIDriver', '', provisioner) || view.index(registeredDrivers).has(provisioner);
   return isCsi ? provisioner : migratedDriver(provisioner);
 }

@@ -24,7 +24,7 @@ export interface VolumeShortage {
 }
 
 /** Hands out volumes, and remembers which claims have one. */
-class VolumeLedger {
+class VolumeAssignments {
   private readonly taken = new Set<VolumeFact>();
   private readonly served = new Set<string>();
 
@@ -51,11 +51,11 @@ class VolumeLedger {
 /** Workloads whose claims match some existing volumes, but too few. */
 export function volumeShortages(subjects: readonly Subject[]): VolumeShortage[] {
   const rivals = subjects.filter(({ newPods }) => newPods.some(({ claims }) => claims.some(staticBinding)));
-  const shared = new VolumeLedger();
+  const shared = new VolumeAssignments();
   return rivals
     .sort((a, b) => refKey(a.object).localeCompare(refKey(b.object)))
     .flatMap((subject) => {
-      const alone = new VolumeLedger().serve(subject);
+      const alone = new VolumeAssignments().serve(subject);
       const together = shared.serve(subject);
       const shortage = alone ?? together;
       if (!shortage) return [];

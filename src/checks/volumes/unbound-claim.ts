@@ -1,11 +1,11 @@
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { VolumeFact } from '../../cluster/facts/storage.js';
-import type { NodeState } from '../../cluster/indexes/node-table.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { thousandths } from '../../kube/quantity.js';
 import { counted, listed } from '../../util/phrases.js';
 import type { ChangeContext, Check, Observation } from '../check.js';
 import { documents, exampleClaim, exampleNode, examplePod, mounting } from '../examples.js';
-import { type Batch, type NodeFilter, UNLIMITED } from '../placement/filter.js';
+import { type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
 import { newPodCount, type Subject } from '../subject.js';
 import { claimEvidence, claimsOf, describeClaim, type PodClaim } from './pod-claims.js';
 import { hasNothingToBind, staticBinding, volumeShortages } from './static-volumes.js';
@@ -66,8 +66,8 @@ export const unboundClaim: Check = {
 function hopeFor(claim: PodClaim, { subjects, mayGainNodes }: ChangeContext): string | undefined {
   const binding = staticBinding(claim);
   if (!binding?.className) return undefined;
-  const { className, storageClass, isLate } = binding;
-  if (isLate && mayGainNodes()) return 'a new node may bring local volumes';
+  const { className, storageClass, waitsForFirstConsumer } = binding;
+  if (waitsForFirstConsumer && mayGainNodes()) return 'a new node may bring local volumes';
   // Longhorn makes its class once it runs, and a static provisioner its volumes.
   const installer = subjects.find(
     ({ object: { kind, name }, previous }) =>
@@ -85,12 +85,12 @@ function describeStall(
 ): Pick<Observation, 'field' | 'cause' | 'symptom' | 'pods' | 'curable' | 'evidence'> {
   const wanted = newPodCount(subject) || subject.replicas;
   const stuck = count || wanted;
-  const isLate = claim.binding.state === 'open' && claim.binding.isLate;
-  const quote = subject.pod.spec.nodeName ? 'PVC is not bound' : isLate ? NO_VOLUME : UNBOUND;
+  const waitsForFirstConsumer = claim.binding.state === 'open' && claim.binding.waitsForFirstConsumer;
+  const schedulerMessage = subject.pod.spec.nodeName ? 'PVC is not bound' : waitsForFirstConsumer ? NO_VOLUME : UNBOUND;
   return {
     field: claim.field,
     cause: claim.isPerPod ? claim.field : claim.name,
-    symptom: `${counted(stuck, 'pod')} Pending, "${quote}"`,
+    symptom: `${counted(stuck, 'pod')} Pending, "${schedulerMessage}"`,
     pods: { stuck, wanted },
     curable: true,
     evidence: claimEvidence(claim),
@@ -98,18 +98,18 @@ function describeStall(
 }
 
 /** Volumes that exist already may be tied to nodes, and the pod must go where one is. */
-function localVolumeFilter(claim: PodClaim, batch: Batch): NodeFilter | undefined {
+function localVolumeFilter(claim: PodClaim, batch: PodBatch): NodeFilter | undefined {
   const binding = staticBinding(claim);
   if (!binding || hasNothingToBind(claim)) return undefined;
   const topologies = binding.candidates.map(topologyOf);
   if (topologies.includes(undefined)) return undefined;
-  const volumesAt = (node: NodeState): VolumeFact[] =>
+  const volumesAt = (node: NodeInfo): VolumeFact[] =>
     binding.candidates.filter((_, index) => admitsNode(topologies[index], node));
   // Without WaitForFirstConsumer the claim does bind, to a volume that the pod then cannot reach.
   return {
-    check: binding.isLate ? ID : 'volume-zone-conflict',
-    loss: `without a volume for claim ${claim.name}`,
-    room(node) {
+    check: binding.waitsForFirstConsumer ? ID : 'volume-zone-conflict',
+    shortReason: `without a volume for claim ${claim.name}`,
+    podCapacity(node) {
       const count = volumesAt(node).length;
       // With too few volumes in all, that shortage is the finding.
       return count > 0 && (!claim.isPerPod || batch.count > topologies.length) ? UNLIMITED : count;
@@ -120,7 +120,7 @@ function localVolumeFilter(claim: PodClaim, batch: Batch): NodeFilter | undefine
       field: claim.field,
       cause: `no local volume ${binding.className}`,
       message: `no free volume that matches ${describeClaim(claim)} is within reach of ${where}`,
-      quote: binding.isLate ? NO_VOLUME : "didn't match PersistentVolume's node affinity",
+      schedulerMessage: binding.waitsForFirstConsumer ? NO_VOLUME : "didn't match PersistentVolume's node affinity",
       fix: 'add a PersistentVolume on a node that the pod can use, or let the pod go where one is',
       curable: true,
       evidence: claimEvidence(claim),
@@ -130,9 +130,9 @@ function localVolumeFilter(claim: PodClaim, batch: Batch): NodeFilter | undefine
 }
 
 /** Claims that each find a volume on a node may be counting on the same one. */
-function sharedVolumesFilters({ claims, count }: Batch): NodeFilter[] {
+function sharedVolumesFilters({ claims, count }: PodBatch): NodeFilter[] {
   const sizeOf = ({ spec }: PodClaim): bigint => thousandths(spec.resources?.requests?.storage);
-  const waiting = claims.filter((claim) => staticBinding(claim)?.isLate && !hasNothingToBind(claim));
+  const waiting = claims.filter((claim) => staticBinding(claim)?.waitsForFirstConsumer && !hasNothingToBind(claim));
   const [first, second] = waiting.sort((a, b) => Number(sizeOf(a) - sizeOf(b)));
   if (!first || !second) return [];
   const perPod = waiting.filter(({ isPerPod }) => isPerPod);
@@ -153,13 +153,13 @@ function sharedVolumesFilters({ claims, count }: Batch): NodeFilter[] {
   if (podsServed(() => true) < count) return [];
   const filter: NodeFilter = {
     check: ID,
-    loss: 'without a volume for each claim',
-    room: (node) => podsServed((volume) => admitsNode(topologyOf(volume), node)),
+    shortReason: 'without a volume for each claim',
+    podCapacity: (node) => podsServed((volume) => admitsNode(topologyOf(volume), node)),
     explain: (_, where) => ({
       field: second.field,
       cause: 'too few local volumes',
       message: `${listed(waiting.map(describeClaim))} each need a volume, and too few are within reach of ${where}`,
-      quote: NO_VOLUME,
+      schedulerMessage: NO_VOLUME,
       fix: 'add PersistentVolumes, so that one node has one for each claim',
       curable: true,
       evidence: claimEvidence(second),

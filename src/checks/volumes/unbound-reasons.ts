@@ -26,7 +26,12 @@ export function whyUnbound(view: ClusterView, claim: PodClaim, spec: PodSpec): R
   }
   if (binding.state !== 'open') return undefined;
   if (hasNothingToBind(claim)) return whyNoVolume(view, claim, binding);
-  if (binding.isLate && spec.nodeName && claim.isMounted && !claim.annotations['volume.kubernetes.io/selected-node']) {
+  if (
+    binding.waitsForFirstConsumer &&
+    spec.nodeName &&
+    claim.isMounted &&
+    !claim.annotations['volume.kubernetes.io/selected-node']
+  ) {
     return {
       message: `class ${binding.className} binds ${named} when the scheduler picks a node, and nodeName skips the scheduler`,
       fix: `replace nodeName with the nodeSelector kubernetes.io/hostname: ${spec.nodeName}`,

@@ -1,10 +1,10 @@
-import type { NodeState } from '../../cluster/indexes/node-table.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { claimNamesOf } from '../../cluster/indexes/storage.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { counted } from '../../util/phrases.js';
 import type { Check } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
-import { type Batch, NO_FILTERS, type NodeFilter, type Scene, UNLIMITED } from '../placement/filter.js';
+import { type FilterContext, NO_FILTERS, type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
 import { bindingOf } from './binding.js';
 import { driverOf, type PodClaim } from './pod-claims.js';
 
@@ -30,33 +30,33 @@ export const volumeAttachLimit: Check = {
     failing: examplePod('report', mounting('two')),
     passing: examplePod('report', mounting('one')),
   },
-  filters(batch, scene) {
+  filters(batch, context) {
     if (batch.claims.length === 0 || batch.pod.spec.nodeName) return NO_FILTERS;
-    const drivers = new Set(batch.claims.flatMap((claim) => driverOf(scene.view, claim) ?? []));
-    return [...drivers].map((driver) => limitFilter(driver, batch, scene));
+    const drivers = new Set(batch.claims.flatMap((claim) => driverOf(context.view, claim) ?? []));
+    return [...drivers].map((driver) => limitFilter(driver, batch, context));
   },
 };
 
 function driverOfClaim(view: ClusterView, namespace: string, name: string): string | undefined {
-  const claim = view.peek('PersistentVolumeClaim', namespace, name);
+  const claim = view.getCached('PersistentVolumeClaim', namespace, name);
   return claim && driverOf(view, { binding: bindingOf(view, claim) });
 }
 
-function limitFilter(driver: string, batch: Batch, { view, lens }: Scene): NodeFilter {
+function limitFilter(driver: string, batch: PodBatch, { view, mode }: FilterContext): NodeFilter {
   const claims = batch.claims.filter((claim) => driverOf(view, claim) === driver);
   const keyOf = ({ namespace, name }: Pick<PodClaim, 'namespace' | 'name'>): string => `${namespace}/${name}`;
   const shared = new Set(claims.filter(({ isPerPod }) => !isPerPod).map(keyOf));
   const perPod = claims.filter(({ isPerPod }) => isPerPod).length;
-  const limitOf = (node: NodeState): number =>
-    view.peek('CSINode', '', node.name)?.drivers.find(({ name }) => name === driver)?.attachLimit ?? UNLIMITED;
+  const limitOf = (node: NodeInfo): number =>
+    view.getCached('CSINode', '', node.name)?.drivers.find(({ name }) => name === driver)?.attachLimit ?? UNLIMITED;
   return {
     check: ID,
-    loss: 'at the limit of attached volumes',
-    room(node) {
+    shortReason: 'at the limit of attached volumes',
+    podCapacity(node) {
       const limit = limitOf(node);
       if (limit === UNLIMITED) return limit;
       const attached = new Set<string>();
-      for (const pod of lens.occupants(node)) {
+      for (const pod of mode.podsOn(node)) {
         for (const name of claimNamesOf(pod)) {
           if (driverOfClaim(view, pod.namespace, name) === driver)
             attached.add(keyOf({ namespace: pod.namespace, name }));
@@ -74,7 +74,7 @@ function limitFilter(driver: string, batch: Batch, { view, lens }: Scene): NodeF
         field: claims[0]?.field ?? batch.subject.specPath,
         cause: driver,
         message: `each pod needs ${counted(shared.size + perPod, 'volume')} of ${driver}, which would pass the limit of ${limit} on ${where}`,
-        quote: 'exceed max volume count',
+        schedulerMessage: 'exceed max volume count',
         fix: 'use fewer volumes, or add nodes',
         newNodes: 'help',
       };

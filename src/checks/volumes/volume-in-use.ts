@@ -1,12 +1,12 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
-import type { NodeState } from '../../cluster/indexes/node-table.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { claimUsers } from '../../cluster/indexes/storage.js';
 import { isSingleNode } from '../../kube/storage-drivers.js';
 import type { Volume } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
 import type { Check } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
-import { type Batch, type NodeFilter, type Scene, UNLIMITED } from '../placement/filter.js';
+import { type FilterContext, type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
 import { nameHolders, onePerController } from '../placement/holders.js';
 import { atMost, together } from '../placement/topology-constraints.js';
 import { driverOf, type PodClaim } from './pod-claims.js';
@@ -34,36 +34,43 @@ export const volumeInUse: Check = {
     failing: examplePod('backup', mounting('data', onNode('n2'))),
     passing: examplePod('backup', mounting('data', onNode('n1'))),
   },
-  filters(batch, scene) {
-    const filters = batch.claims.flatMap((claim) => (claim.isPerPod ? [] : (claimFilter(claim, batch, scene) ?? [])));
+  filters(batch, context) {
+    const filters = batch.claims.flatMap((claim) => (claim.isPerPod ? [] : (claimFilter(claim, batch, context) ?? [])));
     batch.pod.spec.volumes?.forEach((volume, index) => {
-      if (diskOf(volume) && !batch.pod.spec.nodeName) filters.push(inlineDiskFilter(volume, index, batch, scene));
+      if (diskOf(volume) && !batch.pod.spec.nodeName) filters.push(inlineDiskFilter(volume, index, batch, context));
     });
     return filters;
   },
 };
 
-function claimFilter(claim: PodClaim, batch: Batch, scene: Scene): NodeFilter | undefined {
-  const users = [...(scene.view.index(claimUsers).get(`${claim.namespace}/${claim.name}`) ?? [])];
+function claimFilter(claim: PodClaim, batch: PodBatch, context: FilterContext): NodeFilter | undefined {
+  const users = [...(context.view.index(claimUsers).get(`${claim.namespace}/${claim.name}`) ?? [])];
   if (users.length === 0 && batch.count < 2) return undefined;
-  if (claim.spec.accessModes?.includes('ReadWriteOncePod')) return singlePodFilter(claim, users, batch, scene);
-  return claim.isMounted && attachesToOneNode(claim, scene) ? multiAttachFilter(claim, users, batch, scene) : undefined;
+  if (claim.spec.accessModes?.includes('ReadWriteOncePod')) return singlePodFilter(claim, users, batch, context);
+  return claim.isMounted && attachesToOneNode(claim, context)
+    ? multiAttachFilter(claim, users, batch, context)
+    : undefined;
 }
 
-function singlePodFilter(claim: PodClaim, users: readonly PodFact[], batch: Batch, scene: Scene): NodeFilter {
+function singlePodFilter(
+  claim: PodClaim,
+  users: readonly PodFact[],
+  batch: PodBatch,
+  context: FilterContext,
+): NodeFilter {
   return {
     check: ID,
-    loss: `while claim ${claim.name} is in use`,
-    room: (node) => (users.some((pod) => scene.lens.blocks(pod, node)) ? 0 : UNLIMITED),
-    coupling: batch.count > 1 ? atMost(1) : undefined,
+    shortReason: `while claim ${claim.name} is in use`,
+    podCapacity: (node) => (users.some((pod) => context.mode.blocks(pod, node)) ? 0 : UNLIMITED),
+    topologyConstraint: batch.count > 1 ? atMost(1) : undefined,
     explain() {
-      const holders = onePerController(users.filter((pod) => scene.lens.blocks(pod)));
-      const names = nameHolders(holders, batch, scene);
+      const holders = onePerController(users.filter((pod) => context.mode.blocks(pod)));
+      const names = nameHolders(holders, batch, context);
       return {
         field: claim.field,
         cause: claim.name,
         message: `claim ${claim.name} is ReadWriteOncePod, and ${names ? `in use by ${names}` : 'serves one pod only'}`,
-        quote: 'PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod',
+        schedulerMessage: 'PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod',
         fix: 'give each pod its own claim, or stop the pod that has it',
         holders,
         newNodes: 'no-help',
@@ -73,7 +80,7 @@ function singlePodFilter(claim: PodClaim, users: readonly PodFact[], batch: Batc
 }
 
 /** The volume's own access modes decide it, and only volumes that are attached at all. */
-export function attachesToOneNode(claim: PodClaim, { view, notChecked }: Scene): boolean {
+export function attachesToOneNode(claim: PodClaim, { view, notChecked }: FilterContext): boolean {
   const { binding } = claim;
   const driver = driverOf(view, claim);
   if (!isSingleNode(binding.state === 'bound' ? binding.volume.accessModes : claim.spec.accessModes)) return false;
@@ -83,28 +90,33 @@ export function attachesToOneNode(claim: PodClaim, { view, notChecked }: Scene):
   return lookup.state === 'absent' || (lookup.state === 'present' && lookup.fact.attachRequired);
 }
 
-function multiAttachFilter(claim: PodClaim, users: readonly PodFact[], batch: Batch, scene: Scene): NodeFilter {
+function multiAttachFilter(
+  claim: PodClaim,
+  users: readonly PodFact[],
+  batch: PodBatch,
+  context: FilterContext,
+): NodeFilter {
   // Of pods on several nodes, only those that got as far as running have the disk.
   const running = users.filter(({ status }) => status.phase === 'Running');
   const attached = (running.length > 0 ? running : users).filter(
-    (pod) => scene.lens.name === 'evicting' || scene.lens.blocks(pod),
+    (pod) => context.mode.name === 'afterPreemption' || context.mode.blocks(pod),
   );
   const nodes = new Set(attached.map(({ nodeName }) => nodeName ?? ''));
   return {
     check: ID,
-    loss: `where claim ${claim.name} cannot attach`,
-    isBlind: true,
-    room: (node) => (nodes.size === 0 || nodes.has(node.name) ? UNLIMITED : 0),
+    shortReason: `where claim ${claim.name} cannot attach`,
+    unknownToScheduler: true,
+    podCapacity: (node) => (nodes.size === 0 || nodes.has(node.name) ? UNLIMITED : 0),
     admitsCopyOf: () => nodes.size === 0 && batch.count === 1,
-    coupling: nodes.size === 0 && batch.count > 1 ? together((node) => node.name) : undefined,
+    topologyConstraint: nodes.size === 0 && batch.count > 1 ? together((node) => node.name) : undefined,
     explain(_, where) {
       const holders = onePerController(attached);
-      const held = `is attached to ${listed([...nodes].sort())} for ${nameHolders(holders, batch, scene)}, so it cannot attach to ${where}`;
+      const held = `is attached to ${listed([...nodes].sort())} for ${nameHolders(holders, batch, context)}, so it cannot attach to ${where}`;
       return {
         field: claim.field,
         cause: claim.name,
         message: `the ReadWriteOnce disk of claim ${claim.name} ${nodes.size > 0 ? held : 'attaches to one node, and its pods can land on several'}`,
-        quote: 'Multi-Attach error for volume',
+        schedulerMessage: 'Multi-Attach error for volume',
         shownAs: 'in ContainerCreating',
         fix: 'give each pod its own claim, keep the pods on one node, or use a ReadWriteMany volume',
         holders,
@@ -127,23 +139,23 @@ function diskOf({
   return rbd && { id: `RBD image ${rbd.pool ?? 'rbd'}/${rbd.image} of ${rbd.monitors?.[0]}`, readOnly: rbd.readOnly };
 }
 
-function inlineDiskFilter(volume: Volume, index: number, batch: Batch, scene: Scene): NodeFilter {
+function inlineDiskFilter(volume: Volume, index: number, batch: PodBatch, context: FilterContext): NodeFilter {
   const disk = diskOf(volume);
   const clashes = (other: Volume): boolean =>
     diskOf(other)?.id === disk?.id && !(disk?.readOnly && diskOf(other)?.readOnly);
-  const usersOn = (node: NodeState): PodFact[] =>
-    [...node.pods].filter((pod) => pod.spec.volumes?.some(clashes) && scene.lens.blocks(pod, node));
+  const usersOn = (node: NodeInfo): PodFact[] =>
+    [...node.pods].filter((pod) => pod.spec.volumes?.some(clashes) && context.mode.blocks(pod, node));
   return {
     check: ID,
-    loss: 'where the disk is in use',
-    room: (node) => (usersOn(node).length > 0 ? 0 : disk?.readOnly ? UNLIMITED : 1),
+    shortReason: 'where the disk is in use',
+    podCapacity: (node) => (usersOn(node).length > 0 ? 0 : disk?.readOnly ? UNLIMITED : 1),
     explain(nodes, where) {
       const holders = onePerController(nodes.flatMap(usersOn));
       return {
         field: `${batch.subject.specPath}.volumes[${index}]`,
         cause: disk?.id ?? '',
-        message: `${disk?.id} is in use on ${where}, by ${nameHolders(holders, batch, scene) || 'its own pods'}`,
-        quote: 'had no available disk',
+        message: `${disk?.id} is in use on ${where}, by ${nameHolders(holders, batch, context) || 'its own pods'}`,
+        schedulerMessage: 'had no available disk',
         fix: 'give each pod its own disk',
         holders,
         newNodes: 'may-help',

@@ -3,9 +3,9 @@ import { ZONE } from '../../kube/node-requirements.js';
 import { listed } from '../../util/phrases.js';
 import type { Check } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
-import { type Batch, type Lens, type NodeFilter, type Scene, UNLIMITED } from '../placement/filter.js';
+import { type FilterContext, type FilterMode, type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
 import { firstConsumerFilter } from './first-consumer.js';
-import { lotteries, OUT_OF_REACH } from './immediate-binding.js';
+import { immediateBindingRisks, OUT_OF_REACH } from './immediate-binding.js';
 import { claimEvidence, describeClaim, type PodClaim } from './pod-claims.js';
 import {
   admitsNode,
@@ -36,16 +36,16 @@ export const volumeZoneConflict: Check = {
     failing: examplePod('db', mounting('data', `nodeSelector: {${ZONE}: a}`)),
     passing: examplePod('db', mounting('data', `nodeSelector: {${ZONE}: b}`)),
   },
-  filters: (batch, scene) =>
+  filters: (batch, context) =>
     batch.claims.flatMap((claim) =>
-      [zoneFilter(claim, batch, scene) ?? [], firstConsumerFilter(claim, batch, scene) ?? []].flat(),
+      [zoneFilter(claim, batch, context) ?? [], firstConsumerFilter(claim, batch, context) ?? []].flat(),
     ),
-  run: lotteries,
+  run: immediateBindingRisks,
 };
 
 function constraintOf(
   { binding, spec }: PodClaim,
-  lens: Lens,
+  mode: FilterMode,
 ): { topology: VolumeTopology; source: string } | undefined {
   if (binding.state === 'bound') {
     const topology = topologyOf(binding.volume);
@@ -53,16 +53,16 @@ function constraintOf(
   }
   if (binding.state !== 'open' || !binding.canProvision || binding.candidates.length > 0) return undefined;
   // The scheduler then goes by the volume, and a shared one need not be tied to where it was made.
-  const mayBeUntied = !binding.isLate && spec.accessModes?.includes('ReadWriteMany');
-  if (mayBeUntied && lens.name === 'lasting') return undefined;
+  const mayBeUntied = !binding.waitsForFirstConsumer && spec.accessModes?.includes('ReadWriteMany');
+  if (mayBeUntied && mode.name === 'unresolvable') return undefined;
   const affinity = binding.storageClass?.allowedTopologies;
   return (
     affinity && { topology: { affinity, labels: [] }, source: `its class ${binding.className} provisions only in` }
   );
 }
 
-function zoneFilter(claim: PodClaim, batch: Batch, { table, lens }: Scene): NodeFilter | undefined {
-  const constraint = constraintOf(claim, lens);
+function zoneFilter(claim: PodClaim, batch: PodBatch, { table, mode }: FilterContext): NodeFilter | undefined {
+  const constraint = constraintOf(claim, mode);
   if (!constraint) return undefined;
   const { topology, source } = constraint;
   const isBound = claim.binding.state === 'bound';
@@ -72,8 +72,8 @@ function zoneFilter(claim: PodClaim, batch: Batch, { table, lens }: Scene): Node
     : topology;
   return {
     check: ID,
-    loss: `out of reach of claim ${claim.name}`,
-    room: (node) => (admitsNode(checked, node) ? UNLIMITED : 0),
+    shortReason: `out of reach of claim ${claim.name}`,
+    podCapacity: (node) => (admitsNode(checked, node) ? UNLIMITED : 0),
     candidates: narrowedNodes(table, checked.affinity),
     requirements: () => requirementsOfTopology(checked),
     explain(nodes, where) {
@@ -83,7 +83,7 @@ function zoneFilter(claim: PodClaim, batch: Batch, { table, lens }: Scene): Node
         field: claim.field,
         cause: claim.name,
         message: `${describeClaim(claim)} is out of reach of ${where}${zones && ` (in ${zones})`}: ${source} ${place}`,
-        quote: !isBound
+        schedulerMessage: !isBound
           ? "didn't find available persistent volumes to bind"
           : topology.affinity
             ? OUT_OF_REACH

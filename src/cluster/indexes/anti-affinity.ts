@@ -6,16 +6,16 @@ import type { ClusterView } from '../view.js';
 import { addTo, type IndexDefinition, removeFrom } from './definition.js';
 
 /** One required anti-affinity term, and the bound pods that declare it. */
-export interface Repulsion {
+export interface AntiAffinityTerm {
   term: PodAffinityTerm;
   namespace: string;
   pods: Set<PodFact>;
 }
 
-interface Repulsions {
-  byTerm: Map<string, Repulsion>;
+interface AntiAffinityTermIndex {
+  byTerm: Map<string, AntiAffinityTerm>;
   /** By the namespace that a term reaches, then by a label that its selector demands. */
-  byTarget: Map<string, Map<string, Set<Repulsion>>>;
+  byTarget: Map<string, Map<string, Set<AntiAffinityTerm>>>;
 }
 
 const ANY = '*';
@@ -27,7 +27,7 @@ function termId(term: PodAffinityTerm, namespace: string): string {
   return namespace + id;
 }
 
-function targetsOf({ term, namespace }: Repulsion): [namespace: string, label: string][] {
+function targetsOf({ term, namespace }: AntiAffinityTerm): [namespace: string, label: string][] {
   const anchor = requirementsOf(term.labelSelector ?? {}).find(({ operator }) => operator === 'In');
   const labels = anchor?.values?.map((value) => `${anchor.key}=${value}`) ?? [ANY];
   const namespaces = term.namespaceSelector ? [ANY] : namedNamespaces(term, namespace);
@@ -37,31 +37,31 @@ function targetsOf({ term, namespace }: Repulsion): [namespace: string, label: s
 const termsOf = (pod: PodFact): readonly PodAffinityTerm[] =>
   pod.spec.affinity && pod.nodeName && !isFinished(pod) ? antiAffinityTerms(pod.spec) : [];
 
-export const repulsions: IndexDefinition<Repulsions, PodFact> = {
+export const antiAffinityTermIndex: IndexDefinition<AntiAffinityTermIndex, PodFact> = {
   kinds: ['Pod'],
   create: () => ({ byTerm: new Map(), byTarget: new Map() }),
   add({ byTerm, byTarget }, pod) {
     for (const term of termsOf(pod)) {
       const id = termId(term, pod.namespace);
       if (byTerm.get(id)?.pods.add(pod)) continue;
-      const repulsion = { term, namespace: pod.namespace, pods: new Set([pod]) };
-      byTerm.set(id, repulsion);
-      for (const [namespace, label] of targetsOf(repulsion)) {
+      const entry = { term, namespace: pod.namespace, pods: new Set([pod]) };
+      byTerm.set(id, entry);
+      for (const [namespace, label] of targetsOf(entry)) {
         const byLabel = byTarget.get(namespace) ?? new Map();
         byTarget.set(namespace, byLabel);
-        addTo(byLabel, label, repulsion);
+        addTo(byLabel, label, entry);
       }
     }
   },
   remove({ byTerm, byTarget }, pod) {
     for (const term of termsOf(pod)) {
       const id = termId(term, pod.namespace);
-      const repulsion = byTerm.get(id);
-      if (!repulsion?.pods.delete(pod) || repulsion.pods.size > 0) continue;
+      const entry = byTerm.get(id);
+      if (!entry?.pods.delete(pod) || entry.pods.size > 0) continue;
       byTerm.delete(id);
-      for (const [namespace, label] of targetsOf(repulsion)) {
+      for (const [namespace, label] of targetsOf(entry)) {
         const byLabel = byTarget.get(namespace);
-        if (byLabel) removeFrom(byLabel, label, repulsion);
+        if (byLabel) removeFrom(byLabel, label, entry);
         if (byLabel?.size === 0) byTarget.delete(namespace);
       }
     }
@@ -69,11 +69,11 @@ export const repulsions: IndexDefinition<Repulsions, PodFact> = {
 };
 
 /** The terms whose label selector matches. Those with a `namespaceSelector` may yet not reach the namespace. */
-export function repulsionsSelecting(view: ClusterView, namespace: string, labels: Labels): Repulsion[] {
-  const { byTarget } = view.index(repulsions);
-  const found: Repulsion[] = [];
-  const look = (group: Set<Repulsion> | undefined): void => {
-    for (const repulsion of group ?? []) if (selects(repulsion.term.labelSelector, labels)) found.push(repulsion);
+export function antiAffinityTermsSelecting(view: ClusterView, namespace: string, labels: Labels): AntiAffinityTerm[] {
+  const { byTarget } = view.index(antiAffinityTermIndex);
+  const found: AntiAffinityTerm[] = [];
+  const look = (group: Set<AntiAffinityTerm> | undefined): void => {
+    for (const entry of group ?? []) if (selects(entry.term.labelSelector, labels)) found.push(entry);
   };
   for (const byLabel of [byTarget.get(namespace), byTarget.get(ANY)]) {
     if (!byLabel) continue;

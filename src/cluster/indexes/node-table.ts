@@ -8,7 +8,7 @@ import { isFinished, type PodFact } from '../facts/pod.js';
 import { addCount, addTo, type IndexDefinition, removeFrom } from './definition.js';
 
 /** A node with the running totals of the pods bound to it. */
-export interface NodeState {
+export interface NodeInfo {
   name: string;
   /** Absent while pods name a node that the view lacks. Such a state is in `byName` only. */
   fact?: NodeFact;
@@ -24,12 +24,12 @@ export interface NodeState {
 
 export interface LabelIndex {
   nodeCount: number;
-  byValue: Map<string, Set<NodeState>>;
+  byValue: Map<string, Set<NodeInfo>>;
 }
 
 export interface NodeTable {
-  nodes: Set<NodeState>;
-  byName: Map<string, NodeState>;
+  nodes: Set<NodeInfo>;
+  byName: Map<string, NodeInfo>;
   byLabel: Map<string, LabelIndex>;
   /** How many bound pods have each priority. */
   priorities: Map<number, number>;
@@ -44,7 +44,7 @@ function portsOf(spec: PodSpec): HostPort[] {
   return ports;
 }
 
-function stateOf(table: NodeTable, name: string): NodeState {
+function stateOf(table: NodeTable, name: string): NodeInfo {
   let state = table.byName.get(name);
   if (!state) {
     const empty = { allocatable: new Map(), free: new Map(), ports: new Map(), pods: new Set<PodFact>() };
@@ -89,7 +89,7 @@ function removeNode(table: NodeTable, node: NodeFact): void {
   if (state.pods.size === 0) table.byName.delete(node.name);
 }
 
-function addPod(table: NodeTable, pod: PodFact, state: NodeState): void {
+function addPod(table: NodeTable, pod: PodFact, state: NodeInfo): void {
   state.pods.add(pod);
   addCount(table.priorities, pod.spec.priority ?? 0, 1);
   for (const [resource, amount] of keepRequests(pod.spec)) shift(state.free, resource, -amount);
@@ -97,7 +97,7 @@ function addPod(table: NodeTable, pod: PodFact, state: NodeState): void {
     state.ports.set(id, [...(state.ports.get(id) ?? []), { pod, address }]);
 }
 
-function removePod(table: NodeTable, pod: PodFact, state: NodeState): void {
+function removePod(table: NodeTable, pod: PodFact, state: NodeInfo): void {
   state.pods.delete(pod);
   addCount(table.priorities, pod.spec.priority ?? 0, -1);
   for (const [resource, amount] of schedulerRequests(pod.spec)) shift(state.free, resource, amount);
@@ -124,7 +124,7 @@ export const nodeTable: IndexDefinition<NodeTable, NodeFact | PodFact> = {
 };
 
 /** The known node that the pod is bound to. */
-export function nodeOf(table: NodeTable, pod: PodFact): NodeState | undefined {
+export function nodeOf(table: NodeTable, pod: PodFact): NodeInfo | undefined {
   const state = pod.nodeName === undefined ? undefined : table.byName.get(pod.nodeName);
   return state?.fact && state;
 }

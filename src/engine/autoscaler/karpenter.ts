@@ -1,14 +1,14 @@
 import type { NodePoolFact } from '../../cluster/facts/node-pool.js';
-import type { NodeState } from '../../cluster/indexes/node-table.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kinds.js';
 import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { both, canBeMet, canonicalLabel, HOSTNAME, type NodeRequirements, ZONE } from '../../kube/node-requirements.js';
 import { thousandths } from '../../kube/quantity.js';
 import { ONE, schedulerRequests } from '../../kube/resources.js';
 import { labelRequirements, valueMeets } from '../../kube/selectors.js';
-import { repels } from '../../kube/taints.js';
+import { isUntolerated } from '../../kube/taints.js';
 import type { PodSpec, Requirement } from '../../kube/types.js';
-import type { Stage } from '../scheduler/framework.js';
+import type { Framework } from '../scheduler/framework.js';
 
 export const POOL_LABEL = 'karpenter.sh/nodepool';
 
@@ -26,7 +26,7 @@ const PROVIDED_LABELS = [
 /** Whether the pool can make a node for the pod: now, only once its usage falls, or never. */
 export function poolOffer(pool: NodePoolFact, spec: PodSpec, wanted: NodeRequirements): 'now' | 'later' | undefined {
   const tolerations = effectiveTolerations(spec);
-  if (pool.deleting || pool.taints.some((taint) => repels(taint, tolerations))) return undefined;
+  if (pool.deleting || pool.taints.some((taint) => isUntolerated(taint, tolerations))) return undefined;
   const offered = [...pool.requirements, ...labelRequirements({ ...pool.nodeLabels, [POOL_LABEL]: pool.name })];
   if (!wanted.some((requirements) => canOffer(offered, requirements))) return undefined;
 
@@ -46,13 +46,13 @@ function zonesNamed({ requirements }: NodePoolFact): readonly string[] | undefin
   return requirements.find(({ key, operator }) => key === ZONE && operator === 'In')?.values;
 }
 
-export function poolsMayOpenZone({ view, table }: Stage): boolean {
+export function poolsMayOpenZone({ view, table }: Framework): boolean {
   const present = table.byLabel.get(ZONE)?.byValue;
   return view.list(NODE_POOL).some((pool) => zonesNamed(pool)?.some((zone) => !present?.has(zone)) ?? true);
 }
 
 /** What pools would add: the present nodes in the zones that they allow, and one in each such zone that has none. */
-export function poolStandIns(spec: PodSpec, wanted: NodeRequirements, { view, table }: Stage): NodeState[] {
+export function templateNodes(spec: PodSpec, wanted: NodeRequirements, { view, table }: Framework): NodeInfo[] {
   const pools = view.list(NODE_POOL);
   const [sample] = table.nodes;
   const present = table.byLabel.get(ZONE)?.byValue;

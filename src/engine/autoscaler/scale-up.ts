@@ -1,49 +1,57 @@
-import { type Batch, type Coupling, type NodeFilter, type Obstacle, UNLIMITED } from '../../checks/placement/filter.js';
+import {
+  type FilterFailure,
+  type NodeFilter,
+  type PodBatch,
+  type TopologyConstraint,
+  UNLIMITED,
+} from '../../checks/placement/filter.js';
 import { autoscalerSigns } from '../../cluster/indexes/autoscalers.js';
 import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
-import { type NodeState, nodeOf } from '../../cluster/indexes/node-table.js';
+import { type NodeInfo, nodeOf } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kinds.js';
 import { both, canBeMet, type NodeRequirements, namesNodes, ZONE } from '../../kube/node-requirements.js';
 import { hostPortsOf } from '../../kube/ports.js';
 import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';
-import { capacityOf, roomOn } from '../scheduler/fit.js';
-import type { Stage } from '../scheduler/framework.js';
-import { POOL_LABEL, poolOffer, poolStandIns, poolsMayOpenZone } from './karpenter.js';
+import { capacityOf, podCapacityOn } from '../scheduler/fit.js';
+import type { Framework } from '../scheduler/framework.js';
+import { POOL_LABEL, poolOffer, poolsMayOpenZone, templateNodes } from './karpenter.js';
 
-/** `routine`: a scale-up will come and will do. `maybe`: one might. `capped`: only if a limit is raised. */
-export type Growth = 'routine' | 'maybe' | 'capped' | 'none';
+/** `expected`: a scale-up will come and will do. `possible`: one might. `atMaxSize`: only if a limit is raised. */
+export type ScaleUp = 'expected' | 'possible' | 'atMaxSize' | 'none';
 
 const LOWEST_PRIORITY_SCALED_FOR = -10;
 const COMPUTE_TYPE = 'eks.amazonaws.com/compute-type';
 const ABOUT_NODE_SHAPE = new Set(['untolerated-taint', 'insufficient-resources']);
 
-function isAutopilot({ table }: Stage): boolean {
+function isAutopilot({ table }: Framework): boolean {
   const [first] = table.nodes;
   return first?.name.startsWith('gk3-') ?? false;
 }
 
-const fargateNodes = ({ table }: Stage): ReadonlySet<NodeState> => nodesLabelled(table, COMPUTE_TYPE, ['fargate']);
+const fargateNodes = ({ table }: Framework): ReadonlySet<NodeInfo> => nodesLabelled(table, COMPUTE_TYPE, ['fargate']);
 
 /** Platforms that make a node to measure for each pod: Fargate and GKE Autopilot. */
-const isOnDemand = (stage: Stage): boolean => fargateNodes(stage).size > 0 || isAutopilot(stage);
+const isOnDemand = (framework: Framework): boolean => fargateNodes(framework).size > 0 || isAutopilot(framework);
 
 /** Fargate takes the namespaces that its profiles name, which only its pods show. It has no host ports or devices. */
-function getsNodeOnDemand({ subject, pod: { spec } }: Batch, stage: Stage): boolean {
-  if (isAutopilot(stage)) return true;
-  const nodes = fargateNodes(stage);
+function getsNodeOnDemand({ subject, pod: { spec } }: PodBatch, framework: Framework): boolean {
+  if (isAutopilot(framework)) return true;
+  const nodes = fargateNodes(framework);
   if (nodes.size === 0 || hostPortsOf(spec).length > 0) return false;
   if ([...schedulerRequests(spec).keys()].some(isExtendedResource)) return false;
-  const pods = [...subject.pods.outdated, ...stage.view.list('Pod', subject.object.namespace)];
-  return nodes.size === stage.table.nodes.size || pods.some((pod) => nodes.has(nodeOf(stage.table, pod) as NodeState));
+  const pods = [...subject.pods.outdated, ...framework.view.list('Pod', subject.object.namespace)];
+  return (
+    nodes.size === framework.table.nodes.size || pods.some((pod) => nodes.has(nodeOf(framework.table, pod) as NodeInfo))
+  );
 }
 
-function areGroupsFull({ view }: Stage): boolean {
+function areGroupsFull({ view }: Framework): boolean {
   const statuses = [...(view.index(autoscalerSigns).get('ConfigMap') ?? [])];
   return statuses.length > 0 && statuses.every((status) => status.kind === 'ConfigMap' && status.isAtMaximum);
 }
 
 /** Something adds nodes like the present ones, and perhaps of shapes that it does not tell. */
-function hasOpaqueAutoscaler({ view, table, context }: Stage): boolean {
+function hasOpaqueAutoscaler({ view, table, context }: Framework): boolean {
   if (context.declared.autoscaling === 'on' || view.index(autoscalerSigns).size > 0) return true;
   const hasKarpenterNodes = table.byLabel.has(POOL_LABEL) || table.byLabel.has('karpenter.sh/provisioner-name');
   const arePoolsSeen = view.coverage.hasSeen(NODE_POOL) && !view.coverage.trouble(NODE_POOL);
@@ -51,85 +59,102 @@ function hasOpaqueAutoscaler({ view, table, context }: Stage): boolean {
 }
 
 /** There may be an autoscaler, or a pool, that cannot be seen. */
-function mayGrowUnseen({ view, table }: Stage): boolean {
+function mayGrowUnseen({ view, table }: Framework): boolean {
   if (view.coverage.trouble('ConfigMap') || view.coverage.staleness(NODE_POOL)) return true;
   if (table.byLabel.get('type')?.byValue.has('virtual-kubelet')) return true;
-  return view.list(NODE_POOL).length > 0 && view.doubted(NODE_POOL) !== undefined;
+  return view.list(NODE_POOL).length > 0 && view.unreadInputFor(NODE_POOL) !== undefined;
 }
 
-export function mayGainNodes(stage: Stage): boolean {
-  if (stage.context.declared.autoscaling === 'off') return false;
+export function mayGainNodes(framework: Framework): boolean {
+  if (framework.context.declared.autoscaling === 'off') return false;
   return (
-    stage.view.list(NODE_POOL).length > 0 || hasOpaqueAutoscaler(stage) || isOnDemand(stage) || mayGrowUnseen(stage)
+    framework.view.list(NODE_POOL).length > 0 ||
+    hasOpaqueAutoscaler(framework) ||
+    isOnDemand(framework) ||
+    mayGrowUnseen(framework)
   );
 }
 
-/** Whether new nodes would get the batch past the obstacle that `culprit` raised. */
-export function growthFor(
-  batch: Batch,
+/** Whether new nodes would get the batch past the obstacle that `failed` raised. */
+export function predictScaleUp(
+  batch: PodBatch,
   filters: readonly NodeFilter[],
-  culprit: NodeFilter,
-  { newNodes, cause }: Obstacle,
-  stage: Stage,
-): Growth {
-  if (batch.targets || newNodes === 'no-help' || !mayGainNodes(stage)) return 'none';
+  failed: NodeFilter,
+  { newNodes, cause }: FilterFailure,
+  framework: Framework,
+): ScaleUp {
+  if (batch.targets || newNodes === 'no-help' || !mayGainNodes(framework)) return 'none';
   const wanted = filters
     .reduce<NodeRequirements>((sum, filter) => both(sum, filter.requirements?.() ?? [[]]), [[]])
     .filter((requirements) => !namesNodes(requirements) && canBeMet(requirements));
   if (wanted.length === 0) return 'none';
 
   const { spec } = batch.pod;
-  const offers = stage.view.list(NODE_POOL).map((pool) => poolOffer(pool, spec, wanted));
-  const isOpaque = hasOpaqueAutoscaler(stage);
-  const isMadeToMeasure = offers.includes('now') || (!culprit.requirements && getsNodeOnDemand(batch, stage));
-  const isOutOfZones = cause === `skew ${ZONE}` && offers.includes('now') && !poolsMayOpenZone(stage);
-  if (newNodes === 'help' && isMadeToMeasure && !isOutOfZones && suitsFreshNode(filters, stage)) return 'routine';
+  const offers = framework.view.list(NODE_POOL).map((pool) => poolOffer(pool, spec, wanted));
+  const isOpaque = hasOpaqueAutoscaler(framework);
+  const isMadeToMeasure = offers.includes('now') || (!failed.requirements && getsNodeOnDemand(batch, framework));
+  const isOutOfZones = cause === `skew ${ZONE}` && offers.includes('now') && !poolsMayOpenZone(framework);
+  if (newNodes === 'help' && isMadeToMeasure && !isOutOfZones && suitsFreshNode(filters, framework)) return 'expected';
   // More nodes are no cure for an unlucky choice of node.
-  if (newNodes === 'help' || !filters.some(({ isBlind, coupling }) => isBlind || coupling?.fewest)) {
-    const isScaledFor = isOpaque && (spec.priority ?? 0) >= LOWEST_PRIORITY_SCALED_FOR && !areGroupsFull(stage);
-    if (isScaledFor && fitsCopies(batch, filters, stage)) return 'routine';
-    if (offers.includes('now') && fitsWithPools(batch, filters, wanted, stage)) return 'routine';
+  if (
+    newNodes === 'help' ||
+    !filters.some(({ unknownToScheduler, topologyConstraint }) => unknownToScheduler || topologyConstraint?.fewest)
+  ) {
+    const isScaledFor = isOpaque && (spec.priority ?? 0) >= LOWEST_PRIORITY_SCALED_FOR && !areGroupsFull(framework);
+    if (isScaledFor && fitsCopies(batch, filters, framework)) return 'expected';
+    if (offers.includes('now') && fitsWithPools(batch, filters, wanted, framework)) return 'expected';
   }
-  if (isOpaque && areGroupsFull(stage)) return 'capped';
-  return isOpaque || offers.some(Boolean) || isOnDemand(stage) || mayGrowUnseen(stage) ? 'maybe' : 'none';
+  if (isOpaque && areGroupsFull(framework)) return 'atMaxSize';
+  return isOpaque || offers.some(Boolean) || isOnDemand(framework) || mayGrowUnseen(framework) ? 'possible' : 'none';
 }
 
-const admitsCopy = (filter: NodeFilter, node: NodeState): boolean =>
-  filter.admitsCopyOf?.(node) ?? filter.room(node) > 0;
+const admitsCopy = (filter: NodeFilter, node: NodeInfo): boolean =>
+  filter.admitsCopyOf?.(node) ?? filter.podCapacity(node) > 0;
 
 const isAboutOthers = ({ check, requirements }: NodeFilter): boolean => !requirements && !ABOUT_NODE_SHAPE.has(check);
 
 /** Whether the rules about other pods and volumes would pass on a node of the right labels and size. */
-function suitsFreshNode(filters: readonly NodeFilter[], { table }: Stage): boolean {
+function suitsFreshNode(filters: readonly NodeFilter[], { table }: Framework): boolean {
   const others = filters.filter(isAboutOthers);
   return [...table.nodes].some((node) => others.every((filter) => admitsCopy(filter, node)));
 }
 
-const wideCouplings = (filters: readonly NodeFilter[]): Coupling[] =>
-  filters.flatMap(({ coupling }) => (coupling && !coupling.isPerNode ? coupling : []));
+const multiNodeConstraints = (filters: readonly NodeFilter[]): TopologyConstraint[] =>
+  filters.flatMap(({ topologyConstraint }) =>
+    topologyConstraint && !topologyConstraint.isPerNode ? topologyConstraint : [],
+  );
 
 /** Whether all the pods would fit, given any number of emptied copies of each node. */
-function fitsCopies({ count }: Batch, filters: readonly NodeFilter[], { table }: Stage): boolean {
-  const couplings = wideCouplings(filters);
-  const isCopied = (node: NodeState): boolean => filters.every((filter) => admitsCopy(filter, node));
+function fitsCopies({ count }: PodBatch, filters: readonly NodeFilter[], { table }: Framework): boolean {
+  const constraints = multiNodeConstraints(filters);
+  const isCopied = (node: NodeInfo): boolean => filters.every((filter) => admitsCopy(filter, node));
   const nodes = [...table.nodes];
-  if (couplings.length === 0) return nodes.some(isCopied);
-  const slots = nodes.filter(isCopied).map((node) => ({ node, room: UNLIMITED }));
-  return capacityOf(slots, couplings, count) === count;
+  if (constraints.length === 0) return nodes.some(isCopied);
+  const nodeCapacities = nodes.filter(isCopied).map((node) => ({ node, podCapacity: UNLIMITED }));
+  return capacityOf(nodeCapacities, constraints, count) === count;
 }
 
 /** Whether all the pods would fit, given the present room and any number of nodes in the zones that pools allow. */
 function fitsWithPools(
-  { count, pod }: Batch,
+  { count, pod }: PodBatch,
   filters: readonly NodeFilter[],
   wanted: NodeRequirements,
-  stage: Stage,
+  framework: Framework,
 ): boolean {
   const others = filters.filter(isAboutOthers);
-  const added = poolStandIns(pod.spec, wanted, stage)
+  const added = templateNodes(pod.spec, wanted, framework)
     .filter((node) => others.every((filter) => admitsCopy(filter, node)))
-    .map((node) => ({ node, room: UNLIMITED }));
+    .map((node) => ({ node, podCapacity: UNLIMITED }));
   if (added.length === 0) return false;
-  const present = [...stage.table.nodes].map((node) => ({ node, room: roomOn(node, filters, count) }));
-  return capacityOf([...added, ...present.filter(({ room }) => room > 0)], wideCouplings(filters), count) === count;
+  const present = [...framework.table.nodes].map((node) => ({
+    node,
+    podCapacity: podCapacityOn(node, filters, count),
+  }));
+  return (
+    capacityOf(
+      [...added, ...present.filter(({ podCapacity }) => podCapacity > 0)],
+      multiNodeConstraints(filters),
+      count,
+    ) === count
+  );
 }

@@ -1,10 +1,10 @@
-import type { Batch } from '../../checks/placement/filter.js';
+import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
 import { assign } from '../scheduler/fit.js';
-import type { Stage } from '../scheduler/framework.js';
-import { bestFit, type Stall, verdictOn } from '../scheduler/schedule-batch.js';
+import type { Framework } from '../scheduler/framework.js';
+import { bestFit, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
 import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
-import { deadlockOf, isRolling } from './rolling-update.js';
+import { findRolloutDeadlock, isRolling } from './rolling-update.js';
 
 const MOST_RUNS = 6;
 const MOST_ROUNDS = 8;
@@ -13,17 +13,17 @@ const MOST_ROUNDS = 8;
  * Each rollout would end if it were alone, and all the new pods fit together. But one workload's pods, old or new, may
  * hold what another's surge pod needs. Who gets there first is luck, so these stalls are never certain.
  */
-export function jointDeadlocks(batches: readonly Batch[], stage: Stage): Map<Subject, Stall> {
-  const bySubject = new Map<Subject, Batch[]>();
+export function jointDeadlocks(batches: readonly PodBatch[], framework: Framework): Map<Subject, Stall> {
+  const bySubject = new Map<Subject, PodBatch[]>();
   for (const batch of batches) bySubject.set(batch.subject, [...(bySubject.get(batch.subject) ?? []), batch]);
   const rolling = [...bySubject.keys()].filter(isRolling);
   if (rolling.length === 0 || bySubject.size < 2) return new Map();
   const pods = batches.reduce((sum, { count }) => sum + count, 0);
   for (let run = 0; run < Math.min(MOST_RUNS, runsFor(8 * pods)); run++) {
-    const stalls = stage.view.trial(() => {
-      for (const subject of rolling) for (const pod of subject.pods.outdated) stage.view.put(pod);
+    const stalls = framework.view.trial(() => {
+      for (const subject of rolling) for (const pod of subject.pods.outdated) framework.view.put(pod);
       const random = seeded(run);
-      return oneAfterAnother(shuffled([...bySubject], random), stage, random);
+      return oneAfterAnother(shuffled([...bySubject], random), framework, random);
     });
     if (stalls.size > 0) return stalls;
   }
@@ -31,13 +31,13 @@ export function jointDeadlocks(batches: readonly Batch[], stage: Stage): Map<Sub
 }
 
 /** Lets each workload finish if it can, and those that cannot try again for as long as another does. */
-function oneAfterAnother(order: [Subject, Batch[]][], stage: Stage, random: Random): Map<Subject, Stall> {
+function oneAfterAnother(order: [Subject, PodBatch[]][], framework: Framework, random: Random): Map<Subject, Stall> {
   const stalls = new Map<Subject, Stall>();
   let waiting = order;
   for (let round = 0; round < MOST_ROUNDS; round++) {
     stalls.clear();
     const left = waiting.filter(([subject, batches]) => {
-      const stall = finish(subject, batches, stage, random);
+      const stall = finish(subject, batches, framework, random);
       if (stall)
         stalls.set(subject, {
           ...stall,
@@ -53,13 +53,20 @@ function oneAfterAnother(order: [Subject, Batch[]][], stage: Stage, random: Rand
 }
 
 /** Leaves the view as it was if the workload stalls, and else with its new pods in place of its old ones. */
-function finish(subject: Subject, batches: readonly Batch[], stage: Stage, random: Random): Stall | undefined {
-  const { view } = stage;
+function finish(
+  subject: Subject,
+  batches: readonly PodBatch[],
+  framework: Framework,
+  random: Random,
+): Stall | undefined {
+  const { view } = framework;
   const { outdated } = subject.pods;
   for (const pod of outdated) view.remove(pod);
-  const stall = batches.flatMap((batch) => verdictOn(batch, stage).stalls)[0] ?? deadlockOf(batches, stage);
+  const stall =
+    batches.flatMap((batch) => scheduleBatch(batch, framework).stalls)[0] ?? findRolloutDeadlock(batches, framework);
   if (!stall) {
-    for (const batch of batches) stage.imagine(batch, assign(batch, bestFit(batch, stage).filters, stage, random));
+    for (const batch of batches)
+      framework.assume(batch, assign(batch, bestFit(batch, framework).filters, framework, random));
   } else if (isRolling(subject)) {
     for (const pod of outdated) view.put(pod);
   }

@@ -1,12 +1,12 @@
-import type { Batch } from '../../checks/placement/filter.js';
+import type { PodBatch } from '../../checks/placement/filter.js';
 import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { daemonSetSurges } from '../../kube/rollout.js';
 import type { PodSpec } from '../../kube/types.js';
 import { assign } from '../scheduler/fit.js';
-import type { Stage } from '../scheduler/framework.js';
-import { bestFit, type Stall, verdictOn } from '../scheduler/schedule-batch.js';
+import type { Framework } from '../scheduler/framework.js';
+import { bestFit, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
 import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
 import { ordinalOf } from '../subject/own-pods.js';
 
@@ -15,7 +15,7 @@ const MOST_RUNS = 8;
 
 /** One new pod, and the old one that the controller deletes for it. */
 interface Step {
-  batch: Batch;
+  batch: PodBatch;
   old?: PodFact;
 }
 
@@ -23,7 +23,11 @@ interface Step {
  * StatefulSets and DaemonSets replace pod after pod, so a new pod must get along with the old ones that come later.
  * Call it with the outdated pods in the view.
  */
-export function replacementDeadlock(batches: readonly Batch[], set: WorkloadFact, stage: Stage): Stall | undefined {
+export function replacementDeadlock(
+  batches: readonly PodBatch[],
+  set: WorkloadFact,
+  framework: Framework,
+): Stall | undefined {
   const [first] = batches;
   if (!first) return undefined;
   const { subject } = first;
@@ -32,7 +36,7 @@ export function replacementDeadlock(batches: readonly Batch[], set: WorkloadFact
   for (let run = 0; run < Math.min(MOST_RUNS, runsFor(8 * subject.replicas)); run++) {
     const random = seeded(run);
     const steps = set.kind === 'DaemonSet' ? nodeByNode(first, random) : ordinalByOrdinal(batches, first, set);
-    const stall = stage.view.trial(() => follow(steps, first, set, stage, random));
+    const stall = framework.view.trial(() => follow(steps, first, set, framework, random));
     if (!stall) continue;
     return {
       ...stall,
@@ -53,7 +57,7 @@ function reachesOtherNodes(spec: PodSpec | undefined): boolean {
   return !!(podAffinity || podAntiAffinity || spec?.topologySpreadConstraints?.length);
 }
 
-function nodeByNode(batch: Batch, random: Random): Step[] {
+function nodeByNode(batch: PodBatch, random: Random): Step[] {
   const old = new Map(batch.subject.pods.outdated.map((pod) => [pod.nodeName, pod]));
   const nodes = [...(batch.targets ?? [])].sort((a, b) => (a.name < b.name ? -1 : 1));
   // Nodes without a pod get theirs at once.
@@ -63,7 +67,11 @@ function nodeByNode(batch: Batch, random: Random): Step[] {
 }
 
 /** From the highest ordinal down. */
-function ordinalByOrdinal(batches: readonly Batch[], first: Batch, { name, firstOrdinal = 0 }: WorkloadFact): Step[] {
+function ordinalByOrdinal(
+  batches: readonly PodBatch[],
+  first: PodBatch,
+  { name, firstOrdinal = 0 }: WorkloadFact,
+): Step[] {
   const { replicas, pods } = first.subject;
   const old = new Map(pods.outdated.map((pod) => [pod.name, pod]));
   const kept = new Set(pods.kept.flatMap((pod) => (pod.nodeName ? pod.name : [])));
@@ -79,12 +87,12 @@ function ordinalByOrdinal(batches: readonly Batch[], first: Batch, { name, first
 /** Only a StatefulSet's first pod is placed before any choice is made, so only its stall can be certain. */
 function follow(
   steps: Step[],
-  { subject, targets }: Batch,
+  { subject, targets }: PodBatch,
   set: WorkloadFact,
-  stage: Stage,
+  framework: Framework,
   random: Random,
 ): Stall | undefined {
-  const { view } = stage;
+  const { view } = framework;
   const limits = set.strategy?.rollingUpdate;
   const surges = set.kind === 'DaemonSet' && daemonSetSurges(limits, subject.replicas);
   const replaced = new Set(steps.map(({ old }) => old));
@@ -94,13 +102,13 @@ function follow(
   }
   for (const [index, { batch, old }] of steps.slice(0, MOST_STEPS).entries()) {
     if (old && !surges) view.remove(old);
-    const nodes = assign(batch, bestFit(batch, stage).filters, stage, random);
+    const nodes = assign(batch, bestFit(batch, framework).filters, framework, random);
     if (nodes.length === 0) {
-      const [stall] = verdictOn(batch, stage).stalls;
+      const [stall] = scheduleBatch(batch, framework).stalls;
       const isForced = index === 0 && !targets && (limits?.maxUnavailable ?? 1) === 1;
       return stall && (isForced ? stall : { ...stall, certainty: 'possible' });
     }
-    stage.imagine(batch, nodes);
+    framework.assume(batch, nodes);
     if (old) view.remove(old);
   }
   return undefined;

@@ -1,4 +1,4 @@
-import type { Batch } from '../../checks/placement/filter.js';
+import type { PodBatch } from '../../checks/placement/filter.js';
 import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
 import type { Subject } from '../../checks/subject.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
@@ -6,10 +6,10 @@ import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { daemonSetSurges, deploymentBudget, oldPodsKept, type RollingBudget } from '../../kube/rollout.js';
 import { counted } from '../../util/phrases.js';
 import { merged } from '../scheduler/batches.js';
-import { NOW } from '../scheduler/filter-modes.js';
+import { CURRENT } from '../scheduler/filter-modes.js';
 import { assign } from '../scheduler/fit.js';
-import type { Stage } from '../scheduler/framework.js';
-import { bestFit, type Stall, verdictOn } from '../scheduler/schedule-batch.js';
+import type { Framework } from '../scheduler/framework.js';
+import { bestFit, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
 import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
 import { revisionLabel } from '../subject/own-pods.js';
 import { replacementDeadlock } from './one-by-one.js';
@@ -19,13 +19,14 @@ const DELETE_FIRST: RollingBudget = { surge: 0, unavailable: 1 };
 const STARTING = new Set(['ContainerCreating', 'PodInitializing']);
 
 /** Follows the update strategy. Call it with the subject's outdated pods out of the view. */
-export function deadlockOf(batches: readonly Batch[], stage: Stage): Stall | undefined {
+export function findRolloutDeadlock(batches: readonly PodBatch[], framework: Framework): Stall | undefined {
   const batch = merged(batches);
   const object = batch?.subject.object;
   if (!batch || !object || object.kind === 'Pod' || !isRolling(batch.subject)) return undefined;
-  if (object.kind === 'Deployment') return deploymentDeadlock(batch, object, stage);
-  const stall = object.kind === 'StatefulSet' ? stuckOrdinal(batch, object) : daemonSetDeadlock(batch, object, stage);
-  return stall ?? withOldPods(batch, stage, () => replacementDeadlock(batches, object, stage));
+  if (object.kind === 'Deployment') return deploymentDeadlock(batch, object, framework);
+  const stall =
+    object.kind === 'StatefulSet' ? stuckOrdinal(batch, object) : daemonSetDeadlock(batch, object, framework);
+  return stall ?? withOldPods(batch, framework, () => replacementDeadlock(batches, object, framework));
 }
 
 /** Whether old pods stay while new ones start. */
@@ -34,23 +35,23 @@ export function isRolling({ object, previous, pods }: Subject): boolean {
   return (object.strategy?.type ?? 'RollingUpdate') === 'RollingUpdate';
 }
 
-function withOldPods<T>({ subject }: Batch, { view }: Stage, work: () => T): T {
+function withOldPods<T>({ subject }: PodBatch, { view }: Framework, work: () => T): T {
   return view.trial(() => {
     for (const pod of subject.pods.outdated) view.put(pod);
     return work();
   });
 }
 
-function deploymentDeadlock(batch: Batch, deployment: WorkloadFact, stage: Stage): Stall | undefined {
+function deploymentDeadlock(batch: PodBatch, deployment: WorkloadFact, framework: Framework): Stall | undefined {
   const { replicas, pods } = batch.subject;
-  const hasRoomForBoth = withOldPods(batch, stage, () => {
-    const { most, risk } = bestFit(batch, stage);
+  const hasRoomForBoth = withOldPods(batch, framework, () => {
+    const { most, risk } = bestFit(batch, framework);
     return most === batch.count && !risk && pods.outdated.length >= batch.count;
   });
   if (hasRoomForBoth) return undefined;
   const stallUnder = (budget: RollingBudget): Stall | undefined => {
     for (let run = 0; run < runsFor(8 * replicas); run++) {
-      const stall = withOldPods(batch, stage, () => follow(batch, budget, stage, seeded(run)));
+      const stall = withOldPods(batch, framework, () => follow(batch, budget, framework, seeded(run)));
       if (stall) return stall;
     }
     return undefined;
@@ -75,10 +76,10 @@ function deploymentDeadlock(batch: Batch, deployment: WorkloadFact, stage: Stage
 }
 
 /** One run of the Deployment controller. Only a stall before any choice is made can be certain. */
-function follow(batch: Batch, budget: RollingBudget, stage: Stage, random: Random): Stall | undefined {
+function follow(batch: PodBatch, budget: RollingBudget, framework: Framework, random: Random): Stall | undefined {
   const { replicas, pods } = batch.subject;
   const byName = [...pods.outdated].sort((a, b) => (a.name < b.name ? -1 : 1));
-  const extras = scaleUpOldPods(batch, stage, random);
+  const extras = scaleUpOldPods(batch, framework, random);
   // The controller removes unscheduled pods first, then those that are not ready.
   const worth = ({ nodeName, status }: PodFact): number => Number(!!nodeName) + Number(status.ready);
   const old = shuffled([...byName, ...extras], random).sort((a, b) => worth(b) - worth(a));
@@ -87,14 +88,14 @@ function follow(batch: Batch, budget: RollingBudget, stage: Stage, random: Rando
   for (let step = 0; step < MOST_STEPS && ready < replicas; step++) {
     for (const pod of old.splice(oldPodsKept(replicas, budget, ready))) {
       hasChosen ||= pod.nodeName !== undefined;
-      stage.view.remove(pod);
+      framework.view.remove(pod);
     }
     if (old.length === 0) return undefined;
     const count = Math.max(1, Math.min(replicas - ready, replicas + budget.surge - old.length - ready));
-    const [stall] = verdictOn({ ...batch, count: 1 }, stage).stalls;
+    const [stall] = scheduleBatch({ ...batch, count: 1 }, framework).stalls;
     if (stall) return hasChosen ? { ...stall, certainty: 'possible' } : stall;
     const next = { ...batch, count };
-    const placed = stage.imagine(batch, assign(next, bestFit(next, stage).filters, stage, random)).length;
+    const placed = framework.assume(batch, assign(next, bestFit(next, framework).filters, framework, random)).length;
     if (placed === 0) return undefined;
     ready += placed;
     hasChosen = true;
@@ -103,24 +104,28 @@ function follow(batch: Batch, budget: RollingBudget, stage: Stage, random: Rando
 }
 
 /** Scaling comes first, so a change of both replicas and template begins by adding pods of the old template. */
-function scaleUpOldPods(batch: Batch, stage: Stage, random: Random): PodFact[] {
+function scaleUpOldPods(batch: PodBatch, framework: Framework, random: Random): PodFact[] {
   const { replicas, pods, previous } = batch.subject;
   const count = replicas - pods.outdated.length;
   const [sample] = pods.outdated;
   const isScaledUp = previous?.kind === 'Deployment' && (previous.replicas ?? 1) < replicas;
   if (!sample || !isScaledUp || count <= 0 || pods.kept.length > 0) return [];
   const old = { ...batch, count, pod: sample };
-  return stage.imagine(old, assign(old, stage.filters(old, NOW), stage, random));
+  return framework.assume(old, assign(old, framework.filters(old, CURRENT), framework, random));
 }
 
-function daemonSetDeadlock(batch: Batch, set: WorkloadFact, stage: Stage): Stall | undefined {
+function daemonSetDeadlock(batch: PodBatch, set: WorkloadFact, framework: Framework): Stall | undefined {
   if (!batch.targets || !daemonSetSurges(set.strategy?.rollingUpdate, batch.subject.replicas)) return undefined;
   // The controller does not wait to delete an old pod that is not ready.
   const serving = batch.subject.pods.outdated.filter(({ status }) => status.ready || !status.phase);
   const names = new Set(serving.map(({ nodeName }) => nodeName));
   const targets = new Set([...batch.targets].filter(({ name }) => names.has(name)));
   if (targets.size === 0) return undefined;
-  const [stall] = withOldPods(batch, stage, () => verdictOn({ ...batch, targets, count: targets.size }, stage).stalls);
+  const [stall] = withOldPods(
+    batch,
+    framework,
+    () => scheduleBatch({ ...batch, targets, count: targets.size }, framework).stalls,
+  );
   return (
     stall && {
       ...stall,
@@ -136,7 +141,7 @@ function daemonSetDeadlock(batch: Batch, set: WorkloadFact, stage: Stage): Stall
 }
 
 /** Never certain: the change may be the very fix, and must not be denied. */
-function stuckOrdinal({ subject, count }: Batch, set: WorkloadFact): Stall | undefined {
+function stuckOrdinal({ subject, count }: PodBatch, set: WorkloadFact): Stall | undefined {
   if (set.podManagementPolicy === 'Parallel') return undefined;
   const [stuck] = subject.pods.outdated
     .filter(({ status }) => status.troubles?.some(({ reason }) => !STARTING.has(reason)))

@@ -1,12 +1,12 @@
-import type { Batch } from '../../checks/placement/filter.js';
+import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
 import { daemonTargets, withoutKeptPod } from '../subject/demand.js';
-import type { Stage } from './framework.js';
+import type { Framework } from './framework.js';
 
-export function batchesOf(subject: Subject, { view }: Stage): Batch[] {
+export function batchesOf(subject: Subject, { view }: Framework): PodBatch[] {
   const nodes = subject.object.kind === 'DaemonSet' ? daemonTargets(view, subject) : undefined;
   const targets = nodes && new Set(withoutKeptPod(nodes, subject));
-  const batches: Batch[] = [];
+  const batches: PodBatch[] = [];
   for (const { count, claims, podName } of subject.newPods) {
     if (count > 0) batches.push({ subject, pod: subject.pod, count, claims, podName, targets });
   }
@@ -14,7 +14,7 @@ export function batchesOf(subject: Subject, { view }: Stage): Batch[] {
 }
 
 /** All the batches as one, held only to the claims that they share. */
-export function merged(batches: readonly Batch[]): Batch | undefined {
+export function merged(batches: readonly PodBatch[]): PodBatch | undefined {
   const [first, second] = batches;
   if (!first || !second) return first;
   const count = batches.reduce((sum, batch) => sum + batch.count, 0);

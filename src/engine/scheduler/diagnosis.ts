@@ -1,13 +1,13 @@
-import type { Batch, Coupling, NodeFilter, Slot } from '../../checks/placement/filter.js';
-import type { NodeState } from '../../cluster/indexes/node-table.js';
-import { capacityOf, roomLimit } from './fit.js';
-import type { Stage } from './framework.js';
+import type { NodeCapacity, NodeFilter, PodBatch, TopologyConstraint } from '../../checks/placement/filter.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
+import { capacityOf, podCapacityLimit } from './fit.js';
+import type { Framework } from './framework.js';
 
 /** What one filter did to the nodes that the earlier ones had left. */
 export interface Step {
   filter: NodeFilter;
   /** The nodes whose room it cut, as far as they were looked at, and how many there are in all. */
-  nodes: readonly NodeState[];
+  nodes: readonly NodeInfo[];
   affected: number;
   reached: number;
   ruledOut: number;
@@ -15,57 +15,59 @@ export interface Step {
   lost: number;
 }
 
-export interface Sifting {
+export interface Diagnosis {
   capacity: number;
   total: number;
   steps: readonly Step[];
 }
 
 /** Applies the filters one at a time, to learn which of them cost what. */
-export function sift(batch: Batch, filters: readonly NodeFilter[], { table }: Stage): Sifting {
-  const limit = roomLimit(batch);
+export function diagnose(batch: PodBatch, filters: readonly NodeFilter[], { table }: Framework): Diagnosis {
+  const limit = podCapacityLimit(batch);
   const all = batch.targets ?? table.nodes;
   // Nodes outside the first filter's candidates are counted as ruled out by it, without a look.
-  const slots: Slot[] = [];
-  for (const node of (!batch.targets && filters[0]?.candidates) || all) slots.push({ node, room: limit });
-  const couplings: Coupling[] = [];
+  const nodeCapacities: NodeCapacity[] = [];
+  for (const node of (!batch.targets && filters[0]?.candidates) || all)
+    nodeCapacities.push({ node, podCapacity: limit });
+  const constraints: TopologyConstraint[] = [];
   const steps: Step[] = [];
   let capacity = batch.count;
   let reached = all.size;
   for (const filter of filters) {
-    const unseen = reached - slots.length;
-    const coupled = filter.coupling && !batch.targets ? slots.map(({ node }) => node) : undefined;
-    const cut = narrow(slots, filter);
-    if (filter.coupling) couplings.push(filter.coupling);
+    const unseen = reached - nodeCapacities.length;
+    const constrained =
+      filter.topologyConstraint && !batch.targets ? nodeCapacities.map(({ node }) => node) : undefined;
+    const cut = narrow(nodeCapacities, filter);
+    if (filter.topologyConstraint) constraints.push(filter.topologyConstraint);
     else if (cut.length + unseen === 0) continue;
-    const fitting = capacityOf(slots, couplings, batch.count);
-    const nodes = coupled ?? cut;
-    const ruledOut = reached - slots.length;
+    const fitting = capacityOf(nodeCapacities, constraints, batch.count);
+    const nodes = constrained ?? cut;
+    const ruledOut = reached - nodeCapacities.length;
     steps.push({ filter, nodes, affected: nodes.length + unseen, reached, ruledOut, lost: capacity - fitting });
-    [reached, capacity] = [slots.length, fitting];
+    [reached, capacity] = [nodeCapacities.length, fitting];
     if (capacity === 0) break;
   }
   return { capacity, total: all.size, steps };
 }
 
 /** Cuts the slots' room in place, and drops those left with none. Gives the nodes that lost any. */
-function narrow(slots: Slot[], filter: NodeFilter): NodeState[] {
-  const cut: NodeState[] = [];
+function narrow(nodeCapacities: NodeCapacity[], filter: NodeFilter): NodeInfo[] {
+  const cut: NodeInfo[] = [];
   let kept = 0;
-  for (const slot of slots) {
-    const room = filter.room(slot.node);
-    if (room < slot.room) {
-      cut.push(slot.node);
-      slot.room = room;
+  for (const candidate of nodeCapacities) {
+    const podCapacity = filter.podCapacity(candidate.node);
+    if (podCapacity < candidate.podCapacity) {
+      cut.push(candidate.node);
+      candidate.podCapacity = podCapacity;
     }
-    if (room > 0) slots[kept++] = slot;
+    if (podCapacity > 0) nodeCapacities[kept++] = candidate;
   }
-  slots.length = kept;
+  nodeCapacities.length = kept;
   return cut;
 }
 
 /** The filter that removed the last candidates. A DaemonSet's nodes are each stuck for a reason of their own. */
-export function culprits({ steps }: Sifting, { targets }: Batch): Step[] {
+export function failedFilters({ steps }: Diagnosis, { targets }: PodBatch): Step[] {
   const costly = steps.filter(({ lost }) => lost > 0);
   return targets ? costly : costly.slice(-1);
 }
@@ -78,14 +80,18 @@ export function nameNodes(some: number, all: number, suffix = ''): string {
   return `${suffix === ' left' ? 'the' : 'all'} ${all} nodes${suffix}`;
 }
 
-export function whereOf({ affected, reached }: Step, { total }: Sifting, { targets }: Batch): string {
+export function describeFilteredNodes(
+  { affected, reached }: Step,
+  { total }: Diagnosis,
+  { targets }: PodBatch,
+): string {
   if (targets) return nameNodes(affected || reached, total, ' it targets');
   return nameNodes(affected, reached, reached < total ? ' left' : '');
 }
 
 /** Counts the nodes lost to the other reasons. */
-export function otherLosses(culprit: Step, { steps }: Sifting): string {
-  const others = steps.filter((step) => step !== culprit && step.ruledOut > 0);
-  const losses = others.map(({ ruledOut, filter }) => `${ruledOut} ${filter.loss}`);
+export function describeOtherFilters(failed: Step, { steps }: Diagnosis): string {
+  const others = steps.filter((step) => step !== failed && step.ruledOut > 0);
+  const losses = others.map(({ ruledOut, filter }) => `${ruledOut} ${filter.shortReason}`);
   return losses.length > 0 ? `; other nodes: ${losses.join(', ')}` : '';
 }

@@ -1,4 +1,4 @@
-import type { Batch, Obstacle } from '../../checks/placement/filter.js';
+import type { FilterFailure, PodBatch } from '../../checks/placement/filter.js';
 import { otherScheduler } from '../../checks/placement/unknown-scheduler.js';
 import { likelyOperator } from '../../checks/references/declared-sources.js';
 import { newPodCount, type Subject } from '../../checks/subject.js';
@@ -9,9 +9,9 @@ import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { affinityTerms, namedNamespaces } from '../../kube/pod-affinity.js';
 import { isExtendedResource } from '../../kube/resources.js';
 import { requirementsOf, wantsNode } from '../../kube/selectors.js';
-import { isPassingTaint, repels } from '../../kube/taints.js';
+import { isTransientTaint, isUntolerated } from '../../kube/taints.js';
 import { BELOW_PARTITION, fillsHeldBackOrdinals } from '../subject/partition.js';
-import type { Stage } from './framework.js';
+import type { Framework } from './framework.js';
 
 // Set by Node Feature Discovery and the GPU operator.
 const DISCOVERED_LABEL = /(feature\.node\.kubernetes\.io|nvidia\.com)\//;
@@ -19,38 +19,43 @@ const DEFAULT_TOLERATIONS = 'scheduler.alpha.kubernetes.io/defaultTolerations';
 
 /** Why a lasting obstacle may yet not stop the pods, in words for the finding. */
 export function misgiving(
-  batch: Batch,
+  batch: PodBatch,
   check: string,
-  obstacle: Obstacle,
+  failure: FilterFailure,
   fitting: number,
-  stage: Stage,
+  framework: Framework,
 ): string | undefined {
   const { subject, pod } = batch;
   const scheduler = otherScheduler(pod.spec);
   if (scheduler) return `${scheduler} may decide otherwise`;
   if (fitting > 0 && pod.spec.restartPolicy && pod.spec.restartPolicy !== 'Always') return 'the pods must take turns';
-  const isLeftOut = (old: PodFact): boolean => stage.view.peek('Pod', old.namespace, old.name) !== old;
-  if (subject.pods.outdated.some((old) => isLeftOut(old) && obstacle.isEasedBy?.(old))) {
+  const isLeftOut = (old: PodFact): boolean => framework.view.getCached('Pod', old.namespace, old.name) !== old;
+  if (subject.pods.outdated.some((old) => isLeftOut(old) && failure.isEasedBy?.(old))) {
     return 'its old pods count too while they last';
   }
   if (waitsForDeletion(subject)) return 'with OnDelete that shows only once a pod is deleted';
-  if (fillsHeldBackOrdinals(stage.view, subject)) return BELOW_PARTITION;
-  if (isContradicted(check, subject, stage)) return 'its running pods got there all the same';
+  if (fillsHeldBackOrdinals(framework.view, subject)) return BELOW_PARTITION;
+  if (isContradicted(check, subject, framework)) return 'its running pods got there all the same';
   const { runtimeClassName } = pod.spec;
-  const isRuntimeUnknown = runtimeClassName && stage.view.get('RuntimeClass', '', runtimeClassName).state !== 'present';
+  const isRuntimeUnknown =
+    runtimeClassName && framework.view.get('RuntimeClass', '', runtimeClassName).state !== 'present';
   if (check === 'untolerated-taint' && isRuntimeUnknown && !subject.isAdmitted) {
     return `RuntimeClass ${runtimeClassName} may add a toleration`;
   }
-  const namespace = stage.view.peek('Namespace', '', subject.object.namespace);
+  const namespace = framework.view.getCached('Namespace', '', subject.object.namespace);
   if (check === 'untolerated-taint' && namespace?.annotations[DEFAULT_TOLERATIONS] && !subject.isAdmitted) {
     return "its namespace's default tolerations may be added";
   }
-  const operator = check === 'pod-affinity' && obstacle.curable && operatorOfNeighbour(batch, stage);
+  const operator = check === 'pod-affinity' && failure.curable && operatorOfNeighbour(batch, framework);
   if (operator) return `the operator of ${describeRef(operator)} may make such a pod`;
-  if (check === 'no-matching-node' && DISCOVERED_LABEL.test(obstacle.cause) && mayAddDevicePlugin(subject, stage)) {
+  if (check === 'no-matching-node' && DISCOVERED_LABEL.test(failure.cause) && mayAddDevicePlugin(subject, framework)) {
     return 'the same change may add what labels the nodes';
   }
-  if (check === 'insufficient-resources' && isExtendedResource(obstacle.cause) && mayAddDevicePlugin(subject, stage)) {
+  if (
+    check === 'insufficient-resources' &&
+    isExtendedResource(failure.cause) &&
+    mayAddDevicePlugin(subject, framework)
+  ) {
     return 'the same change may add a device plugin';
   }
   return undefined;
@@ -64,7 +69,7 @@ function waitsForDeletion(subject: Subject): boolean {
 }
 
 /** Operators label their pods with the name of the resource that asks for them. */
-function operatorOfNeighbour({ subject, pod }: Batch, { context }: Stage): ObjectRef | undefined {
+function operatorOfNeighbour({ subject, pod }: PodBatch, { context }: Framework): ObjectRef | undefined {
   for (const term of affinityTerms(pod.spec)) {
     const names = requirementsOf(term.labelSelector ?? {}).flatMap(({ values = [] }) => values);
     for (const namespace of namedNamespaces(term, subject.object.namespace)) {
@@ -76,7 +81,7 @@ function operatorOfNeighbour({ subject, pod }: Batch, { context }: Stage): Objec
 }
 
 /** A pod that runs where its own template forbids shows that admission changes these pods in ways unseen. */
-function isContradicted(check: string, { object, previous = object, pods }: Subject, { table }: Stage): boolean {
+function isContradicted(check: string, { object, previous = object, pods }: Subject, { table }: Framework): boolean {
   const spec = previous.kind === 'Pod' ? undefined : previous.template?.spec;
   if (!spec || (check !== 'no-matching-node' && check !== 'untolerated-taint')) return false;
   const tolerations = effectiveTolerations(spec);
@@ -84,13 +89,13 @@ function isContradicted(check: string, { object, previous = object, pods }: Subj
     const node = nodeOf(table, pod);
     if (!node) return false;
     if (check === 'no-matching-node') return !wantsNode(spec, node);
-    return node.taints.some((taint) => !isPassingTaint(taint) && repels(taint, tolerations));
+    return node.taints.some((taint) => !isTransientTaint(taint) && isUntolerated(taint, tolerations));
   });
 }
 
 /** A device plugin is a DaemonSet that mounts the kubelet's folder, unless an operator makes it. */
-function mayAddDevicePlugin(subject: Subject, { view, context }: Stage): boolean {
-  if (view.doubted('DaemonSet')) return true;
+function mayAddDevicePlugin(subject: Subject, { view, context }: Framework): boolean {
+  if (view.unreadInputFor('DaemonSet')) return true;
   return context.subjects.some((other) => {
     if (other === subject || other.previous) return false;
     const { kind, name } = other.object;

@@ -1,22 +1,27 @@
-import type { Batch, Lens } from '../../checks/placement/filter.js';
+import type { FilterMode, PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { addTo } from '../../cluster/indexes/definition.js';
-import type { NodeState } from '../../cluster/indexes/node-table.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kinds.js';
 import { isOwnerGoing, topOwner } from '../../cluster/owners.js';
 import type { ClusterView } from '../../cluster/view.js';
-import { isPassingTaint } from '../../kube/taints.js';
-import type { Stage } from './framework.js';
+import { isTransientTaint } from '../../kube/taints.js';
+import type { Framework } from './framework.js';
 
 const CRITICAL_PRIORITY = 2_000_000_000;
 const NO_PRIORITY = Number.NEGATIVE_INFINITY;
 
-export const NOW: Lens = { name: 'now', blocks: () => true, occupants: (node) => node.pods, heeds: () => true };
+export const CURRENT: FilterMode = {
+  name: 'current',
+  blocks: () => true,
+  podsOn: (node) => node.pods,
+  countsTaint: () => true,
+};
 
 /** Pods of a priority below this make way for the batch's. A class that the view lacks may outrank any. */
-function evictsBelow({ pod: { spec } }: Batch, view: ClusterView): number {
+function evictsBelow({ pod: { spec } }: PodBatch, view: ClusterView): number {
   if (spec.preemptionPolicy === 'Never') return NO_PRIORITY;
   const isUnknown = spec.priority === undefined && !!spec.priorityClassName && view.gap('PriorityClass') !== undefined;
   const priority = isUnknown ? CRITICAL_PRIORITY : (spec.priority ?? 0);
@@ -25,28 +30,28 @@ function evictsBelow({ pod: { spec } }: Batch, view: ClusterView): number {
 }
 
 /** Preemption removes pods from the chosen node only. */
-function isVictim(pod: PodFact, node: NodeState | undefined, priority: number): boolean {
+function isVictim(pod: PodFact, node: NodeInfo | undefined, priority: number): boolean {
   return (pod.spec.priority ?? 0) < priority && (!node || pod.nodeName === node.name);
 }
 
 /** Undefined if there is no pod that the batch could evict. */
-export function evictingLens(batch: Batch, { view, table }: Stage): Lens | undefined {
+export function afterPreemptionMode(batch: PodBatch, { view, table }: Framework): FilterMode | undefined {
   const priority = evictsBelow(batch, view);
   if (![...table.priorities.keys()].some((other) => other < priority)) return undefined;
   return {
-    name: 'evicting',
+    name: 'afterPreemption',
     blocks: (pod, node) => !isVictim(pod, node, priority),
-    occupants: (node) => [...node.pods].filter((pod) => !isVictim(pod, node, priority)),
-    heeds: () => true,
+    podsOn: (node) => [...node.pods].filter((pod) => !isVictim(pod, node, priority)),
+    countsTaint: () => true,
   };
 }
 
 /** Other workloads' use of capacity comes and goes, so only the subject's own pods fill a node for good. */
-export function lastingLens(batch: Batch, stage: Stage): Lens {
-  const { view } = stage;
+export function unresolvableMode(batch: PodBatch, framework: Framework): FilterMode {
+  const { view } = framework;
   const priority = evictsBelow(batch, view);
-  const isPassing = passingTest(batch.subject, stage);
-  const blocks: Lens['blocks'] = (pod, node) => !isVictim(pod, node, priority) && !isPassing(pod);
+  const isLeaving = leavingPodTest(batch.subject, framework);
+  const blocks: FilterMode['blocks'] = (pod, node) => !isVictim(pod, node, priority) && !isLeaving(pod);
   const own = new Map<string | undefined, Set<PodFact>>();
   const { kept, outdated } = batch.subject.pods;
   for (const pod of [...kept, ...outdated]) addTo(own, pod.nodeName, pod);
@@ -55,17 +60,17 @@ export function lastingLens(batch: Batch, stage: Stage): Lens {
   );
   const none: readonly PodFact[] = [];
   return {
-    name: 'lasting',
+    name: 'unresolvable',
     blocks,
-    occupants(node) {
+    podsOn(node) {
       const pods = own.size === 0 ? undefined : own.get(node.name);
       return pods ? [...pods].filter((pod) => node.pods.has(pod) && blocks(pod, node)) : none;
     },
-    heeds: (taint) => !isPassingTaint(taint) && !startupTaints.has(taint.key),
+    countsTaint: (taint) => !isTransientTaint(taint) && !startupTaints.has(taint.key),
   };
 }
 
-function passingTest({ object }: Subject, { view, leaving }: Stage): (pod: PodFact) => boolean {
+function leavingPodTest({ object }: Subject, { view, scaledDown }: Framework): (pod: PodFact) => boolean {
   // A controller's new pod is judged without its strategy, which may be about to remove the old one.
   const isOlderSibling = (pod: PodFact): boolean =>
     object.controller !== undefined &&
@@ -77,7 +82,7 @@ function passingTest({ object }: Subject, { view, leaving }: Stage): (pod: PodFa
   let last: { pod: PodFact; isGoing: boolean } | undefined;
   return (pod) => {
     if (pod.deleting || (pod.spec.restartPolicy ?? 'Always') !== 'Always') return true;
-    if (leaving.size > 0 && leaving.has(pod)) return true;
+    if (scaledDown.size > 0 && scaledDown.has(pod)) return true;
     if (!pod.controller) return false;
     if (last?.pod.controller !== pod.controller || last.pod.labels !== pod.labels) {
       last = { pod, isGoing: isOwnerGoing(view, pod) || isOlderSibling(pod) };

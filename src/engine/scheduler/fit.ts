@@ -1,7 +1,7 @@
-import type { Batch, Coupling, NodeFilter, Slot } from '../../checks/placement/filter.js';
-import type { NodeState } from '../../cluster/indexes/node-table.js';
+import type { NodeCapacity, NodeFilter, PodBatch, TopologyConstraint } from '../../checks/placement/filter.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { schedulerRequests } from '../../kube/resources.js';
-import type { Stage } from './framework.js';
+import type { Framework } from './framework.js';
 import { type Random, runsFor, seeded, simulate } from './simulation.js';
 
 const MOST_PODS_SIMULATED = 5000;
@@ -9,7 +9,7 @@ const MOST_PODS_SIMULATED = 5000;
 /** A way to get stuck that depends on the scheduler's choice of node. */
 export interface Risk {
   filter: NodeFilter;
-  nodes: readonly NodeState[];
+  nodes: readonly NodeInfo[];
   /** How many nodes the scheduler can choose from. */
   choices: number;
   fewest: number;
@@ -21,82 +21,98 @@ export interface Fit {
   risk?: Risk;
 }
 
-function couplingsOf(filters: readonly NodeFilter[]): Coupling[] {
-  const couplings: Coupling[] = [];
-  for (const { coupling } of filters) if (coupling) couplings.push(coupling);
-  return couplings;
+function constraintsOf(filters: readonly NodeFilter[]): TopologyConstraint[] {
+  const constraints: TopologyConstraint[] = [];
+  for (const { topologyConstraint } of filters) if (topologyConstraint) constraints.push(topologyConstraint);
+  return constraints;
 }
 
-export const roomLimit = ({ targets, count }: Batch): number => (targets ? 1 : count);
+export const podCapacityLimit = ({ targets, count }: PodBatch): number => (targets ? 1 : count);
 
-export function capacityOf(slots: readonly Slot[], couplings: readonly Coupling[], count: number): number {
+export function capacityOf(
+  nodeCapacities: readonly NodeCapacity[],
+  constraints: readonly TopologyConstraint[],
+  count: number,
+): number {
   let total = 0;
-  for (const { room } of slots) total += room;
-  return Math.min(count, total, ...couplings.map((coupling) => coupling.most(slots)));
+  for (const { podCapacity } of nodeCapacities) total += podCapacity;
+  return Math.min(count, total, ...constraints.map((topologyConstraint) => topologyConstraint.most(nodeCapacities)));
 }
 
-export function roomOn(node: NodeState, filters: readonly NodeFilter[], limit: number): number {
-  let room = limit;
-  for (let index = 0; room > 0 && index < filters.length; index++)
-    room = Math.min(room, filters[index]?.room(node) ?? 0);
-  return room;
+export function podCapacityOn(node: NodeInfo, filters: readonly NodeFilter[], limit: number): number {
+  let podCapacity = limit;
+  for (let index = 0; podCapacity > 0 && index < filters.length; index++)
+    podCapacity = Math.min(podCapacity, filters[index]?.podCapacity(node) ?? 0);
+  return podCapacity;
 }
 
 export function candidatesOf(
-  { targets }: Batch,
+  { targets }: PodBatch,
   filters: readonly NodeFilter[],
-  { table }: Stage,
-): ReadonlySet<NodeState> {
+  { table }: Framework,
+): ReadonlySet<NodeInfo> {
   if (targets) return targets;
-  let fewest: ReadonlySet<NodeState> = table.nodes;
+  let fewest: ReadonlySet<NodeInfo> = table.nodes;
   for (const { candidates } of filters) if (candidates && candidates.size < fewest.size) fewest = candidates;
   return fewest;
 }
 
 /** The nodes with room. It stops once at least `atLeast` of them can take all the pods. */
-function gather(batch: Batch, filters: readonly NodeFilter[], nodes: Iterable<NodeState>, atLeast: number): Slot[] {
-  const couplings = couplingsOf(filters);
-  const limit = roomLimit(batch);
-  const slots: Slot[] = [];
+function gather(
+  batch: PodBatch,
+  filters: readonly NodeFilter[],
+  nodes: Iterable<NodeInfo>,
+  atLeast: number,
+): NodeCapacity[] {
+  const constraints = constraintsOf(filters);
+  const limit = podCapacityLimit(batch);
+  const nodeCapacities: NodeCapacity[] = [];
   let total = 0;
   let nextLook = atLeast;
   for (const node of nodes) {
-    const room = roomOn(node, filters, limit);
-    if (room === 0) continue;
-    slots.push({ node, room });
-    total += room;
-    if (total < batch.count || slots.length < nextLook) continue;
-    if (couplings.length === 0 || capacityOf(slots, couplings, batch.count) === batch.count) break;
-    nextLook = Math.ceil(slots.length * 1.5);
+    const podCapacity = podCapacityOn(node, filters, limit);
+    if (podCapacity === 0) continue;
+    nodeCapacities.push({ node, podCapacity });
+    total += podCapacity;
+    if (total < batch.count || nodeCapacities.length < nextLook) continue;
+    if (constraints.length === 0 || capacityOf(nodeCapacities, constraints, batch.count) === batch.count) break;
+    nextLook = Math.ceil(nodeCapacities.length * 1.5);
   }
-  return slots;
+  return nodeCapacities;
 }
 
 /** How many of the batch's pods fit, looking at no more nodes than it takes to know. */
-export function fitOf(batch: Batch, filters: readonly NodeFilter[], stage: Stage): Fit {
+export function fitOf(batch: PodBatch, filters: readonly NodeFilter[], framework: Framework): Fit {
   const { count } = batch;
-  const couplings = couplingsOf(filters);
-  const nodes = candidatesOf(batch, filters, stage);
-  const dependsOnChoice = filters.some(({ coupling, isBlind }) => coupling && (coupling.fewest || isBlind));
-  const atLeast = dependsOnChoice ? nodes.size : couplings.length > 1 ? 4 * count + 32 : 1;
-  const slots = gather(batch, filters, nodes, atLeast);
-  const most = capacityOf(slots, couplings, count);
+  const constraints = constraintsOf(filters);
+  const nodes = candidatesOf(batch, filters, framework);
+  const dependsOnChoice = filters.some(
+    ({ topologyConstraint, unknownToScheduler }) =>
+      topologyConstraint && (topologyConstraint.fewest || unknownToScheduler),
+  );
+  const atLeast = dependsOnChoice ? nodes.size : constraints.length > 1 ? 4 * count + 32 : 1;
+  const nodeCapacities = gather(batch, filters, nodes, atLeast);
+  const most = capacityOf(nodeCapacities, constraints, count);
   if (most < count || batch.targets) return { most };
-  return { most, risk: blindRisk(batch, filters, nodes) ?? choiceRisk(batch, filters, slots) };
+  return { most, risk: riskOnAcceptedNode(batch, filters, nodes) ?? choiceRisk(batch, filters, nodeCapacities) };
 }
 
 /** Nodes that the scheduler accepts, and on which the pod then fails. */
-function blindRisk(batch: Batch, filters: readonly NodeFilter[], nodes: ReadonlySet<NodeState>): Risk | undefined {
-  const blind = filters.filter(({ isBlind }) => isBlind);
-  if (blind.length === 0) return undefined;
-  const sighted = filters.filter(({ isBlind }) => !isBlind);
-  const isAccepted = (node: NodeState): boolean => roomOn(node, sighted, 1) > 0;
-  for (const filter of blind) {
-    const traps = [...nodes].filter((node) => filter.room(node) === 0 && isAccepted(node));
-    if (traps.length === 0 && !filter.coupling) continue;
+function riskOnAcceptedNode(
+  batch: PodBatch,
+  filters: readonly NodeFilter[],
+  nodes: ReadonlySet<NodeInfo>,
+): Risk | undefined {
+  const otherFilters = filters.filter(({ unknownToScheduler }) => unknownToScheduler);
+  if (otherFilters.length === 0) return undefined;
+  const schedulerFilters = filters.filter(({ unknownToScheduler }) => !unknownToScheduler);
+  const isAccepted = (node: NodeInfo): boolean => podCapacityOn(node, schedulerFilters, 1) > 0;
+  for (const filter of otherFilters) {
+    const traps = [...nodes].filter((node) => filter.podCapacity(node) === 0 && isAccepted(node));
+    if (traps.length === 0 && !filter.topologyConstraint) continue;
     const choices = [...nodes].filter(isAccepted);
     if (traps.length > 0) return { filter, nodes: traps, choices: choices.length, fewest: 0 };
-    const isKeptTogether = sighted.some(({ coupling }) => coupling?.fewest);
+    const isKeptTogether = schedulerFilters.some(({ topologyConstraint }) => topologyConstraint?.fewest);
     if (batch.count > 1 && choices.length > 1 && !isKeptTogether) {
       return { filter, nodes: choices, choices: choices.length, fewest: 1 };
     }
@@ -105,49 +121,66 @@ function blindRisk(batch: Batch, filters: readonly NodeFilter[], nodes: Readonly
 }
 
 /** One coupling has an exact answer. Several can corner the scheduler, which only trying shows. */
-function choiceRisk({ count }: Batch, filters: readonly NodeFilter[], slots: Slot[]): Risk | undefined {
-  const coupled = filters.filter(({ coupling, isBlind }) => coupling && !isBlind);
+function choiceRisk(
+  { count }: PodBatch,
+  filters: readonly NodeFilter[],
+  nodeCapacities: NodeCapacity[],
+): Risk | undefined {
+  const constrained = filters.filter(
+    ({ topologyConstraint, unknownToScheduler }) => topologyConstraint && !unknownToScheduler,
+  );
   const riskOf = (filter: NodeFilter, fewest: number): Risk => ({
     filter,
-    nodes: slots.map(({ node }) => node),
-    choices: slots.length,
+    nodes: nodeCapacities.map(({ node }) => node),
+    choices: nodeCapacities.length,
     fewest,
   });
-  for (const filter of coupled) {
-    const fewest = filter.coupling?.fewest?.(slots) ?? count;
+  for (const filter of constrained) {
+    const fewest = filter.topologyConstraint?.fewest?.(nodeCapacities) ?? count;
     if (fewest < count) return riskOf(filter, fewest);
   }
-  const last = coupled.at(-1);
-  if (!last || coupled.length < 2) return undefined;
+  const last = constrained.at(-1);
+  if (!last || constrained.length < 2) return undefined;
   const tried = Math.min(count, MOST_PODS_SIMULATED);
-  slots.sort((a, b) => (a.node.name < b.node.name ? -1 : 1));
-  for (let run = 0; run < runsFor(tried + slots.length); run++) {
-    const placed = simulate(slots, couplingsOf(coupled), tried, seeded(run)).length;
+  nodeCapacities.sort((a, b) => (a.node.name < b.node.name ? -1 : 1));
+  for (let run = 0; run < runsFor(tried + nodeCapacities.length); run++) {
+    const placed = simulate(nodeCapacities, constraintsOf(constrained), tried, seeded(run)).length;
     if (placed < tried) return riskOf(last, placed);
   }
   return undefined;
 }
 
 /** Nodes for as many of the batch's pods as find one, chosen as the scheduler might. */
-export function assign(batch: Batch, filters: readonly NodeFilter[], stage: Stage, random: Random): NodeState[] {
-  const candidates = candidatesOf(batch, filters, stage);
-  const all = stage.sortedNodes();
+export function assign(
+  batch: PodBatch,
+  filters: readonly NodeFilter[],
+  framework: Framework,
+  random: Random,
+): NodeInfo[] {
+  const candidates = candidatesOf(batch, filters, framework);
+  const all = framework.sortedNodes();
   const start = Math.floor(random() * all.length);
-  function* rotated(): Generator<NodeState> {
+  function* rotated(): Generator<NodeInfo> {
     for (let step = 0; step < all.length; step++) {
       const node = all[(start + step) % all.length];
       if (node && candidates.has(node)) yield node;
     }
   }
-  const slots = gather(batch, filters, rotated(), 2 * batch.count + 8);
-  return simulate(slots, couplingsOf(filters), Math.min(batch.count, MOST_PODS_SIMULATED), random, loadMeter(batch));
+  const nodeCapacities = gather(batch, filters, rotated(), 2 * batch.count + 8);
+  return simulate(
+    nodeCapacities,
+    constraintsOf(filters),
+    Math.min(batch.count, MOST_PODS_SIMULATED),
+    random,
+    loadMeter(batch),
+  );
 }
 
 /** The share of a node's CPU or memory that is taken with some pods added. Undefined if preferences may outweigh it. */
-function loadMeter({ pod: { spec } }: Batch): ((node: NodeState, added: number) => number) | undefined {
+function loadMeter({ pod: { spec } }: PodBatch): ((node: NodeInfo, added: number) => number) | undefined {
   if (spec.affinity?.nodeAffinity || spec.affinity?.podAffinity) return undefined;
   const requests = schedulerRequests(spec);
-  const shareOf = (node: NodeState, resource: string, added: number): number => {
+  const shareOf = (node: NodeInfo, resource: string, added: number): number => {
     const left = Number(node.free.get(resource) ?? 0n) - added * Number(requests.get(resource) ?? 0n);
     return 1 - left / Number(node.allocatable.get(resource) || 1n);
   };

@@ -1,5 +1,5 @@
 import type { ChangeContext } from '../../checks/check.js';
-import type { Batch, Lens, NodeFilter, Scene } from '../../checks/placement/filter.js';
+import type { FilterContext, FilterMode, NodeFilter, PodBatch } from '../../checks/placement/filter.js';
 import { hostPortConflict } from '../../checks/placement/host-port-conflict.js';
 import { insufficientResources } from '../../checks/placement/insufficient-resources.js';
 import { noMatchingNode } from '../../checks/placement/no-matching-node.js';
@@ -13,11 +13,11 @@ import { volumeInUse } from '../../checks/volumes/volume-in-use.js';
 import { volumeZoneConflict } from '../../checks/volumes/volume-zone-conflict.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { addTo } from '../../cluster/indexes/definition.js';
-import { type NodeState, type NodeTable, nodeTable } from '../../cluster/indexes/node-table.js';
+import { type NodeInfo, type NodeTable, nodeTable } from '../../cluster/indexes/node-table.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { selects } from '../../kube/selectors.js';
 import type { LabelSelector } from '../../kube/types.js';
-import type { Notes } from '../finding-collector.js';
+import type { FindingCollector } from '../finding-collector.js';
 
 /** Selectors first, then the scheduler's own order. */
 const FILTERING_CHECKS = [
@@ -36,20 +36,20 @@ const FILTERING_CHECKS = [
 const CHECKS_AFTER_BINDING = [volumeInUse, volumeZoneConflict];
 
 /** The cluster and the change, as placement sees them. */
-export class Stage {
+export class Framework {
   readonly view: ClusterView;
   readonly table: NodeTable;
   /** Pods of workloads that the change scales down. Nothing says which of them go. */
-  readonly leaving = new Set<PodFact>();
+  readonly scaledDown = new Set<PodFact>();
   /** While set, the change's pods count only once they are placed, and filters hope for nothing. */
   isPlacingAll = false;
   private byLabel: Map<string, Set<Subject>> | undefined;
-  private sorted: NodeState[] | undefined;
-  private imagined = 0;
+  private sorted: NodeInfo[] | undefined;
+  private assumedCount = 0;
 
   constructor(
     readonly context: ChangeContext,
-    readonly notes: Notes,
+    readonly collector: FindingCollector,
   ) {
     this.view = context.view;
     this.table = context.view.index(nodeTable);
@@ -63,39 +63,39 @@ export class Stage {
   }
 
   /** In the scheduler's order, with the rules that it does not know last. */
-  filters(batch: Batch, lens: Lens): NodeFilter[] {
+  filters(batch: PodBatch, mode: FilterMode): NodeFilter[] {
     const { subject } = batch;
-    const scene: Scene = {
+    const filterContext: FilterContext = {
       view: this.view,
       table: this.table,
-      lens,
+      mode,
       reveal: this.context.reveal,
-      coming: (selector) => this.coming(selector, subject),
-      notChecked: (check, reason) => this.notes.skip(check, subject.object, reason),
+      pendingInChange: (selector) => this.pendingInChange(selector, subject),
+      notChecked: (check, reason) => this.collector.skip(check, subject.object, reason),
     };
     const isBound = subject.previous?.kind === 'Pod' && subject.previous.nodeName !== undefined;
-    const sighted: NodeFilter[] = [];
-    const blind: NodeFilter[] = [];
+    const schedulerFilters: NodeFilter[] = [];
+    const otherFilters: NodeFilter[] = [];
     for (const check of isBound ? [noMatchingNode, ...CHECKS_AFTER_BINDING] : FILTERING_CHECKS) {
-      const filters = check.filters?.(batch, scene) ?? [];
+      const filters = check.filters?.(batch, filterContext) ?? [];
       for (const filter of isBound && check === noMatchingNode ? filters.slice(0, 1) : filters) {
-        (filter.isBlind ? blind : sighted).push(filter);
+        (filter.unknownToScheduler ? otherFilters : schedulerFilters).push(filter);
       }
     }
-    return blind.length > 0 ? [...sighted, ...blind] : sighted;
+    return otherFilters.length > 0 ? [...schedulerFilters, ...otherFilters] : schedulerFilters;
   }
 
   /** By name, so that a simulation does not depend on the order in which nodes were read. */
-  sortedNodes(): readonly NodeState[] {
+  sortedNodes(): readonly NodeInfo[] {
     this.sorted ??= [...this.table.nodes].sort((a, b) => (a.name < b.name ? -1 : 1));
     return this.sorted;
   }
 
   /** Puts one of the batch's pods on each node, until the trial ends. */
-  imagine({ subject: { object }, pod }: Batch, nodes: readonly NodeState[]): PodFact[] {
+  assume({ subject: { object }, pod }: PodBatch, nodes: readonly NodeInfo[]): PodFact[] {
     const controller = object.kind === 'Pod' ? object.controller : { kind: object.kind, name: object.name };
     return nodes.map((node) => {
-      const name = object.kind === 'Pod' ? object.name : `${object.name}/${this.imagined++}`;
+      const name = object.kind === 'Pod' ? object.name : `${object.name}/${this.assumedCount++}`;
       const status = { phase: 'Running', ready: true };
       const fact: PodFact = {
         labels: pod.labels,
@@ -113,7 +113,7 @@ export class Stage {
     });
   }
 
-  private coming(selector: LabelSelector | undefined, asking: Subject): Subject[] {
+  private pendingInChange(selector: LabelSelector | undefined, asking: Subject): Subject[] {
     const { subjects } = this.context;
     if (this.isPlacingAll || subjects.length < 2) return [];
     const [label] = Object.entries(selector?.matchLabels ?? {});

@@ -1,22 +1,22 @@
-import type { Batch } from '../../checks/placement/filter.js';
+import type { PodBatch } from '../../checks/placement/filter.js';
 import { counted } from '../../util/phrases.js';
 import { merged } from './batches.js';
-import type { Stage } from './framework.js';
-import { type Stall, type Verdict, verdictOn } from './schedule-batch.js';
+import type { Framework } from './framework.js';
+import { type ScheduleResult, type Stall, scheduleBatch } from './schedule-batch.js';
 
 /** A StatefulSet's pods, each with its own disks: first all together, then one by one. */
-export function verdictOnOrdinals(batches: readonly Batch[], stage: Stage): Verdict {
+export function scheduleOrdinals(batches: readonly PodBatch[], framework: Framework): ScheduleResult {
   const whole = merged(batches);
   if (!whole) return { fitting: 0, stalls: [] };
-  const together = verdictOn(whole, stage);
+  const together = scheduleBatch(whole, framework);
   if (batches.length === 1 || together.stalls.some(({ certainty }) => certainty === 'certain')) return together;
 
   const groups = new Map<string, { first: Stall; podName?: string; stuck: number }>();
   let fitting = 0;
   for (const batch of batches) {
-    const verdict = verdictOn({ ...batch, isWithoutSiblings: true }, stage);
-    fitting += verdict.fitting;
-    for (const stall of verdict.stalls) {
+    const result = scheduleBatch({ ...batch, isWithoutSiblings: true }, framework);
+    fitting += result.fitting;
+    for (const stall of result.stalls) {
       const key = `${stall.certainty} ${stall.check} ${stall.field}`;
       const group = groups.get(key) ?? { first: stall, podName: batch.podName, stuck: 0 };
       group.stuck += stall.pods.stuck;
@@ -36,7 +36,7 @@ export function verdictOnOrdinals(batches: readonly Batch[], stage: Stage): Verd
 }
 
 /** Pods start in order, so none is made after a first one that hangs. */
-function holdsUpTheRest({ subject: { object, pods } }: Batch, podName: string | undefined): boolean {
+function holdsUpTheRest({ subject: { object, pods } }: PodBatch, podName: string | undefined): boolean {
   if (object.kind === 'Pod' || object.podManagementPolicy === 'Parallel' || pods.outdated.length > 0) return false;
   return podName === `${object.name}-${object.firstOrdinal ?? 0}`;
 }

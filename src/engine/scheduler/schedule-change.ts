@@ -1,46 +1,48 @@
-import type { Batch } from '../../checks/placement/filter.js';
+import type { PodBatch } from '../../checks/placement/filter.js';
 import { newPodCount, type Subject } from '../../checks/subject.js';
-import { deadlockOf } from '../rollout/rolling-update.js';
+import { findRolloutDeadlock } from '../rollout/rolling-update.js';
 import { ordinalOf } from '../subject/own-pods.js';
 import { batchesOf, merged } from './batches.js';
-import type { Stage } from './framework.js';
-import { losersOf } from './joint-scheduling.js';
-import { verdictOnOrdinals } from './ordinals.js';
-import type { Stall, Verdict } from './schedule-batch.js';
+import type { Framework } from './framework.js';
+import { unschedulableTogether } from './joint-scheduling.js';
+import { scheduleOrdinals } from './ordinals.js';
+import type { ScheduleResult, Stall } from './schedule-batch.js';
 
 const FAMILY = 'placement';
 
 /** Places every workload of the change: alone, through its rollout, and then against the others. */
-export function placeChange(stage: Stage): Map<Subject, Verdict> {
-  const { view, notes, context } = stage;
-  const verdicts = new Map<Subject, Verdict>();
-  const gap = stage.gap();
+export function scheduleChange(framework: Framework): Map<Subject, ScheduleResult> {
+  const { view, collector, context } = framework;
+  const results = new Map<Subject, ScheduleResult>();
+  const gap = framework.gap();
   if (gap) {
-    for (const { object, replicas } of context.subjects) if (replicas > 0) notes.skip(FAMILY, object, gap);
-    return verdicts;
+    for (const { object, replicas } of context.subjects) if (replicas > 0) collector.skip(FAMILY, object, gap);
+    return results;
   }
   view.trial(() => {
-    for (const subject of context.subjects) makeWay(subject, stage);
-    const rivals: Batch[] = [];
+    for (const subject of context.subjects) removeReplacedPods(subject, framework);
+    const rivals: PodBatch[] = [];
     for (const subject of context.subjects) {
-      notes.contain(FAMILY, subject.object, () => {
-        const batches = batchesOf(subject, stage);
-        const { fitting, stalls } = placeAlone(batches, stage);
-        verdicts.set(subject, { fitting: subject.replicas - newPodCount(subject) + fitting, stalls });
+      collector.runIsolated(FAMILY, subject.object, () => {
+        const batches = batchesOf(subject, framework);
+        const { fitting, stalls } = scheduleAlone(batches, framework);
+        results.set(subject, { fitting: subject.replicas - newPodCount(subject) + fitting, stalls });
         if (stalls.length === 0 && runsAlongside(subject)) for (const batch of batches) rivals.push(batch);
       });
     }
     if (rivals.length < 2) return;
-    for (const [subject, stall] of notes.contain(FAMILY, undefined, () => losersOf(rivals, stage)) ?? []) {
+    for (const [subject, stall] of collector.runIsolated(FAMILY, undefined, () =>
+      unschedulableTogether(rivals, framework),
+    ) ?? []) {
       const pods = { stuck: stall.pods.stuck, wanted: newPodCount(subject) };
-      verdicts.set(subject, { fitting: subject.replicas - pods.stuck, stalls: [{ ...stall, pods }] });
+      results.set(subject, { fitting: subject.replicas - pods.stuck, stalls: [{ ...stall, pods }] });
     }
   });
-  return verdicts;
+  return results;
 }
 
 /** Takes out the pods that the change replaces, and those that it has yet to place. */
-function makeWay(subject: Subject, { view, leaving }: Stage): void {
+function removeReplacedPods(subject: Subject, { view, scaledDown }: Framework): void {
   const { object, pods, replicas } = subject;
   if (object.kind === 'Pod') {
     if (object.nodeName && newPodCount(subject) > 0) view.remove(object);
@@ -52,7 +54,7 @@ function makeWay(subject: Subject, { view, leaving }: Stage): void {
   for (const pod of pods.kept) {
     const isSurplus = object.kind === 'StatefulSet' ? (ordinalOf(pod.name, object.name) ?? 0) >= end : replicas === 0;
     if (isSurplus || !pod.nodeName) view.remove(pod);
-    else if (pods.kept.length > replicas && object.kind !== 'StatefulSet') leaving.add(pod);
+    else if (pods.kept.length > replicas && object.kind !== 'StatefulSet') scaledDown.add(pod);
   }
 }
 
@@ -61,24 +63,24 @@ function runsAlongside({ object: { kind, annotations } }: Subject): boolean {
   return kind !== 'CronJob' && !annotations['helm.sh/hook'] && !annotations['argocd.argoproj.io/hook'];
 }
 
-function placeAlone(batches: readonly Batch[], stage: Stage): Verdict {
+function scheduleAlone(batches: readonly PodBatch[], framework: Framework): ScheduleResult {
   const whole = merged(batches);
   if (!whole) return { fitting: 0, stalls: [] };
-  const { skipCurrent } = stage.notes;
-  const podGap = stage.view.gap('Pod');
+  const { skipCurrent } = framework.collector;
+  const podGap = framework.view.gap('Pod');
   if (podGap) skipCurrent(`other pods may be in the way: ${podGap}`);
   const { object, previous, pods } = whole.subject;
-  const ownerGap = !previous && pods.outdated.length > 0 && stage.view.coverage.gap(object.kind, object.namespace);
+  const ownerGap = !previous && pods.outdated.length > 0 && framework.view.coverage.gap(object.kind, object.namespace);
   if (ownerGap) skipCurrent(`its rollout cannot be followed: ${ownerGap}`);
   if (whole.pod.spec.resourceClaims?.length) skipCurrent('devices asked for through resourceClaims are not modelled');
 
-  const verdict = verdictOnOrdinals(batches, stage);
+  const result = scheduleOrdinals(batches, framework);
   const isCertain = ({ certainty }: Stall): boolean => certainty === 'certain';
-  if (verdict.stalls.some(isCertain)) return verdict;
-  const deadlock = deadlockOf(batches, stage);
-  const [atTheEnd] = verdict.stalls;
-  if (!deadlock || (atTheEnd && !isCertain(deadlock))) return verdict;
+  if (result.stalls.some(isCertain)) return result;
+  const deadlock = findRolloutDeadlock(batches, framework);
+  const [atTheEnd] = result.stalls;
+  if (!deadlock || (atTheEnd && !isCertain(deadlock))) return result;
   // No strategy is enough for pods that do not fit once the old ones are gone.
   const fix = atTheEnd ? `${deadlock.fix}; and also ${atTheEnd.fix}` : deadlock.fix;
-  return { ...verdict, stalls: [{ ...deadlock, fix }] };
+  return { ...result, stalls: [{ ...deadlock, fix }] };
 }

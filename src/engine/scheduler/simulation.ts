@@ -1,5 +1,5 @@
-import type { Coupling, Slot } from '../../checks/placement/filter.js';
-import type { NodeState } from '../../cluster/indexes/node-table.js';
+import type { NodeCapacity, TopologyConstraint } from '../../checks/placement/filter.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 
 const MOST_NODES_COMPARED = 16;
 /** As a share of a node's capacity. */
@@ -32,47 +32,47 @@ export function runsFor(pods: number): number {
 
 /** One way in which the scheduler might place the pods: the node of each one that finds a place. */
 export function simulate(
-  slots: readonly Slot[],
-  couplings: readonly Coupling[],
+  nodeCapacities: readonly NodeCapacity[],
+  constraints: readonly TopologyConstraint[],
   count: number,
   random: Random,
-  loadOf?: (node: NodeState, added: number) => number,
-): NodeState[] {
-  const open = slots.map(({ node, room }) => ({ node, room, added: 0 }));
-  const tracks = couplings.map((coupling) => coupling.track());
-  const placed: NodeState[] = [];
+  loadOf?: (node: NodeInfo, added: number) => number,
+): NodeInfo[] {
+  const open = nodeCapacities.map(({ node, podCapacity }) => ({ node, podCapacity, added: 0 }));
+  const tracks = constraints.map((topologyConstraint) => topologyConstraint.track());
+  const placed: NodeInfo[] = [];
   const pick = (): number => {
     const start = Math.floor(random() * open.length);
     for (let step = 0; step < open.length; step++) {
       const index = (start + step) % open.length;
-      const slot = open[index];
-      if (slot && tracks.every((track) => track.allows(slot.node))) return index;
+      const candidate = open[index];
+      if (candidate && tracks.every((track) => track.allows(candidate.node))) return index;
     }
     return -1;
   };
   // The scheduler spreads a workload and favours emptier nodes, so it never picks one that is far worse on both.
   const bettered = (index: number): number => {
-    const slot = open[index];
-    if (!loadOf || !slot?.added) return index;
-    const load = loadOf(slot.node, slot.added);
+    const candidate = open[index];
+    if (!loadOf || !candidate?.added) return index;
+    const load = loadOf(candidate.node, candidate.added);
     for (let step = 1; step < Math.min(open.length, MOST_NODES_COMPARED); step++) {
       const at = (index + step) % open.length;
       const other = open[at];
-      if (!other || other.added >= slot.added || loadOf(other.node, other.added) > load - DECISIVE_LOAD) continue;
+      if (!other || other.added >= candidate.added || loadOf(other.node, other.added) > load - DECISIVE_LOAD) continue;
       if (tracks.every((track) => track.allows(other.node))) return at;
     }
     return index;
   };
   while (placed.length < count) {
     const index = bettered(pick());
-    const slot = open[index];
-    if (!slot) break;
-    placed.push(slot.node);
-    slot.added++;
-    for (const track of tracks) track.add(slot.node);
-    if (--slot.room > 0) continue;
+    const candidate = open[index];
+    if (!candidate) break;
+    placed.push(candidate.node);
+    candidate.added++;
+    for (const track of tracks) track.add(candidate.node);
+    if (--candidate.podCapacity > 0) continue;
     const last = open.pop();
-    if (last && last !== slot) open[index] = last;
+    if (last && last !== candidate) open[index] = last;
   }
   return placed;
 }

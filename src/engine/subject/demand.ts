@@ -2,12 +2,12 @@ import type { NewPods, Subject } from '../../checks/subject.js';
 import { ordinalClaims, type PodClaim, volumeClaims } from '../../checks/volumes/pod-claims.js';
 import { isFinished, type PodFact } from '../../cluster/facts/pod.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
-import { type NodeState, nodeTable } from '../../cluster/indexes/node-table.js';
+import { type NodeInfo, nodeTable } from '../../cluster/indexes/node-table.js';
 import { reservedVolumes } from '../../cluster/indexes/storage.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { daemonTolerations } from '../../kube/admitted-pod.js';
 import { wantsNode } from '../../kube/selectors.js';
-import { repels } from '../../kube/taints.js';
+import { isUntolerated } from '../../kube/taints.js';
 import { ordinalOf } from './own-pods.js';
 
 const QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
@@ -47,14 +47,14 @@ function hasStarted({ nodeName, status }: PodFact, { previous }: Draft): boolean
 }
 
 /** The nodes that the controller makes a pod for. Undefined if nodes are unknown. */
-export function daemonTargets(view: ClusterView, { object, pod }: Draft): NodeState[] | undefined {
+export function daemonTargets(view: ClusterView, { object, pod }: Draft): NodeInfo[] | undefined {
   const { nodes } = view.index(nodeTable);
   if (nodes.size === 0 || view.gap('Node')) return undefined;
   // It reads the template, so tolerations that admission adds open no node.
   const written = (object.kind !== 'Pod' && object.template?.spec) || pod.spec;
   const tolerations = daemonTolerations(written);
   // Nor does a RuntimeClass's selector close one: the pod is made, and hangs.
-  const added = view.peek('RuntimeClass', '', pod.spec.runtimeClassName ?? '')?.nodeSelector ?? {};
+  const added = view.getCached('RuntimeClass', '', pod.spec.runtimeClassName ?? '')?.nodeSelector ?? {};
   const seen = Object.entries(pod.spec.nodeSelector ?? {}).filter(([key]) => !Object.hasOwn(added, key));
   const spec = { ...pod.spec, nodeSelector: { ...Object.fromEntries(seen), ...written.nodeSelector } };
   const { nodeName } = pod.spec;
@@ -62,11 +62,11 @@ export function daemonTargets(view: ClusterView, { object, pod }: Draft): NodeSt
     (node) =>
       (!nodeName || node.name === nodeName) &&
       wantsNode(spec, node) &&
-      !node.taints.some((taint) => repels(taint, tolerations)),
+      !node.taints.some((taint) => isUntolerated(taint, tolerations)),
   );
 }
 
-export function withoutKeptPod(targets: readonly NodeState[], { pods }: Draft): NodeState[] {
+export function withoutKeptPod(targets: readonly NodeInfo[], { pods }: Draft): NodeInfo[] {
   const served = new Set(pods.kept.map(({ nodeName }) => nodeName));
   return targets.filter(({ name }) => !served.has(name));
 }
@@ -108,7 +108,7 @@ function ordinalsWithStorage(view: ClusterView, set: WorkloadFact, replicas: num
   const reserved = view.index(reservedVolumes);
   if (replicas <= MOST_ORDINALS_PROBED) {
     const exists = (name: string): boolean =>
-      view.peek('PersistentVolumeClaim', namespace, name) !== undefined || reserved.has(`${namespace}/${name}`);
+      view.getCached('PersistentVolumeClaim', namespace, name) !== undefined || reserved.has(`${namespace}/${name}`);
     const ordinals = Array.from({ length: replicas }, (_, index) => firstOrdinal + index);
     return ordinals.filter((ordinal) => prefixes.some((prefix) => exists(`${prefix}-${ordinal}`)));
   }

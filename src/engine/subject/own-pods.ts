@@ -86,7 +86,7 @@ function wouldOwn(view: ClusterView, { kind, name }: WorkloadFact, pod: PodFact)
 }
 
 function revisionOf(view: ClusterView, { kind, namespace, name }: WorkloadFact, pod: PodFact): Revision | undefined {
-  if (kind === 'Deployment') return view.peek('ReplicaSet', namespace, pod.controller?.name ?? '');
+  if (kind === 'Deployment') return view.getCached('ReplicaSet', namespace, pod.controller?.name ?? '');
   const hash = pod.labels[REVISION_LABEL] ?? '';
-  return view.peek('ControllerRevision', namespace, kind === 'DaemonSet' ? `${name}-${hash}` : hash);
+  return view.getCached('ControllerRevision', namespace, kind === 'DaemonSet' ? `${name}-${hash}` : hash);
 }

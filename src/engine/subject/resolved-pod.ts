@@ -76,9 +76,10 @@ function admissionInputs(
       .list('LimitRange', namespace)
       .sort((a, b) => (a.name < b.name ? -1 : 1))
       .map(({ limits }) => limits),
-    accountPullSecrets: view.peek('ServiceAccount', namespace, spec.serviceAccountName || 'default')?.imagePullSecrets,
+    accountPullSecrets: view.getCached('ServiceAccount', namespace, spec.serviceAccountName || 'default')
+      ?.imagePullSecrets,
     priorityClass: priorityClassOf(view, spec.priorityClassName),
-    runtimeClass: spec.runtimeClassName ? view.peek('RuntimeClass', '', spec.runtimeClassName) : undefined,
+    runtimeClass: spec.runtimeClassName ? view.getCached('RuntimeClass', '', spec.runtimeClassName) : undefined,
     namespaceNodeSelector: namespaceNodeSelector(view, namespace, declared),
     platformTolerations: platformTolerations(view, spec),
   };
@@ -100,14 +101,14 @@ function priorityClassOf(view: ClusterView, name: string | undefined): Admission
     return defaults.sort((a, b) => a.value - b.value)[0];
   }
   const value = SYSTEM_PRIORITIES.get(name);
-  return value === undefined ? view.peek('PriorityClass', '', name) : { name, value };
+  return value === undefined ? view.getCached('PriorityClass', '', name) : { name, value };
 }
 
 /** Kubernetes' own annotation is left out: it needs a plugin that is off by default, and no API says if it is on. */
 function namespaceNodeSelector(view: ClusterView, namespace: string, declared: DeclaredFacts): Labels | undefined {
   const selectors = declared.defaultNodeSelectors ?? {};
   if (Object.hasOwn(selectors, namespace)) return selectors[namespace];
-  const text = labelValue(view.peek('Namespace', '', namespace)?.annotations ?? {}, 'openshift.io/node-selector');
+  const text = labelValue(view.getCached('Namespace', '', namespace)?.annotations ?? {}, 'openshift.io/node-selector');
   if (text === undefined) return selectors['*'];
   const pairs = text.split(',').map((pair) => pair.split('=').map((part) => part.trim()));
   return text ? Object.fromEntries(pairs.filter((pair) => pair.length === 2)) : undefined;

@@ -1,18 +1,18 @@
 import type { Subject } from '../../checks/subject.js';
-import type { LaidObject } from '../../cluster/change.js';
+import type { AppliedObject } from '../../cluster/change.js';
 import { isWorkload } from '../../cluster/facts/fact.js';
 import { podSpecPath } from '../../cluster/facts/workload.js';
 import { withoutReplacedVolumes } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { extend } from '../../util/extend.js';
-import type { JudgeOptions } from '../evaluate.js';
+import type { EvaluateOptions } from '../evaluate.js';
 import { type Draft, demandOf } from './demand.js';
 import { NO_PODS, ownPods } from './own-pods.js';
 import { readmitted, resolvedPod, resolvedTemplate } from './resolved-pod.js';
 
 /** The Pod or workload as checks see it. Undefined for objects that make no pods. */
-export function subjectOf(view: ClusterView, laid: LaidObject, options: JudgeOptions): Subject | undefined {
-  const draft = draftOf(view, laid, options);
+export function subjectOf(view: ClusterView, entry: AppliedObject, options: EvaluateOptions): Subject | undefined {
+  const draft = draftOf(view, entry, options);
   if (!draft) return undefined;
   const subject = extend(draft, demandOf(view, draft));
   const mutated = options.mutatePod?.(subject, view) ?? subject.pod;
@@ -24,8 +24,8 @@ export function subjectOf(view: ClusterView, laid: LaidObject, options: JudgeOpt
 
 function draftOf(
   view: ClusterView,
-  { fact: object, raw, previous: before }: LaidObject,
-  { declared = {}, restart = false }: JudgeOptions,
+  { fact: object, raw, previous: before }: AppliedObject,
+  { declared = {}, restart = false }: EvaluateOptions,
 ): Draft | undefined {
   const specPath = podSpecPath(object.kind);
   if (object.kind === 'Pod') {

@@ -2,28 +2,28 @@ import { readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { KubeObject } from '../../kube/types.js';
 import { type Fields, fieldsOf, isMap, listOf, mapStrings, mapsOf, textOf, valueAt } from '../../util/json.js';
-import type { Deployer } from '../gitops-resource.js';
+import type { GitOpsResource } from '../gitops-resource.js';
 import { globMatcher } from '../glob.js';
-import { type Draft, type Job, Unrenderable } from '../render-task.js';
+import { type Draft, type RenderTask, Unrenderable } from '../render-task.js';
 import { isOwnUrl, withoutCredentials } from '../source-match.js';
 
 const MOST_APPLICATIONS = 5000;
 
 /** Makes the Applications of the generators that need only the repository: list, git, and a matrix of those. */
-export function applicationSet(object: KubeObject): Deployer {
+export function applicationSet(object: KubeObject): GitOpsResource {
   const spec = fieldsOf(object.spec);
   return {
     needs: [],
-    async render(job) {
+    async render(task) {
       for (const generator of mapsOf(spec.generators)) {
-        await job.attempt(async () => {
+        await task.attempt(async () => {
           if (spec.templatePatch) throw new Unrenderable('its templatePatch is not evaluated');
-          const place = { file: '', ...job.origin.place() };
+          const place = { file: '', ...task.origin.place() };
           const template = fieldsOf(spec.template);
           // Labels and annotations decide nothing here, and often use functions.
           const metadata = { name: valueAt(template.metadata, 'name'), namespace: object.metadata?.namespace };
           const value = { apiVersion: object.apiVersion, kind: 'Application', metadata, spec: template.spec };
-          return (await generate(job, generator)).map(
+          return (await generate(task, generator)).map(
             (parameters): Draft => ({ value: fill(value, parameters, true), file: place.file, locate: () => place }),
           );
         });
@@ -32,26 +32,26 @@ export function applicationSet(object: KubeObject): Deployer {
   };
 }
 
-async function generate(job: Job, generator: Fields): Promise<Fields[]> {
+async function generate(task: RenderTask, generator: Fields): Promise<Fields[]> {
   const [type = 'empty', ...others] = Object.keys(generator);
   const settings = fieldsOf(generator[type]);
   const extra = others[0] ?? ['template', 'elementsYaml', 'pathParamPrefix'].find((key) => settings[key]);
   if (extra) throw new Unrenderable(`its generator's ${extra} is not evaluated`);
   if (type === 'list') return mapsOf(settings.elements);
   if (type === 'git')
-    return (await fromGit(job, settings)).map((found) => ({ values: fill(settings.values, found), ...found }));
+    return (await fromGit(task, settings)).map((found) => ({ values: fill(settings.values, found), ...found }));
   if (type !== 'matrix') throw new Unrenderable(`its ${type} generator is not evaluated`);
   const [first = {}, second = {}] = mapsOf(settings.generators);
   const combined: Fields[] = [];
-  for (const outer of await generate(job, first)) {
-    for (const inner of await generate(job, fieldsOf(fill(second, outer)))) combined.push({ ...inner, ...outer });
+  for (const outer of await generate(task, first)) {
+    for (const inner of await generate(task, fieldsOf(fill(second, outer)))) combined.push({ ...inner, ...outer });
     if (combined.length > MOST_APPLICATIONS) throw new Unrenderable(`it makes over ${MOST_APPLICATIONS} Applications`);
   }
   return combined;
 }
 
-async function fromGit(job: Job, { repoURL, directories, files }: Fields): Promise<Fields[]> {
-  const { tree } = job;
+async function fromGit(task: RenderTask, { repoURL, directories, files }: Fields): Promise<Fields[]> {
+  const { tree } = task;
   const url = textOf(repoURL) ?? '';
   const isOwn = await isOwnUrl(tree, url);
   const paths = isOwn === false ? [] : matchingPaths(tree.root, mapsOf(directories ?? files), Boolean(directories));
@@ -61,7 +61,7 @@ async function fromGit(job: Job, { repoURL, directories, files }: Fields): Promi
   return paths.flatMap((file) => {
     const filename = posix.basename(file);
     const path = { ...pathParameters(posix.dirname(file)), filename, filenameNormalized: normalized(filename) };
-    const content = job.read(join(tree.root, file))[0]?.value ?? {};
+    const content = task.read(join(tree.root, file))[0]?.value ?? {};
     return mapsOf([content].flat()).map((parameters) => ({ ...parameters, path }));
   });
 }

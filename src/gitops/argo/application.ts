@@ -3,21 +3,21 @@ import type { KubeObject } from '../../kube/types.js';
 import { InputError } from '../../util/errors.js';
 import { type Fields, fieldsOf, mapsOf, textOf, textsOf } from '../../util/json.js';
 import { contentOf, readPlainFiles } from '../discover/folder.js';
-import type { Deployer } from '../gitops-resource.js';
+import type { GitOpsResource } from '../gitops-resource.js';
 import { globMatcher } from '../glob.js';
 import { assertFetchable, renderChart } from '../helm/render.js';
 import { buildKustomization } from '../kustomize/build.js';
 import { amended, readKustomization } from '../kustomize/kustomization.js';
-import { type Draft, type Job, readShown, Unrenderable } from '../render-task.js';
+import { type Draft, type RenderTask, readShown, Unrenderable } from '../render-task.js';
 import { findSourcePath, isOwnUrl, withoutCredentials } from '../source-match.js';
-import { argoMarks } from '../tracking-metadata.js';
+import { argoTracking } from '../tracking-metadata.js';
 import { isChart, isFolder } from '../tree.js';
 import { type HelmContext, releaseOf } from './helm.js';
 
 const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc.*)$/;
 const SKIP_MARK = '+argocd:skip-file-rendering';
 
-export function application(object: KubeObject): Deployer {
+export function application(object: KubeObject): GitOpsResource {
   const spec = fieldsOf(object.spec);
   const destination = fieldsOf(spec.destination);
   const namespace = textOf(destination.namespace);
@@ -28,18 +28,18 @@ export function application(object: KubeObject): Deployer {
     // An Application that deploys beside itself makes more Applications, which deploy anywhere.
     namespace: namespace === object.metadata?.namespace ? undefined : namespace,
     cluster: cluster && !OWN_CLUSTER.test(cluster) ? cluster : undefined,
-    marks: argoMarks(context.name),
+    tracking: argoTracking(context.name),
     needs: [],
-    async render(job) {
+    async render(task) {
       for (const source of sources) {
         const onlyLendsFiles = source.ref && !source.path && !source.chart;
-        if (!onlyLendsFiles) await job.attempt(() => renderSource(job, source, context), namespace);
+        if (!onlyLendsFiles) await task.attempt(() => renderSource(task, source, context), namespace);
       }
     },
   };
 }
 
-async function renderSource(job: Job, source: Fields, context: HelmContext): Promise<Draft[]> {
+async function renderSource(task: RenderTask, source: Fields, context: HelmContext): Promise<Draft[]> {
   const url = textOf(source.repoURL);
   if (!url) throw new Unrenderable('its source has no repoURL');
   const name = textOf(source.chart);
@@ -49,26 +49,26 @@ async function renderSource(job: Job, source: Fields, context: HelmContext): Pro
       name,
       version: textOf(source.targetRevision),
     };
-    assertFetchable(job, chart);
-    return renderChart(job, chart, await releaseOf(job, source, context));
+    assertFetchable(task, chart);
+    return renderChart(task, chart, await releaseOf(task, source, context));
   }
   const target = textOf(source.path) ?? '.';
   const found = findSourcePath(
-    job,
+    task,
     target,
     withoutCredentials(url),
-    await isOwnUrl(job.tree, url, textOf(source.targetRevision)),
+    await isOwnUrl(task.tree, url, textOf(source.targetRevision)),
   );
   const folder = found.path;
-  if (!isFolder(folder)) throw new InputError(`its path ${target} is not a folder`, job.origin.place());
+  if (!isFolder(folder)) throw new InputError(`its path ${target} is not a folder`, task.origin.place());
   if (source.plugin) throw new Unrenderable('an Argo CD plugin renders it, and plugins are never run');
   if (isChart(folder) && !source.kustomize && !source.directory) {
-    job.used.add(folder);
-    return renderChart(job, { folder }, await releaseOf(job, source, context, found));
+    task.used.add(folder);
+    return renderChart(task, { folder }, await releaseOf(task, source, context, found));
   }
-  const kustomization = source.directory && !source.kustomize ? undefined : readKustomization(job.tree, folder);
-  if (kustomization) return buildKustomization(job, amended(kustomization, editsOf(fieldsOf(source.kustomize))));
-  return readDirectory(job, folder, fieldsOf(source.directory));
+  const kustomization = source.directory && !source.kustomize ? undefined : readKustomization(task.tree, folder);
+  if (kustomization) return buildKustomization(task, amended(kustomization, editsOf(fieldsOf(source.kustomize))));
+  return readDirectory(task, folder, fieldsOf(source.directory));
 }
 
 function editsOf(options: Fields): Fields {
@@ -95,17 +95,17 @@ function imageEdit(written: string): Fields {
   return { name: name ?? image, newName: name === undefined ? undefined : image, newTag, digest };
 }
 
-function readDirectory(job: Job, folder: string, { recurse, include, exclude }: Fields): Draft[] {
+function readDirectory(task: RenderTask, folder: string, { recurse, include, exclude }: Fields): Draft[] {
   const isIncluded = textOf(include) ? globMatcher(String(include), '.*') : (): boolean => true;
   const isExcluded = textOf(exclude) ? globMatcher(String(exclude), '.*') : (): boolean => false;
   const isWanted = (file: string): boolean => {
     const path = relative(folder, file).split(sep).join('/');
     return (Boolean(recurse) || dirname(file) === folder) && isIncluded(path) && !isExcluded(path);
   };
-  const { files, scripts } = contentOf(job, folder);
-  if (scripts.some(isWanted)) job.leaveOut(new Unrenderable('its Jsonnet files are not evaluated'));
+  const { files, scripts } = contentOf(task, folder);
+  if (scripts.some(isWanted)) task.leaveOut(new Unrenderable('its Jsonnet files are not evaluated'));
   return readPlainFiles(
-    job,
-    files.filter((file) => isWanted(file) && !readShown(job.tree, file).includes(SKIP_MARK)),
+    task,
+    files.filter((file) => isWanted(file) && !readShown(task.tree, file).includes(SKIP_MARK)),
   );
 }

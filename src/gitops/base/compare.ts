@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { STANDARD_INPUT } from '../../sources/files/text.js';
 import { InputError } from '../../util/errors.js';
 import type { Argument } from '../discover/inputs.js';
-import { inScratchFolder, isPassingFault } from '../program.js';
+import { inScratchFolder, isTransientError } from '../program.js';
 import { MissingProgram } from '../render-task.js';
 import { isFolder, isWithin, realPath, type Tree } from '../tree.js';
 import type { RepositoryChanges, RepositoryOptions } from '../types.js';
@@ -47,7 +47,7 @@ export async function compareWithBase(
   const isOld = (error: InputError): boolean =>
     error.file !== undefined &&
     !(error instanceof MissingProgram) &&
-    !isPassingFault(error.reason) &&
+    !isTransientError(error.reason) &&
     oldErrors.has(`${error.file} ${error.reason}`);
   const stillBroken = errors
     .filter(isOld)

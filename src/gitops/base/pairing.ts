@@ -1,11 +1,11 @@
 import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
 import type { KubeObject } from '../../kube/types.js';
 import { refOfObject } from '../to-change.js';
-import type { ChangeContent, SourceChange, SourceDoubt, SourceObject } from '../types.js';
+import type { ChangeContent, SourceChange, SourceObject, SourceUnreadInput } from '../types.js';
 import { secretsMadeBy } from './owned-secrets.js';
 import { isPruned } from './pruning.js';
 
-const NOTHING: ChangeContent = { objects: [], doubts: [] };
+const NOTHING: ChangeContent = { objects: [], unreadInputs: [] };
 
 /** Gives each change its earlier self. One that has none left deletes all that it held. */
 export function paired(
@@ -29,7 +29,8 @@ export function paired(
     if (match) vanished.delete(match);
     return { change, keys, base: match ?? NOTHING };
   });
-  for (const base of vanished) pairs.push({ change: { ...base, objects: [], doubts: [] }, keys: new Set(), base });
+  for (const base of vanished)
+    pairs.push({ change: { ...base, objects: [], unreadInputs: [] }, keys: new Set(), base });
   // Two overlays may be for one cluster, so what leaves one and enters another may never be missing.
   const added = new Set(
     pairs.flatMap(({ keys, base }) => {
@@ -40,11 +41,11 @@ export function paired(
   const byKey = (objects: readonly SourceObject[]): Map<string, KubeObject> =>
     new Map(objects.map((object) => [keyOf(object), object.raw]));
   const everywhere = byKey(now.flatMap(({ objects }) => objects));
-  return pairs.map(({ change, keys, base: { objects, doubts } }): SourceChange => {
+  return pairs.map(({ change, keys, base: { objects, unreadInputs } }): SourceChange => {
     const [held, holds] = [byKey(objects), byKey(change.objects)];
     // Clusters reuse deployers' names, but one that deploys to another cluster stands in another change.
-    const current = (deployer: KubeObject): KubeObject | undefined => {
-      const key = refKey(refOfObject(deployer, namespace));
+    const current = (resource: KubeObject): KubeObject | undefined => {
+      const key = refKey(refOfObject(resource, namespace));
       return (held.has(key) ? holds : everywhere).get(key);
     };
     // A maker that stays, and now names another Secret, drops the old one whether or not anything prunes.
@@ -52,7 +53,7 @@ export function paired(
     const gone = [...replaceable, ...secretsMadeBy(replaceable).filter(({ isOwned }) => isOwned)].filter(
       (object) => !keys.has(keyOf(object)) && !added.has(keyOf(object)),
     );
-    return { ...change, base: { objects, doubts }, ...deletions(gone, change.doubts, doubts, refOf) };
+    return { ...change, base: { objects, unreadInputs }, ...deletions(gone, change.unreadInputs, unreadInputs, refOf) };
   });
 }
 
@@ -62,24 +63,27 @@ export function paired(
  */
 function deletions(
   gone: readonly SourceObject[],
-  doubts: readonly SourceDoubt[],
-  earlierDoubts: readonly SourceDoubt[],
+  unreadInputs: readonly SourceUnreadInput[],
+  earlierDoubts: readonly SourceUnreadInput[],
   refOf: (object: SourceObject) => ObjectRef,
-): Pick<SourceChange, 'deleted' | 'doubts'> {
-  const keyOf = ({ reason, namespace, inputs }: SourceDoubt): string => `${reason} ${namespace} ${inputs}`;
+): Pick<SourceChange, 'deleted' | 'unreadInputs'> {
+  const keyOf = ({ reason, namespace, inputs }: SourceUnreadInput): string => `${reason} ${namespace} ${inputs}`;
   const old = new Set(earlierDoubts.map(keyOf));
-  const fresh = doubts.filter((doubt) => !old.has(keyOf(doubt)));
-  const deleted = gone.filter((object) => !fresh.some((doubt) => mayMake(doubt, refOf(object))));
+  const fresh = unreadInputs.filter((unreadInput) => !old.has(keyOf(unreadInput)));
+  const deleted = gone.filter((object) => !fresh.some((unreadInput) => mayMake(unreadInput, refOf(object))));
   const names = new Set(deleted.map((object) => refOf(object).name));
   const mayName = (name: string): boolean => !names.has(name);
-  const isAsBefore = (doubt: SourceDoubt): boolean => doubt.inputs !== undefined && old.has(keyOf(doubt));
+  const isAsBefore = (unreadInput: SourceUnreadInput): boolean =>
+    unreadInput.inputs !== undefined && old.has(keyOf(unreadInput));
   return {
     deleted,
-    doubts: doubts.map((doubt) => (names.size > 0 && isAsBefore(doubt) ? { ...doubt, mayName } : doubt)),
+    unreadInputs: unreadInputs.map((unreadInput) =>
+      names.size > 0 && isAsBefore(unreadInput) ? { ...unreadInput, mayName } : unreadInput,
+    ),
   };
 }
 
-function mayMake({ namespace, kinds, mayName }: SourceDoubt, ref: ObjectRef): boolean {
+function mayMake({ namespace, kinds, mayName }: SourceUnreadInput, ref: ObjectRef): boolean {
   if (namespace && ref.namespace && namespace !== ref.namespace) return false;
   return (kinds?.some((kind) => kind === ref.kind) ?? true) && (mayName?.(ref.name) ?? true);
 }

@@ -13,15 +13,15 @@ const ARGO_CASCADE = 'resources-finalizer.argocd.argoproj.io';
  */
 export function isPruned(
   { raw, deployers = [] }: Pick<SourceObject, 'raw' | 'deployers'>,
-  current: (deployer: KubeObject) => KubeObject | undefined,
+  current: (resource: KubeObject) => KubeObject | undefined,
 ): boolean {
   if (asksToStay(raw)) return false;
-  const [deployer, ...above] = deployers;
-  const remaining = deployer && current(deployer);
-  if (argoSpares(raw, remaining ?? deployer, deployer && !remaining ? 'Delete' : 'Prune')) return false;
-  if (!deployer) return true;
+  const [resource, ...above] = deployers;
+  const remaining = resource && current(resource);
+  if (argoSpares(raw, remaining ?? resource, resource && !remaining ? 'Delete' : 'Prune')) return false;
+  if (!resource) return true;
   if (remaining) return prunes(remaining);
-  return cascades(deployer, above[0]) && isPruned({ raw: deployer, deployers: above }, current);
+  return cascades(resource, above[0]) && isPruned({ raw: resource, deployers: above }, current);
 }
 
 function asksToStay({ metadata: { labels, annotations } = {} }: KubeObject): boolean {
@@ -32,20 +32,20 @@ function asksToStay({ metadata: { labels, annotations } = {} }: KubeObject): boo
 }
 
 /** `Prune` governs a sync, and `Delete` the Application's own removal. The object's option overrides the Application's. */
-function argoSpares({ metadata }: KubeObject, deployer: KubeObject | undefined, option: 'Prune' | 'Delete'): boolean {
+function argoSpares({ metadata }: KubeObject, resource: KubeObject | undefined, option: 'Prune' | 'Delete'): boolean {
   const own = String(metadata?.annotations?.['argocd.argoproj.io/sync-options'] ?? '').split(',');
-  const all = [...own, ...textsOf(valueAt(deployer?.spec, 'syncPolicy', 'syncOptions'))].map((text) => text.trim());
+  const all = [...own, ...textsOf(valueAt(resource?.spec, 'syncPolicy', 'syncOptions'))].map((text) => text.trim());
   const setting = all.find((text) => text.startsWith(`${option}=`));
   return setting === `${option}=false` || setting === `${option}=confirm`;
 }
 
 /** Whether it deletes what it no longer renders, without anyone asking it to. */
-function prunes(deployer: KubeObject): boolean {
-  switch (kindOf(deployer)) {
+function prunes(resource: KubeObject): boolean {
+  switch (kindOf(resource)) {
     case FLUX_KUSTOMIZATION:
-      return valueAt(deployer.spec, 'prune') !== false;
+      return valueAt(resource.spec, 'prune') !== false;
     case APPLICATION: {
-      const automated = valueAt(deployer.spec, 'syncPolicy', 'automated');
+      const automated = valueAt(resource.spec, 'syncPolicy', 'automated');
       return valueAt(automated, 'prune') === true && valueAt(automated, 'enabled') !== false;
     }
     default:
@@ -54,18 +54,18 @@ function prunes(deployer: KubeObject): boolean {
 }
 
 /** Whether deleting it deletes what it applied. */
-function cascades(deployer: KubeObject, parent: KubeObject | undefined): boolean {
+function cascades(resource: KubeObject, parent: KubeObject | undefined): boolean {
   // Flux leaves everything behind when a suspended Kustomization or HelmRelease is deleted.
-  if (valueAt(deployer.spec, 'suspend') === true) return false;
-  switch (kindOf(deployer)) {
+  if (valueAt(resource.spec, 'suspend') === true) return false;
+  switch (kindOf(resource)) {
     case FLUX_KUSTOMIZATION: {
-      const policy = valueAt(deployer.spec, 'deletionPolicy') ?? 'MirrorPrune';
-      return policy === 'MirrorPrune' ? prunes(deployer) : policy !== 'Orphan';
+      const policy = valueAt(resource.spec, 'deletionPolicy') ?? 'MirrorPrune';
+      return policy === 'MirrorPrune' ? prunes(resource) : policy !== 'Orphan';
     }
     case APPLICATION:
       return parent && kindOf(parent) === APPLICATION_SET
         ? valueAt(parent.spec, 'syncPolicy', 'preserveResourcesOnDeletion') !== true
-        : textsOf(valueAt(deployer.metadata, 'finalizers')).some((name) => name.startsWith(ARGO_CASCADE));
+        : textsOf(valueAt(resource.metadata, 'finalizers')).some((name) => name.startsWith(ARGO_CASCADE));
     default:
       return true;
   }

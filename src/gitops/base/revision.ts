@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { MIB } from '../../sources/files/limits.js';
 import { isManifestName } from '../../sources/files/text.js';
 import { InputError } from '../../util/errors.js';
-import { gistOf, type Run, run } from '../program.js';
+import { type Run, run, summarizeError } from '../program.js';
 import { isFolder, isWithin, realPath } from '../tree.js';
 
 const BATCH_BYTES = 64 * MIB;
@@ -26,8 +26,8 @@ async function git(checkout: string, args: readonly string[], input?: string): P
 }
 
 async function outputOf(checkout: string, args: readonly string[], input?: string): Promise<Buffer> {
-  const { outcome, output, complaint } = await git(checkout, args, input);
-  if (outcome !== 'done') throw new InputError(`git cannot read the base revision: ${gistOf(complaint)}`);
+  const { outcome, output, stderr } = await git(checkout, args, input);
+  if (outcome !== 'done') throw new InputError(`git cannot read the base revision: ${summarizeError(stderr)}`);
   return output;
 }
 
@@ -35,7 +35,7 @@ async function outputOf(checkout: string, args: readonly string[], input?: strin
 async function baseCommit(checkout: string, ref: string): Promise<string> {
   const parsed = await git(checkout, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
   if (parsed.outcome !== 'done') {
-    const reason = gistOf(parsed.complaint) || 'git knows no such revision (a shallow clone must fetch it first)';
+    const reason = summarizeError(parsed.stderr) || 'git knows no such revision (a shallow clone must fetch it first)';
     throw new InputError(`--base ${ref}: ${reason}`);
   }
   const commit = parsed.output.toString().trim();

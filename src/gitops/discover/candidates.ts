@@ -7,7 +7,7 @@ import { Usage } from '../kustomize/usage.js';
 import { readDocuments, readShown } from '../render-task.js';
 import { CHART_FILE, foldersUpFrom, holds, isChart, isFolder, isWithin, kustomizationIn, realPath } from '../tree.js';
 import { isPartial } from '../unused-patch.js';
-import type { Found, FoundFile, PlainFile, Survey } from './file-inventory.js';
+import type { FileInventory, Found, FoundFile, PlainFile } from './file-inventory.js';
 
 /** Something that is a change of its own, unless another turns out to deploy it. */
 export interface Candidate extends Found {
@@ -27,17 +27,17 @@ export interface Candidates {
 const ENTRY_POINT = /kustomize\.toolkit\.fluxcd\.io\/v|kind: *["']?Application(Set)?\b/;
 
 /** Sorts what the PATHs hold into what may be applied as it is, and the parts of such things. */
-export function candidatesOf(survey: Survey, read: (found: Found) => PlainFile): Candidates {
+export function candidatesOf(inventory: FileInventory, read: (found: Found) => PlainFile): Candidates {
   const usage = new Usage();
   const parts: Candidates['parts'] = [];
-  const kustomizations = new Map(survey.kustomizations.map((found) => [found.path, found]));
-  for (const { input, path } of survey.kustomizations) usage.add(input.tree, path);
-  const walked = new Set([...survey.kustomizations, ...survey.charts].map(({ path }) => path));
+  const kustomizations = new Map(inventory.kustomizations.map((found) => [found.path, found]));
+  for (const { input, path } of inventory.kustomizations) usage.add(input.tree, path);
+  const walked = new Set([...inventory.kustomizations, ...inventory.charts].map(({ path }) => path));
 
   // A patch, a base's file or a component that is named on its own stands for the overlays that use it.
-  const reached = survey.files.filter(({ owner }) => owner && !walked.has(owner) && !isChart(owner));
+  const reached = inventory.files.filter(({ owner }) => owner && !walked.has(owner) && !isChart(owner));
   for (const { input, owner = '' } of reached) usage.add(input.tree, owner);
-  const namedComponents = survey.kustomizations.filter(
+  const namedComponents = inventory.kustomizations.filter(
     ({ input, path }) => isWithin(path, input.path) && usage.isComponent(path),
   );
   for (const { input, path } of [...reached.filter((file) => usage.isUsed(file.path)), ...namedComponents]) {
@@ -61,19 +61,19 @@ export function candidatesOf(survey: Survey, read: (found: Found) => PlainFile):
       candidates.push({ ...found, type: 'kustomization', files: [], leads });
     }
   }
-  for (const found of survey.charts) {
+  for (const found of inventory.charts) {
     if (covered.has(found.path)) parts.push({ found, reason: 'it is a chart of what could not be built' });
     else if (isLibrary(found)) parts.push({ found, reason: 'it is a library chart' });
     else candidates.push({ ...found, type: 'chart', files: [], leads: false });
   }
 
   const isUnusedPatch = (found: Found): boolean => {
-    if (survey.kustomizations.length === 0 || found.input.type !== 'folder') return false;
+    if (inventory.kustomizations.length === 0 || found.input.type !== 'folder') return false;
     const { manifests } = read(found);
     return manifests.length > 0 && manifests.every(isPartial);
   };
   const plain: FoundFile[] = [];
-  for (const found of survey.files) {
+  for (const found of inventory.files) {
     const { input, path, owner } = found;
     const isUnlisted = owner !== undefined && input.type === 'folder' && isWithin(input.path, owner);
     if (usage.isUsed(path)) parts.push({ found, reason: 'it is a part of a kustomization that was not built' });

@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
-import type { Doubt } from '../../cluster/view.js';
+import type { UnreadInput } from '../../cluster/view.js';
 import { type ManifestFile, readManifests } from '../../sources/files/manifests.js';
 import { readInput, readText } from '../../sources/files/text.js';
 import { InputError } from '../../util/errors.js';
 import { withGivenVariables } from '../placeholders.js';
 import { CHART_FILE, isChart, kustomizationIn, type Tree } from '../tree.js';
 import type { RepositoryOptions, SkippedFile } from '../types.js';
-import { doubtsAbout } from '../unread.js';
+import { unreadInputsIn } from '../unread.js';
 import { CHART_FOLDERS, walk } from './walk.js';
 
 export const TEMPLATE = 'it is a template';
 
 export interface PlainFile extends ManifestFile {
-  doubts?: Doubt[];
+  unreadInputs?: UnreadInput[];
 }
 
 /** One PATH. */
@@ -35,7 +35,7 @@ export interface FoundFile extends Found {
 }
 
 /** What the PATHs hold, before any of it is parsed. */
-export interface Survey {
+export interface FileInventory {
   files: FoundFile[];
   kustomizations: Found[];
   charts: Found[];
@@ -55,8 +55,8 @@ export function ownerFinder(): (folder: string) => string | undefined {
   };
 }
 
-export function surveyOf(inputs: readonly Input[]): Survey {
-  const survey: Survey = { files: [], kustomizations: [], charts: [], skipped: [], errors: [] };
+export function listFiles(inputs: readonly Input[]): FileInventory {
+  const inventory: FileInventory = { files: [], kustomizations: [], charts: [], skipped: [], errors: [] };
   const ownerOf = ownerFinder();
   const seen = new Set<string>();
   const add = <T extends Found>(list: T[], found: T): void => {
@@ -66,9 +66,9 @@ export function surveyOf(inputs: readonly Input[]): Survey {
   const addFile = (input: Input, path: string): void => {
     const owner = input.type === 'stream' ? undefined : ownerOf(dirname(path));
     // A part of a chart stands for the chart.
-    if (owner && isChart(owner) && isPartOfChart(relative(owner, path))) add(survey.charts, { input, path: owner });
-    else if (owner && kustomizationIn(owner) === path) add(survey.kustomizations, { input, path: owner });
-    else add(survey.files, { input, path, owner });
+    if (owner && isChart(owner) && isPartOfChart(relative(owner, path))) add(inventory.charts, { input, path: owner });
+    else if (owner && kustomizationIn(owner) === path) add(inventory.kustomizations, { input, path: owner });
+    else add(inventory.files, { input, path, owner });
   };
   for (const input of inputs) {
     if (input.type !== 'folder') {
@@ -76,13 +76,13 @@ export function surveyOf(inputs: readonly Input[]): Survey {
       continue;
     }
     const found = walk(input.tree, input.path);
-    for (const path of found.charts) add(survey.charts, { input, path });
-    for (const path of found.kustomizations) add(survey.kustomizations, { input, path });
+    for (const path of found.charts) add(inventory.charts, { input, path });
+    for (const path of found.kustomizations) add(inventory.kustomizations, { input, path });
     for (const path of found.files) addFile(input, path);
-    survey.skipped.push(...found.skipped);
-    survey.errors.push(...found.errors);
+    inventory.skipped.push(...found.skipped);
+    inventory.errors.push(...found.errors);
   }
-  return survey;
+  return inventory;
 }
 
 function isPartOfChart(path: string): boolean {
@@ -111,7 +111,7 @@ function parseFound({ input, path }: Found, written: string, { variables }: Repo
   const text = withGivenVariables(written, variables);
   const content = readManifests(text, file, { strayAllowed: input.type === 'folder' });
   const isUnread = content.errors.length > 0 || content.skipped === TEMPLATE;
-  return isUnread ? { ...content, doubts: doubtsAbout(file, text) } : content;
+  return isUnread ? { ...content, unreadInputs: unreadInputsIn(file, text) } : content;
 }
 
 function unreadable({ input, path }: Found, error: unknown): PlainFile {

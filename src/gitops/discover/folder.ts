@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { parseDocuments } from '../../sources/files/documents.js';
 import { withoutZeros } from '../../sources/files/text.js';
-import { type Draft, type Job, readShown } from '../render-task.js';
+import { type Draft, type RenderTask, readShown } from '../render-task.js';
 import { foldersUpFrom } from '../tree.js';
 import { walk } from './walk.js';
 
@@ -14,15 +14,15 @@ export interface FolderContent {
 }
 
 /** What a controller finds in a folder that has no kustomization of its own. */
-export function contentOf(job: Job, folder: string): FolderContent {
-  const found = walk(job.tree, folder);
-  for (const error of found.errors) job.fail(error);
+export function contentOf(task: RenderTask, folder: string): FolderContent {
+  const found = walk(task.tree, folder);
+  for (const error of found.errors) task.fail(error);
   const owners = new Set([...found.kustomizations, ...found.charts]);
   const isOwned = (path: string): boolean =>
     [...foldersUpFrom(dirname(path))].some((above) => owners.has(above) && above !== folder);
   return {
     files: found.files.filter(
-      (file) => !isOwned(file) && /\bkind["']?\s*:/.test(withoutZeros(readShown(job.tree, file))),
+      (file) => !isOwned(file) && /\bkind["']?\s*:/.test(withoutZeros(readShown(task.tree, file))),
     ),
     kustomizations: found.kustomizations.filter((inner) => !isOwned(inner)),
     scripts: found.scripts,
@@ -30,12 +30,12 @@ export function contentOf(job: Job, folder: string): FolderContent {
 }
 
 /** Reads plain manifests. A broken one does not hide the others. */
-export function readPlainFiles(job: Job, files: readonly string[]): Draft[] {
+export function readPlainFiles(task: RenderTask, files: readonly string[]): Draft[] {
   return files.flatMap((file) => {
-    job.used.add(file);
-    const text = readShown(job.tree, file);
-    const { documents, errors } = parseDocuments(text, job.tree.shown(file));
-    if (errors.length > 0) job.failInPart(errors, job.tree.shown(file), text);
+    task.used.add(file);
+    const text = readShown(task.tree, file);
+    const { documents, errors } = parseDocuments(text, task.tree.shown(file));
+    if (errors.length > 0) task.failInPart(errors, task.tree.shown(file), text);
     return documents;
   });
 }

@@ -1,17 +1,17 @@
 import { sep } from 'node:path';
-import type { Reading } from '../change-collector.js';
+import type { ChangeCollector } from '../change-collector.js';
 import { isEntryPoint } from '../gitops-kinds.js';
 import { buildOwn, excuseDefaults } from '../own-build.js';
 import { mapInParallel } from '../program.js';
-import { type Deployment, followDeployers } from '../rendered-apps.js';
+import { followDeployers, type RenderedApp } from '../rendered-apps.js';
 import { isFolder, kustomizationIn } from '../tree.js';
 import type { RepositoryOptions } from '../types.js';
 import { type Candidate, candidatesOf } from './candidates.js';
-import type { Found, PlainFile, Survey } from './file-inventory.js';
+import type { FileInventory, Found, PlainFile } from './file-inventory.js';
 
 export interface RootsContext {
   read(found: Found): PlainFile;
-  reading: Reading;
+  collector: ChangeCollector;
   /** The name of the change that plain files make up. */
   looseName: string;
   options: RepositoryOptions;
@@ -19,33 +19,33 @@ export interface RootsContext {
 
 interface Root extends Candidate {
   /** The build of the overlay or chart itself. */
-  own: Deployment[];
-  deployments: Deployment[];
+  own: RenderedApp[];
+  deployments: RenderedApp[];
   /** What its deployers apply, and what its own build takes in. */
   takes: Set<string>;
 }
 
 /** Renders each overlay, chart and cluster folder that nothing else deploys. Says whether one was a chart. */
-export async function readRoots(survey: Survey, context: RootsContext): Promise<boolean> {
-  const { reading, read } = context;
-  const { candidates, parts } = candidatesOf(survey, read);
+export async function readRoots(inventory: FileInventory, context: RootsContext): Promise<boolean> {
+  const { collector, read } = context;
+  const { candidates, parts } = candidatesOf(inventory, read);
   const roots = await expandAll(candidates, context);
   const taken = new Set(roots.flatMap(({ takes }) => [...takes]));
   const nameOf = namer(roots, context.looseName);
   for (const root of roots) {
     const name = nameOf(root);
-    for (const file of root.files) if (!taken.has(file.path)) reading.addFile(name, file, read(file));
+    for (const file of root.files) if (!taken.has(file.path)) collector.addFile(name, file, read(file));
     // `flux bootstrap` makes a kustomization that is applied again by the Kustomization in it.
-    const own = root.deployments.some(({ job }) => job.used.has(root.path)) ? [] : root.own;
-    for (const deployment of [...own, ...root.deployments]) addDeployment(reading, name, deployment);
+    const own = root.deployments.some(({ task }) => task.used.has(root.path)) ? [] : root.own;
+    for (const deployment of [...own, ...root.deployments]) addDeployment(collector, name, deployment);
   }
-  for (const path of taken) if (!isFolder(path) || kustomizationIn(path)) reading.filesRead.add(path);
+  for (const path of taken) if (!isFolder(path) || kustomizationIn(path)) collector.filesRead.add(path);
   const strays = candidates.filter(({ files }) => files.length > 0 && !roots.some((root) => root.files === files));
   for (const file of strays.flatMap(({ files }) => files)) {
-    if (!taken.has(file.path)) reading.addFile(context.looseName, file, read(file));
+    if (!taken.has(file.path)) collector.addFile(context.looseName, file, read(file));
   }
   for (const { found, reason } of parts) {
-    if (!taken.has(found.path)) reading.skipped.push({ file: found.input.tree.shown(found.path), reason });
+    if (!taken.has(found.path)) collector.skipped.push({ file: found.input.tree.shown(found.path), reason });
   }
   return roots.some(({ type }) => type === 'chart');
 }
@@ -83,18 +83,18 @@ async function expand(candidate: Candidate, taken: ReadonlySet<string>, context:
   const { type, path: folder, files } = candidate;
   const { tree } = candidate.input;
   const isBuilt = type === 'chart' || type === 'kustomization';
-  const own: Deployment[] = isBuilt ? [{ job: await buildOwn(candidate, options) }] : [];
+  const own: RenderedApp[] = isBuilt ? [{ task: await buildOwn(candidate, options) }] : [];
   const plain = files.filter(({ path }) => !taken.has(path)).flatMap((file) => read(file).manifests);
-  const deployments = await followDeployers(own[0]?.job.manifests ?? plain, { tree, folder }, options);
+  const deployments = await followDeployers(own[0]?.task.manifests ?? plain, { tree, folder }, options);
   excuseDefaults(candidate, deployments);
-  const takes = new Set([...own, ...deployments].flatMap(({ job }) => [...job.used]));
+  const takes = new Set([...own, ...deployments].flatMap(({ task }) => [...task.used]));
   return { ...candidate, own, deployments, takes };
 }
 
 /** Plain files are one change, and so are one overlay or chart and the plain files of other PATHs. */
 function namer(roots: readonly Root[], looseName: string): (root: Root) => string {
   const isLoose = ({ type, deployments }: Root): boolean =>
-    type === 'loose' || (type === 'folder' && deployments.every(({ job }) => job.used.size === 0));
+    type === 'loose' || (type === 'folder' && deployments.every(({ task }) => task.used.size === 0));
   const [only, ...others] = roots.filter((root) => !isLoose(root));
   const joins =
     only &&
@@ -106,10 +106,10 @@ function namer(roots: readonly Root[], looseName: string): (root: Root) => strin
   };
 }
 
-function addDeployment(reading: Reading, name: string, { job, cluster }: Deployment): void {
-  const change = reading.change(cluster ? `${name} (cluster ${cluster})`.trim() : name);
-  for (const manifest of job.manifests) change.manifests.push(manifest);
-  change.doubts.push(...job.doubts);
-  reading.notChecked.push(...job.notChecked);
-  reading.errors.push(...job.errors);
+function addDeployment(collector: ChangeCollector, name: string, { task, cluster }: RenderedApp): void {
+  const change = collector.change(cluster ? `${name} (cluster ${cluster})`.trim() : name);
+  for (const manifest of task.manifests) change.manifests.push(manifest);
+  change.unreadInputs.push(...task.unreadInputs);
+  collector.notChecked.push(...task.notChecked);
+  collector.errors.push(...task.errors);
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { KubeObject } from '../../kube/types.js';
 import { InputError } from '../../util/errors.js';
 import { type Fields, fieldsOf, mapsOf, textOf, textsOf, valueAt } from '../../util/json.js';
-import { type Deployer, type KnownObjects, type Reference, referenceFrom } from '../gitops-resource.js';
+import { type GitOpsResource, type KnownObjects, type Reference, referenceFrom } from '../gitops-resource.js';
 import {
   assertFetchable,
   type ChartSource,
@@ -14,8 +14,8 @@ import {
 } from '../helm/render.js';
 import { buildKustomization } from '../kustomize/build.js';
 import { amended } from '../kustomize/kustomization.js';
-import { type Draft, type Job, Unrenderable } from '../render-task.js';
-import { helmMarks } from '../tracking-metadata.js';
+import { type Draft, type RenderTask, Unrenderable } from '../render-task.js';
+import { helmTracking } from '../tracking-metadata.js';
 import { isChart, resolveInside } from '../tree.js';
 import { editsOf, remoteClusterOf } from './kustomization.js';
 import { entriesOf, findInSource, neededSource } from './sources.js';
@@ -28,7 +28,7 @@ interface Chart {
   valuesFiles: Values[];
 }
 
-export function helmRelease(object: KubeObject): Deployer {
+export function helmRelease(object: KubeObject): GitOpsResource {
   const spec = fieldsOf(object.spec);
   const target = textOf(spec.targetNamespace);
   const namespace = target ?? object.metadata?.namespace;
@@ -37,15 +37,15 @@ export function helmRelease(object: KubeObject): Deployer {
   return {
     namespace,
     cluster: remoteClusterOf(spec),
-    marks: helmMarks(name, namespace),
+    tracking: helmTracking(name, namespace),
     needs: [...neededSource(source), ...mapsOf(spec.valuesFrom).map((from) => referenceFrom(object, from))],
-    render: (job, known) =>
-      job.attempt(async () => {
-        const chart = await chartOf(job, known, source, fieldsOf(valueAt(spec.chart, 'spec')));
-        if ('folder' in chart.source) job.used.add(chart.source.folder);
+    render: (task, known) =>
+      task.attempt(async () => {
+        const chart = await chartOf(task, known, source, fieldsOf(valueAt(spec.chart, 'spec')));
+        if ('folder' in chart.source) task.used.add(chart.source.folder);
         const release: Release = {
           name,
-          namespace: namespace ?? job.options.namespace,
+          namespace: namespace ?? task.options.namespace,
           values: [
             ...chart.valuesFiles,
             ...mapsOf(spec.valuesFrom).flatMap((from) => valuesFrom(known, referenceFrom(object, from), from)),
@@ -53,7 +53,7 @@ export function helmRelease(object: KubeObject): Deployer {
           ],
           withoutDefaults: chart.valuesFiles.length > 0,
         };
-        return postRender(job, await renderChart(job, chart.source, release), mapsOf(spec.postRenderers));
+        return postRender(task, await renderChart(task, chart.source, release), mapsOf(spec.postRenderers));
       }, namespace),
   };
 }
@@ -65,12 +65,12 @@ function shortened(name: string): string {
   return name.slice(0, LONGEST_RELEASE_NAME - suffix.length) + suffix;
 }
 
-async function chartOf(job: Job, known: KnownObjects, source: Reference, template: Fields): Promise<Chart> {
+async function chartOf(task: RenderTask, known: KnownObjects, source: Reference, template: Fields): Promise<Chart> {
   if (!source.name) throw new Unrenderable('it names no source for its chart');
   const declared = known.find(source);
   const spec = fieldsOf(declared?.spec);
   if (source.kind === 'HelmChart' && declared && valueAt(spec.sourceRef, 'kind') !== 'HelmChart') {
-    return chartOf(job, known, referenceFrom(declared, spec.sourceRef), spec);
+    return chartOf(task, known, referenceFrom(declared, spec.sourceRef), spec);
   }
   const path = textOf(template.chart);
   const files = textsOf(template.valuesFiles ?? [template.valuesFile]);
@@ -78,14 +78,14 @@ async function chartOf(job: Job, known: KnownObjects, source: Reference, templat
     const remote = remoteChartOf(spec, path, textOf(template.version));
     if (!remote) throw new Unrenderable(`its chart is remote, and ${source.kind} ${source.name} was not found`);
     if (files.length > 0) throw new Unrenderable('its values files are inside a remote chart');
-    assertFetchable(job, remote);
+    assertFetchable(task, remote);
     return { source: remote, valuesFiles: [] };
   }
-  const found = await findInSource(job, known, source, path);
-  const place = job.origin.place();
+  const found = await findInSource(task, known, source, path);
+  const place = task.origin.place();
   if (!isChart(found.path)) throw new Unrenderable(`${path} is not a folder with a Chart.yaml`);
   const valuesFiles = files.flatMap((target): Values[] => {
-    const file = resolveInside(job.tree, found.top, join('.', target), place);
+    const file = resolveInside(task.tree, found.top, join('.', target), place);
     if (file || template.ignoreMissingValuesFiles) return file ? [{ file }] : [];
     throw new InputError(`its values file ${target} does not exist`, place);
   });
@@ -116,12 +116,12 @@ function valuesFrom(known: KnownObjects, reference: Reference, { valuesKey, targ
   throw new Unrenderable(`its values come from ${reference.kind} ${reference.name}, which cannot be read here`);
 }
 
-async function postRender(job: Job, rendered: Draft[], renderers: readonly Fields[]): Promise<Draft[]> {
-  const empty = { folder: join(job.tree.root, 'post-render'), fields: {}, place: job.origin.place };
+async function postRender(task: RenderTask, rendered: Draft[], renderers: readonly Fields[]): Promise<Draft[]> {
+  const empty = { folder: join(task.tree.root, 'post-render'), fields: {}, place: task.origin.place };
   let drafts = rendered;
   for (const { kustomize } of renderers) {
-    drafts = await buildKustomization(job, amended(empty, editsOf(fieldsOf(kustomize))), drafts);
+    drafts = await buildKustomization(task, amended(empty, editsOf(fieldsOf(kustomize))), drafts);
   }
-  job.used.delete(empty.folder);
+  task.used.delete(empty.folder);
   return drafts;
 }

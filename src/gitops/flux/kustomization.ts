@@ -4,14 +4,14 @@ import type { KubeObject } from '../../kube/types.js';
 import { InputError } from '../../util/errors.js';
 import { type Fields, fieldsOf, isMap, listOf, mapsOf, textOf, textsOf, valueAt } from '../../util/json.js';
 import { contentOf, readPlainFiles } from '../discover/folder.js';
-import { type Deployer, type KnownObjects, type Reference, referenceFrom } from '../gitops-resource.js';
+import { type GitOpsResource, type KnownObjects, type Reference, referenceFrom } from '../gitops-resource.js';
 import { buildKustomization } from '../kustomize/build.js';
 import { localEntry } from '../kustomize/build-directory.js';
 import { amended, isRemote, readKustomization } from '../kustomize/kustomization.js';
-import type { Draft, Job } from '../render-task.js';
+import type { Draft, RenderTask } from '../render-task.js';
 import type { SourcePath } from '../source-match.js';
 import { substituteIn } from '../substitute.js';
-import { fluxMarks } from '../tracking-metadata.js';
+import { fluxTracking } from '../tracking-metadata.js';
 import { isFolder, kustomizationIn } from '../tree.js';
 import { ignoreMatcher } from './source-ignore.js';
 import { entriesOf, findInSource, neededSource } from './sources.js';
@@ -24,22 +24,22 @@ export function remoteClusterOf(spec: Fields): string | undefined {
   return textOf(valueAt(secretRef ?? configMapRef, 'name'));
 }
 
-export function fluxKustomization(object: KubeObject): Deployer {
+export function fluxKustomization(object: KubeObject): GitOpsResource {
   const spec = fieldsOf(object.spec);
   const source = referenceFrom(object, spec.sourceRef);
   const variableSources = mapsOf(valueAt(spec.postBuild, 'substituteFrom')).map((from) => referenceFrom(object, from));
   return {
     namespace: textOf(spec.targetNamespace),
     cluster: remoteClusterOf(spec),
-    marks: fluxMarks(object.metadata),
+    tracking: fluxTracking(object.metadata),
     needs: [...neededSource(source), ...variableSources],
-    render: (job, known) =>
-      job.attempt(async () => {
-        const found = await findInSource(job, known, source, textOf(spec.path) ?? '.');
-        if (!isFolder(found.path)) throw new InputError(`its path ${spec.path} is not a folder`, job.origin.place());
-        const drafts = await build(job, found, spec);
+    render: (task, known) =>
+      task.attempt(async () => {
+        const found = await findInSource(task, known, source, textOf(spec.path) ?? '.');
+        if (!isFolder(found.path)) throw new InputError(`its path ${spec.path} is not a folder`, task.origin.place());
+        const drafts = await build(task, found, spec);
         if (!spec.postBuild) return drafts;
-        const variables = variablesOf(job, known, variableSources, valueAt(spec.postBuild, 'substitute'));
+        const variables = variablesOf(task, known, variableSources, valueAt(spec.postBuild, 'substitute'));
         const expand = (text: string): string => expandVariables(text, variables);
         return drafts.map((draft) => (isExempt(draft) ? draft : substituteIn(draft, expand)));
       }),
@@ -56,25 +56,25 @@ export function editsOf(spec: Fields): Fields {
   return { namePrefix: spec.namePrefix, nameSuffix: spec.nameSuffix, images: spec.images, patches };
 }
 
-async function build(job: Job, { top, path: folder }: SourcePath, spec: Fields): Promise<Draft[]> {
+async function build(task: RenderTask, { top, path: folder }: SourcePath, spec: Fields): Promise<Draft[]> {
   const namespace = textOf(spec.targetNamespace);
   const components = textsOf(spec.components).filter(
     (entry) => !spec.ignoreMissingComponents || isRemote(entry) || isFolder(resolve(folder, entry)),
   );
   const edits = { ...editsOf(spec), components };
-  const own = readKustomization(job.tree, folder);
-  if (own) return buildKustomization(job, amended(own, { ...edits, namespace }));
+  const own = readKustomization(task.tree, folder);
+  if (own) return buildKustomization(task, amended(own, { ...edits, namespace }));
 
-  const content = contentOf(job, folder);
-  const isIgnored = ignoreMatcher(job.tree, top);
+  const content = contentOf(task, folder);
+  const isIgnored = ignoreMatcher(task.tree, top);
   const files = content.files.filter((file) => /\.ya?ml$/.test(file) && !isIgnored(file));
   const kustomizations = content.kustomizations.filter((inner) => !isIgnored(kustomizationIn(inner) ?? inner));
   const isPlain = Object.values(edits).every((edit) => (Array.isArray(edit) ? edit.length === 0 : !edit));
   // kustomize takes quadratic time, and one broken file would hide the rest.
-  if (isPlain && kustomizations.length === 0) return movedTo(namespace, readPlainFiles(job, files));
+  if (isPlain && kustomizations.length === 0) return movedTo(namespace, readPlainFiles(task, files));
   const resources = [...files, ...kustomizations].sort().map((path) => localEntry(folder, path));
-  const generated = { folder, fields: { resources }, place: job.origin.place };
-  return buildKustomization(job, amended(generated, { ...edits, namespace }));
+  const generated = { folder, fields: { resources }, place: task.origin.place };
+  return buildKustomization(task, amended(generated, { ...edits, namespace }));
 }
 
 /** What kustomize's `namespace` does to plain manifests. */
@@ -96,7 +96,7 @@ function movedTo(namespace: string | undefined, drafts: Draft[]): Draft[] {
   return drafts;
 }
 
-function variablesOf(job: Job, known: KnownObjects, sources: readonly Reference[], inline: unknown): Variables {
+function variablesOf(task: RenderTask, known: KnownObjects, sources: readonly Reference[], inline: unknown): Variables {
   const values = new Map<string, string | undefined>();
   const objects = sources.map((source) => known.find(source));
   for (const object of objects) {
@@ -104,7 +104,7 @@ function variablesOf(job: Job, known: KnownObjects, sources: readonly Reference[
   }
   for (const [name, value] of Object.entries(fieldsOf(inline)))
     values.set(name, String(value ?? '').replaceAll('\n', ''));
-  for (const [name, value] of Object.entries(job.options.variables ?? {})) values.set(name, values.get(name) ?? value);
+  for (const [name, value] of Object.entries(task.options.variables ?? {})) values.set(name, values.get(name) ?? value);
   return { values, isComplete: !objects.includes(undefined) };
 }
 

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { KubeObject } from '../../kube/types.js';
 import { fieldsOf, mapsOf, textOf, valueAt } from '../../util/json.js';
 import { type KnownObjects, type Reference, referenceFrom } from '../gitops-resource.js';
-import { type Job, Unrenderable } from '../render-task.js';
+import { type RenderTask, Unrenderable } from '../render-task.js';
 import { findSourcePath, isMainLine, isOwnUrl, repositoryName, type SourcePath } from '../source-match.js';
 
 /** What `flux bootstrap` calls the source that the cluster follows. */
@@ -15,16 +15,16 @@ export function neededSource(source: Reference): Reference[] {
 
 /** Finds a path of a Flux source in this repository. */
 export async function findInSource(
-  job: Job,
+  task: RenderTask,
   known: KnownObjects,
   source: Reference,
   path: string,
 ): Promise<SourcePath> {
   const [actual, actualPath] = source.kind === 'ExternalArtifact' ? copiedFrom(known, source, path) : [source, path];
-  return findSourcePath(job, actualPath, `${actual.kind} ${actual.name}`, await isOwnSource(job, known, actual));
+  return findSourcePath(task, actualPath, `${actual.kind} ${actual.name}`, await isOwnSource(task, known, actual));
 }
 
-async function isOwnSource(job: Job, known: KnownObjects, source: Reference): Promise<boolean | undefined> {
+async function isOwnSource(task: RenderTask, known: KnownObjects, source: Reference): Promise<boolean | undefined> {
   if (source.name === BOOTSTRAP_SOURCE) return true;
   const spec = fieldsOf(known.find(source)?.spec);
   const url = textOf(spec.url);
@@ -32,9 +32,9 @@ async function isOwnSource(job: Job, known: KnownObjects, source: Reference): Pr
   if (source.kind !== 'GitRepository' || !url) return undefined;
   const revision = textOf(Object.values(fieldsOf(spec.ref)).at(-1));
   const bootstrap = textOf(valueAt(known.find({ kind: source.kind, name: BOOTSTRAP_SOURCE }), 'spec', 'url'));
-  if (!bootstrap) return isOwnUrl(job.tree, url, revision);
+  if (!bootstrap) return isOwnUrl(task.tree, url, revision);
   if (repositoryName(bootstrap) === repositoryName(url)) return isMainLine(revision) || undefined;
-  return (await isOwnUrl(job.tree, url)) ? isOwnUrl(job.tree, url, revision) : false;
+  return (await isOwnUrl(task.tree, url)) ? isOwnUrl(task.tree, url, revision) : false;
 }
 
 /** Follows an ArtifactGenerator's copy of a whole folder back to its source. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileError } from '../../sources/files/text.js';
 import { InputError } from '../../util/errors.js';
 import { type Fields, fieldsOf, mapsOf, textOf } from '../../util/json.js';
-import { ALLOW_REMOTE, type Job, readDocuments, Unrenderable } from '../render-task.js';
+import { ALLOW_REMOTE, type RenderTask, readDocuments, Unrenderable } from '../render-task.js';
 import { CHART_FILE, holds, isChart, isFolder, isWithin, leavesRepository, realPath, statOf } from '../tree.js';
 
 const MOST_CHART_ENTRIES = 50_000;
@@ -18,13 +18,13 @@ export class ChartCopy {
   readonly sources = new Map<string, string>();
   private entries = 0;
 
-  constructor(private readonly job: Job) {}
+  constructor(private readonly task: RenderTask) {}
 
   add(chart: string, copy: string, above: readonly string[] = []): void {
-    const { job } = this;
-    const place = { file: job.tree.shown(join(chart, CHART_FILE)) };
+    const { task } = this;
+    const place = { file: task.tree.shown(join(chart, CHART_FILE)) };
     if (above.includes(chart)) throw new InputError('the chart depends on itself', place);
-    job.used.add(chart);
+    task.used.add(chart);
     this.copyFolder(chart, copy, [chart]);
     const listName = existsSync(join(copy, 'requirements.yaml')) ? 'requirements' : 'Chart';
     const listing = this.readCopied(join(copy, `${listName}.yaml`));
@@ -44,7 +44,7 @@ export class ChartCopy {
       return { ...dependency, version: locked.find((entry) => entry.name === name)?.version ?? dependency.version };
     });
     if (missing.length === 0) return;
-    if (!job.options.allowRemote) {
+    if (!task.options.allowRemote) {
       const names = [...new Set(missing)].join(', ');
       throw new Unrenderable(`the chart depends on ${names}, which its charts folder lacks`, ALLOW_REMOTE);
     }
@@ -59,7 +59,7 @@ export class ChartCopy {
   }
 
   private findLocal(chart: string, target: string): string | undefined {
-    const { tree } = this.job;
+    const { tree } = this.task;
     const real = realPath(join(chart, target));
     if (real === undefined || !isChart(real)) return undefined;
     if (holds(tree, real) || !tree.checkout) return real;
@@ -68,17 +68,17 @@ export class ChartCopy {
 
   private readCopied(copied: string): Fields {
     const real = this.sources.get(copied);
-    return real ? fieldsOf(readDocuments(this.job.tree, real)[0]?.value) : {};
+    return real ? fieldsOf(readDocuments(this.task.tree, real)[0]?.value) : {};
   }
 
   private readLock(chart: string, name: string): Fields {
     const lock = join(chart, name);
-    const isNeeded = this.job.options.allowRemote && realPath(lock) === lock;
-    return isNeeded ? fieldsOf(readDocuments(this.job.tree, lock)[0]?.value) : {};
+    const isNeeded = this.task.options.allowRemote && realPath(lock) === lock;
+    return isNeeded ? fieldsOf(readDocuments(this.task.tree, lock)[0]?.value) : {};
   }
 
   private copyFolder(folder: string, copy: string, above: readonly [string, ...string[]]): void {
-    const { tree, used } = this.job;
+    const { tree, used } = this.task;
     mkdirSync(copy, { recursive: true });
     for (const name of readdirSync(folder)) {
       const real = realPath(join(folder, name));

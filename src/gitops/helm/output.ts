@@ -1,10 +1,14 @@
 import { type Location, parseDocuments } from '../../sources/files/documents.js';
 import { type Path, pathOf } from '../../sources/files/lines.js';
 import { InputError } from '../../util/errors.js';
-import { type Draft, type Job, readShown } from '../render-task.js';
+import { type Draft, type RenderTask, readShown } from '../render-task.js';
 
 /** Cuts what `helm template` printed into objects that point at their templates. */
-export function splitRendered(job: Job, output: string, templateAt: (path: string) => string | undefined): Draft[] {
+export function splitRendered(
+  task: RenderTask,
+  output: string,
+  templateAt: (path: string) => string | undefined,
+): Draft[] {
   // What comes before the first object is helm's word on what it pulled.
   return output
     .split(/^---\r?\n# Source: /m)
@@ -12,10 +16,10 @@ export function splitRendered(job: Job, output: string, templateAt: (path: strin
     .flatMap((part) => {
       const headerEnd = part.indexOf('\n');
       const template = templateAt(part.slice(part.indexOf('/') + 1, headerEnd).trim());
-      const { file = '', line } = template ? { file: job.tree.shown(template), line: undefined } : job.origin.place();
+      const { file = '', line } = template ? { file: task.tree.shown(template), line: undefined } : task.origin.place();
       const { documents, errors } = parseDocuments(part.slice(headerEnd + 1), file);
       if (errors[0]) throw new InputError(`in what it renders, ${errors[0].reason}`, { file, line });
-      const text = template && readShown(job.tree, template);
+      const text = template && readShown(task.tree, template);
       const locate = (field: string | Path): Location => ({ file, line: text ? lineOfKey(text, field) : line });
       return documents.map(({ value }): Draft => ({ value, file, locate }));
     });

@@ -3,9 +3,9 @@ import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { InputError, type Place } from '../../util/errors.js';
 import { variablesIn } from '../placeholders.js';
-import { gistOf, inScratchFolder, type Run, run } from '../program.js';
+import { inScratchFolder, type Run, run, summarizeError } from '../program.js';
 import { renderOnce } from '../render-cache.js';
-import { ALLOW_REMOTE, type Draft, type Job, MissingProgram, readShown, Unrenderable } from '../render-task.js';
+import { ALLOW_REMOTE, type Draft, MissingProgram, type RenderTask, readShown, Unrenderable } from '../render-task.js';
 import { CHART_FILE } from '../tree.js';
 import { ChartCopy } from './chart.js';
 import { splitRendered } from './output.js';
@@ -31,44 +31,45 @@ export interface Release {
 const SKIP_SCHEMA = '--skip-schema-validation';
 const WANTS_VALUES = /execution error at|nil pointer|untyped nil|got interface \{\}|invalid value; expected/;
 
-export async function renderChart(job: Job, source: ChartSource, release: Release): Promise<Draft[]> {
-  for (const values of release.values) if ('file' in values) job.used.add(values.file);
-  if (!('folder' in source)) assertFetchable(job, source);
-  const place = 'folder' in source ? { file: job.tree.shown(join(source.folder, CHART_FILE)) } : job.origin.place();
+export async function renderChart(task: RenderTask, source: ChartSource, release: Release): Promise<Draft[]> {
+  for (const values of release.values) if ('file' in values) task.used.add(values.file);
+  if (!('folder' in source)) assertFetchable(task, source);
+  const place = 'folder' in source ? { file: task.tree.shown(join(source.folder, CHART_FILE)) } : task.origin.place();
   return inScratchFolder(async (scratch) => {
-    const copy = new ChartCopy(job);
+    const copy = new ChartCopy(task);
     const folder = join(scratch, 'chart');
     if ('folder' in source) copy.add(source.folder, folder);
     if (release.withoutDefaults) rmSync(join(folder, 'values.yaml'), { force: true });
     const args = [
       ...(release.namespace ? [`--namespace=${release.namespace}`] : []),
-      ...release.values.map((values, index) => valuesArgument(job, values, scratch, index)),
+      ...release.values.map((values, index) => valuesArgument(task, values, scratch, index)),
       ...('folder' in source ? ['--', release.name, './chart'] : remoteArguments(source, release.name)),
     ];
     const inputs = { scratch, from: scratch, args };
-    const rendered = await renderOnce(job.options.cache, inputs, () => template(copy, args, scratch, place));
+    const rendered = await renderOnce(task.options.cache, inputs, () => template(copy, args, scratch, place));
     assertNotSteered(release, rendered);
     if (rendered.outcome !== 'done') {
-      const gist = gistOf(rendered.complaint.replaceAll(scratch, '.'));
+      const gist = summarizeError(rendered.stderr.replaceAll(scratch, '.'));
       throw failure(gist, release, place, !('folder' in source) || copy.asksCluster());
     }
-    return splitRendered(job, rendered.output.toString(), (path) => copy.sources.get(join(folder, path)));
+    return splitRendered(task, rendered.output.toString(), (path) => copy.sources.get(join(folder, path)));
   });
 }
 
 async function template(copy: ChartCopy, args: readonly string[], scratch: string, place: Place): Promise<Run> {
   for (const incomplete of copy.incomplete) {
-    const { outcome, complaint } = await helm(['dependency', 'update', incomplete], scratch, place);
-    if (outcome !== 'done') throw new InputError(`helm cannot fetch its dependencies: ${gistOf(complaint)}`, place);
+    const { outcome, stderr } = await helm(['dependency', 'update', incomplete], scratch, place);
+    if (outcome !== 'done')
+      throw new InputError(`helm cannot fetch its dependencies: ${summarizeError(stderr)}`, place);
   }
   const rendered = await helm(['template', '--skip-tests', SKIP_SCHEMA, ...args], scratch, place);
-  const isOldHelm = rendered.complaint.includes(`unknown flag: ${SKIP_SCHEMA}`);
+  const isOldHelm = rendered.stderr.includes(`unknown flag: ${SKIP_SCHEMA}`);
   return isOldHelm ? helm(['template', '--skip-tests', ...args], scratch, place) : rendered;
 }
 
-export function assertFetchable(job: Job, { repository, name }: RemoteChart): void {
+export function assertFetchable(task: RenderTask, { repository, name }: RemoteChart): void {
   if (!/^(https?|oci):\/\//.test(repository)) throw new Unrenderable(`the chart ${name} is not in this repository`);
-  if (!job.options.allowRemote) throw new Unrenderable(`the chart ${name} is remote`, ALLOW_REMOTE);
+  if (!task.options.allowRemote) throw new Unrenderable(`the chart ${name} is remote`, ALLOW_REMOTE);
   if (!/^\w[\w./-]*$/.test(name) || name.includes('..')) throw new Unrenderable(`"${name}" is not the name of a chart`);
 }
 
@@ -78,10 +79,10 @@ function remoteArguments({ repository, name, version }: RemoteChart, release: st
   return [...pinned, `--repo=${repository}`, '--', release, name];
 }
 
-function valuesArgument(job: Job, values: Values, scratch: string, index: number): string {
+function valuesArgument(task: RenderTask, values: Values, scratch: string, index: number): string {
   if ('set' in values) return `--set${values.asString ? '-string' : ''}=${values.set}`;
   const name = `values-${index}.yaml`;
-  if ('file' in values) writeFileSync(join(scratch, name), readShown(job.tree, values.file));
+  if ('file' in values) writeFileSync(join(scratch, name), readShown(task.tree, values.file));
   else
     writeFileSync(
       join(scratch, name),

@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 import { fileError } from '../../sources/files/text.js';
 import { InputError, type Place } from '../../util/errors.js';
 import type { Fields } from '../../util/json.js';
-import { ALLOW_REMOTE, type Draft, type Job, Unrenderable } from '../render-task.js';
+import { ALLOW_REMOTE, type Draft, type RenderTask, Unrenderable } from '../render-task.js';
 import { withoutCredentials } from '../source-match.js';
 import { holds, isFolder, isWithin, kustomizationIn, leavesRepository, realPath, statOf } from '../tree.js';
 import type { Kustomization } from './kustomization.js';
@@ -12,7 +12,7 @@ import type { Kustomization } from './kustomization.js';
  * A copy of just the files that one build needs, at the same paths under a scratch folder. kustomize runs there, so
  * it sees only what has been looked at, and can write nothing into the repository.
  */
-export class Stage {
+export class BuildDirectory {
   /** Some kustomization reads a file outside its own folder, which kustomize refuses by default. */
   reachesOutside = false;
   /** Some remote resource or generator was left out, so a patch may miss its target. */
@@ -26,11 +26,11 @@ export class Stage {
   private readonly copies = new Map<string, string>();
   private readonly written = new Map<string, unknown>();
 
-  constructor(readonly job: Job) {}
+  constructor(readonly task: RenderTask) {}
 
   /** The real path of a local file or folder that the kustomization names. */
   find({ folder }: Kustomization, target: string, place: () => Place): string {
-    const { tree } = this.job;
+    const { tree } = this.task;
     const path = resolve(folder, target);
     const real = realPath(path);
     // Without git the repository's edge is not known, so kustomize's own rule holds.
@@ -50,7 +50,7 @@ export class Stage {
     const path = resolve(owner.folder, target);
     this.reachesOutside ||= !isWithin(owner.folder, path);
     this.copies.set(path, real);
-    this.job.used.add(real);
+    this.task.used.add(real);
     return real;
   }
 
@@ -78,7 +78,7 @@ export class Stage {
   allowRemote(what: string, target: string, place: () => Place): void {
     if (/^\s*(git::)?file:/i.test(target)) throw leavesRepository(target, place());
     const shown = withoutCredentials(target);
-    if (!this.job.options.allowRemote) throw new Unrenderable(`the ${what} ${shown} is remote`, ALLOW_REMOTE);
+    if (!this.task.options.allowRemote) throw new Unrenderable(`the ${what} ${shown} is remote`, ALLOW_REMOTE);
   }
 
   /** Runs `work`, and goes on without its part if that cannot be rendered. */
@@ -88,14 +88,14 @@ export class Stage {
     } catch (error) {
       if (!(error instanceof Unrenderable)) throw error;
       this.leftOut ??= error;
-      this.job.leaveOut(error, place(), namespace);
+      this.task.leaveOut(error, place(), namespace);
       return [];
     }
   }
 
   writeTo(scratch: string): void {
     const prepare = (path: string): string => {
-      const staged = stagedPath(scratch, path);
+      const staged = pathInScratch(scratch, path);
       mkdirSync(dirname(staged), { recursive: true });
       return staged;
     };
@@ -103,7 +103,7 @@ export class Stage {
       try {
         if (!this.written.has(path)) copyFileSync(real, prepare(path));
       } catch (error) {
-        throw fileError(error, this.job.tree.shown(real));
+        throw fileError(error, this.task.tree.shown(real));
       }
     }
     // Last, so that no copy takes the place of a kustomization that has been looked at.
@@ -111,7 +111,7 @@ export class Stage {
   }
 }
 
-export function stagedPath(scratch: string, path: string): string {
+export function pathInScratch(scratch: string, path: string): string {
   return join(scratch, path.replace(/^([a-z]):/i, '$1'));
 }
 

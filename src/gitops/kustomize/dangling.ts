@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { type Fields, listOf, mapsOf, textOf, textsOf, valueAt } from '../../util/json.js';
 import { parseOrThrow, readDocuments } from '../render-task.js';
 import { realPath } from '../tree.js';
-import { type Stage, stagedPath } from './build-directory.js';
+import { type BuildDirectory, pathInScratch } from './build-directory.js';
 import { isRemote } from './kustomization.js';
 
 const NO_TARGET = /no matches for Id (\w+)\.[^/\s]*\/(\S+)\.[^.\s]+;/;
@@ -12,13 +12,13 @@ const NOTHING_TO_MERGE = /Kind:"(\w+)".*?Name:"([^"]+)".*? does not exist; canno
  * A patch or a merging generator fails the build if its object is in a part that was left out. Removes the one that
  * kustomize complains of, and says whether it found it.
  */
-export function dropDangling(stage: Stage, complaint: string, scratch: string, rootFolder: string): boolean {
-  const innermost = [...complaint.matchAll(/of path '([^']+)'/g)].at(-1)?.[1] ?? stagedPath(scratch, rootFolder);
-  const [folder, fields] = [...stage.kustomizations].find(([at]) => stagedPath(scratch, at) === innermost) ?? [];
+export function dropDangling(directory: BuildDirectory, stderr: string, scratch: string, rootFolder: string): boolean {
+  const innermost = [...stderr.matchAll(/of path '([^']+)'/g)].at(-1)?.[1] ?? pathInScratch(scratch, rootFolder);
+  const [folder, fields] = [...directory.kustomizations].find(([at]) => pathInScratch(scratch, at) === innermost) ?? [];
   if (!folder || !fields) return false;
-  const [, kind, name] = NO_TARGET.exec(complaint) ?? [];
-  if (kind && name) return dropPatch(stage, folder, fields, kind, name);
-  const [, generated, generatedName] = NOTHING_TO_MERGE.exec(complaint) ?? [];
+  const [, kind, name] = NO_TARGET.exec(stderr) ?? [];
+  if (kind && name) return dropPatch(directory, folder, fields, kind, name);
+  const [, generated, generatedName] = NOTHING_TO_MERGE.exec(stderr) ?? [];
   if (!generated) return false;
   const list = `${generated.toLowerCase()}generator`;
   const generators = mapsOf(fields[list]);
@@ -26,7 +26,7 @@ export function dropDangling(stage: Stage, complaint: string, scratch: string, r
   return listOf(fields[list]).length < generators.length;
 }
 
-function dropPatch(stage: Stage, folder: string, fields: Fields, kind: string, name: string): boolean {
+function dropPatch(directory: BuildDirectory, folder: string, fields: Fields, kind: string, name: string): boolean {
   let isDropped = false;
   /** What is left of a patch's documents, or undefined if none of them is the one. */
   const remainder = (documents: readonly unknown[]): unknown[] | undefined => {
@@ -38,20 +38,20 @@ function dropPatch(stage: Stage, folder: string, fields: Fields, kind: string, n
   };
   const inFile = (target: string): unknown[] => {
     const path = resolve(folder, target);
-    const made = stage.madeAt(path);
+    const made = directory.madeAt(path);
     const real = isRemote(target) ? undefined : realPath(path);
-    return made ? [made] : real ? readDocuments(stage.job.tree, real).map(({ value }) => value) : [];
+    return made ? [made] : real ? readDocuments(directory.task.tree, real).map(({ value }) => value) : [];
   };
   const inline = (text: string): unknown[] => parseOrThrow(text, '').map(({ value }) => value);
 
   fields.patchesstrategicmerge = textsOf(fields.patchesstrategicmerge).flatMap(
-    (target) => remainder(inFile(target))?.map((patch) => stage.add(folder, patch)) ?? [target],
+    (target) => remainder(inFile(target))?.map((patch) => directory.add(folder, patch)) ?? [target],
   );
   fields.patches = mapsOf(fields.patches).flatMap((entry) => {
     if (entry.target) return [entry];
     const path = textOf(entry.path);
     const rest = remainder(path ? inFile(path) : inline(textOf(entry.patch) ?? ''));
-    return rest?.map((patch): Fields => ({ options: entry.options, path: stage.add(folder, patch) })) ?? [entry];
+    return rest?.map((patch): Fields => ({ options: entry.options, path: directory.add(folder, patch) })) ?? [entry];
   });
   return isDropped;
 }

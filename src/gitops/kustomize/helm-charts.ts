@@ -4,11 +4,16 @@ import { type Fields, textOf } from '../../util/json.js';
 import { type ChartSource, type Release, renderChart, type Values } from '../helm/render.js';
 import { type Draft, Unrenderable } from '../render-task.js';
 import { isChart } from '../tree.js';
-import type { Stage } from './build-directory.js';
+import type { BuildDirectory } from './build-directory.js';
 import { chartHomeOf, isRemote, type Kustomization, valuesFilesOf } from './kustomization.js';
 
 /** Renders an entry of `helmCharts`. Left to kustomize, it would be fetched unasked and stored in the repository. */
-export function inflateChart(stage: Stage, owner: Kustomization, chart: Fields, namespace?: string): Promise<Draft[]> {
+export function inflateChart(
+  directory: BuildDirectory,
+  owner: Kustomization,
+  chart: Fields,
+  namespace?: string,
+): Promise<Draft[]> {
   const place = (): Place => owner.place('helmCharts', chart);
   const name = textOf(chart.name) ?? '';
   const version = textOf(chart.version);
@@ -18,18 +23,18 @@ export function inflateChart(stage: Stage, owner: Kustomization, chart: Fields, 
     isChart(resolve(owner.folder, target)),
   );
   let source: ChartSource;
-  if (local) source = { folder: stage.find(owner, local, place) };
+  if (local) source = { folder: directory.find(owner, local, place) };
   else if (repository) source = { repository, name, version };
   else throw new InputError(`the chart ${name} has no repo, and is not in ${home}`, place());
 
   const files = valuesFilesOf(chart).map((target): Values => {
     if (isRemote(target)) throw new Unrenderable(`a values file of the chart ${name} is remote`);
-    return { file: stage.find(owner, target, place) };
+    return { file: directory.find(owner, target, place) };
   });
   const [main, additional] = chart.valuesFile ? [files.slice(0, 1), files.slice(1)] : [[], files];
   const inline: Values[] = chart.valuesInline ? [{ inline: chart.valuesInline }] : [];
   const merged = chart.valuesMerge === 'merge' ? [...inline, ...main] : [...main, ...inline];
   const own = chart.valuesMerge === 'replace' && inline.length > 0 ? inline : merged;
   const release: Release = { name: textOf(chart.releaseName) ?? name, namespace, values: [...own, ...additional] };
-  return renderChart(stage.job, source, release);
+  return renderChart(directory.task, source, release);
 }

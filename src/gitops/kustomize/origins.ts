@@ -6,7 +6,7 @@ import { InputError } from '../../util/errors.js';
 import { fieldsOf, isMap, listOf, textOf, valueAt } from '../../util/json.js';
 import { type Draft, readDocuments } from '../render-task.js';
 import { realPath } from '../tree.js';
-import type { Stage } from './build-directory.js';
+import type { BuildDirectory } from './build-directory.js';
 import type { Kustomization } from './kustomization.js';
 
 const ORIGIN = 'config.kubernetes.io/origin';
@@ -21,17 +21,17 @@ interface Trace {
 }
 
 /** Lets each built object find the resource or the patch in which a field of it is written. */
-export function traceOrigins(stage: Stage, root: Kustomization, built: readonly Draft[]): Draft[] {
-  const { tree } = stage.job;
+export function traceOrigins(directory: BuildDirectory, root: Kustomization, built: readonly Draft[]): Draft[] {
+  const { tree } = directory.task;
   const parsed = new Map<string, readonly Draft[]>();
 
   function draftsIn(path: string): readonly Draft[] {
-    const rendered = stage.rendered.get(path);
+    const rendered = directory.rendered.get(path);
     if (rendered) return [rendered];
     const real = realPath(path) ?? path;
     try {
       // The annotation is only a claim: a manifest may bring its own.
-      const drafts = parsed.get(real) ?? (stage.job.used.has(real) ? readDocuments(tree, real) : []);
+      const drafts = parsed.get(real) ?? (directory.task.used.has(real) ? readDocuments(tree, real) : []);
       parsed.set(real, drafts);
       return drafts;
     } catch (error) {
@@ -43,13 +43,13 @@ export function traceOrigins(stage: Stage, root: Kustomization, built: readonly 
   return built.map(({ value }): Draft => {
     const origin = takeOrigin(value);
     const source = origin === undefined ? undefined : resolve(root.folder, origin);
-    const isLocal = source !== undefined && stage.has(source);
-    const file = isLocal ? (stage.rendered.get(source)?.file ?? tree.shown(source)) : (root.place().file ?? '');
+    const isLocal = source !== undefined && directory.has(source);
+    const file = isLocal ? (directory.rendered.get(source)?.file ?? tree.shown(source)) : (root.place().file ?? '');
     const locate = (field: string | Path): Location => {
       const path = typeof field === 'string' ? pathOf(field) : field;
       const own = closestMatch(isLocal ? draftsIn(source) : [], value);
       const names = [nameOf(value), nameOf(own?.value)];
-      const patches = stage.patches.flatMap(draftsIn).filter((patch) => {
+      const patches = directory.patches.flatMap(draftsIn).filter((patch) => {
         return valueAt(patch.value, 'kind') === valueAt(value, 'kind') && names.includes(nameOf(patch.value));
       });
       const traces = [...(own ? [own] : []), ...patches].map((draft) => trace(draft, value, path));

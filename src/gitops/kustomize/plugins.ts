@@ -3,49 +3,55 @@ import { InputError, type Place } from '../../util/errors.js';
 import { type Fields, fieldsOf, textOf, textsOf } from '../../util/json.js';
 import { parseOrThrow, Unrenderable } from '../render-task.js';
 import { isFolder } from '../tree.js';
-import type { Stage } from './build-directory.js';
+import type { BuildDirectory } from './build-directory.js';
 import { foldKeys, isInline, isRemote, type Kustomization, pluginFilesOf, readKustomization } from './kustomization.js';
 
 const HARMLESS_KIND = /^(ConfigMapGenerator|SecretGenerator|\w+Transformer)$/;
 const PLAIN_LIST_FIELDS = ['apiversion', 'kind', 'metadata', 'resources'];
 
 /** Stages a patch, or another file that is read in place. */
-export function stageSideFile(stage: Stage, owner: Kustomization, target: string): void {
-  if (isRemote(target)) stage.allowRemote('file', target, owner.place);
+export function copySideFile(directory: BuildDirectory, owner: Kustomization, target: string): void {
+  if (isRemote(target)) directory.allowRemote('file', target, owner.place);
   else if (isAbsolute(target)) throw new InputError(`${target} must be a relative path`, owner.place());
-  else stage.copy(owner, target, owner.place);
+  else directory.copy(owner, target, owner.place);
 }
 
 /** Stages the plugin configurations that an entry stands for, and gives their files. Only built-in ones pass. */
-export function stagePlugins(stage: Stage, owner: Kustomization, list: string, entry: string): string[] {
-  const configs = configsOf(stage, owner, entry, () => owner.place(list, entry), []);
+export function copyPlugins(directory: BuildDirectory, owner: Kustomization, list: string, entry: string): string[] {
+  const configs = configsOf(directory, owner, entry, () => owner.place(list, entry), []);
   for (const config of configs) {
     const kind = textOf(config.kind) ?? 'a plugin';
     if (config.apiVersion !== 'builtin' || !HARMLESS_KIND.test(kind) || 'items' in config) {
       throw new Unrenderable(`${kind} is a kustomize plugin, and plugins are never run`);
     }
     for (const key in config) {
-      for (const target of pluginFilesOf(foldKeys({ [key]: config[key] }))) stageSideFile(stage, owner, target);
+      for (const target of pluginFilesOf(foldKeys({ [key]: config[key] }))) copySideFile(directory, owner, target);
     }
   }
-  return configs.map((config) => stage.add(owner.folder, config));
+  return configs.map((config) => directory.add(owner.folder, config));
 }
 
-function configsOf(stage: Stage, owner: Kustomization, entry: string, place: () => Place, above: string[]): Fields[] {
-  const { job } = stage;
+function configsOf(
+  directory: BuildDirectory,
+  owner: Kustomization,
+  entry: string,
+  place: () => Place,
+  above: string[],
+): Fields[] {
+  const { task } = directory;
   if (isInline(entry)) return parseOrThrow(entry, place().file ?? '').map(({ value }) => fieldsOf(value));
   if (isRemote(entry)) throw new Unrenderable('a remote generator or transformer is never fetched');
-  const real = stage.find(owner, entry, place);
-  if (!isFolder(real)) return job.read(real).map(({ value }) => fieldsOf(value));
-  const inner = readKustomization(job.tree, real);
+  const real = directory.find(owner, entry, place);
+  if (!isFolder(real)) return task.read(real).map(({ value }) => fieldsOf(value));
+  const inner = readKustomization(task.tree, real);
   if (!inner) throw new InputError(`the folder ${entry} has no kustomization.yaml`, place());
   if (above.includes(real)) throw new InputError(`${entry} includes itself`, place());
-  job.used.add(real);
+  task.used.add(real);
   // A patch could turn a harmless configuration into one that fetches.
   if (Object.keys(inner.fields).some((key) => !PLAIN_LIST_FIELDS.includes(key))) {
     throw new Unrenderable(`${entry} changes the configuration of kustomize plugins`);
   }
   return textsOf(inner.fields.resources).flatMap((item) =>
-    configsOf(stage, inner, item, inner.place, [...above, real]),
+    configsOf(directory, inner, item, inner.place, [...above, real]),
   );
 }

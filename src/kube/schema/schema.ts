@@ -1,27 +1,27 @@
 export type Scalar = 'string' | 'integer' | 'boolean' | 'quantity' | 'intOrString';
 
 /** The type that the API server wants of a field. Fields that a shape does not name may hold anything. */
-export type Shape =
+export type Schema =
   | { is: Scalar | 'verbatim' }
-  | { is: 'list'; of: Shape }
-  | { is: 'map'; of: Shape; keepsNullKeys?: true }
-  | { is: 'object'; fields: ReadonlyMap<string, Shape>; required: readonly (readonly [string, Shape])[] };
+  | { is: 'list'; of: Schema }
+  | { is: 'map'; of: Schema; keepsNullKeys?: true }
+  | { is: 'object'; fields: ReadonlyMap<string, Schema>; required: readonly (readonly [string, Schema])[] };
 
-export type Fields = Readonly<Record<string, Shape>>;
+export type Fields = Readonly<Record<string, Schema>>;
 
-export const string: Shape = { is: 'string' };
-export const integer: Shape = { is: 'integer' };
-export const boolean: Shape = { is: 'boolean' };
-export const quantity: Shape = { is: 'quantity' };
-export const intOrString: Shape = { is: 'intOrString' };
+export const string: Schema = { is: 'string' };
+export const integer: Schema = { is: 'integer' };
+export const boolean: Schema = { is: 'boolean' };
+export const quantity: Schema = { is: 'quantity' };
+export const intOrString: Schema = { is: 'intOrString' };
 /** Anything, and its nulls stay. */
-export const verbatim: Shape = { is: 'verbatim' };
+export const verbatim: Schema = { is: 'verbatim' };
 
-export const list = (of: Shape): Shape => ({ is: 'list', of });
-export const map = (of: Shape): Shape => ({ is: 'map', of });
+export const list = (of: Schema): Schema => ({ is: 'list', of });
+export const map = (of: Schema): Schema => ({ is: 'map', of });
 
 /** A `required` field that is left out gets its type's empty value, as it does when the API server decodes it. */
-export function object(optional: Fields, required: Fields = {}): Shape {
+export function object(optional: Fields, required: Fields = {}): Schema {
   return {
     is: 'object',
     fields: new Map(Object.entries({ ...optional, ...required })),
@@ -30,8 +30,8 @@ export function object(optional: Fields, required: Fields = {}): Shape {
 }
 
 /** Fields of one shape, by their names with spaces between. */
-export function each(names: string, shape: Shape): Fields {
-  return Object.fromEntries(names.split(' ').map((name) => [name, shape]));
+export function each(names: string, schema: Schema): Fields {
+  return Object.fromEntries(names.split(' ').map((name) => [name, schema]));
 }
 
 export const strings = list(string);

@@ -87,7 +87,7 @@ function withPullSecrets(policy: Policy, before: Mutated, view: ClusterView): Mu
   for (const { registry, secret } of offers) {
     const isWanted = registries.some((host) => hostMatches(registry, host));
     if (!isWanted || imagePullSecrets.some(({ name }) => name === secret)) continue;
-    if (!view.peek('Secret', metadata.namespace ?? 'default', secret)) continue;
+    if (!view.getCached('Secret', metadata.namespace ?? 'default', secret)) continue;
     imagePullSecrets.push({ name: secret });
     done.push(`added pull Secret ${secret} for ${registry}`);
   }

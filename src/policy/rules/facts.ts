@@ -77,11 +77,11 @@ function claimFact({ name, storageClass, zones }: ClaimSummary, namespace: strin
 
 export function clusterFacts(subject: Subject, context: CheckContext): SourcesOf<typeof CLUSTER_FACTS> {
   const noNodes = (): never => unknown(context.view.gap('Node') ?? 'the cluster view has no Node');
-  const nodes = (): readonly NodeFact[] => context.eligibleNodes() ?? noNodes();
+  const nodes = (): readonly NodeFact[] => context.feasibleNodes() ?? noNodes();
   return {
     eligibleNodes: () => nodes().length,
     zones: () => [...new Set(nodes().map(zoneOf))].filter((zone) => zone !== undefined).sort(),
-    replicas: () => (subject.object.kind === 'DaemonSet' && !context.eligibleNodes() ? noNodes() : subject.replicas),
+    replicas: () => (subject.object.kind === 'DaemonSet' && !context.feasibleNodes() ? noNodes() : subject.replicas),
     fittingReplicas: () =>
       context.fittingReplicas() ?? unknown(context.view.gap('Node') ?? 'placement was not checked'),
     claims: () => context.claims().map((claim) => claimFact(claim, subject.object.namespace, context)),

@@ -41,7 +41,7 @@ export function ruleCheck(rule: Rule, podOf: (subject: Subject) => ResolvedPod, 
       const pod = podOf(subject);
       const facts = { ...clusterFacts(subject, context), ...podFacts(pod.pod.spec) };
       return targetsOf(rule, subject, pod).flatMap((target) =>
-        judgeTarget(rule, { ...target, facts: { ...facts, ...target.facts } }, subject, context),
+        evaluateTarget(rule, { ...target, facts: { ...facts, ...target.facts } }, subject, context),
       );
     },
   };
@@ -80,7 +80,7 @@ function targetsOf({ target = 'object' }: Rule, subject: Subject, resolved: Reso
   }));
 }
 
-function judgeTarget(rule: Rule, target: Target, subject: Subject, context: CheckContext): Observation[] {
+function evaluateTarget(rule: Rule, target: Target, subject: Subject, context: CheckContext): Observation[] {
   const read = new Set<string>();
   let violations: Violation[];
   try {

@@ -16,20 +16,20 @@ import { factOfItem, fieldSelectorOf } from './followed-kinds.js';
 
 // A longer list, such as a large cluster's Nodes, cannot be read for every denial. It is only counted.
 const LONGEST_LIST = 200;
-const NOTHING: Reading = { present: [], absent: [], isNews: false };
+const NOTHING: LiveRead = { present: [], absent: [], differsFromCache: false };
 
 /** What the API server says now, as corrections to the view. */
-export interface Reading {
+export interface LiveRead {
   present: readonly Fact[];
   absent: readonly ObjectRef[];
   /** It differs from what the view held. */
-  isNews: boolean;
+  differsFromCache: boolean;
 }
 
 /** The view's side of the evidence. */
 export function heldFor(view: ClusterView, { kind, namespace, name, labelSelector }: Evidence): Fact[] {
   if (name !== undefined) {
-    const fact = view.peek(kind, namespace, name);
+    const fact = view.getCached(kind, namespace, name);
     return fact ? [fact] : [];
   }
   if (!labelSelector) return view.list(kind, namespace || undefined);
@@ -55,7 +55,7 @@ export async function readEvidence(
   { kind, namespace, name, labelSelector }: Evidence,
   held: readonly Fact[],
   signal: AbortSignal,
-): Promise<Reading> {
+): Promise<LiveRead> {
   const resource = await discover(client, kind, { signal });
   if (!resource) return NOTHING;
   if (name !== undefined) {
@@ -74,15 +74,15 @@ export async function readEvidence(
   return compared(present, held);
 }
 
-function compared(present: readonly Fact[], held: readonly Fact[]): Reading {
+function compared(present: readonly Fact[], held: readonly Fact[]): LiveRead {
   const listed = new Map(present.map((fact) => [refKey(fact), fact]));
-  const isNews =
+  const differsFromCache =
     present.length !== held.length || held.some((fact) => !isDeepStrictEqual(fact, listed.get(refKey(fact))));
-  return { present, absent: held.filter((fact) => !listed.has(refKey(fact))), isNews };
+  return { present, absent: held.filter((fact) => !listed.has(refKey(fact))), differsFromCache };
 }
 
 /** Call it inside `view.trial`. */
-export function layReading(view: ClusterView, { present, absent }: Reading): void {
+export function applyLiveRead(view: ClusterView, { present, absent }: LiveRead): void {
   for (const ref of absent) view.remove(ref);
   for (const fact of present) view.put(fact);
 }

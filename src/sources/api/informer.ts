@@ -2,10 +2,10 @@ import type { Kind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { ApiClient } from './client.js';
 import { type KindOptions, kindsToRead, SECRETS_OFF } from './followed-kinds.js';
-import { type FollowerContext, KindFollower, TIMING, type Timing } from './reflector.js';
+import { Reflector, type ReflectorContext, TIMING, type Timing } from './reflector.js';
 
 export interface FollowOptions extends KindOptions {
-  log: FollowerContext['log'];
+  log: ReflectorContext['log'];
   timing?: Partial<Timing>;
 }
 
@@ -19,9 +19,9 @@ export interface KindStatus {
 }
 
 /** Keeps a view current with an API server. It never gives up: trouble shows as stale or hidden kinds. */
-export class ClusterFollower {
-  private readonly followers = new Map<Kind, KindFollower>();
-  private readonly context: FollowerContext;
+export class ClusterInformer {
+  private readonly reflectors = new Map<Kind, Reflector>();
+  private readonly context: ReflectorContext;
   private onSynced: (() => void) | undefined;
 
   constructor(
@@ -30,7 +30,7 @@ export class ClusterFollower {
     private readonly options: FollowOptions,
   ) {
     const onProgress = (): void => {
-      if (!this.onSynced || [...this.followers.values()].some((follower) => !follower.isSettled)) return;
+      if (!this.onSynced || [...this.reflectors.values()].some((reflector) => !reflector.isSettled)) return;
       this.onSynced();
       this.onSynced = undefined;
     };
@@ -49,15 +49,15 @@ export class ClusterFollower {
   /** Follows these too, as a changed policy may ask. */
   follow(customKinds: readonly Kind[]): void {
     for (const kind of kindsToRead({ ...this.options, customKinds })) {
-      if (this.followers.has(kind)) continue;
-      const follower = new KindFollower(kind, this.context);
-      this.followers.set(kind, follower);
-      void follower.run();
+      if (this.reflectors.has(kind)) continue;
+      const reflector = new Reflector(kind, this.context);
+      this.reflectors.set(kind, reflector);
+      void reflector.run();
     }
   }
 
   statuses(): KindStatus[] {
-    return [...this.followers.values()].map(({ kind, store, confirmedAt, isStale, isHidden, relists }) => ({
+    return [...this.reflectors.values()].map(({ kind, store, confirmedAt, isStale, isHidden, relists }) => ({
       kind,
       objects: store.size,
       ageSeconds: (performance.now() - confirmedAt) / 1000,
@@ -68,6 +68,6 @@ export class ClusterFollower {
   }
 
   stop(): void {
-    for (const follower of this.followers.values()) follower.stop();
+    for (const reflector of this.reflectors.values()) reflector.stop();
   }
 }

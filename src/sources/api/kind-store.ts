@@ -72,6 +72,10 @@ export class KindStore {
   }
 
   private held({ metadata }: KubeObject): Fact | undefined {
-    return this.view.peek(this.kind, this.namespaced ? metadata?.namespace || 'default' : '', metadata?.name ?? '');
+    return this.view.getCached(
+      this.kind,
+      this.namespaced ? metadata?.namespace || 'default' : '',
+      metadata?.name ?? '',
+    );
   }
 }

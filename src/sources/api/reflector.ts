@@ -35,7 +35,7 @@ const REFUSED_WATCHES_BEFORE_RELIST = 4;
 const LONGEST_RETRY_AFTER_MS = 30_000;
 const DISCOVERY_TIMEOUT_MS = 10_000;
 
-export interface FollowerContext {
+export interface ReflectorContext {
   client: ApiClient;
   view: ClusterView;
   log: Pick<Logger, 'info' | 'warn'>;
@@ -45,7 +45,7 @@ export interface FollowerContext {
 }
 
 /** Keeps one kind of the view current by list and watch, and marks it stale whenever it may be behind. */
-export class KindFollower {
+export class Reflector {
   /** It has been listed, or there is no point in waiting for that. */
   isSettled = false;
   isHidden = false;
@@ -62,7 +62,7 @@ export class KindFollower {
 
   constructor(
     readonly kind: Kind,
-    private readonly context: FollowerContext,
+    private readonly context: ReflectorContext,
   ) {
     this.store = new KindStore(context.view, kind);
   }

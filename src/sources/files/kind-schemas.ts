@@ -21,7 +21,7 @@ import {
   list,
   object,
   quantities,
-  type Shape,
+  type Schema,
   string,
   stringMap,
   strings,
@@ -52,7 +52,7 @@ const workload = (spec: Fields = {}): Fields => ({
 });
 
 // `key:` with no value makes a key under Helm and `kubectl create`, so it must not be called missing.
-const data: Shape = { is: 'map', of: string, keepsNullKeys: true };
+const data: Schema = { is: 'map', of: string, keepsNullKeys: true };
 const phase = object({ phase: string });
 
 const role: Fields = {
@@ -151,13 +151,13 @@ const FIELDS: Record<BuiltInKind | typeof NODE_POOL, Fields> = {
   },
 };
 
-const SHAPES = new Map(Object.entries(FIELDS).map(([kind, fields]) => [kind, object({ metadata, ...fields })]));
+const SCHEMAS = new Map(Object.entries(FIELDS).map(([kind, fields]) => [kind, object({ metadata, ...fields })]));
 const ANY_KIND = object({ metadata });
 // In Helm values and in patches, a null deletes something.
 const KINDS_WITH_VALUES = /^(HelmRelease|Kustomization)\.\w+\.toolkit\.fluxcd\.io$|^Application(Set)?\.argoproj\.io$/;
 const KIND_WITH_VALUES = object({ metadata, spec: verbatim });
 
 /** The types of the fields that podflight reads in an object of this kind. */
-export function shapeOf(kind: Kind): Shape {
-  return SHAPES.get(kind) ?? (KINDS_WITH_VALUES.test(kind) ? KIND_WITH_VALUES : ANY_KIND);
+export function schemaOf(kind: Kind): Schema {
+  return SCHEMAS.get(kind) ?? (KINDS_WITH_VALUES.test(kind) ? KIND_WITH_VALUES : ANY_KIND);
 }

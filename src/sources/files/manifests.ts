@@ -3,11 +3,11 @@ import type { KubeObject } from '../../kube/types.js';
 import { InputError } from '../../util/errors.js';
 import { isMap } from '../../util/json.js';
 import { type Location, type Document as ParsedDocument, parseDocuments } from './documents.js';
-import { shapeOf } from './kind-schemas.js';
+import { schemaOf } from './kind-schemas.js';
 import { fieldOf, type Path, pathOf } from './lines.js';
 import { decodeText, readText, withoutZeros } from './text.js';
-import { meantBy } from './typos.js';
-import { conform } from './validate.js';
+import { suggestKind } from './typos.js';
+import { validateFields } from './validate.js';
 
 export interface Manifest {
   /** Type-checked, and without nulls. */
@@ -108,7 +108,7 @@ function collect(value: unknown, at: Path, document: Document, read: ManifestFil
   } else if (kind === 'List') {
     if (items !== null && items !== undefined) fail('items must be a list', 'items');
   } else if (typeof apiVersion === 'string' && apiVersion !== '') {
-    const meant = isMap(value.metadata) && meantBy(apiVersion, kind);
+    const meant = isMap(value.metadata) && suggestKind(apiVersion, kind);
     if (meant) fail(`${apiVersion} has no kind ${kind}: did you mean ${meant}?`, 'kind');
     else collectObject(value as KubeObject, at, document, read);
   } else if (isBuiltIn(kind) && isMap(value.metadata)) fail(`the ${kind} has no apiVersion`);
@@ -116,20 +116,20 @@ function collect(value: unknown, at: Path, document: Document, read: ManifestFil
 
 function collectObject(object: KubeObject, at: Path, document: Document, read: ManifestFile): void {
   const kind = kindOf(object);
-  const misfits = conform(object, shapeOf(kind));
+  const fieldErrors = validateFields(object, schemaOf(kind));
   const locate = (field: string): Location => {
     const location = document.locate([...at, ...pathOf(field)]);
     return HOLDS_VALUES.test(kind) ? { ...location, excerpt: undefined } : location;
   };
   const name = object.metadata?.name || object.metadata?.generateName;
-  const wrong = misfits.filter(({ isVariable }) => !isVariable).slice(0, MOST_ERRORS_PER_OBJECT);
+  const wrong = fieldErrors.filter(({ isVariable }) => !isVariable).slice(0, MOST_ERRORS_PER_OBJECT);
   for (const { path, problem } of wrong) {
     const reason = `${object.kind}${name ? ` ${name}` : ''}: ${fieldOf(path)} ${problem}`;
     read.errors.push(new InputError(reason, document.locate([...at, ...path])));
   }
   if (wrong.length > 0) return;
   if (name) {
-    const unresolved = misfits.length > 0 ? misfits.map(({ path }) => fieldOf(path)) : undefined;
+    const unresolved = fieldErrors.length > 0 ? fieldErrors.map(({ path }) => fieldOf(path)) : undefined;
     read.manifests.push({ object, file: document.file, unresolved, locate });
   } else if (isBuiltIn(kind)) {
     // A nameless object of another kind is some tool's configuration, such as a kubeconfig.

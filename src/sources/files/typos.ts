@@ -5,7 +5,7 @@ import { similarName } from '../../util/similar-names.js';
 const OF_KUBERNETES_ITSELF = /^([a-z]+\/)?v\d\w*$/;
 
 /** The kind or apiVersion that was meant, where a built-in one is mistyped. Taken for another, it would go unchecked. */
-export function meantBy(apiVersion: string, kind: string): string | undefined {
+export function suggestKind(apiVersion: string, kind: string): string | undefined {
   if (isBuiltIn(kind)) {
     const current = BUILT_IN_KINDS[kind].apiVersion;
     if (kindOf({ apiVersion, kind }) === kind) return undefined;

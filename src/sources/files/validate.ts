@@ -1,10 +1,10 @@
 import { parseQuantity } from '../../kube/quantity.js';
-import type { Shape } from '../../kube/schema/schema.js';
+import type { Schema } from '../../kube/schema/schema.js';
 import { type Fields, isMap } from '../../util/json.js';
 import { holdsVariable } from '../../util/variables.js';
 import type { Path } from './lines.js';
 
-export interface Misfit {
+export interface FieldError {
   path: Path;
   /** Such as `must be a list, not a string`. It quotes no value but a quantity. */
   problem: string;
@@ -14,7 +14,7 @@ export interface Misfit {
 
 const LONGEST_QUOTED_QUANTITY = 40;
 
-const WANTED: Record<Shape['is'], string> = {
+const WANTED: Record<Schema['is'], string> = {
   string: 'a string',
   integer: 'a whole number',
   boolean: 'true or false',
@@ -26,7 +26,7 @@ const WANTED: Record<Shape['is'], string> = {
   verbatim: 'anything',
 };
 
-function fits(value: unknown, { is }: Shape): boolean {
+function fits(value: unknown, { is }: Schema): boolean {
   switch (is) {
     case 'string':
       return typeof value === 'string';
@@ -47,7 +47,7 @@ function fits(value: unknown, { is }: Shape): boolean {
   }
 }
 
-function emptyValue({ is }: Shape): unknown {
+function emptyValue({ is }: Schema): unknown {
   if (is === 'list') return [];
   if (is === 'map' || is === 'object') return {};
   return is === 'string' ? '' : is === 'boolean' ? false : 0;
@@ -58,7 +58,7 @@ function describeType(value: unknown): string {
   return `a ${typeof value}`;
 }
 
-function problemOf(value: unknown, { is }: Shape): string {
+function problemOf(value: unknown, { is }: Schema): string {
   const problem = `must be ${WANTED[is]}, not`;
   if (is === 'quantity' && typeof value === 'string') {
     return `${problem} ${JSON.stringify(value.slice(0, LONGEST_QUOTED_QUANTITY))}`;
@@ -81,40 +81,41 @@ function dropNulls(value: unknown): void {
 }
 
 /** Makes an object fit its shape, in place: nulls go, and so does each wrongly typed field, which is returned. */
-export function conform(root: Fields, rootShape: Shape): Misfit[] {
-  const misfits: Misfit[] = [];
+export function validateFields(root: Fields, rootSchema: Schema): FieldError[] {
+  const fieldErrors: FieldError[] = [];
   const path: (string | number)[] = [];
 
-  function accepts(step: string | number, value: unknown, shape: Shape): boolean {
+  function accepts(step: string | number, value: unknown, schema: Schema): boolean {
     path.push(step);
-    const isFit = fits(value, shape);
-    if (!isFit) misfits.push({ path: [...path], problem: problemOf(value, shape), isVariable: holdsVariable(value) });
-    else if (shape.is === 'list') conformList(value as unknown[], shape.of);
-    else if (shape.is === 'map' || shape.is === 'object') conformMap(value as Fields, shape);
+    const isFit = fits(value, schema);
+    if (!isFit)
+      fieldErrors.push({ path: [...path], problem: problemOf(value, schema), isVariable: holdsVariable(value) });
+    else if (schema.is === 'list') validateList(value as unknown[], schema.of);
+    else if (schema.is === 'map' || schema.is === 'object') validateMap(value as Fields, schema);
     path.pop();
     return isFit;
   }
 
   // Items keep their positions, which findings name.
-  function conformList(items: unknown[], shape: Shape): void {
+  function validateList(items: unknown[], schema: Schema): void {
     for (let index = 0; index < items.length; index++) {
-      if (items[index] !== null && accepts(index, items[index], shape)) continue;
-      items[index] = emptyValue(shape);
-      accepts(index, items[index], shape);
+      if (items[index] !== null && accepts(index, items[index], schema)) continue;
+      items[index] = emptyValue(schema);
+      accepts(index, items[index], schema);
     }
   }
 
-  function conformMap(fields: Fields, shape: Shape): void {
+  function validateMap(fields: Fields, schema: Schema): void {
     for (const key in fields) {
       const value = fields[key];
-      const wanted = shape.is === 'object' ? shape.fields.get(key) : shape.is === 'map' ? shape.of : undefined;
-      if (value === null && shape.is === 'map' && shape.keepsNullKeys) fields[key] = '';
+      const wanted = schema.is === 'object' ? schema.fields.get(key) : schema.is === 'map' ? schema.of : undefined;
+      if (value === null && schema.is === 'map' && schema.keepsNullKeys) fields[key] = '';
       else if (value === null || (wanted && !accepts(key, value, wanted))) delete fields[key];
       else if (!wanted) dropNulls(value);
     }
-    if (shape.is === 'object') for (const [key, wanted] of shape.required) fields[key] ??= emptyValue(wanted);
+    if (schema.is === 'object') for (const [key, wanted] of schema.required) fields[key] ??= emptyValue(wanted);
   }
 
-  conformMap(root, rootShape);
-  return misfits;
+  validateMap(root, rootSchema);
+  return fieldErrors;
 }

@@ -64,10 +64,10 @@ function kindProblems(policy: PolicyDocument): Problem[] {
     (policy[section] ?? []).flatMap(({ match }, index) =>
       (match.kinds ?? []).flatMap((kind, at) => {
         const meant = builtIn.includes(kind) ? undefined : similarName(kind, builtIn);
-        const isSlip =
+        const isTypo =
           /^[a-z]|\./.test(kind) || (meant && kind.toLowerCase().replace(/s$/, '') === meant.toLowerCase());
         const problem = `(${kind}) must be a kind as a manifest writes it${meant ? `; did you mean ${meant}?` : ''}`;
-        return isSlip ? [{ path: [section, index, 'match', 'kinds', at], problem }] : [];
+        return isTypo ? [{ path: [section, index, 'match', 'kinds', at], problem }] : [];
       }),
     ),
   );

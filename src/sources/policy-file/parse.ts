@@ -4,7 +4,7 @@ import type { RegistryTrust } from '../../checks/images/registry-trust.js';
 import type { PolicyDocument } from '../../policy/document.js';
 import { compilePolicy } from '../../policy/policy.js';
 import { displayName } from '../files/text.js';
-import { createGatekeeper, type ProbeGuard } from '../registry/guard.js';
+import { createEgressGuard, type ProbeGuard } from '../registry/guard.js';
 import { loadTrust, type TrustSetting } from '../registry/trust-settings.js';
 import { normalisePolicy, soleDocument } from './document.js';
 import type { LoadedPolicy } from './load.js';
@@ -29,7 +29,7 @@ export async function parsePolicy(text: string, path: string): Promise<LoadedPol
   const policy: PolicyDocument = { ...written, facts: { ...facts, registries: facts?.registries && trust } };
   rejectProblems(document, [
     ...meaningProblems(policy),
-    ...problemsThrownBy(['probes'], () => createGatekeeper(probes)),
+    ...problemsThrownBy(['probes'], () => createEgressGuard(probes)),
     ...(facts?.registries ?? []).flatMap((setting, index) =>
       problemsThrownBy(['facts', 'registries', index], () => trust.push(...loadTrust([setting], dirname(path)))),
     ),

@@ -1,8 +1,8 @@
 import type { PatchOperation, RuleDocument } from '../../policy/document.js';
 import { pathIn } from '../../policy/rules/violations.js';
-import { shapeOf } from '../files/kind-schemas.js';
+import { schemaOf } from '../files/kind-schemas.js';
 import { fieldOf } from '../files/lines.js';
-import { conform } from '../files/validate.js';
+import { validateFields } from '../files/validate.js';
 import type { Problem } from './problems.js';
 
 const PATCHABLE = /^\/(spec\/|metadata\/(labels|annotations)(\/|$))/;
@@ -16,8 +16,8 @@ function typeProblem(pointer: string, value: unknown): string | undefined {
     (child: unknown, step, index) => (/^(\d+|-)$/.test(step) && !isLabel(index) ? [child] : { [step]: child }),
     structuredClone(value),
   );
-  const [misfit] = conform(pod as Record<string, unknown>, shapeOf('Pod'));
-  return misfit && `does not fit a Pod: ${fieldOf(misfit.path)} ${misfit.problem}`;
+  const [fieldError] = validateFields(pod as Record<string, unknown>, schemaOf('Pod'));
+  return fieldError && `does not fit a Pod: ${fieldOf(fieldError.path)} ${fieldError.problem}`;
 }
 
 function operationProblem({ op, path, from, value }: PatchOperation, isContainer: boolean): string | undefined {

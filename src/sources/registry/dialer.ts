@@ -4,7 +4,7 @@ import { connect as connectTcp, isIP, type Socket } from 'node:net';
 import { connect as connectTls, type SecureContext } from 'node:tls';
 import { certificateFault } from './certificate.js';
 import { codeOf, ProbeFailure, TlsFailure, Unreachable } from './failure.js';
-import type { Destination, Gatekeeper } from './guard.js';
+import type { Destination, EgressGuard } from './guard.js';
 import { type Environment, proxyFor, tunnel, withoutBrackets } from './proxy.js';
 
 /** The IP addresses of a name. */
@@ -12,7 +12,7 @@ export type Resolver = (host: string) => Promise<readonly string[]>;
 
 export interface Network {
   resolve: Resolver;
-  refusal: Gatekeeper;
+  refusal: EgressGuard;
   env: Environment;
 }
 

@@ -20,7 +20,7 @@ export interface Destination {
 }
 
 /** Says why a destination must not be contacted, if it must not. */
-export type Gatekeeper = (destination: Destination) => string | undefined;
+export type EgressGuard = (destination: Destination) => string | undefined;
 
 export const DOCKER_HUB_API = 'registry-1.docker.io';
 
@@ -75,7 +75,7 @@ export class HostList {
 }
 
 /** The guard's decision. It is asked before and after name resolution, for every connection. */
-export function createGatekeeper(guard: ProbeGuard = {}): Gatekeeper {
+export function createEgressGuard(guard: ProbeGuard = {}): EgressGuard {
   const denied = new HostList(guard.deny ?? []);
   const allowed = new HostList(guard.allow ?? []);
   const loopback = new HostList(guard.allowLoopback ? [] : LOOPBACK);

@@ -6,7 +6,7 @@ import { describePlatform } from '../../kube/image-platform.js';
 import type { KubeObject } from '../../kube/types.js';
 import { accessKey, RegistryClient } from './client.js';
 import { type Resolver, systemResolver } from './dialer.js';
-import { createGatekeeper, type ProbeGuard } from './guard.js';
+import { createEgressGuard, type ProbeGuard } from './guard.js';
 import type { Environment } from './proxy.js';
 
 /** Reads one Secret or ConfigMap whole, from wherever the door has it. Undefined if it is absent or out of reach. */
@@ -90,7 +90,7 @@ class CachingProber implements Prober {
 
   constructor(private readonly options: ProberOptions) {
     const { guard, resolve = systemResolver, env = process.env, now = () => performance.now() } = options;
-    this.client = new RegistryClient({ resolve, env, refusal: createGatekeeper(guard) }, now);
+    this.client = new RegistryClient({ resolve, env, refusal: createEgressGuard(guard) }, now);
     this.answers = new LRUCache({ max: REMEMBERED_ANSWERS, ttlResolution: 0, perf: { now } });
   }
 

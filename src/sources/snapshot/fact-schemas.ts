@@ -19,7 +19,7 @@ import {
   object,
   quantities,
   quantity,
-  type Shape,
+  type Schema,
   string,
   stringMap,
   strings,
@@ -27,7 +27,7 @@ import {
 
 const marks = each('labels annotations', stringMap);
 
-function fact(optional: Fields = {}, required: Fields = {}): Shape {
+function fact(optional: Fields = {}, required: Fields = {}): Schema {
   const controller = object({ uid: string }, each('kind name', string));
   return object(
     { ...each('uid createdAt', string), controller, deleting: boolean, ...optional },
@@ -66,7 +66,7 @@ const binding = fact(
 );
 const limit = object(each('min max default defaultRequest maxLimitRequestRatio', quantities), { type: string });
 
-const SHAPES: Record<BuiltInKind | typeof NODE_POOL, Shape> = {
+const SCHEMAS: Record<BuiltInKind | typeof NODE_POOL, Schema> = {
   Namespace: fact(),
   Node: fact(
     { allocatable: quantities, images: strings, ...each('os architecture runtime kubeletVersion', string) },
@@ -113,6 +113,6 @@ const SHAPES: Record<BuiltInKind | typeof NODE_POOL, Shape> = {
 const CUSTOM = fact({ secretNames: strings });
 
 /** The types that checks rely on in a fact of this kind. */
-export function factShapeOf(kind: string): Shape {
-  return Object.hasOwn(SHAPES, kind) ? SHAPES[kind as BuiltInKind] : CUSTOM;
+export function factSchemaOf(kind: string): Schema {
+  return Object.hasOwn(SCHEMAS, kind) ? SCHEMAS[kind as BuiltInKind] : CUSTOM;
 }

@@ -11,8 +11,8 @@ import { InputError } from '../../util/errors.js';
 import { isMap } from '../../util/json.js';
 import { counted } from '../../util/phrases.js';
 import { fieldOf } from '../files/lines.js';
-import { conform } from '../files/validate.js';
-import { factShapeOf } from './fact-schemas.js';
+import { validateFields } from '../files/validate.js';
+import { factSchemaOf } from './fact-schemas.js';
 import { SNAPSHOT_KIND, SNAPSHOT_VERSION, type SnapshotHeader } from './format.js';
 import { upgradeSnapshot } from './upgrade.js';
 
@@ -93,11 +93,11 @@ function factDamage(facts: unknown): string | undefined {
   if (!Array.isArray(facts)) return 'facts must be a list';
   for (const [index, fact] of facts.entries()) {
     if (!isMap(fact) || !isString(fact.kind)) return `facts[${index}] must be a map with a kind`;
-    const shape = factShapeOf(fact.kind);
-    const lacking = shape.is === 'object' && shape.required.find(([key]) => (fact[key] ?? null) === null);
+    const schema = factSchemaOf(fact.kind);
+    const lacking = schema.is === 'object' && schema.required.find(([key]) => (fact[key] ?? null) === null);
     if (lacking) return `facts[${index}] has no ${lacking[0]}`;
-    const [misfit] = conform(fact, shape);
-    if (misfit) return `${fieldOf(['facts', index, ...misfit.path])} ${misfit.problem}`;
+    const [fieldError] = validateFields(fact, schema);
+    if (fieldError) return `${fieldOf(['facts', index, ...fieldError.path])} ${fieldError.problem}`;
   }
   return undefined;
 }

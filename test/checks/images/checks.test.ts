@@ -13,7 +13,7 @@ const DENIED = { outcome: 'denied' };
 const untrusted = (problem) => ({ outcome: 'untrusted', problem });
 
 /** Judges with a registry that gives `facts`, and finds the image once verification is skipped. */
-function judge(facts, { apply = pod('web'), cluster = [], nodes = [node('a')], declared, complete } = {}) {
+function evaluate(facts, { apply = pod('web'), cluster = [], nodes = [node('a')], declared, complete } = {}) {
   const queries = [];
   const images = (query) => {
     queries.push(query);
@@ -21,7 +21,7 @@ function judge(facts, { apply = pod('web'), cluster = [], nodes = [node('a')], d
   };
   return { ...judged(apply, [nodes, cluster], { images, declared, complete }), queries };
 }
-const found = (...args) => verdicts(judge(...args));
+const found = (...args) => verdicts(evaluate(...args));
 
 const withStatus = (base, status) => ({ ...base, status: { ...base.status, ...status } });
 const pulled = (image, spec = {}, metadata = {}) =>
@@ -65,7 +65,7 @@ describe('untrusted-registry', () => {
 
   test('is reported once for a registry, at its first image', () => {
     const apply = deployment('web', { initContainers: [container({ name: 'init', image: 'registry.test/init:1' })] });
-    const { findings } = judge(untrusted('expired'), { apply });
+    const { findings } = evaluate(untrusted('expired'), { apply });
     expect(findings.map(({ field }) => field)).toEqual(['spec.template.spec.initContainers[0].image']);
   });
 });
@@ -87,14 +87,18 @@ describe('image-not-found', () => {
   });
 
   test("counts a DaemonSet's stuck pods", () => {
-    const { findings } = judge(MISSING, { declared, apply: daemonSet('web'), nodes: [holding('a', IMAGE), node('b')] });
+    const { findings } = evaluate(MISSING, {
+      declared,
+      apply: daemonSet('web'),
+      nodes: [holding('a', IMAGE), node('b')],
+    });
     expect(findings).toMatchObject([{ certainty: 'certain', pods: { stuck: 1, wanted: 2 } }]);
   });
 
   test('covers an image volume only if it is mounted', () => {
     const volumes = [{ name: 'model', image: { reference: 'registry.test/model:1' } }];
     const fields = (volumeMounts) =>
-      judge(MISSING, { apply: pod('web', { volumes, container: { volumeMounts } }) }).findings.map(
+      evaluate(MISSING, { apply: pod('web', { volumes, container: { volumeMounts } }) }).findings.map(
         ({ field }) => field,
       );
     expect(fields([{ name: 'model' }])).toContain('spec.volumes[0].image.reference');
@@ -102,18 +106,18 @@ describe('image-not-found', () => {
   });
 
   test.each([undefined, { outcome: 'unavailable', reason: 'it answered 429' }])('%j is not checked', (facts) => {
-    const { findings, notChecked } = judge(facts, { declared });
+    const { findings, notChecked } = evaluate(facts, { declared });
     expect([findings, notChecked.map(({ check }) => check)]).toEqual([[], ['image-not-found']]);
   });
 
   test.each(['auto', 'localhost:5000/app', '127.0.0.1:32000/app', '${IMAGE}'])('%s is not probed', (image) => {
-    const { findings, queries } = judge(MISSING, { apply: deployment('web', { container: { image } }) });
+    const { findings, queries } = evaluate(MISSING, { apply: deployment('web', { container: { image } }) });
     expect([findings, queries]).toEqual([[], []]);
   });
 
   test('a short name is not probed for CRI-O', () => {
     const nodes = withStatus(node('a'), { nodeInfo: { containerRuntimeVersion: 'cri-o://1.34' } });
-    expect(judge(MISSING, { nodes, apply: pod('web', { container: { image: 'app:1' } }) }).queries).toEqual([]);
+    expect(evaluate(MISSING, { nodes, apply: pod('web', { container: { image: 'app:1' } }) }).queries).toEqual([]);
   });
 });
 
@@ -131,14 +135,14 @@ describe('image-pull-denied', () => {
     ['other-port', 'a port that the image does not have'],
     ['unread', 'login does not exist'],
   ])('says that the Secret is %s', (problem, words) => {
-    const own = judge(noting(problem), { apply }).findings.find(({ check }) => check === 'image-pull-denied');
+    const own = evaluate(noting(problem), { apply }).findings.find(({ check }) => check === 'image-pull-denied');
     expect(own.message).toContain(words);
   });
 
   test("uses the ServiceAccount's Secrets only if the pod lists none", () => {
     const cluster = object('v1', 'ServiceAccount', 'default', { imagePullSecrets: [{ name: 'shared' }] });
-    expect(judge(FOUND, { cluster }).queries[0].pullSecrets.names).toEqual(['shared']);
-    expect(judge(FOUND, { cluster, apply }).queries[0].pullSecrets.names).toEqual(['login']);
+    expect(evaluate(FOUND, { cluster }).queries[0].pullSecrets.names).toEqual(['shared']);
+    expect(evaluate(FOUND, { cluster, apply }).queries[0].pullSecrets.names).toEqual(['login']);
   });
 
   test.each([
@@ -153,7 +157,7 @@ describe('image-pull-denied', () => {
     ['a pod without Secrets has pulled from it', DENIED, { cluster: pulled('registry.test/app:0') }],
     ['it is a cloud registry', DENIED, { apply: pod('web', { container: { image: 'x.azurecr.io/app:1' } }) }],
   ])('is not checked if %s', (_, facts, setting) => {
-    const { findings, notChecked } = judge(facts, setting);
+    const { findings, notChecked } = evaluate(facts, setting);
     expect(findings).toEqual([]);
     expect(notChecked.map(({ check }) => check)).toContain('image-pull-denied');
   });
@@ -183,7 +187,7 @@ describe('image-platform-mismatch', () => {
   });
 
   test('asks for the manifest only when it can matter', () => {
-    const asks = (setting) => judge(FOUND, setting).queries.some(({ detail }) => detail);
+    const asks = (setting) => evaluate(FOUND, setting).queries.some(({ detail }) => detail);
     expect([asks({}), asks({ nodes: [] }), asks({ cluster: pulled(IMAGE) })]).toEqual([true, false, false]);
   });
 });
@@ -236,7 +240,7 @@ describe('run-as-non-root', () => {
     ['nonroot:nonroot', 'names its user (nonroot)'],
     ['1000:root', undefined],
   ])("the image's user is %j", (user, words) => {
-    const { findings } = judge({ ...FOUND, user }, { apply: pod('web', NON_ROOT), declared: DECLARED });
+    const { findings } = evaluate({ ...FOUND, user }, { apply: pod('web', NON_ROOT), declared: DECLARED });
     expect(findings).toMatchObject(words ? [{ certainty: 'certain', message: expect.stringContaining(words) }] : []);
   });
 

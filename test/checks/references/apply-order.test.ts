@@ -138,9 +138,9 @@ it.each([helm('test'), helm('pre-delete'), helm('post-rollback'), argo({ hook: '
   'the hook %j does not run at install',
   (metadata) => {
     expect(verdictsOf([migrate(metadata), db()])).toEqual([]);
-    const judgement = judged(migrate(metadata));
-    expect(verdicts(judgement)).toEqual([]);
-    expect(reasonsOf('missing-secret', judgement)).toEqual([expect.stringContaining('does not run at install')]);
+    const evaluation = judged(migrate(metadata));
+    expect(verdicts(evaluation)).toEqual([]);
+    expect(reasonsOf('missing-secret', evaluation)).toEqual([expect.stringContaining('does not run at install')]);
   },
 );
 

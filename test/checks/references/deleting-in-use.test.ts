@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { judge } from '../../../src/engine/evaluate.js';
+import { evaluate } from '../../../src/engine/evaluate.js';
 import { changeOf, verdicts, viewOf } from '../../support/cluster.js';
 import { deployment, job, object, ownedBy, replicaSet, runningPod } from '../../support/objects.js';
 import {
@@ -72,9 +72,9 @@ describe('deleting', () => {
   it('is not checked on a stale view', () => {
     const view = viewOf([secret('db'), web(needing('db'))]);
     view.coverage.markStale('Deployment', 'the watch broke');
-    const judgement = judge(changeOf([], secret('db')), view);
-    expect(verdicts(judgement)).toEqual([]);
-    expect(reasonsOf('deleting-in-use', judgement)).toEqual([expect.stringContaining('the watch broke')]);
+    const evaluation = evaluate(changeOf([], secret('db')), view);
+    expect(verdicts(evaluation)).toEqual([]);
+    expect(reasonsOf('deleting-in-use', evaluation)).toEqual([expect.stringContaining('the watch broke')]);
   });
 });
 

@@ -1,7 +1,7 @@
 import { expect, it, vi } from 'vitest';
 import { REFERENCE_CHECKS } from '../../../src/checks/references/list.js';
 import { STARTUP_CHECKS } from '../../../src/checks/startup/list.js';
-import { judge } from '../../../src/engine/evaluate.js';
+import { evaluate } from '../../../src/engine/evaluate.js';
 import { warmIndexes } from '../../../src/engine/warm.js';
 import { changeOf, factsOf, viewOf } from '../../support/cluster.js';
 import { container, deployment, job, runningPod } from '../../support/objects.js';
@@ -61,7 +61,7 @@ function watched(change, prepare = (_view) => {}) {
     run: (subject, context) => watching((check) => check.run?.(subject, afresh(context))),
     runOnChange: (context) => watching((check) => check.runOnChange?.(afresh(context))),
   };
-  judge(change, view, { rules: [watcher] });
+  evaluate(change, view, { rules: [watcher] });
   return seen;
 }
 

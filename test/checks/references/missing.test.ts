@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { judge } from '../../../src/engine/evaluate.js';
+import { evaluate } from '../../../src/engine/evaluate.js';
 import { changeOf, judged, verdicts, viewOf } from '../../support/cluster.js';
 import { container, daemonSet, deployment, job, object, pod, replicaSet, statefulSet } from '../../support/objects.js';
 import {
@@ -144,22 +144,22 @@ describe('what cannot be seen is not checked', () => {
   it.each([
     ['a hidden kind', (view) => view.coverage.hide('Secret', 'RBAC hides it'), 'RBAC hides it'],
     ['a stale kind', (view) => view.coverage.markStale('Secret', 'the watch broke'), 'the watch broke'],
-    ['a chart that was not rendered', (view) => view.doubt({ reason: 'a HelmRelease' }), 'a HelmRelease'],
+    ['a chart that was not rendered', (view) => view.addUnreadInput({ reason: 'a HelmRelease' }), 'a HelmRelease'],
   ])('%s', (_, blind, reason) => {
     const view = viewOf([]);
     blind(view);
-    const judgement = judge(changeOf([web(reading('db-credential')), secret('unrelated')]), view);
-    expect(verdicts(judgement)).toEqual([]);
-    expect(reasonsOf('missing-secret', judgement)).toEqual([expect.stringContaining(reason)]);
+    const evaluation = evaluate(changeOf([web(reading('db-credential')), secret('unrelated')]), view);
+    expect(verdicts(evaluation)).toEqual([]);
+    expect(reasonsOf('missing-secret', evaluation)).toEqual([expect.stringContaining(reason)]);
   });
 
   it.each([
     ['missing-secret', reading('${DB}')],
     ['missing-key', reading('db', '${KEY}')],
   ])('an unresolved variable, by %s', (check, spec) => {
-    const judgement = judged(web(spec), secret('db'));
-    expect(verdicts(judgement)).toEqual([]);
-    expect(reasonsOf(check, judgement)).toEqual([expect.stringContaining('unresolved variable')]);
+    const evaluation = judged(web(spec), secret('db'));
+    expect(verdicts(evaluation)).toEqual([]);
+    expect(reasonsOf(check, evaluation)).toEqual([expect.stringContaining('unresolved variable')]);
   });
 });
 
@@ -167,9 +167,9 @@ describe('without a cluster', () => {
   const alone = (...change) => judged(change, [], { complete: false });
 
   it('an absent reference is not checked', () => {
-    const judgement = alone(web(reading('db')), secret('unrelated'));
-    expect(verdicts(judgement)).toEqual([]);
-    expect(reasonsOf('missing-secret', judgement)).toEqual([expect.stringContaining('no cluster view')]);
+    const evaluation = alone(web(reading('db')), secret('unrelated'));
+    expect(verdicts(evaluation)).toEqual([]);
+    expect(reasonsOf('missing-secret', evaluation)).toEqual([expect.stringContaining('no cluster view')]);
   });
 
   it.each([

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { BUILT_IN_PRODUCERS } from '../../../src/checks/references/producers.js';
 import { FOLLOWED_CUSTOM_KINDS } from '../../../src/cluster/kinds.js';
-import { judge } from '../../../src/engine/evaluate.js';
+import { evaluate } from '../../../src/engine/evaluate.js';
 import { changeOf, judged, verdicts, viewOf } from '../../support/cluster.js';
 import { deployment, object } from '../../support/objects.js';
 import {
@@ -74,9 +74,9 @@ describe('producers whose keys are unknown', () => {
     ['an empty Secret', secret('db', [])],
     ['a mirror', secret('db', ['old'], { annotations: { [`${REFLECTOR}/reflects`]: 'vault/db' } })],
   ])('%s is filled later', (_, filled) => {
-    const judgement = judged([web(reading('db')), filled]);
-    expect(verdicts(judgement)).toEqual([]);
-    expect(reasonsOf('missing-key', judgement)).toEqual([expect.stringContaining('filled in later')]);
+    const evaluation = judged([web(reading('db')), filled]);
+    expect(verdicts(evaluation)).toEqual([]);
+    expect(reasonsOf('missing-key', evaluation)).toEqual([expect.stringContaining('filled in later')]);
   });
 });
 
@@ -161,7 +161,7 @@ describe('a policy', () => {
 it('a producer kind that RBAC hides leaves the finding possible', () => {
   const view = viewOf([]);
   view.coverage.hide('Certificate.cert-manager.io', 'RBAC hides it');
-  expect(verdicts(judge(changeOf(web(needing('db'))), view))).toEqual(['possible missing-secret']);
+  expect(verdicts(evaluate(changeOf(web(needing('db'))), view))).toEqual(['possible missing-secret']);
 });
 
 it('a live view follows the kind of every built-in producer', () => {

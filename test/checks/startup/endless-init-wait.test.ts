@@ -151,9 +151,9 @@ describe('a Service that is absent', () => {
   });
 
   it('is not checked without a cluster, unless the change has a near miss', () => {
-    const judgement = judged(web('nc -z db 5432'), [], { complete: false });
-    expect(verdicts(judgement)).toEqual([]);
-    expect(reasonsOf('endless-init-wait', judgement)).toHaveLength(1);
+    const evaluation = judged(web('nc -z db 5432'), [], { complete: false });
+    expect(verdicts(evaluation)).toEqual([]);
+    expect(reasonsOf('endless-init-wait', evaluation)).toHaveLength(1);
     expect(verdictsOf([web('nc -z postgres 1'), service('postgresql')], [], { complete: false })).toEqual(POSSIBLE);
     expect(verdictsOf([web('nc -z api 1'), service('app')], [], { complete: false })).toEqual([]);
   });

@@ -185,7 +185,7 @@ describe('a kustomization from anyone', () => {
     const server = await serveFiles(folderWith({}));
     const { gaps, problems, changes } = await read(withBase(fieldsWith(`${server.url}/a/b.yaml`)));
     expect(server.requests).toEqual([]);
-    expect([gaps.length, changes[0].doubts.length, problems]).toEqual([1, 1, []]);
+    expect([gaps.length, changes[0].unreadInputs.length, problems]).toEqual([1, 1, []]);
   });
 
   it('is checked without its remote resource, and with it on request', async () => {

@@ -112,9 +112,9 @@ describe('a Deployment', () => {
     const { web, cluster } = deployed(port(), 1);
     const [stored, ...rest] = cluster[1];
     const stuck = [cluster[0], { ...updated(web), metadata: stored.metadata }, rest];
-    const judgement = judged(web, stuck);
-    expect(judgement.findings).toEqual([]);
-    expect(judgement.workloads[0].isRollback).toBe(true);
+    const evaluation = judged(web, stuck);
+    expect(evaluation.findings).toEqual([]);
+    expect(evaluation.workloads[0].isRollback).toBe(true);
   });
 
   it('finds its pods in a view without ReplicaSets', () => {

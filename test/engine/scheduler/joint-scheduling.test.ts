@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { judge } from '../../../src/engine/evaluate.js';
+import { evaluate } from '../../../src/engine/evaluate.js';
 import { changeOf, judged, viewOf } from '../../support/cluster.js';
 import { daemonSet, deployment, node, object, pod, statefulSet } from '../../support/objects.js';
 import {
@@ -88,10 +88,10 @@ describe('judge', () => {
     const contents = () => new Set(view.kinds().flatMap((kind) => view.list(kind)));
     const before = contents();
     const change = changeOf([updated(web), daemonSet('edge', port())]);
-    const first = judge(change, view).findings;
+    const first = evaluate(change, view).findings;
     expect(first).not.toEqual([]);
     expect(contents()).toEqual(before);
-    expect(judge(change, view).findings).toEqual(first);
+    expect(evaluate(change, view).findings).toEqual(first);
   });
 
   it('contains a check that throws', () => {
@@ -99,7 +99,7 @@ describe('judge', () => {
       throw new Error('oops');
     };
     const apply = changeOf(pod('web', asking({ cpu: '5' })));
-    const { findings, notChecked } = judge(apply, viewOf(node('n1')), { rules: [{ id: 'faulty', run }] });
+    const { findings, notChecked } = evaluate(apply, viewOf(node('n1')), { rules: [{ id: 'faulty', run }] });
     expect(findings.map(({ check }) => check)).toEqual(['insufficient-resources']);
     expect(notChecked).toContainEqual(
       expect.objectContaining({ check: 'faulty', failed: true, reason: 'internal error: oops' }),
@@ -109,7 +109,7 @@ describe('judge', () => {
   it.each(['Node', 'Pod'])('finds no placement fault while %s is stale', (kind) => {
     const view = viewOf(node('n1'));
     view.coverage.markStale(kind, 'the watch is down');
-    const { findings, notChecked } = judge(changeOf(pod('web', asking({ cpu: '5' }))), view);
+    const { findings, notChecked } = evaluate(changeOf(pod('web', asking({ cpu: '5' }))), view);
     expect(findings).toEqual([]);
     expect(notChecked).toContainEqual(expect.objectContaining({ check: 'placement', reason: 'the watch is down' }));
   });

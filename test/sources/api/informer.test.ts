@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ClusterView } from '../../../src/cluster/view.js';
-import { ClusterFollower } from '../../../src/sources/api/informer.js';
+import { ClusterInformer } from '../../../src/sources/api/informer.js';
 import { answering, reply, startApiServer } from '../../support/api-server.js';
 import { object, pod } from '../../support/objects.js';
 
@@ -26,15 +26,15 @@ const soon = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
 function follow(api, { timing, afterTest = onTestFinished, ...options } = {}) {
   const view = new ClusterView();
   const log = { info: vi.fn(), warn: vi.fn() };
-  const follower = new ClusterFollower(api.client, view, { log, timing: { ...QUICK, ...timing }, ...options });
-  afterTest(() => follower.stop());
+  const informer = new ClusterInformer(api.client, view, { log, timing: { ...QUICK, ...timing }, ...options });
+  afterTest(() => informer.stop());
   return {
     view,
     log,
-    follower,
-    synced: follower.start(),
+    informer,
+    synced: informer.start(),
     stateOf: (kind, name) => view.get(kind, 'shop', name).state,
-    statusOf: (kind) => follower.statuses().find((status) => status.kind === kind),
+    statusOf: (kind) => informer.statuses().find((status) => status.kind === kind),
   };
 }
 
@@ -58,7 +58,7 @@ test('lists page by page, and then follows additions, changes and deletions', as
   api.delete([pod('b'), pod('c')]);
   await soon(() => expect(stateOf('Pod', 'c')).toBe('absent'));
   expect(stateOf('Pod', 'f')).toBe('present');
-  expect(view.peek('Pod', 'shop', 'a').labels).toEqual({ app: 'changed' });
+  expect(view.getCached('Pod', 'shop', 'a').labels).toEqual({ app: 'changed' });
   expect(statusOf('Pod')).toMatchObject({ objects: 4, relists: 0, isStale: false });
 });
 
@@ -122,7 +122,7 @@ test('relists in place on a 410, even if the list fails part-way', async () => {
   const { api, view, stateOf, statusOf } = await following(
     ['same', 'changed', 'gone', 'last'].map((name) => pod(name)),
   );
-  const same = view.peek('Pod', 'shop', 'same');
+  const same = view.getCached('Pod', 'shop', 'same');
   let failures = 0;
   api.fault = (call, response) => {
     const fails = call.plural === 'pods' && call.query.continue && failures++ < 2;
@@ -136,8 +136,8 @@ test('relists in place on a 410, even if the list fails part-way', async () => {
   api.compact();
   api.cutWatches();
   await soon(() => expect(stateOf('Pod', 'gone')).toBe('absent'));
-  expect(view.peek('Pod', 'shop', 'same')).toBe(same);
-  expect(view.peek('Pod', 'shop', 'changed').labels.app).toBe('changed twice');
+  expect(view.getCached('Pod', 'shop', 'same')).toBe(same);
+  expect(view.getCached('Pod', 'shop', 'changed').labels.app).toBe('changed twice');
   expect(statusOf('Pod')).toMatchObject({ objects: 3, relists: 1 });
 });
 
@@ -203,10 +203,10 @@ test('picks up a custom kind when it is installed, and empties it when it is rem
 });
 
 test('follows a kind that is asked for later', async () => {
-  const { api, follower, stateOf } = await following([]);
+  const { api, informer, stateOf } = await following([]);
   api.install({ kind: 'Vault', apiVersion: 'example.test/v1beta1', plural: 'vaults', namespaced: true });
   api.put(object('example.test/v1beta1', 'Vault', 'main'));
   expect(stateOf('Vault.example.test', 'main')).toBe('unknown');
-  follower.follow(['Vault.example.test']);
+  informer.follow(['Vault.example.test']);
   await soon(() => expect(stateOf('Vault.example.test', 'main')).toBe('present'));
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ClusterView } from '../../../src/cluster/view.js';
 import { parseLabelSelector } from '../../../src/kube/label-selector.js';
-import { heldFor, layReading, readEvidence } from '../../../src/sources/api/evidence.js';
+import { applyLiveRead, heldFor, readEvidence } from '../../../src/sources/api/evidence.js';
 import { objectReader } from '../../../src/sources/api/object-reader.js';
 import { readCluster } from '../../../src/sources/api/read-cluster.js';
 import { answering, reply, startApiServer } from '../../support/api-server.js';
@@ -80,7 +80,7 @@ test('a list of evidence adds what is new and removes what is gone, within its s
   const api = await startApiServer([labelled('new', 'gpu'), labelled('unasked', 'cpu')]);
   const view = viewOf([labelled('gone', 'gpu'), labelled('other', 'cpu')]);
   const evidence = { kind: 'Node', namespace: '', labelSelector: 'pool=gpu' };
-  layReading(view, await readEvidence(api.client, evidence, heldFor(view, evidence), AbortSignal.timeout(10_000)));
+  applyLiveRead(view, await readEvidence(api.client, evidence, heldFor(view, evidence), AbortSignal.timeout(10_000)));
   expect(view.list('Node').map(({ name }) => name)).toEqual(['other', 'new']);
 });
 

@@ -1,9 +1,9 @@
 // Only the decision is tested here: nothing in this file opens a connection.
 import { expect, test } from 'vitest';
-import { createGatekeeper } from '../../../src/sources/registry/guard.js';
+import { createEgressGuard } from '../../../src/sources/registry/guard.js';
 import { proxyFor } from '../../../src/sources/registry/proxy.js';
 
-const decide = (guard, addresses, host = 'registry.test') => createGatekeeper(guard)({ host, port: 443, addresses });
+const decide = (guard, addresses, host = 'registry.test') => createEgressGuard(guard)({ host, port: 443, addresses });
 
 test.each([
   ['127.0.0.1', 'loopback'],
@@ -52,7 +52,7 @@ test('an allow list shuts out everything else', () => {
 });
 
 test.each(['10.0.0.0/33', 'a.test/path', '10.0.0.0/'])('the entry %s is an error', (entry) => {
-  expect(() => createGatekeeper({ deny: [entry] })).toThrow(`"${entry}" is not`);
+  expect(() => createEgressGuard({ deny: [entry] })).toThrow(`"${entry}" is not`);
 });
 
 test.each([

@@ -95,8 +95,8 @@ describe('a certs.d folder', () => {
   test('with a server in place of the registry', async () => {
     const { host } = await startRegistry(undefined, { tls: null });
     const files = { 'certs.d/alias.test/hosts.toml': `server = "http://${host}"` };
-    const judge = (tag) => verdictsUnder([{ certsDir: 'certs.d' }], `alias.test/app:${tag}`, { files });
-    expect([await judge(1), await judge(2)]).toEqual([[], ['certain image-not-found']]);
+    const evaluate = (tag) => verdictsUnder([{ certsDir: 'certs.d' }], `alias.test/app:${tag}`, { files });
+    expect([await evaluate(1), await evaluate(2)]).toEqual([[], ['certain image-not-found']]);
   });
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ClusterView } from '../../../src/cluster/view.js';
-import { judge } from '../../../src/engine/evaluate.js';
+import { evaluate } from '../../../src/engine/evaluate.js';
 import { SNAPSHOT_VERSION } from '../../../src/sources/snapshot/format.js';
 import { addSnapshot } from '../../../src/sources/snapshot/read.js';
 import { upgradeSnapshot } from '../../../src/sources/snapshot/upgrade.js';
@@ -32,8 +32,8 @@ test('a kind that the snapshot never recorded is unknown even if the view is ass
   const snapshot = released('snapshot.json');
   delete snapshot.coverage.kinds.RuntimeClass;
   const change = changeOf(pod('web', { runtimeClassName: 'gvisor' }));
-  expect(verdicts(judge(change, opened(released('snapshot.json'))))).toEqual(['certain missing-class']);
-  const { findings, notChecked } = judge(change, opened(snapshot));
+  expect(verdicts(evaluate(change, opened(released('snapshot.json'))))).toEqual(['certain missing-class']);
+  const { findings, notChecked } = evaluate(change, opened(snapshot));
   expect(findings).toEqual([]);
   expect(notChecked.find(({ check }) => check === 'missing-class').reason).toMatch(/not record the kind RuntimeClass/);
 });
@@ -52,5 +52,5 @@ test.each([
   ['a changed image', fixture('ingress.yaml').replace('proxy:1', 'proxy:2'), 'certain rollout-deadlock'],
 ])('fingerprints of another version prove nothing about %s', (_, manifest, verdict) => {
   const snapshot = { ...upgradeSnapshot(released('snapshot.json')), fingerprintVersion: 99 };
-  expect(verdicts(judge(changeOf(manifest), opened(snapshot)))).toEqual([verdict]);
+  expect(verdicts(evaluate(changeOf(manifest), opened(snapshot)))).toEqual([verdict]);
 });
