@@ -39,14 +39,44 @@ function faultsIn(file, text) {
   ];
 }
 
-test('imports point one way, and the pure layers touch no file, network, clock or environment', () => {
+function sourceTexts() {
   const source = join(ROOT, 'src');
   const files = readdirSync(source, { recursive: true }).filter((file) => file.endsWith('.ts'));
   expect(files).toContain('index.ts');
-  const faults = files.flatMap((file) =>
-    faultsIn(file.replaceAll('\\', '/'), readFileSync(join(source, file), 'utf8')),
-  );
-  expect(faults).toEqual([]);
+  return new Map(files.map((file) => [file.replaceAll('\\', '/'), readFileSync(join(source, file), 'utf8')]));
+}
+
+test('imports point one way, and the pure layers touch no file, network, clock or environment', () => {
+  expect([...sourceTexts()].flatMap(([file, text]) => faultsIn(file, text))).toEqual([]);
+});
+
+/** One cycle among the files, imports of types included. `texts` has each file's text by its path. */
+function cycleIn(texts) {
+  const importsOf = (file) =>
+    [...texts.get(file).matchAll(IMPORT)]
+      .map(([, stated, dynamic]) => posix.join(posix.dirname(file), stated ?? dynamic).replace(/\.js$/, '.ts'))
+      .filter((path) => texts.has(path));
+  const cleared = new Set();
+  function search(file, path) {
+    if (path.includes(file)) return [...path.slice(path.indexOf(file)), file];
+    if (cleared.has(file)) return undefined;
+    for (const next of importsOf(file)) {
+      const cycle = search(next, [...path, file]);
+      if (cycle) return cycle;
+    }
+    cleared.add(file);
+    return undefined;
+  }
+  return [...texts.keys()].map((file) => search(file, [])).find(Boolean);
+}
+
+test('no file imports itself through others', () => {
+  expect(cycleIn(sourceTexts())).toBeUndefined();
+  const texts = new Map([
+    ['a.ts', "import type { B } from './b.js';"],
+    ['b.ts', "await import('./a.js');"],
+  ]);
+  expect(cycleIn(texts)).toEqual(['a.ts', 'b.ts', 'a.ts']);
 });
 
 test.each([

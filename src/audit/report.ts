@@ -1,5 +1,5 @@
+import type { NotChecked } from '../checks/finding.js';
 import type { ObjectRef } from '../cluster/facts/meta.js';
-import type { Gap } from '../report/report.js';
 import { type FailOn, reachesThreshold } from '../report/threshold.js';
 import type { AuditFinding, OwnerAudit, When } from './types.js';
 
@@ -11,7 +11,7 @@ export interface ReportedAuditFinding extends AuditFinding {
 export interface OwnerReport {
   owner: ObjectRef & { uid?: string };
   findings: ReportedAuditFinding[];
-  notChecked: Gap[];
+  notChecked: NotChecked[];
 }
 
 /** Each counts owners, but `excused`, which counts findings. */
@@ -30,7 +30,7 @@ export interface AuditReport {
   /** All that were audited, the healthy ones too. */
   owners: OwnerReport[];
   /** What concerns no one owner. */
-  notChecked: Gap[];
+  notChecked: NotChecked[];
   summary: AuditSummary;
 }
 
@@ -41,7 +41,7 @@ export interface ReportSettings {
 
 export function auditReport(
   audits: readonly OwnerAudit[],
-  notChecked: Gap[],
+  notChecked: NotChecked[],
   asOf: number,
   { failOn, showExcused }: ReportSettings,
 ): AuditReport {
@@ -56,7 +56,7 @@ export function auditReport(
       findings: findings
         .filter(({ action, excused }) => action !== 'off' || (showExcused && excused !== undefined))
         .map((finding) => ({ ...finding, fails: reachesThreshold(finding, failOn) })),
-      notChecked: notChecked.map(({ check, object, reason }) => ({ check, object, reason })),
+      notChecked,
     })),
     summary: {
       workloads: audits.length,
@@ -73,6 +73,6 @@ export function failsRun({ owners }: AuditReport): boolean {
   return owners.some(({ findings }) => findings.some(({ fails }) => fails));
 }
 
-export function allGaps({ owners, notChecked }: AuditReport): Gap[] {
+export function allGaps({ owners, notChecked }: AuditReport): NotChecked[] {
   return [...owners.flatMap((each) => each.notChecked), ...notChecked];
 }

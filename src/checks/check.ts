@@ -1,6 +1,7 @@
 import type { AppliedChange } from '../cluster/change.js';
 import type { ObjectRef } from '../cluster/facts/meta.js';
 import type { NodeFact } from '../cluster/facts/node.js';
+import type { Gap } from '../cluster/gap.js';
 import type { Kind } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { DeclaredFacts, Reveal } from './declared.js';
@@ -28,7 +29,7 @@ export interface ChangeContext {
   /** Whether an autoscaler may add nodes unlike the present ones. */
   mayGainNodes(): boolean;
   /** Says that facts were missing. Repeats are dropped. */
-  notChecked(reason: string): void;
+  notChecked(gap: Gap): void;
 }
 
 export interface ClaimSummary {

@@ -1,4 +1,5 @@
 import { type ObjectRef, refKey } from '../cluster/facts/meta.js';
+import type { Gap } from '../cluster/gap.js';
 import type { Kind } from '../cluster/kinds.js';
 
 /** `certain`: it cannot start, and waiting will not help. `possible`: it may clear, or depends on something unseen. */
@@ -37,14 +38,16 @@ export interface Finding {
   evidence: readonly Evidence[];
 }
 
-export interface NotChecked {
-  /** The check, or the family of checks, that lacked facts. */
-  check: string;
-  /** Absent when it concerns no one object. */
+/** Something that was not checked, and why. Every entry point and every report uses this one type. */
+export interface NotChecked extends Gap {
+  /** The check, or the family of checks, that lacked facts. Absent if it concerns all of them. */
+  check?: string;
+  /** Absent if it concerns no single object. */
   object?: ObjectRef;
-  reason: string;
-  /** The check threw: podflight's own fault. */
-  failed?: true;
+  file?: string;
+  line?: number;
+  /** The flag that would let podflight check it. */
+  flag?: string;
 }
 
 /** Equal for the same finding on two versions of one object. */

@@ -1,30 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ObjectName } from '../audit/owners.js';
-import type { ReportSettings } from '../audit/report.js';
-import {
-  addViewOptions,
-  failOnOption,
-  namespaceName,
-  outputOption,
-  registryCaOption,
-  type ViewFlags,
-} from './options.js';
+import type { AuditFlags } from './audit-run.js';
+import { addViewOptions, failOnOption, namespaceName, outputOption, registryCaOption } from './options.js';
 
 const FORMATS = ['text', 'json', 'openreports'] as const;
-
-export interface AuditFlags extends ReportSettings, ViewFlags {
-  namespace?: string;
-  probeRegistries?: boolean;
-  registryCa?: string[];
-  policy: string;
-  ignoreModeLabels?: boolean;
-  /** In milliseconds. */
-  stuckAfter: number;
-  allowEmpty?: boolean;
-  output: (typeof FORMATS)[number];
-  verbose?: boolean;
-  progress: boolean;
-}
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
 
@@ -70,7 +49,7 @@ export function registerAudit(program: Command): void {
     .option('--no-progress', 'write no progress to standard error')
     .addHelpText('after', '\nExit status: 0 nothing denied, 1 something denied, 2 could not run or nothing to audit.')
     .action(async (objects: ObjectName[], flags: AuditFlags) => {
-      const { runAudit } = await import('./audit-run.js');
-      process.exitCode = await runAudit(objects, flags);
+      const { printAudit } = await import('./audit-run.js');
+      process.exitCode = await printAudit(objects, flags);
     });
 }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { NotChecked } from '../checks/finding.js';
 import type { Format } from '../report/formats.js';
-import type { Gap } from '../report/report.js';
 import type { CheckSettings } from '../run/check-settings.js';
 import { isInputPiped, STANDARD_INPUT } from '../sources/files/text.js';
 import { exitStatusOf } from './exit.js';
@@ -10,6 +10,7 @@ import {
   namespaceName,
   outputOption,
   type ReportFile,
+  readSecretsOption,
   registryCaOption,
   reportFileOption,
 } from './options.js';
@@ -22,7 +23,11 @@ interface CheckFlags extends CheckSettings {
 }
 
 // CI systems leave a pipe open that nobody writes to, so it is never read unasked.
-const UNREAD_INPUT: Gap = { reason: 'standard input: the current folder was checked instead', flag: '- as the path' };
+const UNREAD_INPUT: NotChecked = {
+  cause: 'unread-input',
+  reason: 'standard input: the current folder was checked instead',
+  flag: '- as the path',
+};
 
 function collectVariable(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(pair) ?? [];
@@ -49,6 +54,7 @@ export function registerCheck(program: Command): void {
     .option('--kubeconfig <file>', 'the kubeconfig for --live')
     .option('--context <name>', 'the context for --live')
     .option('--assume-complete', 'what is in neither the change nor the cluster view does not exist')
+    .addOption(readSecretsOption())
     .option('--probe-registries', 'ask registries about images')
     .addOption(registryCaOption())
     .optionsGroup('The verdict:')

@@ -12,15 +12,6 @@ export function namespaceName(value: string): string {
   throw new InvalidArgumentError('A namespace has at most 63 lower-case letters, digits and dashes.');
 }
 
-/** Where `audit` and `serve` get their view from. */
-export interface ViewFlags {
-  kubeconfig?: string;
-  context?: string;
-  cluster?: string[];
-  assumeComplete?: boolean;
-  readSecrets: boolean;
-}
-
 /** `conflicts` names the command's own flags that need an API server. */
 export function addViewOptions(command: Command, conflicts: readonly string[]): Command {
   return command
@@ -32,7 +23,11 @@ export function addViewOptions(command: Command, conflicts: readonly string[]): 
         .conflicts(['kubeconfig', 'context', ...conflicts]),
     )
     .option('--assume-complete', 'what is not in the --cluster files does not exist')
-    .option('--no-read-secrets', 'never read Secrets, and leave what depends on them not checked');
+    .addOption(readSecretsOption());
+}
+
+export function readSecretsOption(): Option {
+  return new Option('--no-read-secrets', 'never read Secrets, and leave what depends on them not checked');
 }
 
 export function registryCaOption(): Option {

@@ -3,10 +3,16 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import { collectDefaultMetrics } from 'prom-client';
+import { producerKindsOf } from '../checks/declared.js';
+import type { ClusterWatch } from '../run/cluster-source.js';
+import type { RuntimeSettings } from '../run/runtime.js';
+import { openRuntime } from '../run/runtime.js';
+import type { ApiClient } from '../sources/api/client.js';
 import { readInput } from '../sources/files/text.js';
 import { InputError } from '../util/errors.js';
 import { type AppParts, createStatusApp, createWebhookApp } from '../webhook/app.js';
 import { expiryMs, splitBundle } from '../webhook/certificates/key-pair.js';
+import type { CertificateOptions } from '../webhook/certificates/source.js';
 import { type CertificateSource, openCertificates } from '../webhook/certificates/source.js';
 import { requireClientCertificate } from '../webhook/client-certificate.js';
 import { EventRecorder } from '../webhook/events.js';
@@ -15,20 +21,28 @@ import { LoadShedder } from '../webhook/load-shedder.js';
 import { Metrics } from '../webhook/metrics.js';
 import { Reviewer } from '../webhook/reviewer.js';
 import { VERSION } from './output.js';
-import type { ServeFlags } from './serve.js';
-import { type ServedCluster, serveCluster } from './serve-cluster.js';
-import { servePolicy } from './serve-policy.js';
 
 const DRAIN_SECONDS_IN_A_POD = 5;
 const LAST_EVENTS_MS = 2000;
 const LOG_BACKLOG_BYTES = 4 * 1024 * 1024;
+
+export interface ServeFlags extends CertificateOptions, RuntimeSettings {
+  events: boolean;
+  host?: string;
+  port: number;
+  metricsPort?: number;
+  clientCa?: string;
+  clientName?: string[];
+  drainSeconds?: number;
+  logLevel: string;
+}
 
 /** What has been started so far. */
 interface Running {
   isSynced: boolean;
   isDraining: boolean;
   servers: Server[];
-  cluster?: ServedCluster;
+  watch?: ClusterWatch;
   certificates?: CertificateSource;
   events?: EventRecorder;
 }
@@ -40,7 +54,7 @@ export async function runServe(flags: ServeFlags): Promise<void> {
   const clientCa = flags.clientCa ? await readClientCa(flags.clientCa) : undefined;
   const log = createLog(flags.logLevel);
   const running: Running = { isSynced: false, isDraining: false, servers: [] };
-  const { parts, cluster } = await assemble(flags, running, log);
+  const { parts, client } = await assemble(flags, running, log);
   stopOnSignals(flags, running, log);
 
   const open = (server: Server, port: number): Promise<number> => {
@@ -50,17 +64,14 @@ export async function runServe(flags: ServeFlags): Promise<void> {
   try {
     const statusServer = createServer(createStatusApp(parts));
     const metricsPort = flags.metricsPort === undefined ? undefined : await open(statusServer, flags.metricsPort);
-    running.certificates = await openCertificates(flags, { client: cluster.client, log });
+    running.certificates = await openCertificates(flags, { client, log });
     const port = await open(createTlsServer(createWebhookApp(parts), running.certificates, clientCa), flags.port);
-    log.info(
-      { version: VERSION, port, metricsPort, policy: flags.policy, server: cluster.client?.server },
-      'listening',
-    );
+    log.info({ version: VERSION, port, metricsPort, policy: flags.policy, server: client?.server }, 'listening');
   } catch (error) {
     for (const server of running.servers) server.close();
     throw error;
   }
-  await cluster.sync();
+  await running.watch?.start();
   running.isSynced = true;
   log.info('ready');
 }
@@ -69,23 +80,40 @@ async function assemble(
   flags: ServeFlags,
   running: Running,
   log: Logger,
-): Promise<{ parts: AppParts; cluster: ServedCluster }> {
+): Promise<{ parts: AppParts; client?: ApiClient }> {
   const metrics = new Metrics({
-    kinds: () => running.cluster?.kinds() ?? [],
+    kinds: () => running.watch?.statuses() ?? [],
     isReady: () => running.isSynced && !running.isDraining,
     certificateExpiry: () => running.certificates && expiryMs(running.certificates.current().cert),
   });
   collectDefaultMetrics({ register: metrics.registry });
-  const served = await servePolicy(flags, metrics, log);
-  const cluster = await serveCluster(flags, served, log);
-  const { view, client, readObject } = cluster;
-  running.cluster = cluster;
+  const { policy, cluster, resolve } = await openRuntime(
+    { ...flags, live: !flags.cluster },
+    {
+      onProbe: (result) => metrics.probes.inc({ result }),
+      watchPolicy: {
+        onChange(reloaded) {
+          running.watch?.follow(producerKindsOf(reloaded.declared));
+          metrics.policyValid.set(1);
+          metrics.policyReloads.inc({ result: 'loaded' });
+          log.info({ policy: flags.policy }, 'reloaded the policy');
+        },
+        onError(error) {
+          metrics.policyValid.set(0);
+          metrics.policyReloads.inc({ result: 'failed' });
+          log.error({ cause: error.message }, 'refused the changed policy; the last good one stays in force');
+        },
+      },
+    },
+  );
+  const { view, client } = cluster;
+  running.watch = cluster.watch(log);
   if (client && flags.events) {
     const count = (result: string): void => metrics.events.inc({ result });
     running.events = new EventRecorder({ client, view, log, instance: hostname(), count });
   }
   const parts: AppParts = {
-    reviewer: new Reviewer({ view, client, readObject, policy: served.policy, prober: served.prober }),
+    reviewer: new Reviewer({ view, client, policy, resolve }),
     isSynced: () => running.isSynced,
     isDraining: () => running.isDraining,
     authenticate: flags.clientCa ? requireClientCertificate(flags.clientName ?? []) : undefined,
@@ -94,7 +122,7 @@ async function assemble(
     metrics,
     log,
   };
-  return { parts, cluster };
+  return { parts, client };
 }
 
 /** If nobody reads the output, lines are dropped: reviews never wait for it. */

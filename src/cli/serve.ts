@@ -1,21 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { CertificateOptions } from '../webhook/certificates/source.js';
-import { addViewOptions, collect, registryCaOption, type ViewFlags } from './options.js';
+import { addViewOptions, collect, registryCaOption } from './options.js';
 import { addCertificateOptions } from './serve-certificates.js';
-
-export interface ServeFlags extends CertificateOptions, ViewFlags {
-  probeRegistries: boolean;
-  registryCa?: string[];
-  policy: string;
-  events: boolean;
-  host?: string;
-  port: number;
-  metricsPort?: number;
-  clientCa?: string;
-  clientName?: string[];
-  drainSeconds?: number;
-  logLevel: string;
-}
+import type { ServeFlags } from './serve-run.js';
 
 function wholeNumber(largest: number): (value: string) => number {
   return (value) => {

@@ -1,14 +1,6 @@
 import type { Command } from 'commander';
 import { collect, namespaceName } from './options.js';
-
-export interface SnapshotFlags {
-  kubeconfig?: string;
-  context?: string;
-  namespace?: string[];
-  policy: string;
-  readSecrets: boolean;
-  file?: string;
-}
+import type { SnapshotFlags } from './snapshot-run.js';
 
 export function registerSnapshot(program: Command): void {
   program

@@ -37,7 +37,7 @@ export function applyChange(view: ClusterView, change: Change): AppliedChange {
     if (isWorkload(fact)) for (const pod of podsOf(view, fact)) view.remove(pod);
     view.markDeleted(fact);
   }
-  for (const addUnreadInput of change.unreadInputs ?? []) view.addUnreadInput(addUnreadInput);
+  for (const input of change.unreadInputs ?? []) view.addUnreadInput(input);
   const entries = change.applied.map(({ fact, raw, previous: stated }): AppliedObject => {
     const previous = stated === null ? undefined : (stated ?? view.getCached(fact.kind, fact.namespace, fact.name));
     return { fact: previous ? keepingServerState(previous, fact) : fact, raw, previous };

@@ -1,18 +1,21 @@
 import type { AddedField } from './facts/added-fields.js';
+import { type Gap, gapOf } from './gap.js';
 import { isNamespaced, type Kind } from './kinds.js';
 
-/** Per kind: every namespace, or the ones listed. */
+/** For each kind: `all` namespaces, or the ones that are listed. */
 export type CoveredKinds = Record<string, 'all' | string[]>;
 
-/** Which kinds and namespaces a view has seen in full, so that "not in the view" can mean "does not exist". */
+const NO_VIEW = gapOf('not-in-view', 'there is no cluster view');
+
+/** Records which kinds and namespaces a view has listed in full. Only there does "not in the view" mean "absent". */
 export class Coverage {
-  /** What the view lacks does not exist, seen or not. */
+  /** The user says that an object which is not in the view does not exist. */
   assumeComplete = false;
   private readonly covered = new Map<string, 'all' | Set<string>>();
-  private readonly hidden = new Map<string, string>();
-  private readonly stale = new Map<string, string>();
-  private readonly unrecordedKinds = new Map<string, string>();
-  private readonly unrecordedFields = new Map<AddedField, string>();
+  private readonly hidden = new Map<string, Gap>();
+  private readonly stale = new Map<string, Gap>();
+  private readonly unrecordedKinds = new Map<string, Gap>();
+  private readonly unrecordedFields = new Map<AddedField, Gap>();
 
   cover(kind: Kind, namespace?: string): void {
     this.hidden.delete(kind);
@@ -23,57 +26,57 @@ export class Coverage {
     this.covered.set(kind, isWhole ? 'all' : (before ?? new Set<string>()).add(namespace));
   }
 
-  /** The kind cannot be read, for a reason worth telling, such as RBAC. Even `assumeComplete` does not cover it. */
+  /** The kind cannot be read, for example because of RBAC. Its objects are unknown even with `assumeComplete`. */
   hide(kind: Kind, reason: string): void {
     this.covered.delete(kind);
-    this.hidden.set(kind, reason);
+    this.hidden.set(kind, gapOf('hidden', reason));
   }
 
   /** The source is too old to know the kind, so its objects are unknown even with `assumeComplete`. */
   markKindUnrecorded(kind: Kind, reason: string): void {
-    if (!this.covered.has(kind)) this.unrecordedKinds.set(kind, reason);
+    if (!this.covered.has(kind)) this.unrecordedKinds.set(kind, gapOf('not-in-view', reason));
   }
 
   markFieldUnrecorded(field: AddedField, reason: string): void {
-    this.unrecordedFields.set(field, reason);
+    this.unrecordedFields.set(field, gapOf('not-in-view', reason));
   }
 
   /** Why a fact may lack this field although its object has it. */
-  fieldGap(field: AddedField): string | undefined {
+  fieldGap(field: AddedField): Gap | undefined {
     return this.unrecordedFields.get(field);
   }
 
-  /** While a kind is stale even what is present is unknown, since it may be gone. */
+  /** While a kind is stale, even an object in the view is unknown: it may have been deleted. */
   markStale(kind: Kind, reason: string): void {
-    this.stale.set(kind, reason);
+    this.stale.set(kind, gapOf('stale', reason));
   }
 
   markFresh(kind: Kind): void {
     this.stale.delete(kind);
   }
 
-  staleness(kind: Kind): string | undefined {
+  staleness(kind: Kind): Gap | undefined {
     return this.stale.size === 0 ? undefined : this.stale.get(kind);
   }
 
-  /** Why a kind that should be in the view cannot be relied on: it is stale or hidden. */
-  trouble(kind: Kind): string | undefined {
+  /** Why a kind that podflight tried to read cannot be relied on: it is stale or hidden. */
+  trouble(kind: Kind): Gap | undefined {
     return this.staleness(kind) ?? (this.hidden.size === 0 ? undefined : this.hidden.get(kind));
   }
 
-  /** Whether the kind was really listed there, whatever is assumed. */
+  /** Whether the kind was really listed in the namespace. `assumeComplete` does not count. */
   hasSeen(kind: Kind, namespace?: string): boolean {
     const covered = this.covered.get(kind);
     return covered === 'all' || (namespace !== undefined && covered?.has(namespace) === true);
   }
 
-  /** Why the view may lack objects of this kind in the namespace, or in any if none is given. */
-  gap(kind: Kind, namespace?: string): string | undefined {
-    const trouble = this.trouble(kind) ?? this.unrecordedKinds.get(kind);
-    if (trouble || this.assumeComplete || this.hasSeen(kind, namespace)) return trouble;
-    if (this.covered.size === 0) return 'there is no cluster view';
-    if (!this.covered.has(kind)) return `the cluster view does not cover the kind ${kind}`;
-    return `the cluster view covers the kind ${kind} only in some namespaces`;
+  /** Why the view may lack objects of this kind in the namespace, or in any namespace if none is given. */
+  gap(kind: Kind, namespace?: string): Gap | undefined {
+    const known = this.trouble(kind) ?? this.unrecordedKinds.get(kind);
+    if (known || this.assumeComplete || this.hasSeen(kind, namespace)) return known;
+    if (this.covered.size === 0) return NO_VIEW;
+    if (!this.covered.has(kind)) return gapOf('not-in-view', `the cluster view does not cover the kind ${kind}`);
+    return gapOf('not-in-view', `the cluster view covers the kind ${kind} only in some namespaces`);
   }
 
   coveredKinds(): CoveredKinds {

@@ -1,10 +1,15 @@
 import type { Fact } from './facts/fact.js';
 import { podFact } from './facts/pod.js';
-import { firstSibling } from './owners.js';
-import type { ClusterView } from './view.js';
 
 const REMEMBERED_FAMILIES = 4096;
 const REMEMBERED_TEXTS = 32_768;
+
+/** Finds the facts in the view that a fact is most likely to share parts with. */
+export interface Relatives {
+  controller(fact: Fact): Fact | undefined;
+  /** Of the objects with the same controller, the one that the view has held longest. */
+  firstSibling(fact: Fact): Fact | undefined;
+}
 
 /** Lets related facts share their equal parts, which is most of what a large view would weigh. */
 export class FactInterner {
@@ -12,7 +17,7 @@ export class FactInterner {
   private readonly latest = new Map<string, Fact>();
   private readonly texts = new Map<string, string>();
 
-  constructor(private readonly view: ClusterView) {}
+  constructor(private readonly relatives: Relatives) {}
 
   /** A fact equal to the one given: `held` itself if nothing changed. */
   share(fact: Fact, held: Fact | undefined): Fact {
@@ -20,11 +25,11 @@ export class FactInterner {
     if (shared === held) return held;
     const family = fact.kind === 'Pod' ? fact.controller?.uid : undefined;
     const newest = family === undefined ? undefined : this.latest.get(family);
-    // The newest sibling has the template being rolled out, and the eldest the status that pods settle in.
-    const eldest = family === undefined || (newest && !held) ? undefined : firstSibling(this.view, fact);
+    // The newest sibling has the template being rolled out, and the first the status that pods settle in.
+    const first = family === undefined || (newest && !held) ? undefined : this.relatives.firstSibling(fact);
     if (newest) shared = reusing(newest, shared);
-    if (eldest) shared = reusing(eldest, shared);
-    shared = this.withSharedTexts(newest || eldest || held ? shared : this.likeItsRelatives(shared));
+    if (first) shared = reusing(first, shared);
+    shared = this.withSharedTexts(newest || first || held ? shared : this.likeItsRelatives(shared));
     if (!newest && this.latest.size >= REMEMBERED_FAMILIES) this.latest.clear();
     this.latest.set(fact.kind, shared);
     if (family !== undefined) this.latest.set(family, shared);
@@ -35,7 +40,7 @@ export class FactInterner {
   private likeItsRelatives(fact: Fact): Fact {
     const last = this.latest.get(fact.kind);
     const shared = last ? reusing(last, fact) : fact;
-    const owner = fact.controller && this.view.getCached(fact.controller.kind, fact.namespace, fact.controller.name);
+    const owner = this.relatives.controller(fact);
     if (!owner || !('template' in owner)) return shared;
     return reusing((fact.kind === 'Pod' ? (owner.template ?? owner) : owner) as Fact, shared);
   }

@@ -1,26 +1,15 @@
 import type { Fact } from './facts/fact.js';
 import { type FactMeta, type ObjectRef, refKey, refOf } from './facts/meta.js';
 import type { PodFact } from './facts/pod.js';
-import { groupedIndex } from './indexes/definition.js';
+import { byController } from './indexes/controllers.js';
 import { WORKLOAD_KINDS, type WorkloadKind } from './kinds.js';
 import type { ClusterView } from './view.js';
 
 const LONGEST_OWNER_CHAIN = 8;
 
-const byController = groupedIndex(['Pod', 'ReplicaSet', 'Job', 'ControllerRevision'], ({ controller, namespace }) =>
-  controller ? [refKey({ kind: controller.kind, namespace, name: controller.name })] : [],
-);
-
 /** The Pods, ReplicaSets, Jobs and ControllerRevisions that name this object as their controller. */
 export function childrenOf(view: ClusterView, owner: ObjectRef): Fact[] {
   return [...(view.index(byController).get(refKey(owner)) ?? [])];
-}
-
-/** Of the objects with the same controller, the one that the view has held longest. */
-export function firstSibling(view: ClusterView, { controller, namespace }: FactMeta): Fact | undefined {
-  const key = controller && refKey({ kind: controller.kind, namespace, name: controller.name });
-  const [eldest] = (key && view.index(byController).get(key)) || [];
-  return eldest;
 }
 
 /** A workload's pods, through its ReplicaSets or Jobs. Finished and terminating ones too. */

@@ -2,11 +2,14 @@ import { Coverage } from './coverage.js';
 import { FactInterner } from './fact-interner.js';
 import type { Fact, FactOf } from './facts/fact.js';
 import { type ObjectRef, refKey } from './facts/meta.js';
+import type { Gap } from './gap.js';
+import { gapOf } from './gap.js';
+import { byController } from './indexes/controllers.js';
 import type { IndexDefinition } from './indexes/definition.js';
 import { isCustom, LiveIndexes } from './indexes/live-indexes.js';
 import type { Kind } from './kinds.js';
 
-export type Lookup<F> = { state: 'present'; fact: F } | { state: 'absent' } | { state: 'unknown'; reason: string };
+export type Lookup<F> = { state: 'present'; fact: F } | { state: 'absent' } | { state: 'unknown'; gap: Gap };
 
 /** Something that will be applied too but cannot be read, such as a chart that was not rendered. */
 export interface UnreadInput {
@@ -26,15 +29,22 @@ export class ClusterView {
   readonly coverage = new Coverage();
   private readonly facts = new Map<string, Map<string, Map<string, Fact>>>();
   private readonly indexes = new LiveIndexes();
-  private readonly sharing: FactInterner = new FactInterner(this);
+  private readonly interner: FactInterner = new FactInterner({
+    controller: ({ controller, namespace }) =>
+      controller && this.getCached(controller.kind, namespace, controller.name),
+    firstSibling: ({ controller, namespace }) => {
+      const [first] = (controller && this.index(byController).get(refKey({ ...controller, namespace }))) ?? [];
+      return first;
+    },
+  });
   private readonly unreadInputs: UnreadInput[] = [];
   private readonly deletedKeys = new Set<string>();
   private undoLog: (() => void)[] | undefined;
 
   get<K extends Kind>(kind: K, namespace: string, name: string): Lookup<FactOf<K>> {
     const fact = this.getCached(kind, namespace, name);
-    const reason = fact ? this.coverage.staleness(kind) : this.whyNotAbsent(kind, namespace, name);
-    if (reason) return { state: 'unknown', reason };
+    const gap = fact ? this.coverage.staleness(kind) : this.whyNotAbsent(kind, namespace, name);
+    if (gap) return { state: 'unknown', gap };
     return fact ? { state: 'present', fact } : ABSENT;
   }
 
@@ -58,25 +68,26 @@ export class ClusterView {
   }
 
   /** Why an object of this kind might exist without being in the view; undefined if none can. */
-  gap(kind: Kind, namespace?: string): string | undefined {
+  gap(kind: Kind, namespace?: string): Gap | undefined {
     return this.coverage.gap(kind, namespace) ?? this.unreadInputFor(kind, namespace);
   }
 
   /** Why the rest of the apply might add an object of this kind, or this very one. */
-  unreadInputFor(kind: Kind, namespace?: string, name?: string): string | undefined {
+  unreadInputFor(kind: Kind, namespace?: string, name?: string): Gap | undefined {
     if (this.unreadInputs.length === 0) return undefined;
-    return this.unreadInputs.find(
-      (addUnreadInput) =>
-        (addUnreadInput.kinds?.includes(kind) ?? (kind !== 'Node' && kind !== 'Pod')) &&
-        (!addUnreadInput.namespace || !namespace || addUnreadInput.namespace === namespace) &&
-        (!addUnreadInput.mayName || name === undefined || addUnreadInput.mayName(name)),
-    )?.reason;
+    const found = this.unreadInputs.find(
+      (input) =>
+        (input.kinds?.includes(kind) ?? (kind !== 'Node' && kind !== 'Pod')) &&
+        (!input.namespace || !namespace || input.namespace === namespace) &&
+        (!input.mayName || name === undefined || input.mayName(name)),
+    );
+    return found && gapOf('unread-input', found.reason);
   }
 
   /** Outside a trial, a fact equal to the one held changes nothing: most watch events alter no fact. */
   put(fact: Fact): void {
     if (this.undoLog) this.replace(fact, fact);
-    else this.replace(fact, this.sharing.share(fact, this.getCached(fact.kind, fact.namespace, fact.name)));
+    else this.replace(fact, this.interner.share(fact, this.getCached(fact.kind, fact.namespace, fact.name)));
   }
 
   /** Removes an object that a change deletes. Until the trial ends it is absent, even where the view has a gap. */
@@ -91,8 +102,8 @@ export class ClusterView {
     this.replace(ref, undefined);
   }
 
-  addUnreadInput(addUnreadInput: UnreadInput): void {
-    this.unreadInputs.push(addUnreadInput);
+  addUnreadInput(input: UnreadInput): void {
+    this.unreadInputs.push(input);
     this.undoLog?.push(() => this.unreadInputs.pop());
   }
 
@@ -122,7 +133,7 @@ export class ClusterView {
     return state;
   }
 
-  private whyNotAbsent(kind: Kind, namespace: string, name: string): string | undefined {
+  private whyNotAbsent(kind: Kind, namespace: string, name: string): Gap | undefined {
     const isDeleted = this.deletedKeys.size > 0 && this.deletedKeys.has(refKey({ kind, namespace, name }));
     return (isDeleted ? undefined : this.coverage.gap(kind, namespace)) ?? this.unreadInputFor(kind, namespace, name);
   }

@@ -5,10 +5,14 @@ import type { Finding, NotChecked } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import { CHECKS } from '../checks/list.js';
 import type { Subject } from '../checks/subject.js';
+import type { AppliedObject } from '../cluster/change.js';
 import { type AppliedChange, applyChange, type Change } from '../cluster/change.js';
 import { refKey } from '../cluster/facts/meta.js';
 import type { PodTemplateFact } from '../cluster/facts/workload.js';
+import { gapOf } from '../cluster/gap.js';
+import { isBuiltIn } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
+import { valueAt } from '../util/json.js';
 import { mayGainNodes } from './autoscaler/scale-up.js';
 import { contextFor } from './context.js';
 import { FindingCollector } from './finding-collector.js';
@@ -42,6 +46,7 @@ export interface Evaluation {
   workloads: EvaluatedObject[];
 }
 
+const UNKNOWN_CONTROLLER = gapOf('not-modelled', 'its pods are made by a controller that podflight does not know');
 const SUBJECT_CHECKS = CHECKS.filter((check) => check.run);
 const CHANGE_CHECKS = CHECKS.filter((check) => check.runOnChange);
 
@@ -110,6 +115,11 @@ function subjectsOf(
     if (controller && owners.size > 0 && owners.has(refKey({ namespace, ...controller }))) continue;
     const subject = collector.runIsolated('all', entry.fact, () => subjectOf(view, entry, options));
     if (subject) subjects.push(subject);
+    else if (holdsUnknownTemplate(entry)) collector.skip(undefined, entry.fact, UNKNOWN_CONTROLLER);
   }
   return subjects;
+}
+
+function holdsUnknownTemplate({ fact, raw }: AppliedObject): boolean {
+  return !isBuiltIn(fact.kind) && valueAt(raw?.spec, 'template', 'spec', 'containers') !== undefined;
 }

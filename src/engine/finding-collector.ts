@@ -1,6 +1,9 @@
 import type { Observation } from '../checks/check.js';
 import type { Finding, NotChecked } from '../checks/finding.js';
 import { type ObjectRef, refKey, refOf } from '../cluster/facts/meta.js';
+import type { Gap } from '../cluster/gap.js';
+import { gapOf } from '../cluster/gap.js';
+import { messageOf } from '../sources/api/api-error.js';
 import { extend } from '../util/extend.js';
 
 /** Collects what checks find and what they could not check. */
@@ -16,15 +19,15 @@ export class FindingCollector {
     this.findings.push(extend(seen, { check, object: refOf(object), pods, curable, evidence }));
   }
 
-  skip(check: string, object: ObjectRef | undefined, reason: string, failed?: true): void {
-    const key = `${check} ${object && refKey(object)} ${reason}`;
+  skip(check: string | undefined, object: ObjectRef | undefined, gap: Gap): void {
+    const key = `${check} ${object && refKey(object)} ${gap.reason}`;
     if (this.said.has(key)) return;
     this.said.add(key);
-    this.notChecked.push({ check, ...(object && { object: refOf(object) }), reason, ...(failed && { failed }) });
+    this.notChecked.push({ ...(check && { check }), ...(object && { object: refOf(object) }), ...gap });
   }
 
   /** Says that the check now running lacks facts. */
-  readonly skipCurrent = (reason: string): void => this.skip(this.check, this.object, reason);
+  readonly skipCurrent = (gap: Gap): void => this.skip(this.check, this.object, gap);
 
   /** A check that throws costs its own findings and nothing else. */
   runIsolated<T>(check: string, object: ObjectRef | undefined, work: () => T): T | undefined {
@@ -33,7 +36,7 @@ export class FindingCollector {
     try {
       return work();
     } catch (error) {
-      this.skip(check, object, `internal error: ${error instanceof Error ? error.message : error}`, true);
+      this.skip(check, object, gapOf('error', `internal error: ${messageOf(error)}`));
       return undefined;
     }
   }

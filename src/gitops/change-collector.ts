@@ -1,9 +1,10 @@
+import type { NotChecked } from '../checks/finding.js';
 import type { UnreadInput } from '../cluster/view.js';
 import type { Manifest } from '../sources/files/manifests.js';
 import type { InputError } from '../util/errors.js';
 import { type Found, type PlainFile, TEMPLATE } from './discover/file-inventory.js';
 import { toChange } from './to-change.js';
-import type { RepositoryChanges, RepositoryOptions, SkippedFile, SourceChange, Unchecked } from './types.js';
+import type { RepositoryChanges, RepositoryOptions, SkippedFile, SourceChange } from './types.js';
 
 /** What is gathered for one change. */
 export interface Gathered {
@@ -14,7 +15,7 @@ export interface Gathered {
 /** Collects the changes of one revision, and the account of what went into them. */
 export class ChangeCollector {
   readonly skipped: SkippedFile[] = [];
-  readonly notChecked: Unchecked[] = [];
+  readonly notChecked: NotChecked[] = [];
   readonly errors: InputError[] = [];
   readonly filesRead = new Set<string>();
   private readonly gathered = new Map<string, Gathered>();
@@ -32,7 +33,11 @@ export class ChangeCollector {
     if (skipped) {
       this.skipped.push({ file, reason: skipped });
       if (skipped !== TEMPLATE || !unreadInputs?.length) return;
-      this.notChecked.push({ file, reason: 'it is a template of no chart: render it, and check the result' });
+      this.notChecked.push({
+        file,
+        cause: 'unread-input',
+        reason: 'it is a template of no chart: render it, and check the result',
+      });
     } else this.filesRead.add(path);
     const change = this.change(name);
     for (const manifest of manifests) change.manifests.push(manifest);

@@ -5,11 +5,11 @@ import { whyDefaultsAreIncomplete } from './helm/defaults.js';
 import { renderChart } from './helm/render.js';
 import { buildKustomization } from './kustomize/build.js';
 import { readKustomization } from './kustomize/kustomization.js';
-import { type Draft, MissingProgram, RenderTask, Unrenderable } from './render-task.js';
+import { MissingProgram, RenderTask, Unrenderable } from './render-task.js';
 import type { RenderedApp } from './rendered-apps.js';
 import { helmTracking } from './tracking-metadata.js';
 import { CHART_FILE, isWithin, kustomizationIn } from './tree.js';
-import type { RepositoryOptions } from './types.js';
+import type { Draft, RepositoryOptions } from './types.js';
 
 /** What `helm template` calls a release that has no name. */
 const DEFAULT_RELEASE_NAME = 'release-name';

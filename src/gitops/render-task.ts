@@ -1,3 +1,4 @@
+import type { NotChecked } from '../checks/finding.js';
 import type { ObjectRef } from '../cluster/facts/meta.js';
 import type { KubeObject } from '../kube/types.js';
 import { type Document, parseDocuments } from '../sources/files/documents.js';
@@ -8,11 +9,8 @@ import { withGivenVariables } from './placeholders.js';
 import { substituteIn } from './substitute.js';
 import { type TrackingMetadata, withTrackingMetadata } from './tracking-metadata.js';
 import type { Tree } from './tree.js';
-import type { RepositoryOptions, SourceUnreadInput, Unchecked } from './types.js';
+import type { Draft, RepositoryOptions, SourceUnreadInput } from './types.js';
 import { unreadInputsIn } from './unread.js';
-
-/** A document that has been parsed or rendered, and not yet type-checked. */
-export type Draft = Pick<Document, 'value' | 'file' | 'locate'>;
 
 /** Valid input that cannot be rendered here. */
 export class Unrenderable extends Error {
@@ -48,7 +46,7 @@ export interface Origin {
 export class RenderTask {
   readonly manifests: Manifest[] = [];
   readonly unreadInputs: SourceUnreadInput[] = [];
-  readonly notChecked: Unchecked[] = [];
+  readonly notChecked: NotChecked[] = [];
   readonly errors: InputError[] = [];
   /** The files that went into it, and the folders of its kustomizations and charts. */
   readonly used = new Set<string>();
@@ -80,7 +78,7 @@ export class RenderTask {
   /** Says that a part was not rendered. */
   leaveOut({ message, flag }: Unrenderable, place = this.origin.place(), namespace = this.origin.namespace): void {
     const { label, object } = this.origin;
-    this.notChecked.push({ file: place.file, line: place.line, object, reason: message, flag });
+    this.notChecked.push({ file: place.file, line: place.line, object, cause: 'unread-input', reason: message, flag });
     this.unreadInputs.push({ reason: `${label} was not rendered in full`, namespace });
   }
 

@@ -4,7 +4,7 @@ import { parseDocuments } from '../sources/files/documents.js';
 import { schemaOf } from '../sources/files/kind-schemas.js';
 import { isMap, textOf, valueAt } from '../util/json.js';
 import { placeholderIn } from './placeholders.js';
-import type { Draft } from './render-task.js';
+import type { Draft } from './types.js';
 import { childSchema } from './unresolved.js';
 
 /** A copy of a rendered object with its variables replaced. As in YAML text, `${COUNT}` may become a number. */

@@ -1,3 +1,4 @@
+import type { NotChecked } from '../checks/finding.js';
 import { describeRef, type ObjectRef, refKey } from '../cluster/facts/meta.js';
 import {
   BUILT_IN_KINDS,
@@ -11,9 +12,8 @@ import {
 import type { UnreadInput } from '../cluster/view.js';
 import type { KubeObject } from '../kube/types.js';
 import type { Manifest } from '../sources/files/manifests.js';
-import { valueAt } from '../util/json.js';
 import { nameMatcher, placeholderIn } from './placeholders.js';
-import type { ChangeContent, SourceObject, Unchecked } from './types.js';
+import type { ChangeContent, SourceObject } from './types.js';
 import { OPERATOR_MADE_KINDS } from './unread.js';
 import { type Unresolved, unresolvedIn } from './unresolved.js';
 
@@ -22,7 +22,7 @@ const NAMESPACED_KINDS = Object.keys(BUILT_IN_KINDS).filter(isBuiltIn).filter(is
 const MOST_FIELDS_NAMED = 3;
 
 export interface ChangeWithNotes extends ChangeContent {
-  notChecked: Unchecked[];
+  notChecked: NotChecked[];
 }
 
 export function refOfObject(object: KubeObject, defaultNamespace = 'default'): ObjectRef & { kind: Kind } {
@@ -46,10 +46,10 @@ export function toChange(
 }
 
 /** Of two objects with one name, the later is applied last. */
-function withoutReplaced(
+export function withoutReplaced(
   manifests: readonly Manifest[],
   namespace: string | undefined,
-  notes: Unchecked[],
+  notes: NotChecked[],
 ): Manifest[] {
   const latest = new Map<unknown, Manifest>();
   for (const manifest of manifests) {
@@ -58,7 +58,13 @@ function withoutReplaced(
     const earlier = latest.get(key);
     if (earlier && POD_MAKERS.includes(ref.kind) && !isSameWorkload(earlier, manifest)) {
       const reason = `the one in ${manifest.file} has the same name, and replaces it`;
-      notes.push({ ...placeOf(earlier, 'metadata.name'), object: ref, reason, flag: '--separately' });
+      notes.push({
+        ...placeOf(earlier, 'metadata.name'),
+        object: ref,
+        cause: 'unread-input',
+        reason,
+        flag: '--separately',
+      });
     }
     latest.set(key, manifest);
   }
@@ -69,7 +75,7 @@ function isSameWorkload(a: Manifest, b: Manifest): boolean {
   return JSON.stringify(a.object.spec) === JSON.stringify(b.object.spec);
 }
 
-function placeOf(manifest: Manifest, field: string): Pick<Unchecked, 'file' | 'line'> {
+function placeOf(manifest: Manifest, field: string): Pick<NotChecked, 'file' | 'line'> {
   const { file, line } = manifest.locate(field);
   return { file, line };
 }
@@ -78,14 +84,11 @@ function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, change: Chan
   const { object: raw, locate, file, deployers } = manifest;
   const { kind } = ref;
   if (raw.kind.startsWith('ENC[')) {
-    change.notChecked.push({ file, reason: 'it is encrypted as a whole' });
+    change.notChecked.push({ file, cause: 'unread-input', reason: 'it is encrypted as a whole' });
     change.unreadInputs.push({ reason: `${file} is encrypted` });
     return undefined;
   }
-  if (!isBuiltIn(kind) && valueAt(raw.spec, 'template', 'spec', 'containers')) {
-    const reason = 'its pods are made by a controller that podflight does not know';
-    change.notChecked.push({ ...placeOf(manifest, 'kind'), object: ref, reason });
-  }
+
   const unresolved = unresolvedIn(manifest, kind);
   const [first] = unresolved;
   if (!first) return { raw, locate, deployers };
@@ -97,7 +100,12 @@ function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, change: Chan
     change.unreadInputs.push({ reason, namespace, kinds: OPERATOR_MADE_KINDS });
     return { raw, locate, deployers };
   }
-  change.notChecked.push({ ...placeOf(manifest, first.field), object: ref, ...explain(unresolved) });
+  change.notChecked.push({
+    ...placeOf(manifest, first.field),
+    object: ref,
+    cause: 'unresolved-variable',
+    ...explain(unresolved),
+  });
   if (!POD_MAKERS.includes(kind)) {
     change.unreadInputs.push({ reason, namespace, kinds: [kind], mayName: nameMatcher(ref.name) });
     return undefined;
@@ -110,7 +118,7 @@ function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, change: Chan
   return { raw, locate, deployers, unresolved: fields };
 }
 
-function explain(unresolved: readonly Unresolved[]): Pick<Unchecked, 'reason' | 'flag'> {
+function explain(unresolved: readonly Unresolved[]): Pick<NotChecked, 'reason' | 'flag'> {
   const named = unresolved.slice(0, MOST_FIELDS_NAMED).map(({ field, placeholder }) => `${placeholder} in ${field}`);
   const more = unresolved.length > named.length ? ` and ${unresolved.length - named.length} more` : '';
   const flag = unresolved.some(({ placeholder }) => placeholder.startsWith('$')) ? '--var' : undefined;

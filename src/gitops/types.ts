@@ -1,7 +1,7 @@
-import type { ObjectRef } from '../cluster/facts/meta.js';
+import type { NotChecked } from '../checks/finding.js';
 import type { UnreadInput } from '../cluster/view.js';
 import type { KubeObject } from '../kube/types.js';
-import type { Location } from '../sources/files/documents.js';
+import type { Document, Location } from '../sources/files/documents.js';
 import type { InputError } from '../util/errors.js';
 import type { RenderCache } from './render-cache.js';
 
@@ -58,22 +58,15 @@ export interface SkippedFile {
   reason: string;
 }
 
-/** Something that will be applied, but could not be read in full. */
-export interface Unchecked {
-  file?: string;
-  line?: number;
-  object?: ObjectRef;
-  reason: string;
-  /** The option that would check it. */
-  flag?: string;
-}
-
 export interface RepositoryChanges {
   changes: SourceChange[];
   /** How many files went into the changes. */
   filesRead: number;
   skipped: SkippedFile[];
-  notChecked: Unchecked[];
+  notChecked: NotChecked[];
   /** What is broken. The changes hold all the rest. */
   errors: InputError[];
 }
+
+/** A document that has been parsed or rendered, and not yet type-checked. */
+export type Draft = Pick<Document, 'value' | 'file' | 'locate'>;

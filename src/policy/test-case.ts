@@ -67,11 +67,11 @@ export function runTestCase(policy: Policy, test: TestCase): TestResult {
   const findings = decisions.flatMap((decision) => decision.findings).filter(({ action }) => action !== 'off');
   const verdict = ['deny', 'warn'].find((severe) => findings.some(({ action }) => action === severe)) ?? 'allow';
   // A rule that never ran would pass every test that expects `allow`.
-  const gaps = decisions.flatMap(({ notChecked }) => notChecked).filter(({ check }) => policy.rules.has(check));
+  const gaps = decisions.flatMap(({ notChecked }) => notChecked).filter(({ check = '' }) => policy.rules.has(check));
   const unchecked = difference(
     'rules not checked',
     expect.notChecked ?? [],
-    gaps.map(({ check }) => check),
+    gaps.flatMap(({ check }) => check ?? []),
   );
   const lacksMessage = expect.message && !findings.some(({ message }) => message.includes(expect.message ?? ''));
   const differences = [

@@ -1,7 +1,8 @@
-import type { Certainty } from '../checks/finding.js';
+import type { Certainty, NotChecked } from '../checks/finding.js';
 import type { ObjectRef } from '../cluster/facts/meta.js';
+import type { GapCause } from '../cluster/gap.js';
 import type { Action } from '../policy/decision.js';
-import type { FileNote, Gap, Position, Report, ReportedFinding } from './report.js';
+import type { FileNote, Position, Report, ReportedFinding } from './report.js';
 import { printable } from './wording.js';
 
 export interface JsonFinding extends Position {
@@ -23,11 +24,16 @@ export interface JsonFinding extends Position {
   change?: string;
 }
 
+export interface JsonNotChecked extends Omit<NotChecked, 'cause' | 'rootCause'> {
+  /** Every report has it. It is optional only so that programs which build this type themselves still compile. */
+  cause?: GapCause;
+}
+
 /** What `--output json` prints. */
 export interface JsonReport {
   version: 1;
   findings: JsonFinding[];
-  notChecked: Gap[];
+  notChecked: JsonNotChecked[];
   skipped: FileNote[];
   errors: FileNote[];
   summary: Report['counts'] & { failures: number; warnings: number };
@@ -68,6 +74,10 @@ export function jsonFinding(finding: ReportedFinding): JsonFinding {
   };
 }
 
+export function jsonNotChecked({ check, object, file, line, cause, reason, flag }: NotChecked): JsonNotChecked {
+  return { check, object, file, line, cause, reason, flag };
+}
+
 const jsonNote = ({ file, line, reason }: FileNote): FileNote => ({ file, line, reason });
 
 export function jsonReport({ findings, notChecked, skipped, errors, counts }: Report): JsonReport {
@@ -75,14 +85,7 @@ export function jsonReport({ findings, notChecked, skipped, errors, counts }: Re
   return {
     version: 1,
     findings: findings.map(jsonFinding),
-    notChecked: notChecked.map(({ check, object, file, line, reason, flag }) => ({
-      check,
-      object,
-      file,
-      line,
-      reason,
-      flag,
-    })),
+    notChecked: notChecked.map(jsonNotChecked),
     skipped: skipped.map(jsonNote),
     errors: errors.map(jsonNote),
     summary: { ...counts, failures, warnings: findings.filter(({ action }) => action !== 'off').length - failures },

@@ -1,4 +1,4 @@
-import type { ObjectRef } from '../cluster/facts/meta.js';
+import type { NotChecked } from '../checks/finding.js';
 import type { DecidedFinding } from '../policy/decision.js';
 
 export interface Position {
@@ -15,15 +15,6 @@ export interface ReportedFinding extends DecidedFinding, Position {
   fails: boolean;
 }
 
-/** Something that was not checked. */
-export interface Gap extends Position {
-  check?: string;
-  object?: ObjectRef;
-  reason: string;
-  /** The flag that would check it. */
-  flag?: string;
-}
-
 export interface FileNote extends Position {
   reason: string;
 }
@@ -31,7 +22,7 @@ export interface FileNote extends Position {
 /** All that a run found, in the order to show it. Its text comes from manifests: each format escapes it. */
 export interface Report {
   findings: readonly ReportedFinding[];
-  notChecked: readonly Gap[];
+  notChecked: readonly NotChecked[];
   skipped: readonly FileNote[];
   /** Input that could not be read. */
   errors: readonly FileNote[];

@@ -1,6 +1,7 @@
+import type { NotChecked } from '../checks/finding.js';
 import { describeRef } from '../cluster/facts/meta.js';
 import { counted } from '../util/phrases.js';
-import type { FileNote, Gap, Position, Report, ReportedFinding } from './report.js';
+import type { FileNote, Position, Report, ReportedFinding } from './report.js';
 
 // What all formats say alike.
 
@@ -91,13 +92,13 @@ function someOf(names: readonly (string | undefined)[], most: number): string {
   return `${unique.slice(0, most).join(', ')} and ${unique.length - most} more`;
 }
 
-/** A check says what it could not tell, and after a colon why. */
-function rootCause({ check, reason }: Gap): string {
-  return check ? reason.slice(reason.lastIndexOf(': ') + 1).trim() : reason;
-}
+/** A skipped file has no cause. */
+type Note = Omit<NotChecked, 'cause'>;
 
-function describeGaps(gaps: readonly Gap[], most: number): string {
-  const first = gaps[0] as Gap;
+const rootCause = (note: Note): string => note.rootCause ?? note.reason;
+
+function describeGaps(gaps: readonly Note[], most: number): string {
+  const first = gaps[0] as Note;
   const { flag } = first;
   const reason = gaps.every((gap) => gap.reason === first.reason) ? first.reason : rootCause(first);
   const checks = someOf(

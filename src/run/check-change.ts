@@ -1,3 +1,4 @@
+import type { NotChecked } from '../checks/finding.js';
 import { type Finding, findingKey } from '../checks/finding.js';
 import type { Change } from '../cluster/change.js';
 import { type ObjectRef, refKey } from '../cluster/facts/meta.js';
@@ -6,15 +7,16 @@ import type { ChangeContent, SourceChange, SourceObject } from '../gitops/types.
 import { restsOnVariable } from '../gitops/unresolved.js';
 import type { DecidedFinding } from '../policy/decision.js';
 import { isNoWorseThan } from '../policy/situations.js';
-import type { Gap, ReportedFinding } from '../report/report.js';
+import type { ReportedFinding } from '../report/report.js';
 import { toApplied } from '../sources/files/change.js';
 import { withoutHash } from '../util/similar-names.js';
-import type { Reviewer } from './check-reviewer.js';
+import { reviewChange } from './check-review.js';
+import type { Runtime } from './runtime.js';
 
 export interface CheckedChange {
   name: string;
   findings: Omit<ReportedFinding, 'fails'>[];
-  notChecked: Gap[];
+  notChecked: NotChecked[];
   workloads: number;
   deletions: number;
   preexisting: number;
@@ -58,23 +60,28 @@ function introduced(findings: readonly DecidedFinding[], before: readonly Findin
 }
 
 /** Reviews one change, and says where in the files each finding is. */
-export async function checkChange(
-  source: SourceChange,
-  { review }: Reviewer,
-  namespace?: string,
-): Promise<CheckedChange> {
+export async function checkChange(source: SourceChange, runtime: Runtime, namespace?: string): Promise<CheckedChange> {
   const { change, sourceOf } = sourced(source, source.deleted, namespace);
-  const decision = await review(change);
+  const decision = await reviewChange(runtime, change);
   // The reader has listed these as not checked.
   const found = decision.findings.filter((finding) => {
     const object = sourceOf(finding.object);
     return !object || !restsOnVariable(object, finding);
   });
-  const before = source.base && found.length > 0 ? await review(sourced(source.base, [], namespace).change) : undefined;
+  const before =
+    source.base && found.length > 0
+      ? await reviewChange(runtime, sourced(source.base, [], namespace).change)
+      : undefined;
   const fresh = before ? introduced(found, before.findings) : found;
   const asWritten = (ref: ObjectRef): ObjectRef => {
     const metadata = sourceOf(ref)?.raw.metadata;
     return metadata?.generateName && !metadata.name ? { ...ref, name: metadata.generateName } : ref;
+  };
+  const located = (gap: NotChecked): NotChecked => {
+    if (!gap.object) return gap;
+    // What concerns no single check concerns the whole object.
+    const { file, line } = (!gap.check && sourceOf(gap.object)?.locate('kind')) || {};
+    return { ...gap, object: asWritten(gap.object), file, line };
   };
   return {
     findings: fresh.map((finding) => ({
@@ -82,11 +89,7 @@ export async function checkChange(
       ...sourceOf(finding.object)?.locate(finding.field),
       object: asWritten(finding.object),
     })),
-    notChecked: decision.notChecked.map(({ check, object, reason }) => ({
-      check,
-      object: object && asWritten(object),
-      reason,
-    })),
+    notChecked: decision.notChecked.map(located),
     name: source.name,
     workloads: decision.workloads,
     deletions: source.deleted.length,

@@ -1,25 +1,23 @@
+import type { NotChecked } from '../checks/finding.js';
 import { refKey } from '../cluster/facts/meta.js';
-import type { Gap, Report, ReportedFinding } from '../report/report.js';
+import type { Report, ReportedFinding } from '../report/report.js';
 import { reachesThreshold } from '../report/threshold.js';
 import { distinct } from '../util/distinct.js';
 import type { CheckedChange } from './check-change.js';
 import type { CheckSettings } from './check-settings.js';
-import { NOT_PROBED } from './probing.js';
+import { NOT_PROBED } from './runtime.js';
 
 /** What reading the input left out, and how much it read. */
 export type InputSummary = Pick<Report, 'notChecked' | 'skipped' | 'errors'> & { filesRead?: number };
 
 const NOTHING_TO_CHECK = 'found no Pod or workload to check (pass --allow-empty if that is expected)';
 
-// By the words of the view and the checks, which know nothing of flags.
-const LACKS_CLUSTER_FACTS = /cluster view|\bno nodes? (is|are) known/i;
-
-function withFlag(gap: Gap, { live, cluster }: CheckSettings): Gap {
-  if (live || !LACKS_CLUSTER_FACTS.test(gap.reason)) return gap;
+function withFlag(gap: NotChecked, { live, cluster }: CheckSettings): NotChecked {
+  if (live || gap.cause !== 'not-in-view') return gap;
   return { ...gap, flag: cluster?.length ? '--live or a fuller --cluster' : '--cluster or --live' };
 }
 
-function gapKey({ check, object, file, line, reason }: Gap): string {
+function gapKey({ check, object, file, line, reason }: NotChecked): string {
   return `${check} ${object && refKey(object)} ${file} ${line} ${reason}`;
 }
 

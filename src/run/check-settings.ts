@@ -23,6 +23,8 @@ export interface CheckSettings {
   context?: string;
   /** What is in neither the change nor the cluster view does not exist. */
   assumeComplete?: boolean;
+  /** With `false`, Secrets are never read, and what depends on them is not checked. */
+  readSecrets?: boolean;
   probeRegistries?: boolean;
   /** Files of the CAs that nodes trust besides the public roots. */
   registryCa?: readonly string[];

@@ -1,17 +1,16 @@
-import { toFact } from '../cluster/facts/fact.js';
-import { ClusterView } from '../cluster/view.js';
-import type { SourceObject } from '../gitops/types.js';
+import type { NotChecked } from '../checks/finding.js';
+import { withoutReplaced } from '../gitops/to-change.js';
 import { type JsonReport, jsonReport } from '../report/json.js';
 import { FAIL_ON_LEVELS } from '../report/threshold.js';
-import { addListed } from '../sources/files/cluster-files.js';
+import type { Manifest } from '../sources/files/manifests.js';
 import { readManifests } from '../sources/files/manifests.js';
 import { InputError } from '../util/errors.js';
 import { isMap } from '../util/json.js';
 import { runCheck } from './check.js';
 import { checkChange } from './check-change.js';
 import { reportOf } from './check-report.js';
-import { createReviewer, policyOf } from './check-reviewer.js';
 import type { CheckSettings } from './check-settings.js';
+import { openRuntime } from './runtime.js';
 
 export interface CheckerOptions
   extends Pick<CheckSettings, 'assumeComplete' | 'namespace' | 'policy' | 'failOn' | 'showExcused'> {
@@ -35,7 +34,7 @@ export async function check(paths: readonly string[], options: CheckSettings = {
 }
 
 /** Copies, type-checked as a file's objects are. */
-function validated(objects: readonly object[], name: string): SourceObject[] {
+function validated(objects: readonly object[], name: string): Manifest[] {
   return objects.flatMap((object, index) => {
     const place = { file: `${name}[${index}]` };
     if (!isMap(object)) throw new InputError('it is not an object', place);
@@ -47,30 +46,28 @@ function validated(objects: readonly object[], name: string): SourceObject[] {
       (variable && `${variable} holds an unresolved variable`) ??
       (Object.hasOwn(object, 'items') ? undefined : skipped);
     if (reason) throw new InputError(reason, place);
-    return manifests.map((manifest) => ({ raw: manifest.object, locate: () => place }));
+    return manifests.map((manifest) => ({ object: manifest.object, ...place, locate: () => place }));
   });
 }
 
 /** The engine for objects in memory. The policy is loaded and the cluster indexed once, for any number of checks. */
 export async function createChecker({ cluster = [], ...settings }: CheckerOptions = {}): Promise<Checker> {
   refuseUnknownLevel(settings);
-  const view = new ClusterView();
-  view.coverage.assumeComplete = settings.assumeComplete ?? false;
-  addListed(
-    validated(cluster, 'cluster').map(({ raw }) => toFact(raw, settings.namespace)),
-    view,
-  );
-  const reviewer = await createReviewer(await policyOf(settings), view, {});
+  const { namespace, policy, assumeComplete } = settings;
+  const listed = validated(cluster, 'cluster').map(({ object }) => object);
+  const runtime = await openRuntime({ namespace, policy, assumeComplete, objects: listed });
   return {
     async check(objects) {
-      const sources = validated(objects, 'objects');
+      const notChecked: NotChecked[] = [];
+      const manifests = withoutReplaced(validated(objects, 'objects'), namespace, notChecked);
+      const sources = manifests.map(({ object, locate }) => ({ raw: object, locate }));
       const checked = await checkChange(
         { name: '', objects: sources, unreadInputs: [], deleted: [] },
-        reviewer,
-        settings.namespace,
+        runtime,
+        namespace,
       );
       return jsonReport(
-        reportOf([checked], { notChecked: [], skipped: [], errors: [] }, { ...settings, allowEmpty: true }),
+        reportOf([checked], { notChecked, skipped: [], errors: [] }, { ...settings, allowEmpty: true }),
       );
     },
   };

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { Evidence } from '../checks/finding.js';
+import type { Evidence, NotChecked } from '../checks/finding.js';
 import { ALL_NODES } from '../checks/finding.js';
 import { CHECKS } from '../checks/list.js';
 import type { Fact } from '../cluster/facts/fact.js';
@@ -11,7 +11,6 @@ import type { DecidedFinding, Decision } from '../policy/decision.js';
 import { messageOf } from '../sources/api/api-error.js';
 import { applyLiveRead, heldFor, type LiveRead } from '../sources/api/evidence.js';
 import { withTimeout } from '../sources/timeout.js';
-import type { Gap } from './outcome.js';
 import { fullBucket } from './token-bucket.js';
 
 const READS_PER_REVIEW = 64;
@@ -38,7 +37,7 @@ export interface Reviewed {
 export interface Confirmed<T> {
   result: T;
   findings: DecidedFinding[];
-  gaps: Gap[];
+  gaps: NotChecked[];
 }
 
 /** What one review has read, by evidence key. A text says why it could not be read. */
@@ -180,7 +179,7 @@ export class Confirmer {
   }
 
   private withoutDoubtfulDenials(all: DecidedFinding[], liveReads: LiveReads): Omit<Confirmed<never>, 'result'> {
-    const gaps: Gap[] = [];
+    const gaps: NotChecked[] = [];
     const findings = all.map((finding): DecidedFinding => {
       const doubt = isDenial(finding) ? this.doubtAbout(finding, liveReads) : undefined;
       if (!doubt) return finding;
@@ -193,7 +192,7 @@ export class Confirmer {
   private doubtAbout(denial: DecidedFinding, liveReads: LiveReads): string | undefined {
     const evidence = requiredEvidence(denial);
     const kinds = [...evidence.map(({ kind }) => kind), ...kindsReadBy(denial.check)];
-    const stale = kinds.map((kind) => this.view.coverage.staleness(kind)).find(Boolean);
+    const stale = kinds.map((kind) => this.view.coverage.staleness(kind)?.reason).find(Boolean);
     if (stale || !this.read) return stale;
     const read = evidence.map((one) => liveReads.get(keyOf(one)));
     const failure = read.find((liveRead) => typeof liveRead === 'string');

@@ -53,7 +53,7 @@ export async function handleReview(parts: ReviewHandlerParts, call: Call): Promi
 }
 
 async function outcomeOf({ reviewer, isSynced, load }: ReviewHandlerParts, call: Call): Promise<Outcome> {
-  if (!isSynced()) return notChecked('not_synced', 'podflight has not finished reading the cluster');
+  if (!isSynced()) return notChecked('not-synced', 'podflight has not finished reading the cluster');
   if (!load.admit()) return notChecked('overload', 'podflight is overloaded');
   const now = performance.now();
   const allowedMs = Math.max(call.timeoutMs / 2, call.timeoutMs - CALLER_MARGIN_MS);

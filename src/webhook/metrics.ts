@@ -1,9 +1,19 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { GapCause } from '../cluster/gap.js';
 import type { KindStatus } from '../sources/api/informer.js';
 import type { Webhook } from './admission-review.js';
-import { GAP_CAUSES, type Outcome, VERDICTS, type Verdict } from './outcome.js';
+import { type Outcome, VERDICTS, type Verdict } from './outcome.js';
 
 const DURATION_BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
+
+/** The `reason` label of each cause. Every other cause counts as `facts`. */
+const REASON_LABELS: Partial<Record<GapCause, string>> = {
+  unconfirmed: 'unconfirmed',
+  overload: 'overload',
+  timeout: 'timeout',
+  'not-synced': 'not_synced',
+  error: 'error',
+};
 
 /** What gauges read at each scrape. */
 export interface Gauged {
@@ -38,7 +48,7 @@ export class Metrics {
     for (const webhook of ['validate', 'mutate']) {
       for (const verdict of VERDICTS) this.reviews.inc({ webhook, verdict }, 0);
     }
-    for (const reason of GAP_CAUSES) this.gaps.inc({ reason }, 0);
+    for (const reason of ['facts', ...Object.values(REASON_LABELS)]) this.gaps.inc({ reason }, 0);
     for (const code of [401, 403]) this.badRequests.inc({ code }, 0);
     for (const result of ['loaded', 'failed']) this.policyReloads.inc({ result }, 0);
     for (const result of ['written', 'duplicate', 'dropped', 'failed']) this.events.inc({ result }, 0);
@@ -57,7 +67,8 @@ export class Metrics {
     this.reviews.inc({ webhook, verdict });
     this.duration.observe({ webhook }, seconds);
     for (const { check, certainty, action } of findings) this.findings.inc({ check, certainty, action });
-    if (gaps.length > 0) for (const reason of new Set(gaps.map(({ cause }) => cause))) this.gaps.inc({ reason });
+    if (gaps.length > 0)
+      for (const reason of new Set(gaps.map(({ cause }) => REASON_LABELS[cause] ?? 'facts'))) this.gaps.inc({ reason });
   }
 
   private gaugeView(kinds: Gauged['kinds']): void {

@@ -5,10 +5,10 @@ import type { ClusterView } from '../cluster/view.js';
 import { mutationPatch } from '../policy/mutation/patch.js';
 import { mutatesPods, type Policy } from '../policy/policy.js';
 import { review } from '../policy/review.js';
+import type { Resolve } from '../run/runtime.js';
 import { messageOf } from '../sources/api/api-error.js';
 import type { ApiClient } from '../sources/api/client.js';
 import { readEvidence } from '../sources/api/evidence.js';
-import type { ObjectReader, Prober } from '../sources/registry/prober.js';
 import { withTimeout } from '../sources/timeout.js';
 import type { WebhookRequest } from './admission-review.js';
 import {
@@ -20,7 +20,7 @@ import {
   scalingOfObject,
 } from './change.js';
 import { type Confirmed, Confirmer, type Reviewed } from './confirmer.js';
-import { gapsOf, notChecked, type Outcome, SKIPPED } from './outcome.js';
+import { notChecked, type Outcome, SKIPPED } from './outcome.js';
 
 // Probes get part of the time, so that some is left to confirm a denial.
 const PROBE_SHARE = 0.5;
@@ -31,9 +31,7 @@ export interface ReviewerParts {
   policy(): Policy;
   /** Absent when the view comes from files. */
   client?: ApiClient;
-  /** Absent when registries are not probed. */
-  prober?(): Prober;
-  readObject?: ObjectReader;
+  resolve: Resolve;
 }
 
 /** Turns admission requests into outcomes. Deadlines are by `performance.now`. */
@@ -52,14 +50,14 @@ export class Reviewer {
     const kind = scaledKind(incoming);
     const admission = kind ? await this.scaling(incoming, kind, deadline) : admissionOf(incoming, Date.now());
     if (!admission) return SKIPPED;
-    if (typeof admission === 'string') return notChecked('facts', admission);
+    if (typeof admission === 'string') return notChecked('not-in-view', admission);
     const { fact, change, request } = admission;
     const policy = this.parts.policy();
     const { result, findings, gaps } = await this.confirmed(
       (images) => ({ decision: review(policy, change, this.parts.view, request, images) }),
       { deadline, mayDeny: true },
     );
-    return { fact, findings, gaps: [...gaps, ...gapsOf(result.decision)] };
+    return { fact, findings, gaps: [...gaps, ...result.decision.notChecked] };
   }
 
   /** Only patches. What there is to say about the pod, `validate` says once it is final. */
@@ -80,17 +78,11 @@ export class Reviewer {
     work: (images?: ImageLookup) => T,
     options: { deadline: number; mayDeny: boolean },
   ): Promise<Confirmed<T>> {
-    const prober = this.parts.prober?.();
-    if (!prober) return this.confirmer.confirm((within) => within(work), options);
     const now = performance.now();
     const probesEndAt = now + Math.min((options.deadline - now) * PROBE_SHARE, LONGEST_PROBE_WAIT_MS);
-    const { readObject } = this.parts;
     return this.confirmer.confirm(
       (within) =>
-        prober.withImages((images) => within(() => work(images)), {
-          deadlineMs: probesEndAt - performance.now(),
-          readObject,
-        }),
+        this.parts.resolve((images) => within(() => work(images)), { deadlineMs: probesEndAt - performance.now() }),
       options,
     );
   }

@@ -1,8 +1,8 @@
+import type { NotChecked } from '../checks/finding.js';
 import { describeRef } from '../cluster/facts/meta.js';
 import type { DecidedFinding } from '../policy/decision.js';
 import { printable } from '../report/wording.js';
 import { counted } from '../util/phrases.js';
-import type { Gap } from './outcome.js';
 
 // Once a request's warnings pass 4096 characters, the API server cuts each to 256. Others share that room.
 const LONGEST_WARNING = 256;
@@ -32,7 +32,7 @@ export function denialOf(findings: readonly DecidedFinding[]): string {
 }
 
 /** Single lines, each of which the API server passes on whole. */
-export function warningsOf(findings: readonly DecidedFinding[], gaps: readonly Gap[]): string[] {
+export function warningsOf(findings: readonly DecidedFinding[], gaps: readonly NotChecked[]): string[] {
   const gapLines = fitting(
     describeGaps(gaps).map((text) => [shortened(printable(`${PREFIX}${text}`), LONGEST_WARNING)]),
     ROOM_FOR_GAPS,
@@ -46,7 +46,7 @@ export function warningsOf(findings: readonly DecidedFinding[], gaps: readonly G
 }
 
 /** A text per reason. */
-export function describeGaps(gaps: readonly Gap[]): string[] {
+export function describeGaps(gaps: readonly NotChecked[]): string[] {
   const checksByReason = new Map<string, Set<string>>();
   for (const { reason, check } of gaps) {
     const checks = checksByReason.get(reason) ?? new Set();

@@ -41,7 +41,7 @@ export const changeOf = (input, deleted = []) => ({
 /** Judges `apply` on `cluster`. A check that throws fails the test. */
 export function judged(apply, cluster = [], { complete = true, deleted = [], ...options } = {}) {
   const evaluation = evaluate(changeOf(apply, deleted), viewOf(cluster, { complete }), options);
-  const failure = evaluation.notChecked.find((entry) => entry.failed);
+  const failure = evaluation.notChecked.find((entry) => entry.cause === 'error');
   if (failure) throw new Error(`${failure.check}: ${failure.reason}`);
   return evaluation;
 }

@@ -21,7 +21,7 @@ export const admissionRequest = (fields = {}) => ({
 });
 
 function withoutFailures(decision) {
-  const failure = decision.notChecked.find((entry) => entry.failed);
+  const failure = decision.notChecked.find((entry) => entry.cause === 'error');
   if (failure) throw new Error(`${failure.check}: ${failure.reason}`);
   return decision;
 }

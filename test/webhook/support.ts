@@ -33,7 +33,7 @@ async function appOf({ view, client, policy: name = 'default', ...overrides }) {
   const metrics = new Metrics();
   const count = (result) => metrics.events.inc({ result });
   const parts = {
-    reviewer: new Reviewer({ view, client, policy: () => policy }),
+    reviewer: new Reviewer({ view, client, policy: () => policy, resolve: async (work) => work() }),
     isSynced: () => true,
     isDraining: () => false,
     load: idle(),

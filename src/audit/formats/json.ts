@@ -1,5 +1,5 @@
 import { refOf } from '../../cluster/facts/meta.js';
-import { jsonFinding, jsonText } from '../../report/json.js';
+import { jsonFinding, jsonNotChecked, jsonText } from '../../report/json.js';
 import { type AuditReport, allGaps } from '../report.js';
 
 /** The findings of `check`, each with its owner and its time. */
@@ -13,7 +13,7 @@ export function renderJson(report: AuditReport): string {
         return { owner: refOf(owner), when, ...jsonFinding(finding), stuckPods, clusterSays, atAdmission };
       }),
     ),
-    notChecked: allGaps(report),
+    notChecked: allGaps(report).map(jsonNotChecked),
     summary: report.summary,
   });
 }

@@ -38,7 +38,7 @@ export const podSecurityViolation: Check = {
 function run(subject: Subject, context: CheckContext): Observation[] {
   if (!createsPods(subject)) return [];
   const lookup = context.view.get('Namespace', '', subject.object.namespace);
-  if (lookup.state === 'unknown') context.notChecked(lookup.reason);
+  if (lookup.state === 'unknown') context.notChecked(lookup.gap);
   if (lookup.state !== 'present') return [];
   const namespace = lookup.fact;
   const standard = enforcedStandard(namespace.labels);

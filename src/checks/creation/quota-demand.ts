@@ -1,4 +1,5 @@
 import type { QuotaFact } from '../../cluster/facts/admission.js';
+import type { Gap } from '../../cluster/gap.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { claimInScopes, claimQuotaUsage, podInScopes, podQuotaUsage } from '../../kube/quota.js';
 import { type Amounts, addAmounts } from '../../kube/resources.js';
@@ -25,7 +26,7 @@ export function claimCharge(
 }
 
 /** Why the view cannot tell whether the quota's scopes take in the subject's pods. */
-export function scopeGap(view: ClusterView, { scopes }: QuotaFact, { object, pod }: Subject): string | undefined {
+export function scopeGap(view: ClusterView, { scopes }: QuotaFact, { object, pod }: Subject): Gap | undefined {
   const has = (name: string): boolean => scopes.some(({ scopeName }) => scopeName === name);
   const defaults = has('BestEffort') ? view.gap('LimitRange', object.namespace) : undefined;
   return defaults ?? (has('PriorityClass') && !pod.spec.priorityClassName ? view.gap('PriorityClass') : undefined);

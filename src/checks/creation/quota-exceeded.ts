@@ -1,5 +1,6 @@
 import type { QuotaFact } from '../../cluster/facts/admission.js';
 import { describeRef, refKey } from '../../cluster/facts/meta.js';
+import { gapAbout } from '../../cluster/gap.js';
 import { formatQuantity } from '../../kube/quantity.js';
 import { isClaimResource, podInScopes, type Unstated, unstatedResources } from '../../kube/quota.js';
 import type { PodSpec } from '../../kube/types.js';
@@ -62,7 +63,8 @@ function unstated(subject: Subject, quota: QuotaFact, { view, notChecked }: Chec
   const missing = unstatedResources(spec, quota.hard);
   const [first] = missing;
   const gap = scopeGap(view, quota, subject) ?? (first && view.gap('LimitRange', quota.namespace));
-  if (gap) return void notChecked(`whether ${describeRef(quota)} admits the pods depends on their defaults: ${gap}`);
+  if (gap)
+    return void notChecked(gapAbout(`whether ${describeRef(quota)} admits the pods depends on their defaults`, gap));
   if (!first) return undefined;
 
   const lacks = (other: PodSpec | undefined): Unstated[] => (other ? unstatedResources(other, quota.hard) : []);
@@ -106,7 +108,8 @@ function shortfall(subject: Subject, quota: QuotaFact, context: CheckContext): O
   const found = usages.flatMap((usage) => shortfallIn(usage, subject, demands) ?? []);
   const [worst] = found.sort((a, b) => Number(b.isCertain) - Number(a.isCertain) || a.fitting - b.fitting);
   if (worst) return describe(subject, worst);
-  for (const { gap } of usages) if (gap) context.notChecked(`the use of ${describeRef(quota)} is unknown: ${gap}`);
+  for (const { gap } of usages)
+    if (gap) context.notChecked(gapAbout(`the use of ${describeRef(quota)} is unknown`, gap));
   return undefined;
 }
 

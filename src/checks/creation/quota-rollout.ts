@@ -1,4 +1,5 @@
 import { describeRef } from '../../cluster/facts/meta.js';
+import { gapOf } from '../../cluster/gap.js';
 import { formatQuantity } from '../../kube/quantity.js';
 import { daemonSetUnavailable, deploymentBudget } from '../../kube/rollout.js';
 import type { CheckContext, Observation } from '../check.js';
@@ -25,7 +26,9 @@ export function quotaDeadlocks(subject: Subject, context: CheckContext): Observa
   return quotasOf(subject, context).flatMap((quota) => {
     const usages = quotasNearLimit(quota, context);
     if (usages.length > 0 && newPodCount(subject) > MOST_PODS_FOLLOWED) {
-      context.notChecked(`a rollout under a quota is followed for at most ${MOST_PODS_FOLLOWED} pods`);
+      context.notChecked(
+        gapOf('too-large', `a rollout under a quota is simulated for at most ${MOST_PODS_FOLLOWED} pods`),
+      );
       return [];
     }
     const found = usages.flatMap((usage) => deadlockIn(usage, subject) ?? []);

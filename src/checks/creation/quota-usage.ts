@@ -1,6 +1,7 @@
 import type { QuotaFact } from '../../cluster/facts/admission.js';
 import { describeRef, type FactMeta, refKey } from '../../cluster/facts/meta.js';
 import { isFinished, type PodFact } from '../../cluster/facts/pod.js';
+import type { Gap } from '../../cluster/gap.js';
 import { isOwnerGoing, ownerChain, topOwner } from '../../cluster/owners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { thousandths } from '../../kube/quantity.js';
@@ -29,7 +30,7 @@ export interface QuotaUsage {
   /** The lasting holders by name, largest first. */
   holders(): string[];
   /** Why the use may be higher than this. */
-  gap?: string;
+  gap?: Gap;
 }
 
 const usagesOfChange = perChange(() => new Map<QuotaFact, QuotaUsage[]>());

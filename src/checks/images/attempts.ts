@@ -1,3 +1,5 @@
+import type { Gap } from '../../cluster/gap.js';
+import { gapAbout, gapOf } from '../../cluster/gap.js';
 import { countedIndex } from '../../cluster/indexes/definition.js';
 import { isLoopbackRegistry } from '../../kube/image-reference.js';
 import { extend } from '../../util/extend.js';
@@ -108,6 +110,10 @@ export function askDetail(
 ): FoundImage | undefined {
   const facts = context.images?.({ ...query, detail }) ?? NO_ANSWER;
   if (facts.outcome === 'found') return facts;
-  if (facts.outcome === 'unavailable') context.notChecked(`image ${query.image}: ${facts.reason}`);
+  if (facts.outcome === 'unavailable') context.notChecked(registryGap(query.image, facts.reason));
   return undefined;
+}
+
+export function registryGap(image: string, reason: string): Gap {
+  return gapAbout(`image ${image}`, gapOf('registry', reason));
 }

@@ -1,4 +1,5 @@
 import type { NodeFact } from '../../cluster/facts/node.js';
+import { gapOf } from '../../cluster/gap.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
 import { EXAMPLE_NODE, podRunning } from './example.js';
@@ -33,7 +34,8 @@ function evaluatePull(subject: Subject, pull: Pull, context: CheckContext): Obse
   const { view } = context;
   const { image, reference } = pull;
   const feasible = context.feasibleNodes();
-  if (!feasible) context.notChecked(`no node is known, so none can be asked for image ${image}`);
+  if (!feasible)
+    context.notChecked(gapOf('not-in-view', `no node is known, so it is unknown which nodes have image ${image}`));
   const lacking = nodesLacking(view, feasible ?? [], reference);
   if (!feasible || lacking.length === 0) return undefined;
   const alreadyFailing = podsFail(view, 'never', reference);

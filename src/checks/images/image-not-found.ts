@@ -1,6 +1,6 @@
 import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
-import { attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
+import { attemptsWith, type ProbedPull, probedPulls, registryGap } from './attempts.js';
 import { podRunning } from './example.js';
 import { impactOfFailure, PULL_BACK_OFF } from './impact.js';
 import { podsFail, warmPullHistory } from './pull-history.js';
@@ -30,7 +30,7 @@ export const imageNotFound: Check = {
 
 function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
   // Said here alone, though the other image checks lack the same answer.
-  for (const { facts } of attemptsWith('unavailable', pull)) context.notChecked(`image ${pull.image}: ${facts.reason}`);
+  for (const { facts } of attemptsWith('unavailable', pull)) context.notChecked(registryGap(pull.image, facts.reason));
   const failed = attemptsWith('not-found', pull).filter((each) => !lackedCredentials(subject, each, context));
   if (failed.length === 0) return undefined;
   const { registry, repository, tag, digest, canonical } = pull.reference;

@@ -1,4 +1,5 @@
 import type { NodeFact } from '../../cluster/facts/node.js';
+import { gapOf } from '../../cluster/gap.js';
 import { describePlatform, type Platform, pickPlatform } from '../../kube/image-platform.js';
 import { listed } from '../../util/phrases.js';
 import type { Check, CheckContext, Observation } from '../check.js';
@@ -40,7 +41,7 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
   const [found] = attemptsWith('found', pull);
   if (!found || !pull.container) return undefined;
   const inCluster = clusterPlatforms(view);
-  if (inCluster.length === 0) context.notChecked("no node's platform is known");
+  if (inCluster.length === 0) context.notChecked(gapOf('not-in-view', "no node's platform is known"));
   // An image that already runs on the only platform is not worth a metered GET.
   if (inCluster.length === 0 || (inCluster.length === 1 && runsReady(view, pull.reference))) return undefined;
   const { platforms, isIndex } = askDetail(found, 'platforms', context) ?? {};

@@ -2,7 +2,7 @@ import { splitHostPort } from '../../kube/image-hosts.js';
 import type { ImageReference } from '../../kube/image-reference.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import type { Subject } from '../subject.js';
-import { type Attempt, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
+import { type Attempt, attemptsWith, type ProbedPull, probedPulls, registryGap } from './attempts.js';
 import { podRunning } from './example.js';
 import type { SecretProblem } from './image-facts.js';
 import { impactOfFailure, PULL_BACK_OFF } from './impact.js';
@@ -43,7 +43,7 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
   if (broken.length === 0) {
     if (lackedCredentials(subject, failed[0], context)) return undefined;
     if (failed.every((each) => nodesMayLogIn(each, context))) {
-      context.notChecked(`image ${pull.image}: it needs credentials, and nodes appear to have their own`);
+      context.notChecked(registryGap(pull.image, 'it needs credentials, and nodes appear to have their own'));
       return undefined;
     }
   }

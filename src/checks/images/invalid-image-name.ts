@@ -1,3 +1,4 @@
+import { gapOf } from '../../cluster/gap.js';
 import type { Check } from '../check.js';
 import type { Subject } from '../subject.js';
 import { podRunning } from './example.js';
@@ -26,7 +27,7 @@ export const invalidImageName: Check = {
     oncePerCause(imagesOf(subject).invalid, ({ image, field, problem }) => {
       const shown = JSON.stringify(image.slice(0, LONGEST_SHOWN));
       if (UNRESOLVED.test(image) && !hasReachedCluster(subject)) {
-        context.notChecked(`image ${shown} is still to be filled in`);
+        context.notChecked(gapOf('unresolved-variable', `image ${shown} is still to be filled in`));
         return undefined;
       }
       return {

@@ -3,6 +3,7 @@ import type { Evidence } from '../finding.js';
 import { isComing } from '../references/absence.js';
 import type { Subject } from '../subject.js';
 import type { Attempt } from './attempts.js';
+import { registryGap } from './attempts.js';
 import type { SecretNote } from './image-facts.js';
 
 /** Says so, and returns true, if a pull Secret that exists or will exist could not be tried. */
@@ -16,7 +17,7 @@ export function lackedCredentials(
     context.view.get('Secret', namespace, name).state === 'absent' &&
     !isComing(context, { kind: 'Secret', namespace, name });
   const untried = facts.secrets?.find(({ name, problem }) => problem === 'unread' && !isGone(name));
-  if (untried) context.notChecked(`image ${query.image}: pull Secret ${untried.name} could not be read`);
+  if (untried) context.notChecked(registryGap(query.image, `pull Secret ${untried.name} could not be read`));
   return untried !== undefined;
 }
 

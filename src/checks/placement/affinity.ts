@@ -1,4 +1,5 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
+import { gapOf } from '../../cluster/gap.js';
 import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
 import { type NodeInfo, nodeOf } from '../../cluster/indexes/node-table.js';
 import { PER_POD_LABELS } from '../../kube/admitted-pod.js';
@@ -40,7 +41,13 @@ export function affinityFilters(batch: PodBatch, context: FilterContext): readon
     (pod) => pod !== batch.subject.object && matchesAll(pod),
   );
   if (matching.length === 0 && terms.some(asksForOnePod)) {
-    context.notChecked(ID, 'it must be near a pod with a label that no template shows');
+    context.notChecked(
+      ID,
+      gapOf(
+        'not-modelled',
+        'its pod affinity selects a label that controllers add to each pod, so no template shows it',
+      ),
+    );
     return NO_FILTERS;
   }
   const pendingInChange = context

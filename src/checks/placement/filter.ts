@@ -1,5 +1,6 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { PodTemplateFact } from '../../cluster/facts/workload.js';
+import type { Gap } from '../../cluster/gap.js';
 import type { NodeInfo, NodeTable } from '../../cluster/indexes/node-table.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { NodeRequirements } from '../../kube/node-requirements.js';
@@ -38,7 +39,7 @@ export interface FilterContext {
   reveal: Reveal;
   /** Workloads of the change whose pods have these labels and no nodes yet. Filters hope for the best of them. */
   pendingInChange(selector: LabelSelector | undefined): readonly Subject[];
-  notChecked(check: string, reason: string): void;
+  notChecked(check: string, gap: Gap): void;
 }
 
 /** A node, and how many of the batch's pods it could take if no other node took any. */

@@ -1,4 +1,5 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
+import type { Gap } from '../../cluster/gap.js';
 import { namespacesWithPods, podsSelected } from '../../cluster/indexes/pod-labels.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { namedNamespaces, termReaches } from '../../kube/pod-affinity.js';
@@ -30,7 +31,7 @@ export function podsMatching(view: ClusterView, term: PodAffinityTerm, from: str
 }
 
 /** Why a pod that the term matches might exist unseen. */
-export function termGap(view: ClusterView, term: PodAffinityTerm, from: string): string | undefined {
+export function termGap(view: ClusterView, term: PodAffinityTerm, from: string): Gap | undefined {
   if (term.namespaceSelector) return view.gap('Pod') ?? view.gap('Namespace');
   return namedNamespaces(term, from)
     .map((namespace) => view.gap('Pod', namespace) ?? view.unreadInputFor('Deployment', namespace))

@@ -1,4 +1,6 @@
 import { describeRef, refKey } from '../../cluster/facts/meta.js';
+import type { Gap } from '../../cluster/gap.js';
+import { gapAbout, gapOf } from '../../cluster/gap.js';
 import type { Kind } from '../../cluster/kinds.js';
 import { listed } from '../../util/phrases.js';
 import { isTypoOf, similarName, withoutHash } from '../../util/similar-names.js';
@@ -25,10 +27,19 @@ export function isUnresolved(text: string): boolean {
   return text.includes('${');
 }
 
+export function unresolvedVariable(holder: string): Gap {
+  return gapOf('unresolved-variable', `${holder} has an unresolved variable`);
+}
+
 /** Says so, if the subject is a test or delete hook: much can change before it runs. */
 export function isLeftForLater({ object }: Subject, context: ChangeContext): boolean {
   if (runsAtInstall(object)) return false;
-  context.notChecked('it is a hook that does not run at install, and what it lacks may exist by then');
+  context.notChecked(
+    gapOf(
+      'not-modelled',
+      'it is a hook that does not run at install, and the objects that it needs may exist when it runs',
+    ),
+  );
   return true;
 }
 
@@ -37,13 +48,12 @@ export function absenceOf(context: ChangeContext, referenced: ReferencedObject):
   const { kind, namespace, name } = referenced;
   const found = context.view.get(kind, namespace, name);
   if (found.state === 'present') return undefined;
-  if (isUnresolved(name))
-    return void context.notChecked(`the name of ${describeRef(referenced)} has an unresolved variable`);
+  if (isUnresolved(name)) return void context.notChecked(unresolvedVariable(`the name of ${describeRef(referenced)}`));
   if (isDeclared(context, referenced)) return undefined;
-  const unknown = (reason: string): undefined =>
-    void context.notChecked(`whether ${describeRef(referenced)} exists is unknown: ${reason}`);
+  const unknown = (gap: Gap): undefined =>
+    void context.notChecked(gapAbout(`whether ${describeRef(referenced)} exists is unknown`, gap));
   // Where a kind is hidden, every admission comes here. One object alone has no near miss.
-  if (found.state === 'unknown' && context.change.applied.length < 2) return unknown(found.reason);
+  if (found.state === 'unknown' && context.change.applied.length < 2) return unknown(found.gap);
   if (isMadeByWorkload(context, referenced)) return undefined;
   const isDeleted = deletedKeys(context).has(refKey(referenced));
   const similar = similarName(name, nearbyNames(context.view, referenced));
@@ -59,7 +69,7 @@ export function absenceOf(context: ChangeContext, referenced: ReferencedObject):
     const nearMiss = context.view.unreadInputFor(kind, namespace, name)
       ? undefined
       : nearMissOf(context, referenced, similar);
-    return nearMiss ? absence('possible', `which is not in the change, though ${nearMiss}`) : unknown(found.reason);
+    return nearMiss ? absence('possible', `which is not in the change, though ${nearMiss}`) : unknown(found.gap);
   }
   const hope = hopeFor(context, referenced, similar);
   return absence(
@@ -124,7 +134,7 @@ function hopeFor(
   if (creator) return `${describeRef(creator)} may create Secrets, but does not name this one`;
   for (const { makes, kind } of producersOf(context)) {
     const trouble = makes === referenced.kind && kind && context.view.coverage.trouble(kind as Kind);
-    if (trouble) return `a ${kind} may create it (${trouble})`;
+    if (trouble) return `a ${kind} may create it (${trouble.reason})`;
   }
   return undefined;
 }

@@ -2,6 +2,7 @@ import type { ServiceAccountFact } from '../../cluster/facts/access.js';
 import { allKeysOf, type ConfigMapFact, type SecretFact } from '../../cluster/facts/config.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import { describeRef, type ObjectRef, refKey, refOf } from '../../cluster/facts/meta.js';
+import { gapAbout } from '../../cluster/gap.js';
 import { isActive, POD_AND_WORKLOAD_KINDS, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import { listed } from '../../util/phrases.js';
 import type { ChangeContext, Check, Observation } from '../check.js';
@@ -55,7 +56,7 @@ function dependents(context: ChangeContext, { kind, namespace, name }: Needed): 
     Boolean,
   );
   if (stale) {
-    context.notChecked(`who needs ${describeRef({ kind, namespace, name })} is unknown: ${stale}`);
+    context.notChecked(gapAbout(`who needs ${describeRef({ kind, namespace, name })} is unknown`, stale));
     return [];
   }
   return usersOf(context.view, kind, namespace, name).filter((user) => isActive(user) && !isApplied(context, user));

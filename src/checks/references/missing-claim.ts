@@ -25,7 +25,7 @@ export const missingClaim: Check = {
     const found = new Map<string, Observation>();
     for (const claim of claimsOf(subject).keys()) {
       const { name, namespace, field, binding } = claim;
-      if (binding.state === 'unknown') notChecked(binding.reason);
+      if (binding.state === 'unknown') notChecked(binding.gap);
       if (binding.state !== 'missing' && binding.state !== 'deleting') continue;
       const isMissing = binding.state === 'missing';
       const isComing = view

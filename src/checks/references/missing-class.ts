@@ -1,10 +1,11 @@
+import { gapAbout } from '../../cluster/gap.js';
 import { SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
 import { similarName } from '../../util/similar-names.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { createsPods, refusal } from '../creation/new-pods.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import type { Subject } from '../subject.js';
-import { isLeftForLater, isUnresolved } from './absence.js';
+import { isLeftForLater, isUnresolved, unresolvedVariable } from './absence.js';
 
 const CLASSES = [
   {
@@ -47,8 +48,8 @@ function absent(use: (typeof CLASSES)[number], subject: Subject, context: CheckC
   if (!name || builtIn.includes(name)) return [];
   const lookup = view.get(kind, '', name);
   if (lookup.state === 'present') return [];
-  if (isUnresolved(name)) notChecked(`the name of ${kind} ${name} has an unresolved variable`);
-  else if (lookup.state === 'unknown') notChecked(`whether ${kind} ${name} exists is unknown: ${lookup.reason}`);
+  if (isUnresolved(name)) notChecked(unresolvedVariable(`the name of ${kind} ${name}`));
+  else if (lookup.state === 'unknown') notChecked(gapAbout(`whether ${kind} ${name} exists is unknown`, lookup.gap));
   if (isUnresolved(name) || lookup.state === 'unknown' || isLeftForLater(subject, context)) return [];
   const similar = similarName(name, [...builtIn, ...view.list(kind).map((other) => other.name)]);
   return [

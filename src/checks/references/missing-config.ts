@@ -28,7 +28,7 @@ export const CREATOR_KINDS: readonly Kind[] = [
 const TOKEN_SECRET = /-token-[a-z0-9]{5}$/;
 
 /** Each of these lookups builds the large indexes behind it. */
-export function warmIndexes(view: ClusterView): void {
+export function warmReferenceIndexes(view: ClusterView): void {
   const any = { kind: 'Secret', namespace: '', name: '' } as const;
   annotatedSources(view, any);
   nearbyNames(view, any);

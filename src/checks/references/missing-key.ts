@@ -1,11 +1,12 @@
 import { allKeysOf, type ConfigMapFact, type SecretFact } from '../../cluster/facts/config.js';
 import { describeRef } from '../../cluster/facts/meta.js';
+import { gapAbout, gapOf } from '../../cluster/gap.js';
 import { listed } from '../../util/phrases.js';
 import { similarName } from '../../util/similar-names.js';
 import type { Check, CheckContext, Observation } from '../check.js';
 import { isApplied } from '../per-change.js';
 import type { Subject } from '../subject.js';
-import { isLeftForLater, isUnresolved } from './absence.js';
+import { isLeftForLater, isUnresolved, unresolvedVariable } from './absence.js';
 import { isFilledLater } from './annotated-sources.js';
 import { type ConfigReference, configReferencesOfSubject, describeUse } from './config-references.js';
 import { creatorsIn } from './creators.js';
@@ -14,7 +15,7 @@ import { DB_SECRET, readingSecret } from './examples.js';
 import { CREATOR_KINDS, symptomOf } from './missing-config.js';
 import type { Source } from './source.js';
 
-type Gap = Pick<Observation, 'certainty' | 'fix'> & { explanation: string };
+type MissingKey = Pick<Observation, 'certainty' | 'fix'> & { explanation: string };
 
 export const missingKey: Check = {
   id: 'missing-key',
@@ -45,17 +46,17 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   for (const need of configReferencesOfSubject(subject)) {
     const { kind, name } = need;
     for (const { key, path } of need.keys) {
-      const gap = gapOf(context, namespace, need, key);
-      const cause = gap && `${kind}/${name}/${key}`;
+      const missing = findMissingKey(context, namespace, need, key);
+      const cause = missing && `${kind}/${name}/${key}`;
       if (!cause || seen.some((other) => other.cause === cause) || isLeftForLater(subject, context)) continue;
       const object = describeRef({ kind, namespace, name });
       const missingItem = `references non-existent ${kind === 'Secret' ? 'secret' : 'config'} key: ${key}`;
       seen.push({
-        certainty: gap.certainty,
+        certainty: missing.certainty,
         field: `${subject.specPath}.${path}`,
-        message: `${describeUse(need)} key ${key} of ${object}, ${gap.explanation}`,
+        message: `${describeUse(need)} key ${key} of ${object}, ${missing.explanation}`,
         symptom: symptomOf(need, need.container ? `couldn't find key ${key} in ${object}` : missingItem),
-        fix: gap.fix,
+        fix: missing.fix,
         cause,
         curable: true,
         evidence: [{ kind, namespace, name }],
@@ -65,15 +66,19 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   return seen;
 }
 
-function gapOf(context: CheckContext, namespace: string, need: ConfigReference, key: string): Gap | undefined {
+function findMissingKey(
+  context: CheckContext,
+  namespace: string,
+  need: ConfigReference,
+  key: string,
+): MissingKey | undefined {
   const referenced = { kind: need.kind, namespace, name: need.name };
   const found = context.view.get(need.kind, namespace, need.name);
   if (found.state === 'present' && hasKey(found.fact, need, key)) return undefined;
-  if (isUnresolved(key))
-    return void context.notChecked(`a key of ${describeRef(referenced)} has an unresolved variable`);
+  if (isUnresolved(key)) return void context.notChecked(unresolvedVariable(`a key of ${describeRef(referenced)}`));
   const sources = declaredSources(context, referenced);
   if (sources.some((source) => source.gives(key) === 'yes')) return undefined;
-  if (found.state === 'present') return gapInObject(context, found.fact, key, sources);
+  if (found.state === 'present') return missingFromObject(context, found.fact, key, sources);
   const maker = sources.find(({ creates }) => creates);
   if (!maker || sources.some((source) => source.gives(key) === 'maybe')) return undefined;
   const by = maker.by && nameOf(context, maker.by, namespace);
@@ -89,12 +94,12 @@ function nameOf({ reveal }: CheckContext, by: NonNullable<Source['by']>, namespa
   return isForeign && !reveal.secretsAndConfigMaps ? 'its original in another namespace' : describeRef(by);
 }
 
-function gapInObject(
+function missingFromObject(
   context: CheckContext,
   fact: SecretFact | ConfigMapFact,
   key: string,
   sources: readonly Source[],
-): Gap | undefined {
+): MissingKey | undefined {
   if (allKeysOf(fact).includes(key)) {
     return {
       certainty: 'certain',
@@ -106,7 +111,9 @@ function gapInObject(
   const writer = creatorsIn(context).naming(fact, 'update');
   const isBeingFilled = filler?.by ? isApplied(context, filler.by) : fact.placeholder && (filler ?? writer);
   if (isFilledLater(fact) || isBeingFilled) {
-    return void context.notChecked(`the keys of ${describeRef(fact)} are unknown: it is filled in later`);
+    return void context.notChecked(
+      gapAbout(`the keys of ${describeRef(fact)} are unknown`, gapOf('not-modelled', 'it is filled in later')),
+    );
   }
   const keys = [...allKeysOf(fact)].sort();
   const similar = similarName(key, keys);

@@ -1,6 +1,6 @@
 import type { Check } from '../check.js';
 import { DB_SECRET, readingSecret } from './examples.js';
-import { CREATOR_KINDS, missingConfig, warmIndexes } from './missing-config.js';
+import { CREATOR_KINDS, missingConfig, warmReferenceIndexes } from './missing-config.js';
 
 export const missingSecret: Check = {
   id: 'missing-secret',
@@ -17,6 +17,6 @@ export const missingSecret: Check = {
     failing: readingSecret('db-credential', 'password'),
     passing: readingSecret('db-credentials', 'password'),
   },
-  warm: warmIndexes,
+  warm: warmReferenceIndexes,
   run: (subject, context) => missingConfig('Secret', subject, context),
 };

@@ -1,5 +1,6 @@
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { ServiceFact } from '../../cluster/facts/service.js';
+import { gapAbout } from '../../cluster/gap.js';
 import { isOperatorKind } from '../../cluster/kinds.js';
 import { POD_AND_WORKLOAD_KINDS } from '../../cluster/pod-or-workload.js';
 import { describeSelector } from '../../kube/selectors.js';
@@ -65,7 +66,7 @@ export function backendsStall(
     POD_AND_WORKLOAD_KINDS.map((kind) => view.coverage.trouble(kind) ?? view.unreadInputFor(kind, namespace)).find(
       Boolean,
     );
-  if (gap) return void context.notChecked(`the pods behind ${describeRef(service)} are unknown: ${gap}`);
+  if (gap) return void context.notChecked(gapAbout(`the pods behind ${describeRef(service)} are unknown`, gap));
   const mayServe = dormant[0] ?? likelyOperator(context, service);
   return {
     certainty:

@@ -4,6 +4,8 @@ import {
   storageClassOfVolume,
   type VolumeFact,
 } from '../../cluster/facts/storage.js';
+import type { Gap } from '../../cluster/gap.js';
+import { gapOf } from '../../cluster/gap.js';
 import { freeVolumes, reservedVolumes } from '../../cluster/indexes/storage.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { thousandths } from '../../kube/quantity.js';
@@ -35,7 +37,7 @@ export interface OpenBinding {
 }
 
 export type Binding =
-  | { state: 'unknown'; reason: string }
+  | { state: 'unknown'; gap: Gap }
   | { state: 'missing' }
   | { state: 'deleting' }
   | { state: 'bound'; volume: VolumeFact }
@@ -57,13 +59,9 @@ export function bindingOf(view: ClusterView, claim: ClaimRequest): Binding {
   const storageClass = lookup?.state === 'present' ? lookup.fact : undefined;
   const canProvision = storageClass !== undefined && storageClass.provisioner !== NO_PROVISIONER;
   const classGap =
-    storageClass || className === ''
-      ? undefined
-      : lookup?.state === 'unknown'
-        ? lookup.reason
-        : view.gap('StorageClass');
-  const reason = classGap ?? (canProvision ? undefined : view.gap('PersistentVolume'));
-  if (reason) return { state: 'unknown', reason };
+    storageClass || className === '' ? undefined : lookup?.state === 'unknown' ? lookup.gap : view.gap('StorageClass');
+  const gap = classGap ?? (canProvision ? undefined : view.gap('PersistentVolume'));
+  if (gap) return { state: 'unknown', gap };
   const candidates = [...(view.index(freeVolumes).get(className ?? '') ?? [])]
     .filter((volume) => isAvailable(volume) && !shapeMismatch(volume, claim.spec))
     .filter((volume) => !claim.spec.selector || selects(claim.spec.selector, volume.labels))
@@ -97,7 +95,10 @@ function namedBinding(view: ClusterView, claim: ClaimRequest, volumeName: string
   const lookup = view.get('PersistentVolume', '', volumeName);
   if (lookup.state === 'unknown') return lookup;
   if (lookup.state === 'absent' && claim.phase === 'Bound' && !view.coverage.hasSeen('PersistentVolume')) {
-    return { state: 'unknown', reason: `claim ${claim.name} is bound, and the cluster view has no PersistentVolume` };
+    return {
+      state: 'unknown',
+      gap: gapOf('not-in-view', `claim ${claim.name} is bound, and the cluster view has no PersistentVolume`),
+    };
   }
   if (lookup.state === 'absent') return { state: 'refused', volumeName, why: 'does not exist' };
   const volume = lookup.fact;

@@ -1,4 +1,5 @@
 import type { NodeFact } from '../../cluster/facts/node.js';
+import { gapOf } from '../../cluster/gap.js';
 import { registeredDrivers } from '../../cluster/indexes/storage.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
 import { migratedDriver } from '../../kube/storage-drivers.js';
@@ -113,7 +114,7 @@ function evaluateDriver(need: DriverNeed, subject: Subject, context: CheckContex
   const shown = isProvisioning
     ? 'Pending, "Waiting for a volume to be created"'
     : 'in ContainerCreating, "not found in the list of registered CSI drivers"';
-  if (!isSeen) return void notChecked('the cluster view has no CSINode');
+  if (!isSeen) return void notChecked(gapOf('not-in-view', 'the cluster view has no CSINode'));
   return {
     certainty: isGuess ? 'possible' : 'certain',
     field,

@@ -86,7 +86,7 @@ export function attachesToOneNode(claim: PodClaim, { view, notChecked }: FilterC
   if (!isSingleNode(binding.state === 'bound' ? binding.volume.accessModes : claim.spec.accessModes)) return false;
   if (!driver) return binding.state === 'bound' && ['iscsi', 'fc'].includes(binding.volume.source ?? '');
   const lookup = view.get('CSIDriver', '', driver);
-  if (lookup.state === 'unknown') notChecked(ID, lookup.reason);
+  if (lookup.state === 'unknown') notChecked(ID, lookup.gap);
   return lookup.state === 'absent' || (lookup.state === 'present' && lookup.fact.attachRequired);
 }
 

@@ -12,6 +12,8 @@ import { volumeAttachLimit } from '../../checks/volumes/volume-attach-limit.js';
 import { volumeInUse } from '../../checks/volumes/volume-in-use.js';
 import { volumeZoneConflict } from '../../checks/volumes/volume-zone-conflict.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
+import type { Gap } from '../../cluster/gap.js';
+import { NO_NODES } from '../../cluster/gap.js';
 import { addTo } from '../../cluster/indexes/definition.js';
 import { type NodeInfo, type NodeTable, nodeTable } from '../../cluster/indexes/node-table.js';
 import type { ClusterView } from '../../cluster/view.js';
@@ -56,9 +58,9 @@ export class Framework {
   }
 
   /** Why placement cannot be judged at all. */
-  gap(): string | undefined {
+  gap(): Gap | undefined {
     const { view } = this;
-    const noNodes = this.table.nodes.size === 0 ? 'the cluster view has no Node' : undefined;
+    const noNodes = this.table.nodes.size === 0 ? NO_NODES : undefined;
     return view.gap('Node') ?? view.coverage.staleness('Pod') ?? noNodes;
   }
 
@@ -71,7 +73,7 @@ export class Framework {
       mode,
       reveal: this.context.reveal,
       pendingInChange: (selector) => this.pendingInChange(selector, subject),
-      notChecked: (check, reason) => this.collector.skip(check, subject.object, reason),
+      notChecked: (check, gap) => this.collector.skip(check, subject.object, gap),
     };
     const isBound = subject.previous?.kind === 'Pod' && subject.previous.nodeName !== undefined;
     const schedulerFilters: NodeFilter[] = [];

@@ -1,6 +1,7 @@
 import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
 import { refKey } from '../../cluster/facts/meta.js';
+import { gapOf } from '../../cluster/gap.js';
 import { mayGainNodes } from '../autoscaler/scale-up.js';
 import { jointDeadlocks } from '../rollout/concurrent.js';
 import { CURRENT } from './filter-modes.js';
@@ -54,7 +55,10 @@ function withinBudget(batches: readonly PodBatch[], { collector }: Framework): P
     collector.skip(
       'placement',
       undefined,
-      `past ${MOST_PODS_PLACED} pods, workloads are placed alone, not against each other`,
+      gapOf(
+        'too-large',
+        `past ${MOST_PODS_PLACED} pods, each workload is scheduled alone and not together with the others`,
+      ),
     );
   }
   return taken;

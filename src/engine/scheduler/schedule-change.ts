@@ -1,5 +1,6 @@
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { newPodCount, type Subject } from '../../checks/subject.js';
+import { gapAbout, gapOf } from '../../cluster/gap.js';
 import { findRolloutDeadlock } from '../rollout/rolling-update.js';
 import { ordinalOf } from '../subject/own-pods.js';
 import { batchesOf, merged } from './batches.js';
@@ -68,11 +69,12 @@ function scheduleAlone(batches: readonly PodBatch[], framework: Framework): Sche
   if (!whole) return { fitting: 0, stalls: [] };
   const { skipCurrent } = framework.collector;
   const podGap = framework.view.gap('Pod');
-  if (podGap) skipCurrent(`other pods may be in the way: ${podGap}`);
+  if (podGap) skipCurrent(gapAbout('other pods may be in the way', podGap));
   const { object, previous, pods } = whole.subject;
   const ownerGap = !previous && pods.outdated.length > 0 && framework.view.coverage.gap(object.kind, object.namespace);
-  if (ownerGap) skipCurrent(`its rollout cannot be followed: ${ownerGap}`);
-  if (whole.pod.spec.resourceClaims?.length) skipCurrent('devices asked for through resourceClaims are not modelled');
+  if (ownerGap) skipCurrent(gapAbout('its rollout cannot be simulated', ownerGap));
+  if (whole.pod.spec.resourceClaims?.length)
+    skipCurrent(gapOf('not-modelled', 'devices asked for through resourceClaims are not modelled'));
 
   const result = scheduleOrdinals(batches, framework);
   const isCertain = ({ certainty }: Stall): boolean => certainty === 'certain';

@@ -4,8 +4,9 @@ import type { KubeObject } from '../../kube/types.js';
 import { type Fields, fieldsOf, isMap, listOf, mapStrings, mapsOf, textOf, valueAt } from '../../util/json.js';
 import type { GitOpsResource } from '../gitops-resource.js';
 import { globMatcher } from '../glob.js';
-import { type Draft, type RenderTask, Unrenderable } from '../render-task.js';
+import { type RenderTask, Unrenderable } from '../render-task.js';
 import { isOwnUrl, withoutCredentials } from '../source-match.js';
+import type { Draft } from '../types.js';
 
 const MOST_APPLICATIONS = 5000;
 

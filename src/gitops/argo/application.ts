@@ -8,10 +8,11 @@ import { globMatcher } from '../glob.js';
 import { assertFetchable, renderChart } from '../helm/render.js';
 import { buildKustomization } from '../kustomize/build.js';
 import { amended, readKustomization } from '../kustomize/kustomization.js';
-import { type Draft, type RenderTask, readShown, Unrenderable } from '../render-task.js';
+import { type RenderTask, readShown, Unrenderable } from '../render-task.js';
 import { findSourcePath, isOwnUrl, withoutCredentials } from '../source-match.js';
 import { argoTracking } from '../tracking-metadata.js';
 import { isChart, isFolder } from '../tree.js';
+import type { Draft } from '../types.js';
 import { type HelmContext, releaseOf } from './helm.js';
 
 const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc.*)$/;

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import type { NotChecked } from '../../checks/finding.js';
 import { STANDARD_INPUT } from '../../sources/files/text.js';
 import { InputError } from '../../util/errors.js';
 import type { Argument } from '../discover/inputs.js';
@@ -51,7 +52,14 @@ export async function compareWithBase(
     oldErrors.has(`${error.file} ${error.reason}`);
   const stillBroken = errors
     .filter(isOld)
-    .map(({ file, line, reason }) => ({ file, line, reason: `it was already broken at ${ref}: ${reason}` }));
+    .map(
+      ({ file, line, reason }): NotChecked => ({
+        file,
+        line,
+        cause: 'unread-input',
+        reason: `it was already broken at ${ref}: ${reason}`,
+      }),
+    );
   return {
     ...now,
     changes: paired(now.changes, before.changes, options.namespace),

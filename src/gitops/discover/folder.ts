@@ -1,8 +1,9 @@
 import { dirname } from 'node:path';
 import { parseDocuments } from '../../sources/files/documents.js';
 import { withoutZeros } from '../../sources/files/text.js';
-import { type Draft, type RenderTask, readShown } from '../render-task.js';
+import { type RenderTask, readShown } from '../render-task.js';
 import { foldersUpFrom } from '../tree.js';
+import type { Draft } from '../types.js';
 import { walk } from './walk.js';
 
 export interface FolderContent {

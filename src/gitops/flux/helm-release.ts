@@ -14,9 +14,10 @@ import {
 } from '../helm/render.js';
 import { buildKustomization } from '../kustomize/build.js';
 import { amended } from '../kustomize/kustomization.js';
-import { type Draft, type RenderTask, Unrenderable } from '../render-task.js';
+import { type RenderTask, Unrenderable } from '../render-task.js';
 import { helmTracking } from '../tracking-metadata.js';
 import { isChart, resolveInside } from '../tree.js';
+import type { Draft } from '../types.js';
 import { editsOf, remoteClusterOf } from './kustomization.js';
 import { entriesOf, findInSource, neededSource } from './sources.js';
 

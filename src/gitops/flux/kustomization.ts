@@ -8,11 +8,12 @@ import { type GitOpsResource, type KnownObjects, type Reference, referenceFrom }
 import { buildKustomization } from '../kustomize/build.js';
 import { localEntry } from '../kustomize/build-directory.js';
 import { amended, isRemote, readKustomization } from '../kustomize/kustomization.js';
-import type { Draft, RenderTask } from '../render-task.js';
+import type { RenderTask } from '../render-task.js';
 import type { SourcePath } from '../source-match.js';
 import { substituteIn } from '../substitute.js';
 import { fluxTracking } from '../tracking-metadata.js';
 import { isFolder, kustomizationIn } from '../tree.js';
+import type { Draft } from '../types.js';
 import { ignoreMatcher } from './source-ignore.js';
 import { entriesOf, findInSource, neededSource } from './sources.js';
 import { expandVariables, type Variables } from './variables.js';

@@ -1,7 +1,8 @@
 import { type Location, parseDocuments } from '../../sources/files/documents.js';
 import { type Path, pathOf } from '../../sources/files/lines.js';
 import { InputError } from '../../util/errors.js';
-import { type Draft, type RenderTask, readShown } from '../render-task.js';
+import { type RenderTask, readShown } from '../render-task.js';
+import type { Draft } from '../types.js';
 
 /** Cuts what `helm template` printed into objects that point at their templates. */
 export function splitRendered(

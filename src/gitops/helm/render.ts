@@ -5,8 +5,9 @@ import { InputError, type Place } from '../../util/errors.js';
 import { variablesIn } from '../placeholders.js';
 import { inScratchFolder, type Run, run, summarizeError } from '../program.js';
 import { renderOnce } from '../render-cache.js';
-import { ALLOW_REMOTE, type Draft, MissingProgram, type RenderTask, readShown, Unrenderable } from '../render-task.js';
+import { ALLOW_REMOTE, MissingProgram, type RenderTask, readShown, Unrenderable } from '../render-task.js';
 import { CHART_FILE } from '../tree.js';
+import type { Draft } from '../types.js';
 import { ChartCopy } from './chart.js';
 import { splitRendered } from './output.js';
 

@@ -3,9 +3,10 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 import { fileError } from '../../sources/files/text.js';
 import { InputError, type Place } from '../../util/errors.js';
 import type { Fields } from '../../util/json.js';
-import { ALLOW_REMOTE, type Draft, type RenderTask, Unrenderable } from '../render-task.js';
+import { ALLOW_REMOTE, type RenderTask, Unrenderable } from '../render-task.js';
 import { withoutCredentials } from '../source-match.js';
 import { holds, isFolder, isWithin, kustomizationIn, leavesRepository, realPath, statOf } from '../tree.js';
+import type { Draft } from '../types.js';
 import type { Kustomization } from './kustomization.js';
 
 /**

@@ -1,8 +1,9 @@
 import { basename, resolve } from 'node:path';
 import { InputError, type Place } from '../../util/errors.js';
 import { type Fields, mapsOf, textOf, textsOf } from '../../util/json.js';
-import { type Draft, parseOrThrow, Unrenderable } from '../render-task.js';
+import { parseOrThrow, Unrenderable } from '../render-task.js';
 import { isFolder, kustomizationIn, realPath } from '../tree.js';
+import type { Draft } from '../types.js';
 import { type BuildDirectory, localEntry } from './build-directory.js';
 import { inflateChart } from './helm-charts.js';
 import {

@@ -4,8 +4,9 @@ import type { Location } from '../../sources/files/documents.js';
 import { type Path, pathOf } from '../../sources/files/lines.js';
 import { InputError } from '../../util/errors.js';
 import { fieldsOf, isMap, listOf, textOf, valueAt } from '../../util/json.js';
-import { type Draft, readDocuments } from '../render-task.js';
+import { readDocuments } from '../render-task.js';
 import { realPath } from '../tree.js';
+import type { Draft } from '../types.js';
 import type { BuildDirectory } from './build-directory.js';
 import type { Kustomization } from './kustomization.js';
 

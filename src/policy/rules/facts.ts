@@ -1,6 +1,7 @@
 import type { CheckContext, ClaimSummary } from '../../checks/check.js';
 import type { Subject } from '../../checks/subject.js';
 import type { NodeFact } from '../../cluster/facts/node.js';
+import { gapOf, NO_NODES } from '../../cluster/gap.js';
 import { containersOf, type PlacedContainer } from '../../kube/containers.js';
 import { imageReferenceOf } from '../../kube/image-reference.js';
 import type { Container, PodSpec } from '../../kube/types.js';
@@ -45,7 +46,8 @@ export function withFacts(target: object, sources: FactSources, onRead?: (name: 
 }
 
 function imageFact({ name, image }: Container): object {
-  const reference = imageReferenceOf(image) ?? unknown(`the image of container ${name} cannot be read`);
+  const reference =
+    imageReferenceOf(image) ?? unknown(gapOf('not-modelled', `the image of container ${name} cannot be read`));
   const { registry, repository, digest, tag = digest ? undefined : 'latest' } = reference;
   return { registry, repository, ...(tag && { tag }), ...(digest && { digest }) };
 }
@@ -65,7 +67,7 @@ function zoneOf({ labels }: NodeFact): string | undefined {
 function claimFact({ name, storageClass, zones }: ClaimSummary, namespace: string, { view }: CheckContext): object {
   const none = (kind: 'StorageClass' | 'PersistentVolume'): undefined => {
     const claim = view.get('PersistentVolumeClaim', namespace, name);
-    const gap = claim.state === 'unknown' ? claim.reason : view.gap(kind);
+    const gap = claim.state === 'unknown' ? claim.gap : view.gap(kind);
     return gap ? unknown(gap) : undefined;
   };
   return lazily({
@@ -76,14 +78,15 @@ function claimFact({ name, storageClass, zones }: ClaimSummary, namespace: strin
 }
 
 export function clusterFacts(subject: Subject, context: CheckContext): SourcesOf<typeof CLUSTER_FACTS> {
-  const noNodes = (): never => unknown(context.view.gap('Node') ?? 'the cluster view has no Node');
+  const noNodes = (): never => unknown(context.view.gap('Node') ?? NO_NODES);
   const nodes = (): readonly NodeFact[] => context.feasibleNodes() ?? noNodes();
   return {
     eligibleNodes: () => nodes().length,
     zones: () => [...new Set(nodes().map(zoneOf))].filter((zone) => zone !== undefined).sort(),
     replicas: () => (subject.object.kind === 'DaemonSet' && !context.feasibleNodes() ? noNodes() : subject.replicas),
     fittingReplicas: () =>
-      context.fittingReplicas() ?? unknown(context.view.gap('Node') ?? 'placement was not checked'),
+      context.fittingReplicas() ??
+      unknown(context.view.gap('Node') ?? gapOf('not-in-view', 'placement was not checked')),
     claims: () => context.claims().map((claim) => claimFact(claim, subject.object.namespace, context)),
   };
 }

@@ -3,6 +3,7 @@ import { ALL_NODES, fieldPath } from '../../checks/finding.js';
 import type { Subject } from '../../checks/subject.js';
 import { claimEvidence, claimsOf } from '../../checks/volumes/pod-claims.js';
 import type { FactMeta } from '../../cluster/facts/meta.js';
+import { gapAbout, gapOf } from '../../cluster/gap.js';
 import { WORKLOAD_KINDS, type WorkloadKind } from '../../cluster/kinds.js';
 import { containersOf } from '../../kube/containers.js';
 import { requirementsOf } from '../../kube/selectors.js';
@@ -63,7 +64,7 @@ function applies(rule: Rule, { object, pod }: Subject, context: CheckContext, us
   const lookup = needsLabels ? context.view.get('Namespace', '', namespace) : undefined;
   if (lookup?.state !== 'unknown') return rule.matches(scope);
   if (compileMatch({ ...rule.match, namespaceSelector: undefined })(scope)) {
-    context.notChecked(`its match reads the labels of namespace ${namespace}, and ${lookup.reason}`);
+    context.notChecked(gapAbout(`its match reads the labels of namespace ${namespace}`, lookup.gap));
   }
   return false;
 }
@@ -87,7 +88,7 @@ function evaluateTarget(rule: Rule, target: Target, subject: Subject, context: C
     violations = rule.violations(withFacts(target.value, target.facts ?? {}, (fact) => read.add(fact)));
   } catch (error) {
     if (!(error instanceof Unknown)) throw error;
-    context.notChecked(error.message);
+    context.notChecked(error.gap);
     return [];
   }
   if (violations.length === 0) return [];
@@ -97,7 +98,7 @@ function evaluateTarget(rule: Rule, target: Target, subject: Subject, context: C
   return violations.flatMap(({ path, value, demand }): Observation[] => {
     const name = extended('', path) || 'it';
     if (!subject.object.uid && holdsVariable(value)) {
-      context.notChecked(`${name} holds an unresolved variable`);
+      context.notChecked(gapOf('unresolved-variable', `${name} holds an unresolved variable`));
       return [];
     }
     const place = target.name ? `in ${target.name}, ${name}` : name;

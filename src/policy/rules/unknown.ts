@@ -1,17 +1,25 @@
-/** A rule's schema read something that podflight cannot see, so the rule neither holds nor fails. */
-export class Unknown extends Error {}
+import type { Gap } from '../../cluster/gap.js';
+import { gapOf } from '../../cluster/gap.js';
 
-export function unknown(reason: string): never {
-  throw new Unknown(reason);
+/** A rule's schema read something that podflight cannot see, so the rule neither holds nor fails. */
+export class Unknown extends Error {
+  constructor(readonly gap: Gap) {
+    super(gap.reason);
+  }
 }
 
-const NOT_KEPT = 'the cluster view keeps only a part of each object';
+export function unknown(gap: Gap): never {
+  throw new Unknown(gap);
+}
+
+function notKept(field: string): never {
+  return unknown(gapOf('not-modelled', `it reads ${field}, and the cluster view keeps only a part of each object`));
+}
 
 /** An object of which only these fields are known. Reading another, or listing them all, throws `Unknown`. */
 export function partlyKnown(fields: Record<string, unknown>): object {
   return new Proxy(fields, {
-    get: (known, key) =>
-      typeof key === 'symbol' || key in known ? Reflect.get(known, key) : unknown(`it reads ${key}, and ${NOT_KEPT}`),
-    ownKeys: () => unknown(`it reads every field, and ${NOT_KEPT}`),
+    get: (known, key) => (typeof key === 'symbol' || key in known ? Reflect.get(known, key) : notKept(key)),
+    ownKeys: () => notKept('every field'),
   });
 }

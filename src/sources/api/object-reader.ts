@@ -1,5 +1,5 @@
 import { BUILT_IN_KINDS } from '../../cluster/kinds.js';
-import type { ObjectReader } from '../registry/prober.js';
+import type { ObjectReader } from '../object-reader.js';
 import type { ApiClient } from './client.js';
 import type { KindOptions } from './followed-kinds.js';
 

@@ -2,7 +2,7 @@ import type { Fact } from '../../cluster/facts/fact.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import { PULL_SECRET_KEYS } from '../../kube/image-credentials.js';
 import type { KubeObject } from '../../kube/types.js';
-import type { ObjectReader } from '../registry/prober.js';
+import type { ObjectReader } from '../object-reader.js';
 
 /** What probes read on demand, where the cluster is a file of `kubectl get` output and cannot be asked again. */
 export function listedObjects(): { keep(fact: Fact, raw: KubeObject): void; read: ObjectReader } {

@@ -1,16 +1,11 @@
 import { existsSync } from 'node:fs';
-import { type Policy, shippedPolicy } from '../../policy/policy.js';
+import { shippedPolicy } from '../../policy/policy.js';
 import { isMode, MODES } from '../../policy/shipped.js';
 import { InputError } from '../../util/errors.js';
 import { similarName } from '../../util/similar-names.js';
 import { MIB } from '../files/limits.js';
 import { readInput } from '../files/text.js';
-import type { ProbeGuard } from '../registry/guard.js';
-
-export interface LoadedPolicy extends Policy {
-  /** Which hosts registry probes may reach. */
-  probes?: ProbeGuard;
-}
+import type { LoadedPolicy } from './loaded-policy.js';
 
 const LARGEST_POLICY_BYTES = 4 * MIB;
 

@@ -7,7 +7,7 @@ import { displayName } from '../files/text.js';
 import { createEgressGuard, type ProbeGuard } from '../registry/guard.js';
 import { loadTrust, type TrustSetting } from '../registry/trust-settings.js';
 import { normalisePolicy, soleDocument } from './document.js';
-import type { LoadedPolicy } from './load.js';
+import type { LoadedPolicy } from './loaded-policy.js';
 import { meaningProblems } from './meaning.js';
 import { problemsThrownBy, rejectProblems } from './problems.js';
 import { schemaProblems } from './schema-problems.js';

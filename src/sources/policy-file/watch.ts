@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { isMode } from '../../policy/shipped.js';
-import { type LoadedPolicy, loadPolicy, readPolicyText } from './load.js';
+import { loadPolicy, readPolicyText } from './load.js';
+import type { LoadedPolicy } from './loaded-policy.js';
 import { namedFiles, stampOf } from './named-files.js';
 
 export interface PolicyWatchOptions {

@@ -1,12 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { ImageFacts, ImageQuery } from '../../checks/images/image-facts.js';
 import { DOCKER_HUB } from '../../kube/image-reference.js';
+import type { ObjectReader } from '../object-reader.js';
 import type { Credential } from './authorization.js';
 import { type Handshake, type Network, untilAborted } from './dialer.js';
 import { ProbeFailure, TlsFailure, Unreachable } from './failure.js';
 import { DOCKER_HUB_API } from './guard.js';
 import { ContentReader } from './image-content.js';
-import type { ObjectReader } from './prober.js';
 import { type Keyring, readKeyring } from './pull-secrets.js';
 import { type Access, Repository, type Resolved } from './repository.js';
 import { Transport } from './transport.js';

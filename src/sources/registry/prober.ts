@@ -3,18 +3,11 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import type { ImageFacts, ImageLookup, ImageQuery } from '../../checks/images/image-facts.js';
 import { describePlatform } from '../../kube/image-platform.js';
-import type { KubeObject } from '../../kube/types.js';
+import type { ObjectReader } from '../object-reader.js';
 import { accessKey, RegistryClient } from './client.js';
 import { type Resolver, systemResolver } from './dialer.js';
 import { createEgressGuard, type ProbeGuard } from './guard.js';
 import type { Environment } from './proxy.js';
-
-/** Reads one Secret or ConfigMap whole, from wherever the door has it. Undefined if it is absent or out of reach. */
-export type ObjectReader = (
-  kind: 'Secret' | 'ConfigMap',
-  namespace: string,
-  name: string,
-) => Promise<KubeObject | undefined>;
 
 export interface ImageWait {
   /** How long to wait in all. Probes that take longer go on, and serve later calls. */

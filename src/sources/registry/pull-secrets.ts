@@ -7,8 +7,8 @@ import {
 } from '../../kube/image-credentials.js';
 import type { KubeObject } from '../../kube/types.js';
 import { isMap } from '../../util/json.js';
+import type { ObjectReader } from '../object-reader.js';
 import type { Credential } from './authorization.js';
-import type { ObjectReader } from './prober.js';
 
 export interface Keyring {
   /** In the order in which the kubelet tries them. With none, it pulls anonymously. */

@@ -1,8 +1,8 @@
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import type { ImageQuery } from '../../checks/images/image-facts.js';
+import type { ObjectReader } from '../object-reader.js';
 import { ProbeFailure } from './failure.js';
-import type { ObjectReader } from './prober.js';
 
 const REMEMBERED_BUNDLES = 32;
 

@@ -1,3 +1,4 @@
+import type { NotChecked } from '../../checks/finding.js';
 import type { Coverage } from '../../cluster/coverage.js';
 import type { AddedField } from '../../cluster/facts/added-fields.js';
 import { ADDED_FIELDS } from '../../cluster/facts/added-fields.js';
@@ -103,7 +104,7 @@ function factDamage(facts: unknown): string | undefined {
 }
 
 /** For a report's list of what was not checked. */
-export function ageNote(file: string, takenAt: number, now: number): { reason: string } {
+export function ageNote(file: string, takenAt: number, now: number): NotChecked {
   const minutes = Math.max(0, Math.floor((now - takenAt) / 60_000));
   const hours = Math.floor(minutes / 60);
   const age =
@@ -112,5 +113,8 @@ export function ageNote(file: string, takenAt: number, now: number): { reason: s
       : hours >= 2
         ? counted(hours, 'hour')
         : counted(minutes, 'minute');
-  return { reason: `what changed in the cluster since the snapshot ${file} was taken, ${age} ago` };
+  return {
+    cause: 'snapshot-age',
+    reason: `what changed in the cluster since the snapshot ${file} was taken, ${age} ago`,
+  };
 }

@@ -17,7 +17,7 @@ export function* snapshotText(
   warnings?: readonly Warning[],
 ): Generator<string> {
   const hidden = [...wanted].sort().flatMap((kind) => {
-    const reason = view.coverage.trouble(kind);
+    const reason = view.coverage.trouble(kind)?.reason;
     return reason ? [[kind, reason]] : [];
   });
   const header: SnapshotHeader = {

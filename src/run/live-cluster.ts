@@ -1,0 +1,37 @@
+import type { ClusterView } from '../cluster/view.js';
+import { warmIndexes } from '../engine/warm.js';
+import { connect } from '../sources/api/connect.js';
+import { ClusterInformer } from '../sources/api/informer.js';
+import { objectReader } from '../sources/api/object-reader.js';
+import { readCluster } from '../sources/api/read-cluster.js';
+import { readWarnings } from '../sources/api/warnings.js';
+import type { ClusterOptions, ClusterSource, OpenCluster } from './cluster-source.js';
+
+/** Loads the credentials, and sends no request yet. */
+export async function openLiveCluster(
+  view: ClusterView,
+  source: ClusterSource,
+  options: ClusterOptions,
+): Promise<OpenCluster> {
+  const { readSecrets } = source;
+  const { customKinds, onObject } = options;
+  const client = await connect(source);
+  const cluster: OpenCluster = {
+    view,
+    asOf: Date.now(),
+    notChecked: [],
+    client,
+    readObject: objectReader(client, { readSecrets }),
+    async read(scope = {}) {
+      await readCluster(client, view, { ...scope, customKinds, readSecrets, onObject });
+      if (options.readsWarnings) cluster.warnings = await readWarnings(client, view, scope);
+    },
+    watch(log) {
+      // Indexes that are built while the view is empty fill up slice by slice, and not in one long pause.
+      warmIndexes(view);
+      return new ClusterInformer(client, view, { log, readSecrets, customKinds });
+    },
+    close: () => client.close(),
+  };
+  return cluster;
+}
