@@ -1,3 +1,4 @@
+export type { Doubt } from './checks/doubt.js';
 export type { Certainty } from './checks/finding.js';
 export type { ObjectRef } from './cluster/facts/meta.js';
 export type { Action } from './policy/decision.js';

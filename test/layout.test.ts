@@ -70,6 +70,11 @@ function cycleIn(texts) {
   return [...texts.keys()].map((file) => search(file, [])).find(Boolean);
 }
 
+test('only finding.ts writes a certainty, which it derives from the doubts', () => {
+  const writers = [...sourceTexts()].filter(([, text]) => /\bcertainty(:| =) [^;\n]*'(certain|possible)'/.test(text));
+  expect(writers.map(([file]) => file)).toEqual(['checks/finding.ts']);
+});
+
 test('no file imports itself through others', () => {
   expect(cycleIn(sourceTexts())).toBeUndefined();
   const texts = new Map([

@@ -1,4 +1,4 @@
-import { type Finding, type NotChecked, UNEXPLAINED } from '../checks/finding.js';
+import { type Finding, findingOf, type NotChecked, UNEXPLAINED } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import { refOf } from '../cluster/facts/meta.js';
 import type { PodOrWorkload } from '../cluster/pod-or-workload.js';
@@ -35,19 +35,14 @@ export class AuditEvaluator {
     const { policy, view, now, images } = this.context;
     const object = refOf(fact);
     const describe = `kubectl describe -n ${fact.namespace} ${fact.kind.toLowerCase()}/${fact.name}`;
-    const finding: Finding = {
-      check: UNEXPLAINED,
-      certainty: 'possible',
-      object,
+    const finding = findingOf(UNEXPLAINED, object, 1, {
+      doubts: [{ code: 'unknown-cause', text: 'the cause is unknown, so it may clear by itself' }],
       field: '',
       message: `it ${STEP_WORDS[step]}, and podflight has no explanation`,
       symptom: '',
       fix: step === 'pulling' && !images ? `audit with --probe-registries, or see ${describe}` : `see ${describe}`,
       cause: step,
-      pods: { stuck: 1, wanted: 1 },
-      curable: false,
-      evidence: [],
-    };
+    });
     return decide(policy, finding, scopesOf(NO_CHANGE, view)(object), now);
   }
 

@@ -1,31 +1,23 @@
 // Where the cluster says that a pod has stopped, and which findings can be the reason for stopping there.
-import type { Family } from '../checks/check.js';
+
+import type { Family, StartupStep } from '../checks/check.js';
 import type { Finding } from '../checks/finding.js';
-import { CHECKS } from '../checks/list.js';
+import { builtInCheck } from '../checks/list.js';
 import { isFinished, type PodFact } from '../cluster/facts/pod.js';
 import type { PodTrouble } from '../cluster/facts/pod-status.js';
 import type { AuditContext } from './types.js';
 
-export type StartupStep =
-  | 'creating'
-  | 'scheduling'
-  | 'rejected'
-  | 'unreported'
-  | 'mounting'
-  | 'pulling'
-  | 'configuring'
-  | 'starting'
-  | 'initializing'
-  | 'crashing';
+/** `unreported`: the pod has a node, and the kubelet has reported nothing about it. */
+export type ObservedStep = StartupStep | 'unreported';
 
 export interface StuckState {
-  step: StartupStep;
+  step: ObservedStep;
   /** The cluster's own message. Absent if it reports no error. */
   says?: string;
 }
 
 /** What follows "it" in a message. */
-export const STEP_WORDS: Record<StartupStep, string> = {
+export const STEP_WORDS: Record<ObservedStep, string> = {
   creating: 'cannot create its pods',
   scheduling: 'has no node',
   rejected: 'was rejected by its node',
@@ -46,30 +38,14 @@ const WAITING_STEPS: readonly (readonly [StartupStep, RegExp])[] = [
 const REJECTION = /^(OutOf|NodeAffinity|NodePorts|TaintToleration|SysctlForbidden|PodOS|UnexpectedAdmissionError)/;
 const NO_ERROR = new Set(['ContainerCreating', 'PodInitializing']);
 
-const FAMILIES = new Map(CHECKS.map(({ id, family }) => [id, family]));
-
-export const familyOf = (check: string): Family | undefined => FAMILIES.get(check);
-
-const CONFIG_CHECKS = ['missing-secret', 'missing-config-map', 'missing-key'];
-
-/** Families and check ids. */
-const CAUSES: Record<StartupStep, readonly string[]> = {
-  creating: ['creation', 'missing-service-account', 'missing-class'],
-  scheduling: ['placement', 'volumes', 'missing-claim'],
-  rejected: ['placement', 'forbidden-sysctl'],
-  unreported: ['placement', 'volumes', 'references', 'images', 'startup'],
-  mounting: ['volumes', 'missing-claim', 'memory-limit-too-low', ...CONFIG_CHECKS],
-  pulling: ['images'],
-  configuring: ['run-as-non-root', ...CONFIG_CHECKS],
-  starting: ['memory-limit-too-low'],
-  initializing: ['endless-init-wait', 'memory-limit-too-low', 'image-platform-mismatch'],
-  crashing: ['memory-limit-too-low', 'image-platform-mismatch'],
-};
+export const familyOf = (check: string): Family | undefined => builtInCheck(check)?.family;
 
 /** A missing Secret is not why a pod has no node. */
-export function explains({ check, field }: Finding, step: StartupStep): boolean {
-  if (step === 'mounting' && CONFIG_CHECKS.includes(check) && !field.includes('.volumes[')) return false;
-  return CAUSES[step].includes(check) || CAUSES[step].includes(familyOf(check) ?? '');
+export function explains({ check, field }: Finding, step: ObservedStep): boolean {
+  const { family, blocksAt = [] } = builtInCheck(check) ?? {};
+  if (step === 'unreported') return family !== undefined && family !== 'creation';
+  // The kubelet reads a container's environment only after it has mounted the volumes.
+  return blocksAt.includes(step) && !(step === 'mounting' && /\.env(From)?\[/.test(field));
 }
 
 export function quoted({ reason, message }: Pick<PodTrouble, 'reason' | 'message'>): string {

@@ -1,41 +1,56 @@
-import { type ObjectRef, refKey } from '../cluster/facts/meta.js';
+import { type ObjectRef, refKey, refOf } from '../cluster/facts/meta.js';
 import type { Gap } from '../cluster/gap.js';
-import type { Kind } from '../cluster/kinds.js';
+import type { Doubt } from './doubt.js';
+import { NO_DOUBTS } from './doubt.js';
+import type { CheckId } from './list.js';
+import type { Observation } from './observation.js';
+import { withDoubts } from './observation.js';
 
-/** `certain`: it cannot start, and waiting will not help. `possible`: it may clear, or depends on something unseen. */
+/** `certain`: the pods cannot start, and waiting will not help. `possible`: the finding has doubts. */
 export type Certainty = 'certain' | 'possible';
-
-/** Something to read straight from the API server before a denial, since the watch may be a moment behind. */
-export interface Evidence {
-  kind: Kind;
-  /** Empty for cluster-wide kinds. */
-  namespace: string;
-  /** One object. Without it, those that match `labelSelector`, or all of the kind in the namespace. */
-  name?: string;
-  labelSelector?: string;
-}
 
 /** The check id of a stall that `audit` sees and no check explains. */
 export const UNEXPLAINED = 'unexplained';
 
-export interface Finding {
-  check: string;
-  certainty: Certainty;
+/** The id of a policy's own rule. The brand keeps a mistyped `CheckId` from passing as one. */
+export type RuleId = string & { readonly brand: 'rule' };
+
+export interface Finding extends Required<Observation> {
+  check: CheckId | RuleId | typeof UNEXPLAINED;
   object: ObjectRef;
-  /** From the object's root, such as `spec.template.spec.containers[0].image`. A key with dots is `["a.b/c"]`. */
-  field: string;
-  /** The cause with its evidence, starting in lower case. It names the objects involved. */
-  message: string;
-  /** What the user would have seen. */
-  symptom: string;
-  fix: string;
-  /** Tells this cause from the check's other causes, and stays the same across versions of the object. */
-  cause: string;
-  /** Of the new pods that the object wants, how many would be stuck. */
-  pods: { stuck: number; wanted: number };
-  /** The rest of the same apply could cure it, by adding an object or pruning a holder with the same manager. */
-  curable: boolean;
-  evidence: readonly Evidence[];
+  /** It follows from `doubts`. Only the two functions below set it. */
+  certainty: Certainty;
+}
+
+/** Completes an observation. `wanted` is the number of pods that the object wants. */
+export function findingOf(
+  check: Finding['check'],
+  object: ObjectRef,
+  wanted: number,
+  observation: Observation,
+): Finding {
+  const { field, message, symptom, fix, cause } = observation;
+  const { doubts = NO_DOUBTS, pods = { stuck: wanted, wanted }, curable = false, evidence = [] } = observation;
+  const certainty = doubts.length === 0 ? 'certain' : 'possible';
+  return {
+    check,
+    object: refOf(object),
+    certainty,
+    doubts,
+    field,
+    message,
+    symptom,
+    fix,
+    cause,
+    pods,
+    curable,
+    evidence,
+  };
+}
+
+/** For the stages after the engine. */
+export function findingWithDoubt<F extends Finding>(finding: F, doubt: Doubt): F {
+  return { ...withDoubts(finding, [doubt]), certainty: 'possible' };
 }
 
 /** Something that was not checked, and why. Every entry point and every report uses this one type. */
@@ -54,10 +69,3 @@ export interface NotChecked extends Gap {
 export function findingKey({ check, object, cause }: Finding): string {
   return `${check} ${refKey(object)} ${cause}`;
 }
-
-/** Appends a key to a field path, in brackets where a dot would be ambiguous. */
-export function fieldPath(parent: string, key: string): string {
-  return /^[\w-]+$/.test(key) ? `${parent}.${key}` : `${parent}[${JSON.stringify(key)}]`;
-}
-
-export const ALL_NODES: Evidence = { kind: 'Node', namespace: '' };

@@ -1,16 +1,84 @@
 import type { Check } from './check.js';
-import { CREATION_CHECKS } from './creation/list.js';
-import { IMAGE_CHECKS } from './images/list.js';
-import { PLACEMENT_CHECKS } from './placement/list.js';
-import { REFERENCE_CHECKS } from './references/list.js';
-import { STARTUP_CHECKS } from './startup/list.js';
-import { VOLUME_CHECKS } from './volumes/list.js';
+import { invalidPod } from './creation/invalid-pod.js';
+import { limitRangeViolation } from './creation/limit-range-violation.js';
+import { podSecurityViolation } from './creation/pod-security-violation.js';
+import { quotaExceeded } from './creation/quota-exceeded.js';
+import { imageNeverPulled } from './images/image-never-pulled.js';
+import { imageNotFound } from './images/image-not-found.js';
+import { imagePlatformMismatch } from './images/image-platform-mismatch.js';
+import { imagePullDenied } from './images/image-pull-denied.js';
+import { invalidImageName } from './images/invalid-image-name.js';
+import { untrustedRegistry } from './images/untrusted-registry.js';
+import { hostPortConflict } from './placement/host-port-conflict.js';
+import { insufficientResources } from './placement/insufficient-resources.js';
+import { noMatchingNode } from './placement/no-matching-node.js';
+import { podAffinity } from './placement/pod-affinity.js';
+import { rolloutDeadlock } from './placement/rollout-deadlock.js';
+import { topologySpread } from './placement/topology-spread.js';
+import { unknownScheduler } from './placement/unknown-scheduler.js';
+import { untoleratedTaint } from './placement/untolerated-taint.js';
+import { deletingInUse } from './references/deleting-in-use.js';
+import { missingClaim } from './references/missing-claim.js';
+import { missingClass } from './references/missing-class.js';
+import { missingConfigMap } from './references/missing-config-map.js';
+import { missingKey } from './references/missing-key.js';
+import { missingSecret } from './references/missing-secret.js';
+import { missingServiceAccount } from './references/missing-service-account.js';
+import { wrongApplyOrder } from './references/wrong-apply-order.js';
+import { endlessInitWait } from './startup/endless-init-wait.js';
+import { forbiddenSysctl } from './startup/forbidden-sysctl.js';
+import { memoryLimitTooLow } from './startup/memory-limit-too-low.js';
+import { runAsNonRoot } from './startup/run-as-non-root.js';
+import { missingCsiDriver } from './volumes/missing-csi-driver.js';
+import { unboundClaim } from './volumes/unbound-claim.js';
+import { volumeAttachLimit } from './volumes/volume-attach-limit.js';
+import { volumeInUse } from './volumes/volume-in-use.js';
+import { volumeZoneConflict } from './volumes/volume-zone-conflict.js';
 
-export const CHECKS: readonly Check[] = [
-  ...PLACEMENT_CHECKS,
-  ...VOLUME_CHECKS,
-  ...REFERENCE_CHECKS,
-  ...CREATION_CHECKS,
-  ...IMAGE_CHECKS,
-  ...STARTUP_CHECKS,
-];
+/** Every built-in check. Node filters run in this order: selectors first, and then as the scheduler orders its plugins. */
+export const CHECKS = [
+  noMatchingNode,
+  untoleratedTaint,
+  hostPortConflict,
+  insufficientResources,
+  volumeInUse,
+  volumeAttachLimit,
+  unboundClaim,
+  volumeZoneConflict,
+  topologySpread,
+  podAffinity,
+  unknownScheduler,
+  rolloutDeadlock,
+  missingCsiDriver,
+  missingSecret,
+  missingConfigMap,
+  missingKey,
+  missingClaim,
+  missingServiceAccount,
+  missingClass,
+  wrongApplyOrder,
+  deletingInUse,
+  quotaExceeded,
+  limitRangeViolation,
+  podSecurityViolation,
+  invalidPod,
+  untrustedRegistry,
+  imageNotFound,
+  imagePullDenied,
+  imagePlatformMismatch,
+  invalidImageName,
+  imageNeverPulled,
+  endlessInitWait,
+  runAsNonRoot,
+  memoryLimitTooLow,
+  forbiddenSysctl,
+] as const;
+
+export type CheckId = (typeof CHECKS)[number]['id'];
+
+const BY_ID: ReadonlyMap<string, Check<CheckId>> = new Map(CHECKS.map((check) => [check.id, check]));
+
+/** Undefined for a policy's own rule, and for `unexplained`. */
+export function builtInCheck(id: string): Check<CheckId> | undefined {
+  return BY_ID.get(id);
+}

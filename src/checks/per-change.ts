@@ -1,6 +1,6 @@
 import type { Fact } from '../cluster/facts/fact.js';
 import { refKey } from '../cluster/facts/meta.js';
-import type { ChangeContext } from './check.js';
+import type { ChangeContext } from './context.js';
 
 /** Works something out once per review, on first use. It is forgotten with the change, so it never outlives its facts. */
 export function perChange<T>(compute: (context: ChangeContext) => T): (context: ChangeContext) => T {

@@ -39,3 +39,16 @@ export function newPodCount({ newPods }: Subject): number {
 export function presentPods({ pods }: Subject): PodFact[] {
   return [...pods.kept, ...pods.outdated];
 }
+
+/** Each of the subject's claims once, with the number of new pods that need it. */
+export function claimsOf({ newPods }: Subject): Map<PodClaim, number> {
+  const counts = new Map<PodClaim, number>();
+  for (const { claims, count } of newPods)
+    for (const claim of claims) counts.set(claim, (counts.get(claim) ?? 0) + count);
+  return counts;
+}
+
+/** An existing Pod that already has a node. */
+export function isBoundPod({ previous }: Subject): boolean {
+  return previous?.kind === 'Pod' && previous.nodeName !== undefined;
+}

@@ -1,7 +1,7 @@
 import type { Check, Family } from '../checks/check.js';
 import { UNEXPLAINED } from '../checks/finding.js';
 import type { ImageFacts } from '../checks/images/image-facts.js';
-import { CHECKS } from '../checks/list.js';
+import { builtInCheck, CHECKS } from '../checks/list.js';
 import { suggestion } from '../sources/policy-file/problems.js';
 import { InputError } from '../util/errors.js';
 import { print } from './output.js';
@@ -105,7 +105,7 @@ function pageMarkdown(): string[] {
 }
 
 function checkNamed(id: string): Check {
-  const check = CHECKS.find((candidate) => candidate.id === id);
+  const check = builtInCheck(id);
   if (check) return check;
   const hint = suggestion(
     id,

@@ -1,3 +1,4 @@
+import { describeDoubts } from '../checks/doubt.js';
 import { describeRef } from '../cluster/facts/meta.js';
 import { runTestCase } from '../policy/test-case.js';
 import { painter } from '../report/text.js';
@@ -20,8 +21,8 @@ async function runFile(file: string, policyFlag: string | undefined): Promise<bo
     const { differences, findings } = runTestCase(policy, test);
     const passed = differences.length === 0;
     const details = findings.map(
-      ({ action, object, check, message, because }) =>
-        `${action} ${describeRef(object)} [${check}] ${message} (${because})`,
+      ({ action, object, check, message, doubts, because }) =>
+        `${action} ${describeRef(object)} [${check}] ${message}${describeDoubts(doubts)} (${because})`,
     );
     const status = passed ? paint('green', 'ok  ') : paint('red', 'FAIL');
     print(`${status}  ${paint('dim', describePosition(test.location))}  ${paint('plain', test.name)}\n`);

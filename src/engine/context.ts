@@ -1,6 +1,7 @@
-import type { CheckContext, ClaimSummary } from '../checks/check.js';
+import type { CheckContext, ClaimSummary } from '../checks/context.js';
 import type { Subject } from '../checks/subject.js';
-import { claimsOf, type PodClaim } from '../checks/volumes/pod-claims.js';
+import { claimsOf } from '../checks/subject.js';
+import type { PodClaim } from '../checks/volumes/pod-claims.js';
 import { topologyOf, zonesOf } from '../checks/volumes/volume-topology.js';
 import type { NodeFact } from '../cluster/facts/node.js';
 import { storageClassOfVolume } from '../cluster/facts/storage.js';

@@ -1,14 +1,15 @@
-import type { ChangeContext, Check, Observation } from '../checks/check.js';
-import type { DeclaredFacts, Reveal } from '../checks/declared.js';
+import type { Check } from '../checks/check.js';
+import type { ChangeContext } from '../checks/context.js';
 import { REVEAL_EVERYTHING } from '../checks/declared.js';
 import type { Finding, NotChecked } from '../checks/finding.js';
-import type { ImageLookup } from '../checks/images/image-facts.js';
+import type { CheckId } from '../checks/list.js';
 import { CHECKS } from '../checks/list.js';
+import type { Observation } from '../checks/observation.js';
+import { withDoubts } from '../checks/observation.js';
 import type { Subject } from '../checks/subject.js';
 import type { AppliedObject } from '../cluster/change.js';
 import { type AppliedChange, applyChange, type Change } from '../cluster/change.js';
 import { refKey } from '../cluster/facts/meta.js';
-import type { PodTemplateFact } from '../cluster/facts/workload.js';
 import { gapOf } from '../cluster/gap.js';
 import { isBuiltIn } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
@@ -16,23 +17,12 @@ import { valueAt } from '../util/json.js';
 import { mayGainNodes } from './autoscaler/scale-up.js';
 import { contextFor } from './context.js';
 import { FindingCollector } from './finding-collector.js';
+import type { EvaluateOptions } from './options.js';
 import { Framework } from './scheduler/framework.js';
 import { scheduleChange } from './scheduler/schedule-change.js';
-import { unlessNoPodIsMade } from './subject/doubts.js';
+import { newPodDoubts } from './subject/doubts.js';
 import { isRollback } from './subject/own-pods.js';
 import { subjectOf } from './subject/subject-of.js';
-
-export interface EvaluateOptions {
-  declared?: DeclaredFacts;
-  reveal?: Reveal;
-  images?: ImageLookup;
-  /** A policy's own rules. Unlike the built-in checks, they run on workloads that want no pod too. */
-  rules?: readonly Check[];
-  /** The pod as podflight's own mutating webhook will leave it. Given the pod after built-in admission. */
-  mutatePod?(subject: Subject, view: ClusterView): PodTemplateFact;
-  /** Judge each workload as if all its pods were replaced now, by its update strategy. */
-  restart?: boolean;
-}
 
 export interface EvaluatedObject {
   subject: Subject;
@@ -74,18 +64,14 @@ export function evaluate(change: Change, view: ClusterView, options: EvaluateOpt
     for (const subject of subjects) {
       const { object, replicas } = subject;
       const placement = placements?.get(subject);
-      const add = (check: string, seen: Observation): void => {
-        const isRule = rules.some(({ id }) => id === check);
-        collector.add(check, object, replicas, isRule ? seen : unlessNoPodIsMade(view, subject, check, seen));
-      };
-      for (const { check, ...seen } of placement?.stalls ?? []) add(check, seen);
+      const add = (check: CheckId, seen: Observation): void =>
+        collector.add(check, object, replicas, withDoubts(seen, newPodDoubts(view, subject, check)));
+      for (const stall of placement?.stalls ?? []) add(stall.check, stall);
       const context = contextFor(subject, framework, placement?.fitting);
-      const run = (check: Check): void => {
-        const found = collector.runIsolated(check.id, object, () => check.run?.(subject, context));
-        for (const seen of found ?? []) add(check.id, seen);
-      };
-      if (replicas > 0) SUBJECT_CHECKS.forEach(run);
-      rules.forEach(run);
+      const run = (check: Check): readonly Observation[] =>
+        collector.runIsolated(check.id, object, () => check.run?.(subject, context)) ?? [];
+      if (replicas > 0) for (const check of SUBJECT_CHECKS) for (const seen of run(check)) add(check.id, seen);
+      for (const rule of rules) for (const seen of run(rule)) collector.add(rule.id, object, replicas, seen);
     }
     for (const check of [...CHANGE_CHECKS, ...rules]) {
       const found = collector.runIsolated(check.id, undefined, () => check.runOnChange?.(shared));

@@ -1,10 +1,10 @@
-import type { Observation } from '../checks/check.js';
 import type { Finding, NotChecked } from '../checks/finding.js';
+import { findingOf } from '../checks/finding.js';
+import type { Observation } from '../checks/observation.js';
 import { type ObjectRef, refKey, refOf } from '../cluster/facts/meta.js';
 import type { Gap } from '../cluster/gap.js';
 import { gapOf } from '../cluster/gap.js';
-import { messageOf } from '../sources/api/api-error.js';
-import { extend } from '../util/extend.js';
+import { messageOf } from '../util/errors.js';
 
 /** Collects what checks find and what they could not check. */
 export class FindingCollector {
@@ -14,9 +14,8 @@ export class FindingCollector {
   private check = '';
   private object: ObjectRef | undefined;
 
-  add(check: string, object: ObjectRef, wanted: number, seen: Observation): void {
-    const { pods = { stuck: wanted, wanted }, curable = false, evidence = [] } = seen;
-    this.findings.push(extend(seen, { check, object: refOf(object), pods, curable, evidence }));
+  add(check: Finding['check'], object: ObjectRef, wanted: number, seen: Observation): void {
+    this.findings.push(findingOf(check, object, wanted, seen));
   }
 
   skip(check: string | undefined, object: ObjectRef | undefined, gap: Gap): void {

@@ -1,3 +1,4 @@
+import { builtInCheck } from '../checks/list.js';
 import { isBuiltIn, type Kind, NODE_POOL } from '../cluster/kinds.js';
 import type { Schema } from '../kube/schema/schema.js';
 import { schemaOf } from '../sources/files/kind-schemas.js';
@@ -64,37 +65,13 @@ export function unresolvedIn({ object, unresolved = [] }: Manifest, kind: Kind):
   });
 }
 
-const NODES = 'nodeSelector|affinity$|nodeAffinity|nodeName|runtimeClassName|schedulerName|\\.os\\b';
-const ROOM = `${NODES}|tolerations|replicas|parallelism|restartPolicy|priority|^metadata\\.name`;
-const ONLY_ITS_OWN_FIELD = /$^/;
-
-/** By check: the fields that it reads besides the one that its finding names. */
-const READS: Readonly<Record<string, RegExp>> = {
-  'missing-secret': ONLY_ITS_OWN_FIELD,
-  'missing-config-map': ONLY_ITS_OWN_FIELD,
-  'missing-key': ONLY_ITS_OWN_FIELD,
-  'missing-claim': ONLY_ITS_OWN_FIELD,
-  'missing-service-account': ONLY_ITS_OWN_FIELD,
-  'missing-class': ONLY_ITS_OWN_FIELD,
-  'invalid-image-name': ONLY_ITS_OWN_FIELD,
-  'memory-limit-too-low': ONLY_ITS_OWN_FIELD,
-  'forbidden-sysctl': /\.host[A-Z]/,
-  'untrusted-registry': /imagePullPolicy/,
-  'image-not-found': /imagePull|serviceAccount/,
-  'image-pull-denied': /imagePull|serviceAccount|^metadata\.namespace/,
-  'no-matching-node': new RegExp(NODES),
-  'untolerated-taint': new RegExp(`${NODES}|tolerations|\\.resources`),
-  'insufficient-resources': new RegExp(`${ROOM}|\\.resources|overhead`),
-  'host-port-conflict': new RegExp(`${ROOM}|\\.ports|hostNetwork`),
-};
-
-/** The parts of a pod that bear on nothing but themselves. Any check that is not listed above reads all the rest. */
+/** The parts of a pod that bear on nothing but themselves. A check without `readsFields` reads all the rest. */
 const SELF_CONTAINED =
   /^.*\.(image$|serviceAccount(Name)?$|(env|envFrom|imagePullSecrets)\[\d+\]|volumes\[\d+\](?=\.(secret|configMap|projected)\b))/;
 
 /** Whether a finding might be different once the object's variables have their values. */
 export function restsOnVariable({ unresolved }: SourceObject, finding: { check: string; field: string }): boolean {
-  const reads = Object.hasOwn(READS, finding.check) ? READS[finding.check] : undefined;
+  const reads = builtInCheck(finding.check)?.readsFields;
   return (unresolved ?? []).some((field) => {
     const part = SELF_CONTAINED.exec(field)?.[0];
     if (finding.field.startsWith(part ?? field)) return true;

@@ -1,5 +1,5 @@
 import { type Certainty, UNEXPLAINED } from '../checks/finding.js';
-import { CHECKS } from '../checks/list.js';
+import { builtInCheck } from '../checks/list.js';
 import { labelValue } from '../kube/selectors.js';
 import type { Action, Situation } from './decision.js';
 import type { Actions, CheckSetting, Mode, Settings } from './document.js';
@@ -28,7 +28,6 @@ export interface Choice {
 }
 
 const CERTAINTIES: readonly Certainty[] = ['certain', 'possible'];
-const FAMILIES = new Map(CHECKS.map(({ id, family }) => [id, family]));
 
 /** The mode's settings, the file's own, the namespace's label, then each matching override. */
 export function layersFor(policy: Policy, scope: Scope): Layers {
@@ -47,7 +46,7 @@ export function layersFor(policy: Policy, scope: Scope): Layers {
 /** The names that stand for a check, from the narrowest to the widest. */
 export function namesOf(check: string): string[] {
   if (check === UNEXPLAINED) return [check, '*'];
-  return check === '*' ? ['*'] : [check, FAMILIES.get(check) ?? 'rules', '*'];
+  return check === '*' ? ['*'] : [check, builtInCheck(check)?.family ?? 'rules', '*'];
 }
 
 function settingsOf({ checks }: Settings, check: string): CheckSetting[] {

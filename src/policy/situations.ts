@@ -1,4 +1,5 @@
 import { type Finding, findingKey } from '../checks/finding.js';
+import { builtInCheck } from '../checks/list.js';
 import { type Fact, isWorkload } from '../cluster/facts/fact.js';
 import type { FactMeta } from '../cluster/facts/meta.js';
 import type { PodFact } from '../cluster/facts/pod.js';
@@ -46,22 +47,11 @@ export function startsNoPod(previous: Fact, next: Fact): boolean {
   );
 }
 
-// With these, more replicas make the problem itself larger. A missing Secret is as missing for 2 pods as for 5.
-const LACK_OF_ROOM = new Set([
-  'host-port-conflict',
-  'insufficient-resources',
-  'pod-affinity',
-  'topology-spread',
-  'volume-in-use',
-  'volume-attach-limit',
-  'quota-exceeded',
-]);
-
 /** Whether the earlier finding of the same cause covers this one: it has grown neither surer nor larger. */
 export function isNoWorseThan(finding: Finding, old: Finding): boolean {
   if (old.certainty === 'possible' && finding.certainty === 'certain') return false;
   const grew = finding.pods.wanted > old.pods.wanted && finding.pods.stuck > old.pods.stuck;
-  return !(grew && LACK_OF_ROOM.has(finding.check));
+  return !(grew && builtInCheck(finding.check)?.growsWithReplicas);
 }
 
 function wasThereBefore(finding: Finding, before: readonly Finding[]): boolean {
@@ -72,7 +62,7 @@ function wasThereBefore(finding: Finding, before: readonly Finding[]): boolean {
 /** Every row of the table that describes this finding. */
 export function situationsOf(finding: Finding, object: FactMeta, circumstances: Circumstances): Situation[] {
   const { request, isUnchanged, isRollback, before } = circumstances;
-  if (request.operation === 'DELETE' || finding.check === 'deleting-in-use') return ['deletion'];
+  if (request.operation === 'DELETE' || builtInCheck(finding.check)?.isAboutRemoval) return ['deletion'];
   const situations: Situation[] = [];
   if (isUnchanged) situations.push('unchanged');
   if (wasThereBefore(finding, before)) situations.push('preexisting');

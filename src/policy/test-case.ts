@@ -1,3 +1,4 @@
+import { describeDoubts } from '../checks/doubt.js';
 import type { Applied } from '../cluster/change.js';
 import { toFact } from '../cluster/facts/fact.js';
 import { refKey } from '../cluster/facts/meta.js';
@@ -73,7 +74,9 @@ export function runTestCase(policy: Policy, test: TestCase): TestResult {
     expect.notChecked ?? [],
     gaps.flatMap(({ check }) => check ?? []),
   );
-  const lacksMessage = expect.message && !findings.some(({ message }) => message.includes(expect.message ?? ''));
+  const lacksMessage =
+    expect.message &&
+    !findings.some(({ message, doubts }) => (message + describeDoubts(doubts)).includes(expect.message ?? ''));
   const differences = [
     ...difference('verdict', [expect.verdict], [verdict]),
     ...(expect.findings

@@ -1,3 +1,4 @@
+import type { Doubt } from '../checks/doubt.js';
 import type { Certainty, NotChecked } from '../checks/finding.js';
 import type { ObjectRef } from '../cluster/facts/meta.js';
 import type { GapCause } from '../cluster/gap.js';
@@ -8,6 +9,11 @@ import { printable } from './wording.js';
 export interface JsonFinding extends Position {
   check: string;
   certainty: Certainty;
+  /**
+   * Why it is only `possible`. The list is empty for a `certain` finding. Every report has it: it is optional only so that
+   * programs which build this type themselves still compile.
+   */
+  doubts?: readonly Doubt[];
   action: Action;
   /** It makes the run fail. */
   fails: boolean;
@@ -59,6 +65,7 @@ export function jsonFinding(finding: ReportedFinding): JsonFinding {
   return {
     check,
     certainty,
+    doubts: finding.doubts,
     action,
     fails,
     object,

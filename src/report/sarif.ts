@@ -1,5 +1,5 @@
 import { findingKey } from '../checks/finding.js';
-import { CHECKS } from '../checks/list.js';
+import { builtInCheck } from '../checks/list.js';
 import { describeRef } from '../cluster/facts/meta.js';
 import { shortHash } from '../util/hash.js';
 import { jsonText } from './json.js';
@@ -29,7 +29,7 @@ function physicalLocation({ file, line }: Position): object | undefined {
 }
 
 function rule(id: string): object {
-  const check = CHECKS.find((known) => known.id === id);
+  const check = builtInCheck(id);
   if (!check) return { id, shortDescription: { text: `The policy's rule ${id}` } };
   const { summary, cause, fix } = check.doc;
   return {
@@ -56,7 +56,7 @@ function result(finding: ReportedFinding, ruleIds: readonly string[]): object {
     ],
     partialFingerprints: { 'podflight/v1': shortHash(`${findingKey(finding)} ${change}`) },
     suppressions: excused === undefined ? undefined : [{ kind: 'external', justification: excused }],
-    properties: { certainty, action, field },
+    properties: { certainty, doubts: finding.doubts, action, field },
   };
 }
 

@@ -38,6 +38,7 @@ export function headlineOf(finding: ReportedFinding): string {
 
 /** The lines that follow a finding's message, each as a label and its text. */
 export function notesOf({
+  doubts,
   symptom,
   fix,
   excused,
@@ -48,6 +49,7 @@ export function notesOf({
 }: ReportedFinding): [string, string][] {
   const isUsualAction = fails === (certainty === 'certain');
   const notes: [string, string | undefined][] = [
+    ...doubts.map(({ text }): [string, string] => ['doubt', text]),
     ['you would see', symptom],
     ['fix', fix],
     ['found in', change],

@@ -17,3 +17,9 @@ export class InputError extends Error {
     this.line = line;
   }
 }
+
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // A connection that fails on every address of a host has a code and no message.
+  return error.message || (error as NodeJS.ErrnoException).code || error.name;
+}

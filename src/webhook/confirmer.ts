@@ -1,16 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { Evidence, NotChecked } from '../checks/finding.js';
-import { ALL_NODES } from '../checks/finding.js';
-import { CHECKS } from '../checks/list.js';
+import type { NotChecked } from '../checks/finding.js';
+import { findingWithDoubt } from '../checks/finding.js';
+import { builtInCheck } from '../checks/list.js';
+import type { Evidence } from '../checks/observation.js';
+import { ALL_NODES } from '../checks/observation.js';
 import type { Fact } from '../cluster/facts/fact.js';
-import type { Kind } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { DecidedFinding, Decision } from '../policy/decision.js';
-import { messageOf } from '../sources/api/api-error.js';
 import { applyLiveRead, heldFor, type LiveRead } from '../sources/api/evidence.js';
 import { withTimeout } from '../sources/timeout.js';
+import { messageOf } from '../util/errors.js';
 import { fullBucket } from './token-bucket.js';
 
 const READS_PER_REVIEW = 64;
@@ -24,6 +25,8 @@ const UNSHOWN_READS_BURST = 200;
 const UNSHOWN_READS_PER_SECOND = 25;
 const TRUSTED_FOR_MS = 1000;
 const REMEMBERED_CONFIRMATIONS = 2000;
+
+const TOO_MANY_READS = 'too many reads of the API server are under way';
 
 export type EvidenceReader = (evidence: Evidence, held: readonly Fact[], signal: AbortSignal) => Promise<LiveRead>;
 
@@ -51,24 +54,22 @@ const differsFromCache = (liveRead?: LiveRead | string): boolean =>
 
 const isDenial = ({ action }: DecidedFinding): boolean => action === 'deny';
 
-const kindsReadBy = (check: string): readonly Kind[] => CHECKS.find(({ id }) => id === check)?.reads ?? [];
-
 /**
  * A denial also rests on its namespace's labels, by which the policy may spare it. And a finding names only a few of the
  * nodes that it rules out, where a denial rests on there being no other.
  */
 function requiredEvidence({ check, object, evidence }: DecidedFinding): readonly Evidence[] {
   const namespace: Evidence = { kind: 'Namespace', namespace: '', name: object.namespace };
-  const isAboutNodes = CHECKS.some(({ id, filters }) => id === check && filters);
+  const isAboutNodes = builtInCheck(check)?.filters !== undefined;
   return isAboutNodes ? [namespace, ALL_NODES, ...evidence] : [namespace, ...evidence];
 }
 
 const isShown = ({ action }: DecidedFinding, mayDeny: boolean): boolean =>
   mayDeny && (action === 'deny' || action === 'warn');
 
-function unconfirmed(finding: DecidedFinding): DecidedFinding {
-  const action = isDenial(finding) ? 'warn' : finding.action;
-  return { ...finding, certainty: 'possible', action, because: 'it could not be confirmed' };
+function unconfirmed(finding: DecidedFinding, why: string): DecidedFinding {
+  const doubted = findingWithDoubt(finding, { code: 'unconfirmed', text: `it could not be confirmed: ${why}` });
+  return { ...doubted, action: isDenial(finding) ? 'warn' : finding.action, because: 'it could not be confirmed' };
 }
 
 /** The watch may be a moment behind: a Secret is often applied milliseconds before the workload that mounts it. */
@@ -104,7 +105,7 @@ export class Confirmer {
       const wanted = this.unread(findings, liveReads, mayDeny);
       if (wanted.length === 0) break;
       if (!findings.some((finding) => isShown(finding, mayDeny)) && !this.unshownReads.tryRemoveTokens(wanted.length)) {
-        return { result, findings: findings.map(unconfirmed), gaps: [] };
+        return { result, findings: findings.map((finding) => unconfirmed(finding, TOO_MANY_READS)), gaps: [] };
       }
       const longestMs = mayDeny && findings.some(isDenial) ? Infinity : LONGEST_WAIT_WITHOUT_DENIAL_MS;
       await this.readAll(wanted, liveReads, Math.min(deadline - performance.now(), longestMs));
@@ -151,7 +152,7 @@ export class Confirmer {
 
   private async readOne(evidence: Evidence, held: readonly Fact[], signal: AbortSignal): Promise<LiveRead | string> {
     if (!this.read || signal.aborted) return 'there was no time to ask the API server';
-    if (this.readsUnderWay >= READS_AT_ONCE) return 'too many reads of the API server are under way';
+    if (this.readsUnderWay >= READS_AT_ONCE) return TOO_MANY_READS;
     this.readsUnderWay++;
     try {
       return await this.read(evidence, held, signal);
@@ -184,14 +185,14 @@ export class Confirmer {
       const doubt = isDenial(finding) ? this.doubtAbout(finding, liveReads) : undefined;
       if (!doubt) return finding;
       gaps.push({ cause: 'unconfirmed', check: finding.check, reason: `it could not be confirmed: ${doubt}` });
-      return unconfirmed(finding);
+      return unconfirmed(finding, doubt);
     });
     return { findings, gaps };
   }
 
   private doubtAbout(denial: DecidedFinding, liveReads: LiveReads): string | undefined {
     const evidence = requiredEvidence(denial);
-    const kinds = [...evidence.map(({ kind }) => kind), ...kindsReadBy(denial.check)];
+    const kinds = [...evidence.map(({ kind }) => kind), ...(builtInCheck(denial.check)?.reads ?? [])];
     const stale = kinds.map((kind) => this.view.coverage.staleness(kind)?.reason).find(Boolean);
     if (stale || !this.read) return stale;
     const read = evidence.map((one) => liveReads.get(keyOf(one)));

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
+import { describeDoubts } from '../checks/doubt.js';
 import type { Fact } from '../cluster/facts/fact.js';
 import { type FactMeta, type ObjectRef, refKey } from '../cluster/facts/meta.js';
 import { isBuiltIn, type Kind, shortKind } from '../cluster/kinds.js';
@@ -9,10 +10,11 @@ import type { ClusterView } from '../cluster/view.js';
 import type { KubeObject } from '../kube/types.js';
 import type { DecidedFinding } from '../policy/decision.js';
 import { printable } from '../report/wording.js';
-import { messageOf, statusOf } from '../sources/api/api-error.js';
+import { statusOf } from '../sources/api/api-error.js';
 import type { ApiClient } from '../sources/api/client.js';
 import { discover } from '../sources/api/discovery.js';
 import { EVENTS } from '../sources/api/warnings.js';
+import { messageOf } from '../util/errors.js';
 import { shortHash } from '../util/hash.js';
 import { fullBucket } from './token-bucket.js';
 import { headlineOf, shortened } from './wording.js';
@@ -128,10 +130,10 @@ export class EventRecorder {
   }
 
   private eventOf(owner: Owner, apiVersion: string, finding: DecidedFinding): KubeObject {
-    const { rule, certainty, action, message, fix } = finding;
+    const { rule, certainty, action, message, doubts, fix } = finding;
     const time = new Date(this.now()).toISOString();
     const name = owner.name.slice(0, LONGEST_OWNER_NAME).replace(/[.-]+$/, '');
-    const text = `${action === 'deny' ? 'denied, ' : ''}${headlineOf(finding)} ${message}${fix ? `; fix: ${fix}` : ''}`;
+    const text = `${action === 'deny' ? 'denied, ' : ''}${headlineOf(finding)} ${message}${describeDoubts(doubts)}${fix ? `; fix: ${fix}` : ''}`;
     return {
       apiVersion: 'v1',
       kind: 'Event',

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { messageOf } from '../sources/api/api-error.js';
+import { messageOf } from '../util/errors.js';
 import { refuseMistypedObjects, type Webhook, type WebhookRequest, type WebhookResponse } from './admission-review.js';
 import type { EventRecorder } from './events.js';
 import type { LoadShedder } from './load-shedder.js';
@@ -97,9 +97,10 @@ function record({ metrics, log, events }: ReviewHandlerParts, call: Call, outcom
       dryRun,
       user: userInfo?.username,
       verdict,
-      findings: findings.map(({ check, certainty, action, field, message, because }) => ({
+      findings: findings.map(({ check, certainty, doubts, action, field, message, because }) => ({
         check,
         certainty,
+        doubts,
         action,
         field,
         message,

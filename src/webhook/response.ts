@@ -29,7 +29,14 @@ function auditAnnotationsOf({ findings, gaps, mutations = [] }: Outcome): Record
   const audited = findings
     .filter(({ action, excused }) => action !== 'off' || excused !== undefined)
     .slice(0, AUDITED_FINDINGS)
-    .map(({ check, certainty, action, field, excused }) => ({ check, certainty, action, field, excused }));
+    .map(({ check, certainty, doubts, action, field, excused }) => ({
+      check,
+      certainty,
+      doubts: doubts.map(({ code }) => code),
+      action,
+      field,
+      excused,
+    }));
   return {
     ...(audited.length > 0 && { findings: JSON.stringify(audited) }),
     ...(gaps.length > 0 && { 'not-checked': shortened(describeGaps(gaps).join('; '), LONGEST_AUDIT_TEXT) }),

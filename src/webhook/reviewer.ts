@@ -6,10 +6,10 @@ import { mutationPatch } from '../policy/mutation/patch.js';
 import { mutatesPods, type Policy } from '../policy/policy.js';
 import { review } from '../policy/review.js';
 import type { Resolve } from '../run/runtime.js';
-import { messageOf } from '../sources/api/api-error.js';
 import type { ApiClient } from '../sources/api/client.js';
 import { readEvidence } from '../sources/api/evidence.js';
 import { withTimeout } from '../sources/timeout.js';
+import { messageOf } from '../util/errors.js';
 import type { WebhookRequest } from './admission-review.js';
 import {
   type Admission,

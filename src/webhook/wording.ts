@@ -24,7 +24,8 @@ export function headlineOf({ rule, certainty, object, check }: DecidedFinding): 
 export function denialOf(findings: readonly DecidedFinding[]): string {
   const blocks = findings.slice(0, DENIALS_SHOWN).map((finding) => {
     const { field, message, symptom, fix } = finding;
-    const lines = [`--> ${field}`, message, symptom && `you would see: ${symptom}`, fix && `fix: ${fix}`];
+    const doubts = finding.doubts.map(({ text }) => `doubt: ${text}`);
+    const lines = [`--> ${field}`, message, ...doubts, symptom && `you would see: ${symptom}`, fix && `fix: ${fix}`];
     return [headlineOf(finding), ...lines.filter(Boolean)].map(printable).join('\n  ');
   });
   const more = findings.length - blocks.length;
@@ -40,6 +41,7 @@ export function warningsOf(findings: readonly DecidedFinding[], gaps: readonly N
   );
   const findingLines = findings.map((finding) => [
     ...wrapped(`${headlineOf(finding)} ${finding.field}: ${finding.message}`),
+    ...finding.doubts.flatMap(({ text }) => wrapped(`  doubt: ${text}`)),
     ...(finding.fix ? wrapped(`  fix: ${finding.fix}`) : []),
   ]);
   return [...fitting(findingLines, ALL_WARNINGS - lengthOf(gapLines), 'more finding'), ...gapLines];

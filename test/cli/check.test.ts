@@ -131,7 +131,10 @@ describe('the cluster view', () => {
     const input = [...snapshotText(viewOf(secret('other'), { complete: false }), [], threeDaysAgo)].join('');
     const { json } = await checkIn(APP, ['--cluster', '-', '-o', 'json'], { input });
     expect(found(json)).toEqual(MISSING);
-    expect(json.notChecked).toContainEqual({ reason: expect.stringMatching(/snapshot <stdin> was taken, 3 days ago/) });
+    expect(json.notChecked).toContainEqual({
+      cause: 'snapshot-age',
+      reason: expect.stringMatching(/snapshot <stdin> was taken, 3 days ago/),
+    });
   });
 });
 

@@ -140,8 +140,14 @@ describe('a lookup', () => {
     const view = viewOf(login);
     view.coverage.markStale('Secret', 'the watch is down');
     view.coverage.hide('ConfigMap', 'RBAC forbids it');
-    expect(view.get('Secret', 'shop', 'login')).toEqual({ state: 'unknown', reason: 'the watch is down' });
-    expect(view.get('ConfigMap', 'shop', 'other')).toEqual({ state: 'unknown', reason: 'RBAC forbids it' });
+    expect(view.get('Secret', 'shop', 'login')).toEqual({
+      state: 'unknown',
+      gap: { cause: 'stale', reason: 'the watch is down' },
+    });
+    expect(view.get('ConfigMap', 'shop', 'other')).toEqual({
+      state: 'unknown',
+      gap: { cause: 'hidden', reason: 'RBAC forbids it' },
+    });
   });
 
   it('forgets a trial, even one that throws', () => {

@@ -96,7 +96,7 @@ describe('updates', () => {
     const web = deployment('web', port());
     const cluster = [nodes(1), running(web, 'n1').filter(({ kind }) => kind === 'Pod')];
     const reasons = judged(updated(web), cluster, { complete: false }).notChecked.map(({ reason }) => reason);
-    expect(reasons).toContainEqual(expect.stringContaining('its rollout cannot be followed'));
+    expect(reasons).toContainEqual(expect.stringContaining('its rollout cannot be simulated'));
   });
 
   it('name the other holders of a quota that has no room to surge', () => {

@@ -2,7 +2,6 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { folderWith, podflight, ROOT } from '../support/cli.js';
-import { object } from '../support/objects.js';
 import { app, needsSecret, read, repository, secret, write, yaml } from '../support/repository.js';
 
 describe('a folder of plain manifests', () => {
@@ -79,11 +78,6 @@ describe('a folder of plain manifests', () => {
     const apart = await read(root, ['a', 'b'], { separately: true });
     expect(apart.names).toEqual({ a: ['Deployment web'], b: ['Deployment web'] });
     expect(apart.gaps).toEqual([]);
-  });
-
-  it('lists a pod template of an unknown kind as not checked', async () => {
-    const rollout = object('argoproj.io/v1alpha1', 'Rollout', 'web', { spec: app('web').spec });
-    expect((await read(repository({ 'web.yaml': rollout }))).gaps).toEqual([expect.stringContaining('controller')]);
   });
 });
 

@@ -20,7 +20,7 @@ test.each([
   ['dies of a signal', 'process.kill(process.pid, "SIGKILL")'],
 ])('a program that %s gives its own words and no output', async (_name, end) => {
   const result = await node(`fs.writeSync(1, 'half'); fs.writeSync(2, 'broken'); ${end}`, { input: 'x'.repeat(1e6) });
-  expect(result).toEqual({ outcome: 'failed', output: Buffer.alloc(0), complaint: 'broken' });
+  expect(result).toEqual({ outcome: 'failed', output: Buffer.alloc(0), stderr: 'broken' });
 });
 
 test('tells a missing program from one that cannot be started', async () => {
@@ -28,13 +28,13 @@ test('tells a missing program from one that cannot be started', async () => {
   expect(await run(`${cwd}/absent`, [], { cwd })).toMatchObject({ outcome: 'missing' });
   expect(await run(`${cwd}/plain`, [], { cwd })).toMatchObject({
     outcome: 'failed',
-    complaint: expect.stringContaining('EACCES'),
+    stderr: expect.stringContaining('EACCES'),
   });
 });
 
 test('stops a program that writes too much', async () => {
   const script = 'const more = () => process.stdout.write(Buffer.alloc(2 ** 20), more); more()';
-  expect(await node(script)).toMatchObject({ outcome: 'failed', complaint: 'it wrote more than 256 MiB' });
+  expect(await node(script)).toMatchObject({ outcome: 'failed', stderr: 'it wrote more than 256 MiB' });
 });
 
 test('stops a program that runs too long', async () => {
@@ -43,5 +43,5 @@ test('stops a program that runs too long', async () => {
     real.execFile(program, args, { ...options, timeout: options.timeout / 1000 }, done),
   );
   const script = 'process.on("SIGTERM", () => {}); setInterval(() => {}, 1000)';
-  expect(await node(script)).toMatchObject({ outcome: 'failed', complaint: 'it ran for more than 180 s' });
+  expect(await node(script)).toMatchObject({ outcome: 'failed', stderr: 'it ran for more than 180 s' });
 });

@@ -13,6 +13,7 @@ import { ROOT } from '../support/cli.js';
 const finding = (fields = {}) => ({
   check: 'missing-secret',
   certainty: 'certain',
+  doubts: [],
   action: 'deny',
   fails: true,
   object: { kind: 'Deployment', namespace: 'shop', name: 'web' },
@@ -39,7 +40,14 @@ const reportOf = (fields) => ({
 const REPORT = reportOf({
   findings: [
     finding(),
-    finding({ check: 'no-matching-node', certainty: 'possible', action: 'warn', fails: false, cause: 'zone' }),
+    finding({
+      check: 'no-matching-node',
+      certainty: 'possible',
+      doubts: [{ code: 'autoscaler', text: 'a node may be added' }],
+      action: 'warn',
+      fails: false,
+      cause: 'zone',
+    }),
     finding({ check: 'our-rule', rule: true, action: 'off', fails: false, excused: 'agreed', file: undefined }),
   ],
   notChecked: [{ check: 'images', reason: 'registries were not probed', flag: '--probe-registries' }],
@@ -55,7 +63,7 @@ function reportQuoting(text) {
     ['field', 'file', 'excerpt', 'message', 'symptom', 'fix', 'excused', 'change'].map((key) => [key, text]),
   );
   return reportOf({
-    findings: [finding({ object, ...quoted })],
+    findings: [finding({ object, ...quoted, doubts: [{ code: 'may-clear', text }] })],
     notChecked: [{ ...note, object }],
     skipped: [note],
     errors: [note],
@@ -89,6 +97,7 @@ describe.each(Object.keys(FORMATS))('%s', (format) => {
     for (const part of ['missing-secret', 'shop/db does not exist', 'create it', 'compose.yml', '--probe-registries']) {
       expect(text).toContain(part);
     }
+    expect(text).toContain('a node may be added');
     expect(text).toMatch(/3 workloads checked|"workloads": 3/);
   });
 

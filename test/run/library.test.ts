@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { check, createChecker, InputError } from '../../src/index.js';
 import { found, needing, secret, yaml } from '../cli/support.js';
+import { startApiServer } from '../support/api-server.js';
 import { folderWith, podflight, ROOT, run } from '../support/cli.js';
 import { deepFreeze } from '../support/cluster.js';
-import { deployment } from '../support/objects.js';
+import { deployment, node, object } from '../support/objects.js';
 import { policyDocument } from '../support/policy.js';
 
 test('check gives what the command prints', async () => {
@@ -25,6 +26,32 @@ test('a checker changes neither its input nor its view', async () => {
   expect(found(await checker.check(deepFreeze([needing('db'), secret('db')])))).toEqual([]);
   const report = await checker.check(deepFreeze([needing('other', 'fine'), needing('db')]));
   expect(report.findings).toMatchObject([{ check: 'missing-secret', fails: true, file: 'objects[1]' }]);
+});
+
+test('a checker gives the notes that the command gives', async () => {
+  const rollout = object('example.test/v1', 'Canary', 'web', { spec: deployment('web').spec });
+  const objects = [rollout, deployment('api'), deployment('api', {}, { replicas: 2 })];
+  const { json } = await podflight(['check', '-', '-o', 'json'], { input: yaml(...objects) });
+  const { notChecked } = await (await createChecker()).check(objects);
+  const causes = (notes) => notes.map(({ cause, check, object }) => `${cause} ${check} ${object?.name}`);
+  expect(causes(notChecked)).toEqual(causes(json.notChecked));
+  expect(causes(notChecked)).toEqual(
+    expect.arrayContaining(['not-modelled undefined web', 'unread-input undefined api']),
+  );
+  expect(json.notChecked.find(({ cause }) => cause === 'not-modelled')).toMatchObject({ file: '<stdin>', line: 2 });
+});
+
+test('with readSecrets off, a live check asks for no Secret and says what it did not check', async () => {
+  const api = await startApiServer([node('n1')]);
+  const folder = folderWith({ 'app.yaml': yaml(needing('db')) });
+  const args = ['check', folder, '--live', '--kubeconfig', api.kubeconfig(), '--no-read-secrets', '-o', 'json'];
+  const { status, json } = await podflight(args);
+  expect({ status, findings: json.findings, lists: api.calls('list', 'secrets') }).toEqual({
+    status: 0,
+    findings: [],
+    lists: [],
+  });
+  expect(json.notChecked).toContainEqual(expect.objectContaining({ check: 'missing-secret', cause: 'hidden' }));
 });
 
 test('a checker takes a List, a policy and a threshold', async () => {

@@ -21,7 +21,13 @@ function recorderOn({ api, view }, clock) {
   const count = (result) => results.push(result);
   const parts = { client: api.client, view, log: { warn: vi.fn() }, instance: 'replica-2', count };
   const recorder = new EventRecorder({ ...parts, now: () => clock.now });
-  const finding = { check: 'missing-secret', certainty: 'certain', action: 'warn', message: 'it is missing' };
+  const finding = {
+    check: 'missing-secret',
+    certainty: 'certain',
+    doubts: [],
+    action: 'warn',
+    message: 'it is missing',
+  };
   return async (...causes) => {
     const fact = toFact(web);
     results.length = 0;

@@ -33,6 +33,7 @@ function resultOf(finding: AuditFinding): Result {
       when === 'now' ? (isCertain ? 'critical' : 'high') : isCertain ? (when === 'next' ? 'high' : 'medium') : 'low',
     properties: {
       certainty,
+      doubts: finding.doubts.map(({ text }) => text).join('; ') || undefined,
       object: `${object.kind}/${object.name}`,
       field: field || undefined,
       fix,

@@ -1,4 +1,3 @@
-import { UNEXPLAINED } from '../../checks/finding.js';
 import { describeRef, type ObjectRef, refKey } from '../../cluster/facts/meta.js';
 import type { RenderOptions } from '../../report/report.js';
 import { type Paint, painter } from '../../report/text.js';
@@ -22,12 +21,11 @@ function whereOf({ object, stuckPods, field }: AuditFinding, owner: ObjectRef): 
 }
 
 function notesOf(finding: AuditFinding): [string, string | undefined][] {
-  const { when, check, certainty, clusterSays, symptom, fix, atAdmission, excused } = finding;
-  const mayClear = when === 'now' && certainty === 'possible' && check !== UNEXPLAINED;
+  const { when, doubts, clusterSays, symptom, fix, atAdmission, excused } = finding;
   return [
     ['the cluster says', clusterSays],
     ['you would see', when === 'now' ? undefined : symptom],
-    ['note', mayClear ? 'this may clear by itself, or depend on what podflight cannot see' : undefined],
+    ...doubts.map(({ text }): [string, string] => ['doubt', text]),
     ['fix', fix],
     ['policy', atAdmission === 'deny' ? 'the webhook would deny it' : undefined],
     ['excused', excused],

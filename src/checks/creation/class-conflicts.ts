@@ -2,8 +2,9 @@ import type { PriorityClassFact } from '../../cluster/facts/admission.js';
 import { SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
 import { amountsOf } from '../../kube/resources.js';
 import { labelValue } from '../../kube/selectors.js';
-import type { CheckContext, Observation } from '../check.js';
-import { type Evidence, fieldPath } from '../finding.js';
+import type { CheckContext } from '../context.js';
+import type { Evidence, Observation } from '../observation.js';
+import { fieldPath } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { refusal, writtenSpec } from './new-pods.js';
 
@@ -36,7 +37,6 @@ export function priorityConflicts(subject: Subject, context: CheckContext): Obse
   return (['priority', 'preemptionPolicy'] as const)
     .filter((field) => (spec[field] ?? computed[field]) !== computed[field])
     .map((field) => ({
-      certainty: 'certain',
       field: `${subject.specPath}.${field}`,
       cause: field,
       message: `${field} is ${spec[field]}, but ${priority.source} has ${computed[field]}`,
@@ -53,7 +53,7 @@ export function runtimeConflicts(subject: Subject, { view }: CheckContext): Obse
   if (lookup && lookup.state !== 'present') return [];
   const runtime = lookup?.fact;
   const evidence: Evidence[] = name ? [{ kind: 'RuntimeClass', namespace: '', name }] : [];
-  const shared = { certainty: 'certain', curable: !!name, evidence } as const;
+  const shared = { curable: !!name, evidence } as const;
   const found: Observation[] = [];
   for (const [key, value] of Object.entries(runtime?.nodeSelector ?? {})) {
     const own = labelValue(nodeSelector, key);

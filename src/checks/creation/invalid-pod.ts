@@ -2,8 +2,10 @@ import { admittedSpec } from '../../kube/admitted-pod.js';
 import { resourceFaults } from '../../kube/resource-faults.js';
 import { labelValue, requirementsOf } from '../../kube/selectors.js';
 import type { PodSpec } from '../../kube/types.js';
-import type { Check, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import { doubtIf } from '../doubt.js';
 import { exampleNode, exampleWorkload } from '../examples.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { priorityConflicts, runtimeConflicts } from './class-conflicts.js';
 import { createsPods, isRefusedWith, refusal, writtenSpec } from './new-pods.js';
@@ -13,10 +15,11 @@ const LONGEST_SAFE_NAME = 52;
 // A hash has 9 digits or fewer about one time in 4, 8 or fewer one time in 43, and 7 or fewer one time in 430.
 const LONGEST_LUCKY_NAME = 54;
 
-export const invalidPod: Check = {
+export const invalidPod = defineCheck({
   id: 'invalid-pod',
   family: 'creation',
   reads: ['PriorityClass', 'RuntimeClass'],
+  blocksAt: ['creating'],
   doc: {
     summary: 'The template is valid, but the pods made from it are not',
     symptom: 'No pod appears. The controller has FailedCreate events: "Pod ... is invalid".',
@@ -39,7 +42,7 @@ export const invalidPod: Check = {
       ...runtimeConflicts(subject, context),
     ];
   },
-};
+});
 
 function overlongName(subject: Subject): Observation[] {
   const { kind, name } = subject.object;
@@ -50,7 +53,7 @@ function overlongName(subject: Subject): Observation[] {
   const isCertain = name.length > LONGEST_LUCKY_NAME || isRefusedWith(subject, words);
   return [
     {
-      certainty: isCertain ? 'certain' : 'possible',
+      doubts: doubtIf(!isCertain, 'by-chance', 'the hash in the label is sometimes short enough'),
       field: 'metadata.name',
       cause: 'name',
       message: `the name has ${name.length} characters, so its pods' label controller-revision-hash ${isCertain ? 'exceeds' : 'will most likely exceed'} 63`,
@@ -71,7 +74,6 @@ function repeatedHostPorts(subject: Subject, spec: PodSpec): Observation[] {
       if (holder === undefined) return [];
       return [
         {
-          certainty: 'certain',
           field: `${subject.specPath}.containers[${position}].ports[${index}]`,
           cause: `port ${id}`,
           message: `with hostNetwork every container port is a host port, and container ${holder} already declares ${containerPort}`,
@@ -99,7 +101,6 @@ function repeatedLabelKeys(subject: Subject, { affinity, topologySpreadConstrain
       if (key === undefined) return [];
       return [
         {
-          certainty: 'certain',
           field: `${subject.specPath}.${path}[${index}].matchLabelKeys`,
           cause: `${path} ${key}`,
           message: `the key ${key} is in both matchLabelKeys and labelSelector`,
@@ -113,7 +114,6 @@ function repeatedLabelKeys(subject: Subject, { affinity, topologySpreadConstrain
 
 function contradictingResources(subject: Subject, spec: PodSpec): Observation[] {
   return resourceFaults(admittedSpec(spec, {}, { limitRanges: [] })).map((fault) => ({
-    certainty: 'certain',
     field: `${subject.specPath}.${fault.path}`,
     cause: fault.key,
     message: `${fault.complaint}${spec.resources ? ' (a missing request is taken from the limit)' : ''}`,

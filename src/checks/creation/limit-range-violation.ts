@@ -7,17 +7,20 @@ import { resourceFaults } from '../../kube/resource-faults.js';
 import { amountsOf, podTotals } from '../../kube/resources.js';
 import type { PodSpec } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { doubtIf, NO_DOUBTS } from '../doubt.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
-import { type Evidence, fieldPath } from '../finding.js';
-import { newPodCount, type Subject } from '../subject.js';
-import { claimsOf } from '../volumes/pod-claims.js';
+import type { Evidence, Observation } from '../observation.js';
+import { fieldPath } from '../observation.js';
+import { claimsOf, newPodCount, type Subject } from '../subject.js';
 import { createsPods, refusal, writtenSpec } from './new-pods.js';
 
-export const limitRangeViolation: Check = {
+export const limitRangeViolation = defineCheck({
   id: 'limit-range-violation',
   family: 'creation',
   reads: ['LimitRange'],
+  blocksAt: ['creating'],
   doc: {
     summary: 'A LimitRange refuses the pod or its claim, or gives it defaults that contradict its own figures',
     symptom: 'No pod appears. The controller has FailedCreate events: "must be less than or equal to cpu limit".',
@@ -32,9 +35,7 @@ export const limitRangeViolation: Check = {
     passing: exampleWorkload('Deployment', 'web', { container: 'resources: {requests: {cpu: 1}, limits: {cpu: 1}}' }),
   },
   run,
-};
-
-type RangeFinding = Omit<Observation, 'certainty'>;
+});
 
 function run(subject: Subject, { view, notChecked }: CheckContext): Observation[] {
   if (!createsPods(subject)) return [];
@@ -45,12 +46,11 @@ function run(subject: Subject, { view, notChecked }: CheckContext): Observation[
   if (ranges.length === 0) return [];
 
   const evidence: Evidence[] = [{ kind: 'LimitRange', namespace }];
-  const observed = (violations: readonly RangeFinding[], doubt = ''): Observation[] =>
+  const observed = (violations: readonly Observation[], doubts = NO_DOUBTS): Observation[] =>
     [...new Map(violations.toReversed().map((violation) => [violation.cause, violation])).values()].map(
       (violation) => ({
         ...violation,
-        certainty: doubt ? 'possible' : 'certain',
-        message: `${violation.message}${doubt}`,
+        doubts,
         curable: true,
         evidence,
       }),
@@ -60,14 +60,18 @@ function run(subject: Subject, { view, notChecked }: CheckContext): Observation[
     admittedSpec(writtenSpec(subject), {}, { limitRanges: [first, ...ranges].map(({ limits }) => limits) });
   const specs = ranges.length > 1 ? [subject.pod.spec, ...ranges.map(ledBy)] : [subject.pod.spec];
   const outcomes = specs.map((spec) => podViolations(subject, spec, ranges));
-  const doubt = outcomes.some(({ length }) => length === 0) ? '; another LimitRange may supply other defaults' : '';
+  const doubts = doubtIf(
+    outcomes.some(({ length }) => length === 0),
+    'by-chance',
+    'the LimitRanges have different defaults, and the API server may use those of another one',
+  );
   return [
-    ...observed(outcomes.find(({ length }) => length > 0) ?? [], doubt),
+    ...observed(outcomes.find(({ length }) => length > 0) ?? [], doubts),
     ...observed(claimViolations(subject, ranges)),
   ];
 }
 
-function podViolations(subject: Subject, spec: PodSpec, ranges: readonly LimitRangeFact[]): RangeFinding[] {
+function podViolations(subject: Subject, spec: PodSpec, ranges: readonly LimitRangeFact[]): Observation[] {
   const holders = [
     ...containersOf(spec).map(({ container: { name, resources }, path }) => ({
       type: 'Container',
@@ -96,12 +100,12 @@ function podViolations(subject: Subject, spec: PodSpec, ranges: readonly LimitRa
   return violations;
 }
 
-function claimViolations(subject: Subject, ranges: readonly LimitRangeFact[]): RangeFinding[] {
+function claimViolations(subject: Subject, ranges: readonly LimitRangeFact[]): Observation[] {
   const items = ranges.flatMap((range) =>
     range.limits.filter(({ type }) => type === 'PersistentVolumeClaim').map((item) => ({ range, item })),
   );
   if (items.length === 0) return [];
-  const byTemplate = new Map<string, RangeFinding & { pods: { stuck: number; wanted: number } }>();
+  const byTemplate = new Map<string, Observation & { pods: { stuck: number; wanted: number } }>();
   const wanted = newPodCount(subject);
   for (const [{ isPerPod, name, field, spec }, count] of claimsOf(subject)) {
     if (!isPerPod) continue;
@@ -126,7 +130,7 @@ function outOfRange(
   type: string,
   who: string,
   { resource, bound, complaint }: RangeViolation,
-): Omit<RangeFinding, 'field'> {
+): Omit<Observation, 'field'> {
   const words = {
     min: `minimum ${resource} usage per ${type}`,
     max: `maximum ${resource} usage per ${type}`,
@@ -141,7 +145,7 @@ function outOfRange(
 }
 
 /** Faults that the pod has only once the ranges' defaults are in. Those it has anyway belong to `invalid-pod`. */
-function contradictingDefaults(subject: Subject, spec: PodSpec, ranges: readonly LimitRangeFact[]): RangeFinding[] {
+function contradictingDefaults(subject: Subject, spec: PodSpec, ranges: readonly LimitRangeFact[]): Observation[] {
   const faults = resourceFaults(spec);
   if (faults.length === 0) return [];
   const own = resourceFaults(admittedSpec(writtenSpec(subject), {}, { limitRanges: [] })).map(({ key }) => key);

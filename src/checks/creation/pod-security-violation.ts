@@ -9,17 +9,22 @@ import {
 } from '../../kube/pod-security.js';
 import type { SecuredPod } from '../../kube/pod-security-baseline.js';
 import { listed } from '../../util/phrases.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { Doubt } from '../doubt.js';
+import { doubtIf, NO_DOUBTS } from '../doubt.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
+import type { Observation } from '../observation.js';
 import { appliedByKey } from '../per-change.js';
 import type { Subject } from '../subject.js';
 import { presentPods } from '../subject.js';
 import { createsPods, isRefusedWith, refusal, templateOf } from './new-pods.js';
 
-export const podSecurityViolation: Check = {
+export const podSecurityViolation = defineCheck({
   id: 'pod-security-violation',
   family: 'creation',
   reads: ['Namespace', 'Pod'],
+  blocksAt: ['creating'],
   doc: {
     summary: 'The pod breaks the Pod Security Standard that its namespace enforces',
     symptom: 'No pod appears. The controller has FailedCreate events: "violates PodSecurity".',
@@ -33,7 +38,7 @@ export const podSecurityViolation: Check = {
     passing: exampleWorkload('Deployment', 'web', { container: 'securityContext: {privileged: false}' }),
   },
   run,
-};
+});
 
 function run(subject: Subject, context: CheckContext): Observation[] {
   if (!createsPods(subject)) return [];
@@ -50,20 +55,23 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   if (!first) return [];
 
   const controls = [...new Set(violations.map(({ control }) => control))];
-  const versionDoubt = isVersionBound ? 'whether it is refused depends on the version of Kubernetes' : undefined;
-  const doubt = isRefusedWith(subject, 'violates PodSecurity')
-    ? undefined
-    : (versionDoubt ?? exemptionHint(subject) ?? contradiction(subject, controls, namespace, standard, context));
+  const doubts = isRefusedWith(subject, 'violates PodSecurity')
+    ? NO_DOUBTS
+    : [
+        ...doubtIf(isVersionBound, 'version', 'whether the pod is refused depends on the version of Kubernetes'),
+        ...exemptionDoubts(subject),
+        ...doubtsFromPresentPods(subject, controls, namespace, standard, context),
+      ];
   const remedies = listed(
     violations.map(({ remedy }) => remedy),
     5,
   );
   return [
     {
-      certainty: doubt ? 'possible' : 'certain',
+      doubts,
       field: `${subject.specPath}.${first.path}`,
       cause: controls.toSorted().join(),
-      message: `Namespace ${namespace.name} enforces the Pod Security Standard ${standard.name}, which forbids: ${controls.join(', ')}${doubt ? `; ${doubt}` : ''}`,
+      message: `Namespace ${namespace.name} enforces the Pod Security Standard ${standard.name}, which forbids: ${controls.join(', ')}`,
       symptom: refusal(subject, `violates PodSecurity "${standard.name}"`),
       fix: `${remedies}; or use a namespace with a lower ${ENFORCE_LABEL}`,
       curable: true,
@@ -81,28 +89,36 @@ function withoutWhatAdmissionAdds(
 }
 
 /** Exemptions are in the API server's configuration file, which no object shows. */
-function exemptionHint({ object, pod }: Subject): string | undefined {
-  if (object.namespace === 'kube-system') return 'kube-system may be exempt';
-  return pod.spec.runtimeClassName ? `RuntimeClass ${pod.spec.runtimeClassName} may be exempt` : undefined;
+function exemptionDoubts({ object, pod }: Subject): readonly Doubt[] {
+  const { runtimeClassName } = pod.spec;
+  const exempt =
+    object.namespace === 'kube-system' ? 'kube-system' : runtimeClassName && `RuntimeClass ${runtimeClassName}`;
+  return doubtIf(exempt, 'unseen-config', `${exempt} may be exempt in the API server's configuration`);
 }
 
 /** Pods that came from a template with the same faults were exempt, were mended by a webhook, or predate the label. */
-function contradiction(
+function doubtsFromPresentPods(
   subject: Subject,
   controls: readonly string[],
   namespace: NamespaceFact,
   { level, minors, name }: SecurityStandard,
   context: CheckContext,
-): string | undefined {
+): readonly Doubt[] {
   const broken = (pod: SecuredPod): string[] =>
     minors.flatMap((minor) => securityViolations(pod, level, minor).map(({ control }) => control));
   const template = templateOf(subject.previous ?? subject.object);
   const [pod] = presentPods(subject);
-  if (!pod || !template) return undefined;
+  if (!pod || !template) return NO_DOUBTS;
   const brokenBefore = broken(template);
-  if (!controls.every((control) => brokenBefore.includes(control))) return undefined;
-  if (broken(pod).length === 0) return `yet its pod ${pod.name} complies, so a webhook may mend it`;
+  if (!controls.every((control) => brokenBefore.includes(control))) return NO_DOUBTS;
+  if (broken(pod).length === 0)
+    return [{ code: 'admission', text: `its pod ${pod.name} complies, so a webhook may be correcting these pods` }];
   const relabelled = appliedByKey(context).get(refKey(namespace))?.previous;
-  if (relabelled && enforcedStandard(relabelled.labels)?.name !== name) return undefined;
-  return `its pod ${pod.name} does the same, and is either older than the label or exempt`;
+  if (relabelled && enforcedStandard(relabelled.labels)?.name !== name) return NO_DOUBTS;
+  return [
+    {
+      code: 'unseen-config',
+      text: `its pod ${pod.name} breaks the same rules, so that pod is either older than the label or exempt`,
+    },
+  ];
 }

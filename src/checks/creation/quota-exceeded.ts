@@ -5,8 +5,11 @@ import { formatQuantity } from '../../kube/quantity.js';
 import { isClaimResource, podInScopes, type Unstated, unstatedResources } from '../../kube/quota.js';
 import type { PodSpec } from '../../kube/types.js';
 import { counted, listed } from '../../util/phrases.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { doubtIf, NO_DOUBTS } from '../doubt.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
+import type { Observation } from '../observation.js';
 import { newPodCount, presentPods, type Subject } from '../subject.js';
 import { createsPods, isRefusedWith, refusal, templateOf } from './new-pods.js';
 import { type Demand, demandsOf, fittingCount, runsToCompletion, scopeGap } from './quota-demand.js';
@@ -19,7 +22,7 @@ const web = (replicas: number): string =>
     container: 'resources: {requests: {cpu: 1}}',
   });
 
-export const quotaExceeded: Check = {
+export const quotaExceeded = defineCheck({
   id: 'quota-exceeded',
   family: 'creation',
   reads: [
@@ -33,6 +36,8 @@ export const quotaExceeded: Check = {
     'ControllerRevision',
     'Job',
   ],
+  blocksAt: ['creating'],
+  growsWithReplicas: true,
   doc: {
     summary: 'A ResourceQuota has no room for the pods or their claims, or demands figures that they do not state',
     symptom: 'Pods are missing. The controller has FailedCreate events: "exceeded quota" or "must specify limits.cpu".',
@@ -55,7 +60,7 @@ export const quotaExceeded: Check = {
       return [...(found ? [found] : []), ...exhaustedObjectCounts(subject, quota, context)];
     });
   },
-};
+});
 
 function unstated(subject: Subject, quota: QuotaFact, { view, notChecked }: CheckContext): Observation | undefined {
   const { spec } = subject.pod;
@@ -77,10 +82,12 @@ function unstated(subject: Subject, quota: QuotaFact, { view, notChecked }: Chec
   const names = [...new Set(missing.map(({ name }) => name))].sort();
   const containers = listed(missing.map(({ container }) => container));
   return {
-    certainty: mended ? 'possible' : 'certain',
+    doubts: mended
+      ? [{ code: 'admission', text: `its pod ${mended.name} has these figures, so a webhook may be adding them` }]
+      : NO_DOUBTS,
     field: `${subject.specPath}.${first.path}.resources`,
     cause: `${quota.name} unstated`,
-    message: `${describeRef(quota)} makes every container state ${listed(names, 6)}, and that is missing in ${containers}${mended ? `; its pod ${mended.name} has them, so a webhook may add them` : ''}`,
+    message: `${describeRef(quota)} makes every container state ${listed(names, 6)}, and that is missing in ${containers}`,
     symptom: refusal(subject, `failed quota: ${quota.name}: must specify ${names[0]}`),
     fix: `state ${listed(
       missing.map(({ side, resource }) => `resources.${side}.${resource}`),
@@ -145,10 +152,16 @@ function describe(subject: Subject, { usage, isCertain, fitting, rivals, transie
     transient > 0n && `${show(transient)} is in use that may end`,
     rivals.length > 0 &&
       `${show(sum(rivals.map((rival) => asked.get(rival) ?? 0n)))} goes to ${listed(rivalNames)} in this change`,
-    fitting > 0 && `${fitting} of ${wanted} fit${runsToCompletion(subject) ? ', so they must take turns' : ''}`,
+    fitting > 0 && `${fitting} of ${wanted} fit`,
   ];
   return {
-    certainty: isCertain ? 'certain' : 'possible',
+    doubts: doubtIf(
+      !isCertain,
+      'may-clear',
+      transient > 0n
+        ? 'the pods can be created when the use that may end has ended'
+        : 'the remaining pods can be created when earlier ones finish',
+    ),
     field: fieldOf(subject, resource, fitting),
     cause: `${quota.name} ${resource}`,
     message: facts.filter(Boolean).join('; '),

@@ -3,7 +3,9 @@ import { describeRef } from '../../cluster/facts/meta.js';
 import { childrenOf } from '../../cluster/owners.js';
 import { thousandths } from '../../kube/quantity.js';
 import { ONE } from '../../kube/resources.js';
-import type { CheckContext, Observation } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { doubtIf } from '../doubt.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { quotaEvidence } from './quota-usage.js';
 
@@ -37,7 +39,7 @@ export function exhaustedObjectCounts(subject: Subject, quota: QuotaFact, { view
   const mayClear = used > 0n && (kind === 'Job' || !isSeen);
   return [
     {
-      certainty: mayClear ? 'possible' : 'certain',
+      doubts: doubtIf(mayClear, 'may-clear', `some of the ${kind}s that count against the quota may be deleted soon`),
       field: 'spec',
       cause: `${quota.name} ${resource}`,
       message: `it needs a new ${kind}, and ${describeRef(quota)} allows ${hard} with ${used / ONE} in use`,

@@ -2,7 +2,10 @@ import { describeRef } from '../../cluster/facts/meta.js';
 import { gapOf } from '../../cluster/gap.js';
 import { formatQuantity } from '../../kube/quantity.js';
 import { daemonSetUnavailable, deploymentBudget } from '../../kube/rollout.js';
-import type { CheckContext, Observation } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { doubtIf } from '../doubt.js';
+import type { Observation } from '../observation.js';
+import { isWithoutDoubt } from '../observation.js';
 import { newPodCount, type Subject } from '../subject.js';
 import { createsPods, refusal } from './new-pods.js';
 import { runsToCompletion } from './quota-demand.js';
@@ -32,7 +35,7 @@ export function quotaDeadlocks(subject: Subject, context: CheckContext): Observa
       return [];
     }
     const found = usages.flatMap((usage) => deadlockIn(usage, subject) ?? []);
-    return found.find(({ certainty }) => certainty === 'certain') ?? found[0] ?? [];
+    return found.find(isWithoutDoubt) ?? found[0] ?? [];
   });
 }
 
@@ -93,7 +96,11 @@ function deadlockIn(usage: QuotaUsage, subject: Subject): Observation | undefine
   const isDeployment = subject.object.kind === 'Deployment';
   const drastic = isDeployment ? 'use strategy.type: Recreate' : 'delete the old pods after the update';
   return {
-    certainty: certain === undefined ? 'possible' : 'certain',
+    doubts: doubtIf(
+      certain === undefined,
+      'by-chance',
+      'it depends on the order in which pods are deleted and created in this namespace',
+    ),
     field: isDeployment ? 'spec.strategy' : 'spec.updateStrategy',
     cause: `quota ${quota.name}`,
     message: `the rollout waits for a new pod, which needs ${show(each)} of ${resource}; ${describeRef(quota)} allows ${show(hard)}, and the old pods hold ${show(sum(old))} of that${others > 0n ? ` and others ${show(others)}` : ''}`,

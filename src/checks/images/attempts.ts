@@ -3,7 +3,7 @@ import { gapAbout, gapOf } from '../../cluster/gap.js';
 import { countedIndex } from '../../cluster/indexes/definition.js';
 import { isLoopbackRegistry } from '../../kube/image-reference.js';
 import { extend } from '../../util/extend.js';
-import type { CheckContext } from '../check.js';
+import type { CheckContext } from '../context.js';
 import type { Subject } from '../subject.js';
 import type { FoundImage, ImageFacts, ImageLookup, ImageQuery, Route, TlsProblem } from './image-facts.js';
 import { type NodeTrust, nodeTrustFor } from './node-trust.js';

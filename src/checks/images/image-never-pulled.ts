@@ -1,6 +1,9 @@
 import type { NodeFact } from '../../cluster/facts/node.js';
 import { gapOf } from '../../cluster/gap.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { doubtIf } from '../doubt.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { EXAMPLE_NODE, podRunning } from './example.js';
 import { impactOnNodes } from './impact.js';
@@ -11,10 +14,11 @@ import { imagesOf, oncePerCause, type Pull } from './pulls.js';
 const MOST_LISTED_IMAGES = 50;
 const NODES_READ_AGAIN = 5;
 
-export const imageNeverPulled: Check = {
+export const imageNeverPulled = defineCheck({
   id: 'image-never-pulled',
   family: 'images',
   reads: ['Node', 'Pod'],
+  blocksAt: ['pulling'],
   doc: {
     summary: 'The pull policy is Never, and nodes do not have the image.',
     symptom: 'ErrImageNeverPull.',
@@ -28,7 +32,7 @@ export const imageNeverPulled: Check = {
     oncePerCause(imagesOf(subject).pulls, (pull) =>
       pull.policy === 'Never' ? evaluatePull(subject, pull, context) : undefined,
     ),
-};
+});
 
 function evaluatePull(subject: Subject, pull: Pull, context: CheckContext): Observation | undefined {
   const { view } = context;
@@ -44,7 +48,10 @@ function evaluatePull(subject: Subject, pull: Pull, context: CheckContext): Obse
   const isSure =
     lacking.every((node) => podsFail(view, 'never', reference, node)) ||
     (lacking.every(listsAll) && nodeTrustFor(reference.registry, context).every(({ isDeclared }) => isDeclared));
-  const { limit, ...extent } = impactOnNodes(subject, lacking, feasible, isSure && !context.mayGainNodes());
+  const { limit, ...extent } = impactOnNodes(subject, lacking, feasible, [
+    ...doubtIf(!isSure, 'unseen-config', 'a node may have the image without listing it in its status'),
+    ...doubtIf(context.mayGainNodes(), 'autoscaler', 'an autoscaler may add a node that has the image'),
+  ]);
   const where = limit || ', on any node that it can use';
   return {
     ...extent,

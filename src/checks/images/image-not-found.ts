@@ -1,4 +1,6 @@
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { attemptsWith, type ProbedPull, probedPulls, registryGap } from './attempts.js';
 import { podRunning } from './example.js';
@@ -7,10 +9,12 @@ import { podsFail, warmPullHistory } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
 import { credentialSources, lackedCredentials } from './secret-notes.js';
 
-export const imageNotFound: Check = {
+export const imageNotFound = defineCheck({
   id: 'image-not-found',
   family: 'images',
   reads: ['Node', 'Pod', 'Secret', 'ServiceAccount'],
+  blocksAt: ['pulling'],
+  readsFields: /imagePull|serviceAccount/,
   doc: {
     summary: 'The registry has no such repository, tag or digest.',
     symptom: 'ImagePullBackOff, with "not found" or "manifest unknown".',
@@ -26,7 +30,7 @@ export const imageNotFound: Check = {
   warm: warmPullHistory,
   run: (subject, context) =>
     oncePerCause(probedPulls(subject, context), (pull) => evaluatePull(subject, pull, context)),
-};
+});
 
 function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
   // Said here alone, though the other image checks lack the same answer.

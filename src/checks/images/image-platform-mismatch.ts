@@ -2,11 +2,14 @@ import type { NodeFact } from '../../cluster/facts/node.js';
 import { gapOf } from '../../cluster/gap.js';
 import { describePlatform, type Platform, pickPlatform } from '../../kube/image-platform.js';
 import { listed } from '../../util/phrases.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { doubtIf } from '../doubt.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { askDetail, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
 import { EXAMPLE_NODE, podRunning } from './example.js';
-import { impactOnNodes, PULL_BACK_OFF } from './impact.js';
+import { impactOnNodes, PULL_BACK_OFF, UNSEEN_NODE_SETTINGS } from './impact.js';
 import { clusterPlatforms, platformNamed, platformNameOf } from './node-platforms.js';
 import { nodesLacking, podsFail, runsReady } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
@@ -14,10 +17,11 @@ import { oncePerCause } from './pulls.js';
 const ARM = { os: 'linux', architecture: 'arm64' };
 const AMD = { os: 'linux', architecture: 'amd64' };
 
-export const imagePlatformMismatch: Check = {
+export const imagePlatformMismatch = defineCheck({
   id: 'image-platform-mismatch',
   family: 'images',
   reads: ['Node', 'Pod'],
+  blocksAt: ['pulling', 'initializing', 'crashing'],
   doc: {
     summary: 'The image is not built for the nodes that the pod can use.',
     symptom: 'ImagePullBackOff with "no match for platform in manifest", or a crash loop with "exec format error".',
@@ -34,7 +38,7 @@ export const imagePlatformMismatch: Check = {
   warm: clusterPlatforms,
   run: (subject, context) =>
     oncePerCause(probedPulls(subject, context), (pull) => evaluatePull(subject, pull, context)),
-};
+});
 
 function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
   const { view } = context;
@@ -55,8 +59,11 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
   if (failing.length === 0) return undefined;
   const isKnown = found.isConclusive || podsFail(view, 'platform', pull.reference);
   const mayLandElsewhere = subject.object.kind !== 'DaemonSet' && context.mayGainNodes();
-  // A single manifest is pulled anyway, and a node may emulate its platform.
-  const { limit, ...extent } = impactOnNodes(subject, failing, feasible, !!isIndex && isKnown && !mayLandElsewhere);
+  const { limit, ...extent } = impactOnNodes(subject, failing, feasible, [
+    ...doubtIf(!isIndex, 'unseen-config', "the image is pulled anyway, and a node may emulate the image's platform"),
+    ...(isKnown ? [] : [UNSEEN_NODE_SETTINGS]),
+    ...doubtIf(mayLandElsewhere, 'autoscaler', 'an autoscaler may add a node of another platform'),
+  ]);
   const built = listed(platforms.map(describePlatform));
   return {
     ...extent,

@@ -1,6 +1,8 @@
 import { splitHostPort } from '../../kube/image-hosts.js';
 import type { ImageReference } from '../../kube/image-reference.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { type Attempt, attemptsWith, type ProbedPull, probedPulls, registryGap } from './attempts.js';
 import { podRunning } from './example.js';
@@ -13,10 +15,12 @@ import { credentialSources, lackedCredentials } from './secret-notes.js';
 // Nodes in these clouds log in with their own identity.
 const CLOUD_REGISTRY = /\.dkr\.ecr[.-].*\.amazonaws\.com(\.cn)?$|(^|\.)gcr\.io$|\.pkg\.dev$|\.azurecr\.(io|cn|us)$/;
 
-export const imagePullDenied: Check = {
+export const imagePullDenied = defineCheck({
   id: 'image-pull-denied',
   family: 'images',
   reads: ['Node', 'Pod', 'Secret', 'ServiceAccount'],
+  blocksAt: ['pulling'],
+  readsFields: /imagePull|serviceAccount|^metadata\.namespace/,
   doc: {
     summary: "The registry refuses the pod's credentials, or it has none.",
     symptom: 'ImagePullBackOff, with "401 Unauthorized" or "pull access denied".',
@@ -33,7 +37,7 @@ export const imagePullDenied: Check = {
   },
   run: (subject, context) =>
     oncePerCause(probedPulls(subject, context), (pull) => evaluatePull(subject, pull, context)),
-};
+});
 
 function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
   const failed = attemptsWith('denied', pull);
@@ -55,8 +59,7 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
   );
   const why = reasons.join('; ') || 'the pod has no pull Secret (or the repository does not exist)';
   return {
-    // Nodes may have credentials that the API does not show.
-    certainty: 'possible',
+    doubts: [{ code: 'unseen-config', text: 'nodes may have credentials of their own, which the API does not show' }],
     pods: impact.pods,
     field: pull.field,
     cause: `${registry}/${repository}`,

@@ -1,5 +1,6 @@
 import { gapOf } from '../../cluster/gap.js';
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
+import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
 import type { Subject } from '../subject.js';
 import { podRunning } from './example.js';
 import { imagesOf, oncePerCause } from './pulls.js';
@@ -9,10 +10,12 @@ const UNRESOLVED = /\$\{|\$\(|\$[A-Z_]|\{\{|^ko:\/\/|^<path:/;
 const FLOAT_TAG = /:\d(\.\d+)?e\+\d+$/;
 const LONGEST_SHOWN = 200;
 
-export const invalidImageName: Check = {
+export const invalidImageName = defineCheck({
   id: 'invalid-image-name',
   family: 'images',
   reads: [],
+  blocksAt: ['pulling'],
+  readsFields: ONLY_ITS_OWN_FIELD,
   doc: {
     summary: 'The image is not a valid reference.',
     symptom: 'InvalidImageName, with "invalid reference format".',
@@ -31,7 +34,6 @@ export const invalidImageName: Check = {
         return undefined;
       }
       return {
-        certainty: 'certain',
         field,
         cause: image,
         message: `image ${shown} is not a valid name: ${problem}`,
@@ -41,7 +43,7 @@ export const invalidImageName: Check = {
           : 'write it as [host[:port]/]path[:tag][@digest]',
       };
     }),
-};
+});
 
 function hasReachedCluster({ raw, object }: Subject): boolean {
   return (raw ? raw.metadata?.uid : object.uid) !== undefined;

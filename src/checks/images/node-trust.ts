@@ -2,7 +2,7 @@ import type { NodeFact } from '../../cluster/facts/node.js';
 import { hostMatches } from '../../kube/image-hosts.js';
 import { hasLabels } from '../../kube/selectors.js';
 import { shortHash } from '../../util/hash.js';
-import type { CheckContext } from '../check.js';
+import type { CheckContext } from '../context.js';
 import type { Route } from './image-facts.js';
 import type { RegistryTrust } from './registry-trust.js';
 

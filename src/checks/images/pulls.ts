@@ -2,7 +2,7 @@ import type { ContainerFact } from '../../cluster/facts/pod-spec.js';
 import { containersOf, defaultPullPolicy, mountedVolumeNames } from '../../kube/containers.js';
 import { type ImageReference, parseImageReference } from '../../kube/image-reference.js';
 import { extend } from '../../util/extend.js';
-import type { Observation } from '../check.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 
 /** A place where a pod names an image. */

@@ -1,5 +1,5 @@
-import type { CheckContext } from '../check.js';
-import type { Evidence } from '../finding.js';
+import type { CheckContext } from '../context.js';
+import type { Evidence } from '../observation.js';
 import { isComing } from '../references/absence.js';
 import type { Subject } from '../subject.js';
 import type { Attempt } from './attempts.js';

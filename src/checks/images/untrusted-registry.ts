@@ -1,4 +1,6 @@
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { attemptsWith, failureOf, isMatterOfSettings, type ProbedPull, probedPulls } from './attempts.js';
 import { podRunning } from './example.js';
@@ -56,10 +58,12 @@ const WORDING: Record<TlsProblem, Wording> = {
   },
 };
 
-export const untrustedRegistry: Check = {
+export const untrustedRegistry = defineCheck({
   id: 'untrusted-registry',
   family: 'images',
   reads: ['Node', 'Pod', 'ConfigMap'],
+  blocksAt: ['pulling'],
+  readsFields: /imagePullPolicy/,
   doc: {
     summary: "Nodes would refuse the registry's TLS certificate.",
     symptom: 'ImagePullBackOff, with an x509 error or "server gave HTTP response to HTTPS client".',
@@ -74,7 +78,7 @@ export const untrustedRegistry: Check = {
   },
   run: (subject, context) =>
     oncePerCause(probedPulls(subject, context), (pull) => evaluatePull(subject, pull, context)),
-};
+});
 
 function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
   const failed = attemptsWith('untrusted', pull);

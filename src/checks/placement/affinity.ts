@@ -1,3 +1,4 @@
+import { describeRef } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { gapOf } from '../../cluster/gap.js';
 import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
@@ -7,7 +8,10 @@ import { affinityTerms, namedNamespaces } from '../../kube/pod-affinity.js';
 import { describeRequirement, describeSelector, labelValue, requirementsOf, wantsNode } from '../../kube/selectors.js';
 import type { PodAffinityTerm } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
-import type { Evidence } from '../finding.js';
+import type { Doubt } from '../doubt.js';
+import { NO_DOUBTS } from '../doubt.js';
+import type { Evidence } from '../observation.js';
+import { likelyOperator } from '../references/declared-sources.js';
 import type { Subject } from '../subject.js';
 import {
   type FilterContext,
@@ -21,8 +25,6 @@ import { isDaemon } from './holders.js';
 import { podsMatching, termGap, termMatches } from './term-pods.js';
 import { together } from './topology-constraints.js';
 
-const ID = 'pod-affinity';
-
 /** Required pod affinity. A pod counts only if it matches all the terms at once. */
 export function affinityFilters(batch: PodBatch, context: FilterContext): readonly NodeFilter[] {
   const terms = affinityTerms(batch.pod.spec);
@@ -32,7 +34,7 @@ export function affinityFilters(batch: PodBatch, context: FilterContext): readon
   const { namespace } = batch.subject.object;
   const gap = terms.map((term) => termGap(view, term, namespace)).find(Boolean);
   if (gap) {
-    context.notChecked(ID, gap);
+    context.notChecked(gap);
     return NO_FILTERS;
   }
   const matchesAll = (pod: Pick<PodFact, 'namespace' | 'labels'>): boolean =>
@@ -42,7 +44,6 @@ export function affinityFilters(batch: PodBatch, context: FilterContext): readon
   );
   if (matching.length === 0 && terms.some(asksForOnePod)) {
     context.notChecked(
-      ID,
       gapOf(
         'not-modelled',
         'its pod affinity selects a label that controllers add to each pod, so no template shows it',
@@ -73,8 +74,8 @@ export function affinityFilters(batch: PodBatch, context: FilterContext): readon
     });
 
   const filter: NodeFilter = {
-    check: ID,
-    shortReason: 'not near the pods it must be near',
+    dependsOn: 'topology',
+    shortReason: 'without the pods that its affinity needs',
     podCapacity: (node) =>
       isNear(node, (pod) => mode.name !== 'afterPreemption' || mode.blocks(pod, node)) ? UNLIMITED : 0,
     admitsCopyOf: (node) =>
@@ -83,17 +84,27 @@ export function affinityFilters(batch: PodBatch, context: FilterContext): readon
       isFirst && pendingInChange.length === 0 && batch.count > 1
         ? together((node) => keys.map((key) => node.labels[key]).join())
         : undefined,
-    explain: (nodes, where) => ({
-      ...explainAffinity(
-        { terms, isFirst, isAbsent: counted.length + pendingInChange.length === 0 },
-        nodes,
-        where,
-        batch,
-      ),
-      isEasedBy: matchesAll,
-    }),
+    explain(nodes, where) {
+      const isAbsent = counted.length + pendingInChange.length === 0;
+      const failure = explainAffinity({ terms, isFirst, isAbsent }, nodes, where, batch);
+      const doubts = failure.curable ? operatorDoubts(batch, context) : NO_DOUBTS;
+      return { ...failure, doubts, exclusive: 'topologyDomain', waitsForOtherPod: true, isEasedBy: matchesAll };
+    },
   };
   return [filter];
+}
+
+/** Operators label their pods with the name of the custom resource that asks for them. */
+function operatorDoubts({ subject, pod }: PodBatch, context: FilterContext): readonly Doubt[] {
+  for (const term of affinityTerms(pod.spec)) {
+    const names = requirementsOf(term.labelSelector ?? {}).flatMap(({ values = [] }) => values);
+    for (const namespace of namedNamespaces(term, subject.object.namespace)) {
+      const [operator] = names.flatMap((name) => likelyOperator(context, { namespace, name }) ?? []);
+      if (operator)
+        return [{ code: 'may-be-created', text: `the operator of ${describeRef(operator)} may create such a pod` }];
+    }
+  }
+  return NO_DOUBTS;
 }
 
 function asksForOnePod({ labelSelector }: PodAffinityTerm): boolean {
@@ -168,7 +179,7 @@ function explainAffinity(
   }
   return {
     ...shared,
-    message: `it must be near a pod with ${wanted}, and ${isAbsent ? 'no such pod runs' : `none shares ${keys} with ${where}`}`,
+    message: `its required pod affinity needs a pod with ${wanted}, and ${isAbsent ? 'no such pod runs' : `none shares ${keys} with ${where}`}`,
     fix: `run such a pod where this one can go, correct the labelSelector, or ${preference}`,
     curable: true,
     evidence: terms.slice(0, 1).flatMap((term) => termEvidence(term, subject.object.namespace)),

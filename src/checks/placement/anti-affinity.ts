@@ -10,8 +10,6 @@ import { isDaemon, nameHolders, onePerController } from './holders.js';
 import { podsMatching, reaches, termMatches } from './term-pods.js';
 import { apart } from './topology-constraints.js';
 
-const ID = 'pod-affinity';
-
 /** Required anti-affinity: the pod's own terms, then those of running pods that match it. */
 export function antiAffinityFilters(batch: PodBatch, context: FilterContext): NodeFilter[] {
   const { view } = context;
@@ -77,12 +75,12 @@ function ownTermFilter(term: PodAffinityTerm, index: number, batch: PodBatch, co
   const repelsItself = termMatches(context.view, term, namespace, { namespace, labels: batch.pod.labels });
   const isConstrained = repelsItself && batch.count > 1 && !exclusion.isPerNode;
   return {
-    check: ID,
     shortReason: 'ruled out by its anti-affinity',
     podCapacity(node) {
       if (exclusion.excludes(node)) return 0;
       return repelsItself && exclusion.domainOf(node) !== undefined ? 1 : UNLIMITED;
     },
+    dependsOn: 'topology',
     admitsCopyOf: exclusion.admitsCopyOf,
     topologyConstraint: isConstrained ? apart(exclusion.domainOf) : undefined,
     explain(nodes, where) {
@@ -97,6 +95,7 @@ function ownTermFilter(term: PodAffinityTerm, index: number, batch: PodBatch, co
         schedulerMessage: "didn't match pod anti-affinity rules",
         fix: `${isOwn ? 'run fewer replicas' : `move ${names}`}, add nodes, or make the anti-affinity a preference`,
         holders,
+        exclusive: 'topologyDomain',
         newNodes: exclusion.newNodes(holders),
       };
     },
@@ -111,9 +110,9 @@ function theirTermFilter(
 ): NodeFilter {
   const exclusion = new Exclusion(term.topologyKey, pods, context);
   return {
-    check: ID,
     shortReason: "ruled out by other pods' anti-affinity",
     podCapacity: (node) => (exclusion.excludes(node) ? 0 : UNLIMITED),
+    dependsOn: 'topology',
     admitsCopyOf: exclusion.admitsCopyOf,
     explain(nodes, where) {
       const holders = exclusion.holders(nodes);
@@ -125,6 +124,7 @@ function theirTermFilter(
         schedulerMessage: "didn't satisfy existing pods anti-affinity rules",
         fix: `use labels that the rule does not match, or change the anti-affinity of ${names}`,
         holders,
+        exclusive: 'topologyDomain',
         newNodes: exclusion.newNodes(holders),
       };
     },

@@ -1,12 +1,11 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { PodTemplateFact } from '../../cluster/facts/workload.js';
-import type { Gap } from '../../cluster/gap.js';
 import type { NodeInfo, NodeTable } from '../../cluster/indexes/node-table.js';
-import type { ClusterView } from '../../cluster/view.js';
 import type { NodeRequirements } from '../../kube/node-requirements.js';
 import type { LabelSelector, Taint } from '../../kube/types.js';
-import type { Reveal } from '../declared.js';
-import type { Evidence } from '../finding.js';
+import type { ChangeContext } from '../context.js';
+import type { Doubt } from '../doubt.js';
+import type { Evidence } from '../observation.js';
 import type { NewPods, Subject } from '../subject.js';
 
 export const UNLIMITED = Number.POSITIVE_INFINITY;
@@ -18,6 +17,8 @@ export interface PodBatch extends NewPods {
   pod: PodTemplateFact;
   /** A DaemonSet's nodes, which get one pod each. */
   targets?: ReadonlySet<NodeInfo>;
+  /** The pod already has a node. */
+  isBound?: boolean;
   /** Judged without its workload's other new pods, which may even out a spread. */
   isWithoutSiblings?: boolean;
 }
@@ -32,14 +33,12 @@ export interface FilterMode {
   countsTaint(taint: Taint): boolean;
 }
 
-export interface FilterContext {
-  view: ClusterView;
+export interface FilterContext extends ChangeContext {
   table: NodeTable;
   mode: FilterMode;
-  reveal: Reveal;
+
   /** Workloads of the change whose pods have these labels and no nodes yet. Filters hope for the best of them. */
   pendingInChange(selector: LabelSelector | undefined): readonly Subject[];
-  notChecked(check: string, gap: Gap): void;
 }
 
 /** A node, and how many of the batch's pods it could take if no other node took any. */
@@ -72,6 +71,14 @@ export interface FilterFailure {
   fix: string;
   /** The pods in the way. */
   holders?: readonly PodFact[];
+  /** Why the pods may get past this filter anyway. The engine adds the doubts that hold for every filter. */
+  doubts?: readonly Doubt[];
+  /** What only one pod can have. The engine counts it, to prove that the pods of one change cannot all start. */
+  exclusive?: 'hostPort' | 'topologyDomain' | 'claim';
+  /** The pods wait for another pod to be scheduled. */
+  waitsForOtherPod?: true;
+  /** The pods must spread over this label, so a new node helps only if it has a suitable value. */
+  spreadKey?: string;
   curable?: boolean;
   evidence?: readonly Evidence[];
   /** Whether new nodes could help: surely if they suit the pod, perhaps, or not at all. */
@@ -82,7 +89,6 @@ export interface FilterFailure {
 
 /** One rule, prepared for one batch, that asks a small question of each node. */
 export interface NodeFilter {
-  check: string;
   /** Completes "3 nodes ..." in a count of reasons. */
   shortReason: string;
   /** How many of the pods the node can take. */
@@ -94,8 +100,11 @@ export interface NodeFilter {
   /** What it asks of a node's labels, to tell whether any node could ever suit. */
   requirements?(): NodeRequirements;
   topologyConstraint?: TopologyConstraint;
-  /** It keeps the pod near a volume that exists already. */
-  isLocalVolume?: boolean;
+  /**
+   * What decides its answer besides `requirements`: the node's own taints or size, the volumes that the node can reach, or
+   * the pods in the node's topology domain. By default, the pods on the node.
+   */
+  dependsOn?: 'taints' | 'size' | 'volumes' | 'topology';
   /** The scheduler does not know this rule, and may pick a node that breaks it. */
   unknownToScheduler?: boolean;
   /** `nodes` are those that it ruled out, and `where` names them: "all 4 nodes", "the 2 nodes left". */

@@ -2,19 +2,22 @@ import type { PodFact } from '../../cluster/facts/pod.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { addressesClash, type HostPort, hostPortsOf } from '../../kube/ports.js';
 import { listed } from '../../util/phrases.js';
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
 import { documents, exampleNode, examplePod, exampleWorkload } from '../examples.js';
+import { capacityFields } from '../field-patterns.js';
 import { type FilterContext, type FilterFailure, NO_FILTERS, type NodeFilter, type PodBatch } from './filter.js';
 import { isDaemon, nameHolders, onePerController } from './holders.js';
 
-const ID = 'host-port-conflict';
 const NO_FREE_PORTS = "didn't have free ports for the requested pod ports";
 const binding = (number: number): string => `ports: [{containerPort: 80, hostPort: ${number}}]`;
 
-export const hostPortConflict: Check = {
-  id: ID,
+export const hostPortConflict = defineCheck({
+  id: 'host-port-conflict',
   family: 'placement',
   reads: ['Node', 'Pod'],
+  blocksAt: ['scheduling', 'rejected'],
+  growsWithReplicas: true,
+  readsFields: capacityFields(/\.ports|hostNetwork/),
   doc: {
     summary: 'The host port is taken on the nodes that the pod can use',
     symptom: `The pod is Pending: "${NO_FREE_PORTS}".`,
@@ -29,7 +32,7 @@ export const hostPortConflict: Check = {
     const ports = hostPortsOf(batch.pod.spec);
     return ports.length === 0 ? NO_FILTERS : [portFilter(ports, batch, context)];
   },
-};
+});
 
 function isTaken(
   ports: readonly HostPort[],
@@ -46,7 +49,6 @@ function isTaken(
 
 function portFilter(ports: readonly HostPort[], batch: PodBatch, context: FilterContext): NodeFilter {
   return {
-    check: ID,
     shortReason: 'with the port taken',
     podCapacity: (node) => (isTaken(ports, node, context.mode.blocks) ? 0 : 1),
     admitsCopyOf: (node) => !isTaken(ports, node, isDaemon),
@@ -92,6 +94,7 @@ function explainPorts(
       ? 'run at most one replica per node, or replace the host port with a Service'
       : `use another ${field}, or remove ${names}`,
     holders,
+    exclusive: 'hostPort',
     newNodes: holders.some(isDaemon) ? 'may-help' : 'help',
   };
 }

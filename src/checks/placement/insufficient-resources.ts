@@ -3,19 +3,23 @@ import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { containersOf } from '../../kube/containers.js';
 import { formatQuantity, thousandths } from '../../kube/quantity.js';
 import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
+import { doubtIf } from '../doubt.js';
 import { exampleNode, examplePod } from '../examples.js';
-import { fieldPath } from '../finding.js';
+import { capacityFields } from '../field-patterns.js';
+import { fieldPath } from '../observation.js';
 import type { Subject } from '../subject.js';
+import { mayAddDevicePlugin } from './device-plugins.js';
 import { type FilterContext, type FilterFailure, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
 import { isDaemon } from './holders.js';
 
-const ID = 'insufficient-resources';
-
-export const insufficientResources: Check = {
-  id: ID,
+export const insufficientResources = defineCheck({
+  id: 'insufficient-resources',
   family: 'placement',
   reads: ['Node', 'Pod'],
+  blocksAt: ['scheduling', 'rejected'],
+  growsWithReplicas: true,
+  readsFields: capacityFields(/\.resources|overhead/),
   doc: {
     summary: 'The pods request more than the nodes have',
     symptom: 'The pod is Pending: "Insufficient cpu", "Insufficient memory" or "Too many pods".',
@@ -27,7 +31,7 @@ export const insufficientResources: Check = {
     passing: examplePod('web', { container: 'resources: {limits: {memory: 4Gi}}' }),
   },
   filters: (batch, context) => [resourceFilter(batch, context)],
-};
+});
 
 function leftAfter(node: NodeInfo, resource: string, pods: Iterable<PodFact>): bigint {
   let left = node.allocatable.get(resource) ?? 0n;
@@ -60,7 +64,7 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
     return least;
   };
   return {
-    check: ID,
+    dependsOn: 'size',
     shortReason: 'without enough resources',
     podCapacity,
     admitsCopyOf(node) {
@@ -80,11 +84,15 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
         nodes.map(amountOf).reduce((most, amount) => (amount - most > 0n ? amount : most), 0n);
       const size = largest((node) => node.allocatable.get(resource) ?? 0n);
       const free = size < amount ? 0n : largest((node) => available(node, resource));
-      return explainShortage(
-        { resource, amount, size, free, isOnlyOne: Math.max(...counts) === nodes.length },
-        where,
-        batch,
-      );
+      const mayBeSupplied = isExtendedResource(resource) && mayAddDevicePlugin(batch.subject, context);
+      return {
+        ...explainShortage(
+          { resource, amount, size, free, isOnlyOne: Math.max(...counts) === nodes.length },
+          where,
+          batch,
+        ),
+        doubts: doubtIf(mayBeSupplied, 'may-be-created', 'this change may install a device plugin'),
+      };
     },
   };
 }

@@ -3,19 +3,27 @@ import { podNodeRequirements } from '../../kube/node-requirements.js';
 import { describeRequirement, requiredNodeAffinity, wantsNode } from '../../kube/selectors.js';
 import type { PodSpec, Requirement } from '../../kube/types.js';
 import { similarName } from '../../util/similar-names.js';
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
+import { doubtIf } from '../doubt.js';
 import { exampleNode, examplePod } from '../examples.js';
-import type { Evidence } from '../finding.js';
+import { nodeSelectionFields } from '../field-patterns.js';
+import type { Evidence } from '../observation.js';
+import { mayAddDevicePlugin } from './device-plugins.js';
 import { type FilterContext, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
+import { doubtsFromPresentNodes } from './present-pods.js';
 import { explainRequirement, explainRuntimeClass } from './unmatched-selector.js';
 
-const ID = 'no-matching-node';
 const MOST_TERMS_CONFIRMED = 4;
+// Set by Node Feature Discovery and the GPU operator.
+const DISCOVERED_LABEL = /(feature\.node\.kubernetes\.io|nvidia\.com)\//;
 
-export const noMatchingNode: Check = {
-  id: ID,
+export const noMatchingNode = defineCheck({
+  id: 'no-matching-node',
   family: 'placement',
   reads: ['Node'],
+  blocksAt: ['scheduling', 'rejected'],
+  filtersAfterBinding: true,
+  readsFields: nodeSelectionFields(),
   doc: {
     summary: 'No node matches the node selector, node affinity, node name or operating system',
     symptom: `The pod is Pending: "didn't match Pod's node affinity/selector".`,
@@ -30,15 +38,15 @@ export const noMatchingNode: Check = {
     const { spec } = batch.pod;
     const filters: NodeFilter[] = [];
     if (spec.nodeName) filters.push(nameFilter(spec.nodeName, batch, context));
+    if (batch.isBound) return filters;
     if (spec.nodeSelector || requiredNodeAffinity(spec)) filters.push(selectorFilter(batch, context));
     if (spec.os) filters.push(systemFilter(spec.os.name, batch));
     return filters;
   },
-};
+});
 
 function nameFilter(name: string, { subject }: PodBatch, { table }: FilterContext): NodeFilter {
   return {
-    check: ID,
     shortReason: 'with another name',
     podCapacity: (node) => (node.name === name ? UNLIMITED : 0),
     candidates: nodesNamed(table, [name]),
@@ -59,24 +67,32 @@ function nameFilter(name: string, { subject }: PodBatch, { table }: FilterContex
   };
 }
 
-function selectorFilter(batch: PodBatch, { table }: FilterContext): NodeFilter {
+function selectorFilter(batch: PodBatch, context: FilterContext): NodeFilter {
+  const { table } = context;
   const { spec } = batch.pod;
   const affinity = requiredNodeAffinity(spec);
   const candidates = narrowedNodes(table, affinity, spec.nodeSelector);
   // For a single label the index is the whole answer, and saves reading each node's labels.
   const matching = !affinity && Object.keys(spec.nodeSelector ?? {}).length === 1 ? candidates : undefined;
   return {
-    check: ID,
     shortReason: 'not matching its node selector or affinity',
     podCapacity: (node) => (matching?.has(node) || wantsNode(spec, node) ? UNLIMITED : 0),
     candidates,
     requirements: () => podNodeRequirements(spec),
-    explain: (_, where) => ({
-      ...(batch.targets ? explainRuntimeClass(batch, where) : explainRequirement(batch, table)),
-      schedulerMessage: "didn't match Pod's node affinity/selector",
-      evidence: spec.nodeName ? [{ kind: 'Node', namespace: '', name: spec.nodeName }] : selectorEvidence(spec),
-      newNodes: 'help',
-    }),
+    explain(_, where) {
+      const explained = batch.targets ? explainRuntimeClass(batch, where) : explainRequirement(batch, table);
+      const mayBeLabelled = DISCOVERED_LABEL.test(explained.cause) && mayAddDevicePlugin(batch.subject, context);
+      return {
+        ...explained,
+        schedulerMessage: "didn't match Pod's node affinity/selector",
+        doubts: [
+          ...doubtsFromPresentNodes(batch.subject, table, (template, node) => !wantsNode(template, node)),
+          ...doubtIf(mayBeLabelled, 'may-be-created', 'this change may install a program that adds the label to nodes'),
+        ],
+        evidence: spec.nodeName ? [{ kind: 'Node', namespace: '', name: spec.nodeName }] : selectorEvidence(spec),
+        newNodes: 'help',
+      };
+    },
   };
 }
 
@@ -94,7 +110,6 @@ function selectorEvidence(spec: PodSpec): Evidence[] {
 
 function systemFilter(os: string, { subject }: PodBatch): NodeFilter {
   return {
-    check: ID,
     shortReason: `not running ${os}`,
     unknownToScheduler: true,
     podCapacity: (node) => ((node.fact?.os ?? os) === os ? UNLIMITED : 0),

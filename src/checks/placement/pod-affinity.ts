@@ -1,4 +1,4 @@
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import { affinityFilters } from './affinity.js';
 import { antiAffinityFilters } from './anti-affinity.js';
@@ -13,10 +13,12 @@ const keptApart = (replicas: number): string =>
       - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}`,
   });
 
-export const podAffinity: Check = {
+export const podAffinity = defineCheck({
   id: 'pod-affinity',
   family: 'placement',
   reads: ['Node', 'Pod', 'Namespace'],
+  blocksAt: ['scheduling', 'rejected'],
+  growsWithReplicas: true,
   doc: {
     summary: 'Required pod affinity or anti-affinity leaves no node',
     symptom: `The pod is Pending: "didn't match pod affinity rules" or "didn't match pod anti-affinity rules".`,
@@ -31,4 +33,4 @@ export const podAffinity: Check = {
     if (batch.pod.spec.nodeName) return NO_FILTERS;
     return [...affinityFilters(batch, context), ...antiAffinityFilters(batch, context)];
   },
-};
+});

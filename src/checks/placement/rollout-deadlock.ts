@@ -1,4 +1,4 @@
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
 import { quotaDeadlocks } from '../creation/quota-rollout.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
 
@@ -19,10 +19,11 @@ spec:
 `;
 
 /** Only the quota part is here. The engine finds the rest, by following the rollout through the node filters. */
-export const rolloutDeadlock: Check = {
+export const rolloutDeadlock = defineCheck({
   id: 'rollout-deadlock',
   family: 'placement',
   reads: ['Node', 'Pod', 'ReplicaSet', 'ControllerRevision', 'ResourceQuota'],
+  blocksAt: ['scheduling', 'rejected'],
   doc: {
     summary: 'The rollout waits for a new pod, and the new pod waits for an old one to leave',
     symptom: 'The old pods keep running, one new pod hangs, and the rollout exceeds its progress deadline.',
@@ -34,4 +35,4 @@ export const rolloutDeadlock: Check = {
     passing: web('strategy: {type: Recreate}', CHANGED),
   },
   run: quotaDeadlocks,
-};
+});

@@ -58,7 +58,7 @@ export class Skew {
     const podCapacity = (node: NodeInfo): number =>
       isConstrained || this.blocking(this.domainOf(node), node) <= limit ? UNLIMITED : 0;
     return {
-      check: 'topology-spread',
+      dependsOn: 'topology',
       shortReason: 'at the spread limit',
       podCapacity,
       admitsCopyOf: (node) => isPerNode || podCapacity(node) > 0,
@@ -157,7 +157,13 @@ export class Skew {
 
   private explain(field: string): FilterFailure {
     const { topologyKey, maxSkew, minDomains = 1, nodeTaintsPolicy } = this.constraint;
-    const shared = { field, cause: `skew ${topologyKey}`, schedulerMessage: SPREAD_QUOTE, newNodes: 'help' } as const;
+    const shared = {
+      field,
+      cause: `skew ${topologyKey}`,
+      spreadKey: topologyKey,
+      schedulerMessage: SPREAD_QUOTE,
+      newNodes: 'help',
+    } as const;
     const domains = [...this.domains()];
     const otherwise = 'raise maxSkew, or use whenUnsatisfiable: ScheduleAnyway';
     if (domains.length < minDomains || this.isPinned) {

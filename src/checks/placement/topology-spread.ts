@@ -1,11 +1,9 @@
 import { isEmptySelector, labelValue } from '../../kube/selectors.js';
 import type { SpreadConstraint } from '../../kube/types.js';
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import { type FilterContext, NO_FILTERS, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
 import { Skew, SPREAD_QUOTE } from './skew.js';
-
-const ID = 'topology-spread';
 
 const spreadExample = (policy: string): string =>
   exampleWorkload('Deployment', 'web', {
@@ -18,10 +16,12 @@ const spreadExample = (policy: string): string =>
     ${policy}`,
   });
 
-export const topologySpread: Check = {
-  id: ID,
+export const topologySpread = defineCheck({
+  id: 'topology-spread',
   family: 'placement',
   reads: ['Node', 'Pod'],
+  blocksAt: ['scheduling', 'rejected'],
+  growsWithReplicas: true,
   doc: {
     summary: 'A hard topology spread constraint cannot be met',
     symptom: `The pod is Pending: "${SPREAD_QUOTE}".`,
@@ -46,12 +46,12 @@ export const topologySpread: Check = {
       return [...label, ...skew];
     });
   },
-};
+});
 
 function labelFilter(key: string, field: string, { table }: FilterContext): NodeFilter[] {
   if (table.byLabel.get(key)?.nodeCount === table.nodes.size) return [];
   const filter: NodeFilter = {
-    check: ID,
+    dependsOn: 'topology',
     shortReason: `without the label ${key}`,
     podCapacity: (node) => (labelValue(node.labels, key) === undefined ? 0 : UNLIMITED),
     requirements: () => [[{ key, operator: 'Exists' }]],
@@ -79,6 +79,6 @@ function isSkewKnown(
   if (!labelSelector || isEmptySelector(labelSelector)) return false;
   const { namespace } = subject.object;
   const gap = context.view.gap('Pod', namespace);
-  if (gap) context.notChecked(ID, gap);
+  if (gap) context.notChecked(gap);
   return !gap && !context.pendingInChange(labelSelector).some((other) => other.object.namespace === namespace);
 }

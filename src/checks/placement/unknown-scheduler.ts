@@ -1,7 +1,8 @@
 import { countedIndex } from '../../cluster/indexes/definition.js';
 import type { PodSpec } from '../../kube/types.js';
 import { counted } from '../../util/phrases.js';
-import type { ChangeContext, Check } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { ChangeContext } from '../context.js';
 import { exampleNode, examplePod } from '../examples.js';
 
 // Run by a managed control plane, where no pod shows them.
@@ -26,10 +27,11 @@ function isKnown(name: string, { view, declared }: ChangeContext): boolean {
   );
 }
 
-export const unknownScheduler: Check = {
+export const unknownScheduler = defineCheck({
   id: 'unknown-scheduler',
   family: 'placement',
   reads: ['Pod', 'Deployment'],
+  blocksAt: ['scheduling', 'rejected'],
   doc: {
     summary: 'Nothing shows that the named scheduler runs',
     symptom: 'The pod is Pending, with no event at all.',
@@ -53,7 +55,12 @@ export const unknownScheduler: Check = {
     }
     return [
       {
-        certainty: 'possible',
+        doubts: [
+          {
+            code: 'other-scheduler',
+            text: 'the API does not list schedulers, so this one may run where podflight cannot see it',
+          },
+        ],
         field: `${specPath}.schedulerName`,
         cause: name,
         message: `no pod in the cluster was placed by a scheduler named ${name}, and no Deployment seems to run it`,
@@ -63,4 +70,4 @@ export const unknownScheduler: Check = {
       },
     ];
   },
-};
+});

@@ -11,7 +11,7 @@ import {
 import type { Requirement } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
 import { similarName } from '../../util/similar-names.js';
-import { fieldPath } from '../finding.js';
+import { fieldPath } from '../observation.js';
 import type { FilterFailure, PodBatch } from './filter.js';
 
 const AFFINITY_PATH = 'affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution';

@@ -1,19 +1,26 @@
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { CORDON, describeTaint, isTransientTaint, isUntolerated } from '../../kube/taints.js';
-import type { Taint, Toleration } from '../../kube/types.js';
+import type { PodSpec, Taint, Toleration } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { Doubt } from '../doubt.js';
+import { doubtIf, NO_DOUBTS } from '../doubt.js';
 import { exampleNode, examplePod } from '../examples.js';
+import { nodeSelectionFields } from '../field-patterns.js';
+import type { FilterContext } from './filter.js';
 import { type FilterFailure, type PodBatch, UNLIMITED } from './filter.js';
+import { doubtsFromPresentNodes } from './present-pods.js';
 
-const ID = 'untolerated-taint';
+const DEFAULT_TOLERATIONS = 'scheduler.alpha.kubernetes.io/defaultTolerations';
 const CONTROL_PLANE = /^(node-role\.kubernetes\.io\/(control-plane|master)|CriticalAddonsOnly)$/;
 
-export const untoleratedTaint: Check = {
-  id: ID,
+export const untoleratedTaint = defineCheck({
+  id: 'untolerated-taint',
   family: 'placement',
   reads: ['Node'],
+  blocksAt: ['scheduling', 'rejected'],
+  readsFields: nodeSelectionFields(/tolerations|\.resources/),
   doc: {
     summary: 'Every matching node has a taint that the pod does not tolerate, or is cordoned',
     symptom: 'The pod is Pending: "had untolerated taint" or "were unschedulable".',
@@ -24,7 +31,8 @@ export const untoleratedTaint: Check = {
     failing: examplePod('web'),
     passing: examplePod('web', { spec: 'tolerations: [{key: team, value: data, effect: NoSchedule}]' }),
   },
-  filters(batch, { mode }) {
+  filters(batch, context) {
+    const { mode } = context;
     const { spec } = batch.pod;
     let tolerations: Toleration[] | undefined;
     // The kubelet, which alone admits a pod with a nodeName, heeds only NoExecute.
@@ -44,20 +52,41 @@ export const untoleratedTaint: Check = {
     };
     return [
       {
-        check: ID,
+        dependsOn: 'taints',
         shortReason: 'cordoned or with an untolerated taint',
         podCapacity: (node) => (blockerOf(node) ? 0 : UNLIMITED),
         admitsCopyOf: (node) => !node.taints.some((taint) => !isTransientTaint(taint) && blocks(taint)),
-        explain: (nodes, where) =>
-          explainTaints(
+        explain: (nodes, where) => ({
+          ...explainTaints(
             [...new Set(nodes.map(blockerOf))].flatMap((taint) => taint ?? []),
             where,
             batch,
           ),
+          doubts: tolerationDoubts(batch, context),
+        }),
       },
     ];
   },
-};
+});
+
+/** Why admission may give the pods a toleration that their template lacks. */
+function tolerationDoubts({ subject, pod }: PodBatch, { view, table }: FilterContext): readonly Doubt[] {
+  if (subject.isAdmitted) return NO_DOUBTS;
+  const { runtimeClassName } = pod.spec;
+  const isRuntimeUnknown = runtimeClassName && view.get('RuntimeClass', '', runtimeClassName).state !== 'present';
+  const namespace = view.getCached('Namespace', '', subject.object.namespace);
+  const forbids = (template: PodSpec, { taints }: NodeInfo): boolean =>
+    taints.some((taint) => !isTransientTaint(taint) && isUntolerated(taint, effectiveTolerations(template)));
+  return [
+    ...doubtsFromPresentNodes(subject, table, forbids),
+    ...doubtIf(isRuntimeUnknown, 'admission', `RuntimeClass ${runtimeClassName} may add a toleration`),
+    ...doubtIf(
+      namespace?.annotations[DEFAULT_TOLERATIONS],
+      'admission',
+      "its namespace's default tolerations may be added",
+    ),
+  ];
+}
 
 function explainTaints(taints: readonly Taint[], where: string, { subject }: PodBatch): FilterFailure {
   const names = [...new Set(taints.map(describeTaint))].sort();

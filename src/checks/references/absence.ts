@@ -4,8 +4,10 @@ import { gapAbout, gapOf } from '../../cluster/gap.js';
 import type { Kind } from '../../cluster/kinds.js';
 import { listed } from '../../util/phrases.js';
 import { isTypoOf, similarName, withoutHash } from '../../util/similar-names.js';
-import type { ChangeContext, Observation } from '../check.js';
-import type { Certainty } from '../finding.js';
+import type { ChangeContext } from '../context.js';
+import type { Doubt } from '../doubt.js';
+import { NO_DOUBTS } from '../doubt.js';
+import type { Observation } from '../observation.js';
 import { deletedKeys, isApplied } from '../per-change.js';
 import type { Subject } from '../subject.js';
 import { runsAtInstall } from './apply-steps.js';
@@ -16,7 +18,7 @@ import type { ReferencedObject } from './source.js';
 import { usersOf } from './users.js';
 
 /** An object that is not there, and that nothing is known to make. */
-export interface Absence extends Required<Pick<Observation, 'certainty' | 'cause' | 'curable' | 'evidence'>> {
+export interface Absence extends Required<Pick<Observation, 'doubts' | 'cause' | 'curable' | 'evidence'>> {
   /** Goes after the object's name and a comma: `which does not exist; ...`. */
   explanation: string;
   /** The name that was probably meant. */
@@ -57,8 +59,8 @@ export function absenceOf(context: ChangeContext, referenced: ReferencedObject):
   if (isMadeByWorkload(context, referenced)) return undefined;
   const isDeleted = deletedKeys(context).has(refKey(referenced));
   const similar = similarName(name, nearbyNames(context.view, referenced));
-  const absence = (certainty: Certainty, ...notes: (string | undefined)[]): Absence => ({
-    certainty,
+  const absence = (doubts: readonly Doubt[], ...notes: (string | undefined)[]): Absence => ({
+    doubts,
     explanation: notes.filter(Boolean).join('; '),
     similar,
     cause: `${kind}/${name}`,
@@ -69,15 +71,16 @@ export function absenceOf(context: ChangeContext, referenced: ReferencedObject):
     const nearMiss = context.view.unreadInputFor(kind, namespace, name)
       ? undefined
       : nearMissOf(context, referenced, similar);
-    return nearMiss ? absence('possible', `which is not in the change, though ${nearMiss}`) : unknown(found.gap);
+    if (!nearMiss) return unknown(found.gap);
+    const text = `it may exist in the cluster: ${found.gap.reason}`;
+    return absence([{ code: 'incomplete-view', text }], `which is not in the change, though ${nearMiss}`);
   }
-  const hope = hopeFor(context, referenced, similar);
+  const creator = possibleCreator(context, referenced, similar);
   return absence(
-    hope ? 'possible' : 'certain',
+    creator ? [{ code: 'may-be-created', text: creator }] : NO_DOUBTS,
     isDeleted ? 'which this change deletes' : 'which does not exist',
     similar && `${similar} has a similar name`,
     elsewhere(context, referenced),
-    hope,
   );
 }
 
@@ -123,7 +126,7 @@ function isInChange(context: ChangeContext, referenced: ReferencedObject): boole
 }
 
 /** Why the object may still appear. */
-function hopeFor(
+function possibleCreator(
   context: ChangeContext,
   referenced: ReferencedObject,
   similar: string | undefined,

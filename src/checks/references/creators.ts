@@ -2,7 +2,7 @@ import type { ConfigKind, Grant } from '../../cluster/facts/access.js';
 import { digestOf } from '../../cluster/facts/mentions.js';
 import type { ContainerFact, PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import { isActive, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
-import type { ChangeContext } from '../check.js';
+import type { ChangeContext } from '../context.js';
 import { isApplied, perChange } from '../per-change.js';
 import { runsAtInstall } from './apply-steps.js';
 import { type ConfigReference, configReferencesOf } from './config-references.js';

@@ -4,7 +4,7 @@ import { type Group, groupedIndex, type IndexDefinition } from '../../cluster/in
 import { type CustomKind, isOperatorKind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { fitsWildcards } from '../../util/wildcards.js';
-import type { ChangeContext } from '../check.js';
+import type { ChangeContext } from '../context.js';
 import { annotatedSources, isIssuedFor } from './annotated-sources.js';
 import { BUILT_IN_PRODUCERS, type Producer, SECRET_PROVIDER_CLASS } from './producers.js';
 import type { ReferencedObject, Source } from './source.js';

@@ -5,8 +5,10 @@ import { describeRef, type ObjectRef, refKey, refOf } from '../../cluster/facts/
 import { gapAbout } from '../../cluster/gap.js';
 import { isActive, POD_AND_WORKLOAD_KINDS, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import { listed } from '../../util/phrases.js';
-import type { ChangeContext, Check, Observation } from '../check.js';
-import { fieldPath } from '../finding.js';
+import { defineCheck } from '../check.js';
+import type { ChangeContext } from '../context.js';
+import type { Observation } from '../observation.js';
+import { fieldPath } from '../observation.js';
 import { deletedKeys, isApplied } from '../per-change.js';
 import { configReferencesOf } from './config-references.js';
 import { byKindAndName, isDeclared } from './declared-sources.js';
@@ -18,10 +20,12 @@ type Config = SecretFact | ConfigMapFact;
 type Needed = Config | ServiceAccountFact;
 type Removal = Observation & { object: ObjectRef };
 
-export const deletingInUse: Check = {
+export const deletingInUse = defineCheck({
   id: 'deleting-in-use',
   family: 'references',
   reads: ['Secret', 'ConfigMap', 'ServiceAccount', 'Namespace', ...POD_AND_WORKLOAD_KINDS],
+  blocksAt: [],
+  isAboutRemoval: true,
   doc: {
     summary: 'A Secret, ConfigMap, key or ServiceAccount is being removed while workloads still need it.',
     symptom: 'Nothing at first. The next pod hangs, perhaps weeks later, when a node is drained.',
@@ -40,7 +44,7 @@ export const deletingInUse: Check = {
       ),
     ];
   },
-};
+});
 
 function isConfig(fact: Fact): fact is Config {
   return fact.kind === 'Secret' || fact.kind === 'ConfigMap';
@@ -105,8 +109,7 @@ function removal(
   return [
     {
       object: refOf(fact),
-      // Nothing is stuck yet, and it may be put back in time.
-      certainty: 'possible',
+      doubts: [{ code: 'no-new-pod', text: 'no pod is stuck yet, and it may be put back before one is replaced' }],
       field,
       message: `${what} is being removed, but is still needed by ${listed(users.sort(byKindAndName).map(describeRef))}`,
       symptom:

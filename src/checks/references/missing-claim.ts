@@ -1,15 +1,21 @@
 import { describeRef } from '../../cluster/facts/meta.js';
 import { counted } from '../../util/phrases.js';
 import { similarName } from '../../util/similar-names.js';
-import type { Check, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import { doubtIf } from '../doubt.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
-import { claimEvidence, claimsOf } from '../volumes/pod-claims.js';
+import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
+import type { Observation } from '../observation.js';
+import { claimsOf } from '../subject.js';
+import { claimEvidence } from '../volumes/pod-claims.js';
 import { likelyOperator } from './declared-sources.js';
 
-export const missingClaim: Check = {
+export const missingClaim = defineCheck({
   id: 'missing-claim',
   family: 'references',
   reads: ['PersistentVolumeClaim', 'StatefulSet'],
+  blocksAt: ['scheduling', 'mounting'],
+  readsFields: ONLY_ITS_OWN_FIELD,
   doc: {
     summary: 'The PersistentVolumeClaim does not exist, or is being deleted',
     symptom: 'The pod is Pending: "persistentvolumeclaim not found".',
@@ -38,10 +44,10 @@ export const missingClaim: Check = {
         view.list('PersistentVolumeClaim', namespace).map((other) => other.name),
       );
       found.set(name, {
-        certainty: maker ? 'possible' : 'certain',
+        doubts: doubtIf(maker, 'may-be-created', `${maker} may create it`),
         field,
         cause: name,
-        message: `PersistentVolumeClaim ${namespace}/${name} ${isMissing ? 'does not exist' : 'is being deleted'}${maker ? `, though ${maker} may make it` : ''}`,
+        message: `PersistentVolumeClaim ${namespace}/${name} ${isMissing ? 'does not exist' : 'is being deleted'}`,
         symptom: `${counted(subject.replicas, 'pod')} Pending, "persistentvolumeclaim "${name}" ${isMissing ? 'not found' : 'is being deleted'}"`,
         fix: isMissing && similar ? `did you mean ${similar}?` : 'create the claim, or name one that exists',
         curable: true,
@@ -50,4 +56,4 @@ export const missingClaim: Check = {
     }
     return [...found.values()];
   },
-};
+});

@@ -1,9 +1,12 @@
 import { gapAbout } from '../../cluster/gap.js';
 import { SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
 import { similarName } from '../../util/similar-names.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
 import { createsPods, refusal } from '../creation/new-pods.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
+import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { isLeftForLater, isUnresolved, unresolvedVariable } from './absence.js';
 
@@ -22,10 +25,12 @@ const CLASSES = [
   },
 ] as const;
 
-export const missingClass: Check = {
+export const missingClass = defineCheck({
   id: 'missing-class',
   family: 'references',
   reads: ['PriorityClass', 'RuntimeClass'],
+  blocksAt: ['creating'],
+  readsFields: ONLY_ITS_OWN_FIELD,
   doc: {
     summary: 'The PriorityClass or RuntimeClass does not exist',
     symptom: 'No pod appears. The controller has FailedCreate events: "no PriorityClass with name ... was found".',
@@ -39,7 +44,7 @@ export const missingClass: Check = {
     passing: exampleWorkload('Deployment', 'web', { spec: 'priorityClassName: urgent' }),
   },
   run: (subject, context) => (createsPods(subject) ? CLASSES.flatMap((use) => absent(use, subject, context)) : []),
-};
+});
 
 function absent(use: (typeof CLASSES)[number], subject: Subject, context: CheckContext): Observation[] {
   const { kind, field, builtIn, words } = use;
@@ -54,7 +59,6 @@ function absent(use: (typeof CLASSES)[number], subject: Subject, context: CheckC
   const similar = similarName(name, [...builtIn, ...view.list(kind).map((other) => other.name)]);
   return [
     {
-      certainty: 'certain',
       field: `${subject.specPath}.${field}`,
       cause: `${kind}/${name}`,
       message: `${kind} ${name} does not exist`,

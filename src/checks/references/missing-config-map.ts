@@ -1,4 +1,5 @@
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
+import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
 import { webDeployment } from './examples.js';
 import { CREATOR_KINDS, missingConfig } from './missing-config.js';
 
@@ -8,10 +9,12 @@ const mounting = (name: string): string =>
     container: 'volumeMounts:\n  - {name: settings, mountPath: /etc/web}',
   });
 
-export const missingConfigMap: Check = {
+export const missingConfigMap = defineCheck({
   id: 'missing-config-map',
   family: 'references',
   reads: CREATOR_KINDS,
+  blocksAt: ['mounting', 'configuring'],
+  readsFields: ONLY_ITS_OWN_FIELD,
   doc: {
     summary: 'A pod needs a ConfigMap that does not exist, and nothing will make it.',
     symptom: 'The pod stays in CreateContainerConfigError, or in ContainerCreating with FailedMount events.',
@@ -28,4 +31,4 @@ data: {theme: dark}
     passing: mounting('settings-7k2m9bt4fc'),
   },
   run: (subject, context) => missingConfig('ConfigMap', subject, context),
-};
+});

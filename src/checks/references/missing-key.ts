@@ -3,7 +3,11 @@ import { describeRef } from '../../cluster/facts/meta.js';
 import { gapAbout, gapOf } from '../../cluster/gap.js';
 import { listed } from '../../util/phrases.js';
 import { similarName } from '../../util/similar-names.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { doubtIf } from '../doubt.js';
+import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
+import type { Observation } from '../observation.js';
 import { isApplied } from '../per-change.js';
 import type { Subject } from '../subject.js';
 import { isLeftForLater, isUnresolved, unresolvedVariable } from './absence.js';
@@ -15,12 +19,14 @@ import { DB_SECRET, readingSecret } from './examples.js';
 import { CREATOR_KINDS, symptomOf } from './missing-config.js';
 import type { Source } from './source.js';
 
-type MissingKey = Pick<Observation, 'certainty' | 'fix'> & { explanation: string };
+type MissingKey = Pick<Observation, 'doubts' | 'fix'> & { explanation: string };
 
-export const missingKey: Check = {
+export const missingKey = defineCheck({
   id: 'missing-key',
   family: 'references',
   reads: CREATOR_KINDS,
+  blocksAt: ['mounting', 'configuring'],
+  readsFields: ONLY_ITS_OWN_FIELD,
   doc: {
     summary: 'A pod needs a key that its Secret or ConfigMap does not have.',
     symptom: 'The pod stays in CreateContainerConfigError, or in ContainerCreating with FailedMount events.',
@@ -33,7 +39,7 @@ export const missingKey: Check = {
     passing: readingSecret('db-credentials', 'password'),
   },
   run,
-};
+});
 
 /** Environment variables do not see a ConfigMap's `binaryData`. */
 export function hasKey(fact: SecretFact | ConfigMapFact, need: ConfigReference, key: string): boolean {
@@ -52,7 +58,7 @@ function run(subject: Subject, context: CheckContext): Observation[] {
       const object = describeRef({ kind, namespace, name });
       const missingItem = `references non-existent ${kind === 'Secret' ? 'secret' : 'config'} key: ${key}`;
       seen.push({
-        certainty: missing.certainty,
+        doubts: missing.doubts,
         field: `${subject.specPath}.${path}`,
         message: `${describeUse(need)} key ${key} of ${object}, ${missing.explanation}`,
         symptom: symptomOf(need, need.container ? `couldn't find key ${key} in ${object}` : missingItem),
@@ -83,7 +89,11 @@ function findMissingKey(
   if (!maker || sources.some((source) => source.gives(key) === 'maybe')) return undefined;
   const by = maker.by && nameOf(context, maker.by, namespace);
   return {
-    certainty: found.state === 'absent' ? 'certain' : 'possible',
+    doubts: doubtIf(
+      found.state !== 'absent',
+      'incomplete-view',
+      `the ${need.kind} may already exist in the cluster with that key`,
+    ),
     explanation: by ? `which ${by} makes without that key` : 'which is made without that key',
     fix: `use a key that the ${need.kind} will have${by ? `, or add this one to ${by}` : ''}`,
   };
@@ -102,7 +112,6 @@ function missingFromObject(
 ): MissingKey | undefined {
   if (allKeysOf(fact).includes(key)) {
     return {
-      certainty: 'certain',
       explanation: 'which has it only in binaryData, where environment variables do not look',
       fix: 'move the key to data, or mount the ConfigMap as a volume',
     };
@@ -118,10 +127,10 @@ function missingFromObject(
   const keys = [...allKeysOf(fact)].sort();
   const similar = similarName(key, keys);
   const mayAdd = filler?.by ?? writer;
-  const hope = mayAdd ? `; ${nameOf(context, mayAdd, fact.namespace)} may add it` : '';
+  const adder = mayAdd ? nameOf(context, mayAdd, fact.namespace) : 'the controller that fills it';
   return {
-    certainty: filler || writer ? 'possible' : 'certain',
-    explanation: `which has ${keys.length ? `only ${listed(similar ? [similar, ...keys] : keys, 5)}` : 'no keys'}${hope}`,
+    doubts: doubtIf(filler || writer, 'may-be-created', `${adder} may add the key`),
+    explanation: `which has ${keys.length ? `only ${listed(similar ? [similar, ...keys] : keys, 5)}` : 'no keys'}`,
     fix: `${similar ? `use ${similar}` : 'use one of its keys'}, add this one, or mark the reference optional: true`,
   };
 }

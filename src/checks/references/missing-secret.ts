@@ -1,11 +1,14 @@
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
+import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
 import { DB_SECRET, readingSecret } from './examples.js';
 import { CREATOR_KINDS, missingConfig, warmReferenceIndexes } from './missing-config.js';
 
-export const missingSecret: Check = {
+export const missingSecret = defineCheck({
   id: 'missing-secret',
   family: 'references',
   reads: CREATOR_KINDS,
+  blocksAt: ['mounting', 'configuring'],
+  readsFields: ONLY_ITS_OWN_FIELD,
   doc: {
     summary: 'A pod needs a Secret that does not exist, and nothing will make it.',
     symptom: 'The pod stays in CreateContainerConfigError, or in ContainerCreating with FailedMount events.',
@@ -19,4 +22,4 @@ export const missingSecret: Check = {
   },
   warm: warmReferenceIndexes,
   run: (subject, context) => missingConfig('Secret', subject, context),
-};
+});

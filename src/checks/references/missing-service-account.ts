@@ -1,5 +1,8 @@
 import { describeRef } from '../../cluster/facts/meta.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { absenceOf, isLeftForLater } from './absence.js';
 import { webDeployment } from './examples.js';
@@ -7,10 +10,12 @@ import { accountOf } from './users.js';
 
 const RUNNING_AS_WEB = webDeployment({ pod: 'serviceAccountName: web' });
 
-export const missingServiceAccount: Check = {
+export const missingServiceAccount = defineCheck({
   id: 'missing-service-account',
   family: 'references',
   reads: ['ServiceAccount'],
+  blocksAt: ['creating'],
+  readsFields: ONLY_ITS_OWN_FIELD,
   doc: {
     summary: 'A pod runs as a ServiceAccount that does not exist.',
     symptom: 'No pod appears. The controller has FailedCreate events: "error looking up service account".',
@@ -24,7 +29,7 @@ metadata: {name: web, namespace: shop}
 `,
   },
   run,
-};
+});
 
 function run(subject: Subject, context: CheckContext): Observation[] {
   const name = accountOf(subject.pod.spec);

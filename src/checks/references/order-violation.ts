@@ -1,10 +1,11 @@
 import type { FactMeta } from '../../cluster/facts/meta.js';
-import type { Certainty } from '../finding.js';
+import type { Doubt } from '../doubt.js';
+import { doubtIf } from '../doubt.js';
 import { type ApplyStep, applyStepOf, isBefore, type Occasion, type Phase, phasesOf } from './apply-steps.js';
 
 /** Why an object of the same apply is not there when a workload needs it. */
 export interface OrderViolation {
-  certainty: Certainty;
+  doubts?: readonly Doubt[];
   /** Goes after the name of the object that is applied: `is applied only after ...`. */
   explanation: string;
   fix: string;
@@ -38,7 +39,6 @@ export function orderViolation(workload: FactMeta, provider: FactMeta, occasion:
     if (occasion === 'upgrade' || needed.step.events.includes('Skip')) return undefined;
     const explanation = `is ${describeStep(needed.step)}, and is not applied at install`;
     return {
-      certainty: 'certain',
       explanation,
       fix: 'remove its hook annotation',
       isFirstInstall: needed.step.hookOf === 'Helm',
@@ -68,15 +68,18 @@ function laterPhase(user: Placed, needed: Placed): OrderViolation | undefined {
   if (!isAwaited(user)) return undefined;
   if (user.step.hookOf) {
     return {
-      certainty: 'certain',
       explanation: `is ${describeStep(needed.step)}, applied only after this ${user.step.events.join(', ')} hook has finished`,
       fix: `make it a hook of the same kind with a lower ${user.step.hookOf === 'Helm' ? 'hook-weight' : 'sync-wave'}, or run this hook later`,
     };
   }
   const isHelmHook = needed.step.hookOf === 'Helm';
   return {
-    certainty: isHelmHook ? 'possible' : 'certain',
-    explanation: `is ${describeStep(needed.step)}, applied only once this workload is ready${isHelmHook ? ' if the install waits (--wait, Flux, Argo CD)' : ''}`,
+    doubts: doubtIf(
+      isHelmHook,
+      'unseen-config',
+      'Helm waits for the workload only with --wait, or under Flux or Argo CD',
+    ),
+    explanation: `is ${describeStep(needed.step)}, applied only once this workload is ready`,
     fix: 'remove its hook annotation',
   };
 }
@@ -88,12 +91,17 @@ function laterInPhase(user: Placed, needed: Placed, isNewInPhase: boolean): Orde
   const fix = `give it a ${unit} lower than ${user.step.wave}`;
   if (needed.step.wave > user.step.wave) {
     const explanation = `has ${unit} ${needed.step.wave}, and is applied only after this ${user.fact.kind} (${user.step.wave}) has come up`;
-    return { certainty: 'certain', explanation, fix };
+    return { explanation, fix };
   }
   // Helm runs hooks of one weight by name, whatever their kind. Argo CD goes by kind, and gets it right.
   if (!isWeighted || needed.fact.name <= user.fact.name) return undefined;
   return {
-    certainty: 'possible',
+    doubts: [
+      {
+        code: 'unseen-config',
+        text: 'Argo CD orders such hooks by kind, so this happens only if Helm itself installs the chart',
+      },
+    ],
     explanation: 'has the same hook-weight and a later name, so Helm applies it only after this hook',
     fix,
   };
@@ -105,7 +113,7 @@ function removedBefore(user: Placed, needed: Placed): OrderViolation | undefined
   // Argo CD deletes hooks when the whole sync has succeeded.
   if (!isHelmHook && (user.step.hookOf || user.fact.kind === 'Job')) return undefined;
   return {
-    certainty: isHelmHook ? 'certain' : 'possible',
+    doubts: doubtIf(!isHelmHook, 'no-new-pod', 'the first pods may start before the sync ends'),
     explanation: `is ${describeStep(needed.step)} that its delete policy removes ${isHelmHook ? 'before this pod starts' : 'after the sync, so later pods will not find it'}`,
     fix: `use the delete policy ${isHelmHook ? 'before-hook-creation' : 'BeforeHookCreation'} alone`,
     isRemoved: true,

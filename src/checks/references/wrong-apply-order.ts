@@ -2,7 +2,11 @@ import type { AppliedObject } from '../../cluster/change.js';
 import { isWorkload } from '../../cluster/facts/fact.js';
 import { describeRef, type FactMeta, refKey } from '../../cluster/facts/meta.js';
 import { managerOf } from '../../cluster/owners.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { doubtIf } from '../doubt.js';
+import type { Observation } from '../observation.js';
+import { withDoubts } from '../observation.js';
 import { appliedByKey, perChange } from '../per-change.js';
 import { awaitedNames } from '../startup/awaited-name.js';
 import type { Subject } from '../subject.js';
@@ -37,10 +41,11 @@ spec:
             - secretRef: {name: db-credentials}
 `;
 
-export const wrongApplyOrder: Check = {
+export const wrongApplyOrder = defineCheck({
   id: 'wrong-apply-order',
   family: 'references',
   reads: ['Secret', 'ConfigMap', 'ServiceAccount', 'Service', 'PersistentVolumeClaim'],
+  blocksAt: [],
   doc: {
     summary: 'A workload needs an object that Helm or Argo CD applies only after it, or deletes before it.',
     symptom: 'The install or sync times out, while a pod hangs for an object that is plainly in the chart.',
@@ -52,7 +57,7 @@ export const wrongApplyOrder: Check = {
     passing: example("  annotations: {helm.sh/hook: pre-install, helm.sh/hook-weight: '-1'}\n"),
   },
   run,
-};
+});
 
 type Requirement = (ReferencedObject | { kind: 'PersistentVolumeClaim'; namespace: string; name: string }) & {
   path: string;
@@ -126,10 +131,11 @@ function faultOf(
   if (mine && theirs && mine !== theirs) return undefined;
   const fault = orderViolation(object, fact, installedReleases(context).has(mine) ? 'upgrade' : 'install');
   if (!fault || (previous && !fault.isRemoved)) return undefined;
-  // It may belong to another release, or be there from an earlier sync.
-  const mayExist =
-    mine !== theirs || (!fault.isRemoved && !fault.isFirstInstall && context.view.gap(fact.kind, fact.namespace));
-  return mayExist ? { ...fault, certainty: 'possible' } : fault;
+  const gap = !fault.isRemoved && !fault.isFirstInstall && context.view.gap(fact.kind, fact.namespace);
+  return withDoubts(fault, [
+    ...doubtIf(mine !== theirs, 'unseen-config', `${describeRef(fact)} may belong to another release`),
+    ...doubtIf(gap, 'incomplete-view', `${describeRef(fact)} may exist already, from an earlier sync`),
+  ]);
 }
 
 function run(subject: Subject, context: CheckContext): Observation[] {
@@ -143,7 +149,7 @@ function run(subject: Subject, context: CheckContext): Observation[] {
     if (!provider || !fault || faults.includes(undefined) || seen.has(cause)) continue;
     const which = refKey(provider.fact) === cause ? 'which' : `made by ${describeRef(provider.fact)}, which`;
     seen.set(cause, {
-      certainty: fault.certainty,
+      doubts: fault.doubts,
       field: `${subject.specPath}.${requirement.path}`,
       message: `the pod needs ${describeRef(requirement)}, ${which} ${fault.explanation}`,
       symptom: `the install or sync times out, while the pod waits for the ${requirement.kind}`,

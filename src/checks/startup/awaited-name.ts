@@ -2,7 +2,7 @@ import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import type { PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { Demand } from '../../shell/probes.js';
 import type { Wait } from '../../shell/waits.js';
-import type { ChangeContext } from '../check.js';
+import type { ChangeContext } from '../context.js';
 import { perChange } from '../per-change.js';
 
 /** A wait of an init container for a name in cluster DNS. */

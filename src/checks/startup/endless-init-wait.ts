@@ -1,5 +1,7 @@
 import { POD_AND_WORKLOAD_KINDS } from '../../cluster/pod-or-workload.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { Observation } from '../observation.js';
 import { isLeftForLater } from '../references/absence.js';
 import type { Subject } from '../subject.js';
 import { type AwaitedName, awaitedNames } from './awaited-name.js';
@@ -32,10 +34,11 @@ spec:
           image: registry.example/db:1
 `;
 
-export const endlessInitWait: Check = {
+export const endlessInitWait = defineCheck({
   id: 'endless-init-wait',
   family: 'startup',
   reads: ['Service', 'Namespace', ...POD_AND_WORKLOAD_KINDS],
+  blocksAt: ['initializing'],
   doc: {
     summary: 'An init container waits for something that will never come, or never exits.',
     symptom: 'The pod stays in Init:0/1, or in Init:CrashLoopBackOff if the wait gives up by failing.',
@@ -50,7 +53,7 @@ export const endlessInitWait: Check = {
   },
   warm: (view) => void view.index(templatesByLabel),
   run,
-};
+});
 
 function run(subject: Subject, context: CheckContext): Observation[] {
   const inits = subject.pod.spec.initContainers ?? [];
@@ -63,7 +66,6 @@ function run(subject: Subject, context: CheckContext): Observation[] {
     if (!behaviour?.neverExits) continue;
     seen.set(`container/${name}`, {
       ...at(position),
-      certainty: 'certain',
       message: `init container ${name} never exits, so the containers after it never start`,
       fix: 'give it restartPolicy: Always to make it a sidecar, or move it to containers',
       cause: `container/${name}`,

@@ -2,7 +2,10 @@ import type { PodFact } from '../../cluster/facts/pod.js';
 import { podsOf, topOwner } from '../../cluster/owners.js';
 import { SAFE_SYSCTLS } from '../../kube/pod-security-baseline.js';
 import { fitsWildcards } from '../../util/wildcards.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { doubtIf } from '../doubt.js';
+import type { Observation } from '../observation.js';
 import { webDeployment } from '../references/examples.js';
 import type { Subject } from '../subject.js';
 
@@ -12,10 +15,12 @@ const NAMESPACED = /^(kernel\.(shm|msg|sem$|domainname$)|fs\.mqueue\.|net\.|user
 const setting = (name: string, value: string): string =>
   webDeployment({ pod: `securityContext:\n  sysctls:\n    - {name: ${name}, value: '${value}'}` });
 
-export const forbiddenSysctl: Check = {
+export const forbiddenSysctl = defineCheck({
   id: 'forbidden-sysctl',
   family: 'startup',
   reads: ['Pod'],
+  blocksAt: ['rejected'],
+  readsFields: /\.host[A-Z]/,
   doc: {
     summary: 'A pod sets a sysctl that the kubelet does not allow.',
     symptom: 'Each pod fails with SysctlForbidden as soon as it is scheduled, and its controller makes another.',
@@ -27,7 +32,7 @@ export const forbiddenSysctl: Check = {
     passing: setting('net.ipv4.tcp_syncookies', '1'),
   },
   run,
-};
+});
 
 /** Where the first separator is a slash, dots and slashes have swapped roles. */
 function dotted(name: string): string {
@@ -45,7 +50,11 @@ function run(subject: Subject, context: CheckContext): Observation[] {
       ? 'is not among those that the kubelets allow'
       : 'is unsafe, and kubelets refuse it unless told otherwise';
     return {
-      certainty: isNodeWide || allowedSysctls ? 'certain' : 'possible',
+      doubts: doubtIf(
+        !isNodeWide && !allowedSysctls,
+        'unseen-config',
+        "the kubelets' allowedUnsafeSysctls may list it",
+      ),
       field: `${subject.specPath}.securityContext.sysctls[${index}].name`,
       message: `sysctl ${written} ${isNodeWide ? 'applies to the whole node, so no kubelet lets a pod set it' : unsafe}`,
       symptom: `pods fail with SysctlForbidden, "forbidden sysctl: "${written}" not allowlisted"`,

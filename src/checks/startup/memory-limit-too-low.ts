@@ -1,7 +1,10 @@
 import { containersOf } from '../../kube/containers.js';
 import { parseQuantity } from '../../kube/quantity.js';
 import type { Quantity } from '../../kube/types.js';
-import type { Check, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import { doubtIf } from '../doubt.js';
+import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
+import type { Observation } from '../observation.js';
 import { webDeployment } from '../references/examples.js';
 import type { Subject } from '../subject.js';
 
@@ -11,10 +14,12 @@ const ENOUGH_FOR_RUNC = 4n * 1024n * 1024n * 1000n;
 
 const limitedTo = (memory: string): string => webDeployment({ container: `resources:\n  limits: {memory: ${memory}}` });
 
-export const memoryLimitTooLow: Check = {
+export const memoryLimitTooLow = defineCheck({
   id: 'memory-limit-too-low',
   family: 'startup',
   reads: [],
+  blocksAt: ['mounting', 'starting', 'initializing', 'crashing'],
+  readsFields: ONLY_ITS_OWN_FIELD,
   doc: {
     summary: 'A memory limit is too low for a container to be created at all.',
     symptom:
@@ -33,7 +38,7 @@ export const memoryLimitTooLow: Check = {
     }
     return seen;
   },
-};
+});
 
 function evaluateLimit(limit: Quantity | undefined, holder: string, path: string): Observation[] {
   const amount = limit === undefined ? undefined : parseQuantity(limit);
@@ -45,7 +50,7 @@ function evaluateLimit(limit: Quantity | undefined, holder: string, path: string
   const meant = number && Number(number) >= 8 && Number(number) <= 65_536 ? `${number}Mi` : undefined;
   return [
     {
-      certainty: isHopeless ? 'certain' : 'possible',
+      doubts: doubtIf(!isHopeless, 'unseen-config', 'the nodes may use a runtime that needs less memory, such as crun'),
       field: `${path}.resources.limits.memory`,
       message: `the memory limit of ${holder} is ${limit}, which is ${size}: ${isHopeless ? 'too little for any runtime' : 'it may be too little for runc'} to start a container`,
       symptom: 'ContainerCreating or RunContainerError, "no space left on device" or "container init was OOM-killed"',

@@ -5,15 +5,18 @@ import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import type { PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { isSidecar } from '../../kube/containers.js';
-import type { ChangeContext, Observation } from '../check.js';
+import type { ChangeContext } from '../context.js';
+import { doubtIf } from '../doubt.js';
+import type { Observation } from '../observation.js';
+import { withDoubts } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { type AwaitedName, awaitedNames, identityOf } from './awaited-name.js';
 import { selectsTemplate } from './service-backends.js';
 
 /** Why a wait cannot end. `explanation` goes after the awaited host. */
-export type EndlessWait = Pick<Observation, 'certainty' | 'fix' | 'curable' | 'evidence'> & { explanation: string };
+export type EndlessWait = Pick<Observation, 'doubts' | 'fix' | 'curable' | 'evidence'> & { explanation: string };
 
-const certain = (explanation: string, fix: string): EndlessWait => ({ certainty: 'certain', explanation, fix });
+const endless = (explanation: string, fix: string): EndlessWait => ({ explanation, fix });
 
 /** The StatefulSet or Indexed Job that the runner is, or belongs to. */
 function numberedSetOf(view: ClusterView, workload: PodOrWorkload): WorkloadFact | undefined {
@@ -62,16 +65,16 @@ export function ownNameStall(
   const whose = isPeer ? `which pod ${wait.pod} waits for too, as its own name` : "the pod's own name";
   if (own.subdomain !== service.name || !own.isNamed) {
     const fields = object.kind === 'StatefulSet' ? 'serviceName' : 'hostname, and subdomain';
-    return certain(
+    return endless(
       `${whose}, but the pod gets no DNS record under ${describeRef(service)}`,
       `set ${fields}: ${service.name}`,
     );
   }
   if (!selectsTemplate(service, pod.labels)) {
-    return certain(`${whose}, but ${describeRef(service)} does not select the pod`, "correct the Service's selector");
+    return endless(`${whose}, but ${describeRef(service)} does not select the pod`, "correct the Service's selector");
   }
   if (wait.demand === 'connection' && !pod.spec.initContainers?.slice(0, wait.position).some(isSidecar)) {
-    return certain(
+    return endless(
       `${whose}, where nothing listens until the init containers have finished`,
       'drop the wait for the pod itself',
     );
@@ -79,11 +82,11 @@ export function ownNameStall(
   if (service.publishNotReadyAddresses) return undefined;
   const publish = `set publishNotReadyAddresses: true on Service ${service.name} (the tolerate-unready-endpoints annotation does nothing)`;
   if (!readsHostsFile(wait)) {
-    return certain(`${whose}, which ${describeRef(service)} publishes only once the pod is ready`, publish);
+    return endless(`${whose}, which ${describeRef(service)} publishes only once the pod is ready`, publish);
   }
   const other = isPeer && otherAwaitedPeer(subject, context, wait);
   return other
-    ? certain(`which waits for ${other} in turn, and ${describeRef(service)} publishes only ready pods`, publish)
+    ? endless(`which waits for ${other} in turn, and ${describeRef(service)} publishes only ready pods`, publish)
     : undefined;
 }
 
@@ -105,22 +108,28 @@ function peerStall({ object, previous }: Subject, view: ClusterView, peer: strin
   const position = positionIn(set, peer);
   if (set?.kind !== 'StatefulSet' || position === undefined) return undefined;
   if (position < 0 || position >= (set.replicas ?? 1)) {
-    const stall = certain(
+    const stall = endless(
       `but ${describeRef(set)} has no pod ${peer}`,
       'wait only for the pods that its replicas include',
     );
-    // An autoscaler may own the number.
-    return set.replicas === undefined && position > 0 ? { ...stall, certainty: 'possible' } : stall;
+    const mayBeScaled = set.replicas === undefined && position > 0;
+    return withDoubts(
+      stall,
+      doubtIf(mayBeScaled, 'autoscaler', 'the manifest states no replicas, so an autoscaler may add that pod'),
+    );
   }
   const isLater = position > (positionIn(set, object.name) ?? 0);
   if (!isLater || set.podManagementPolicy === 'Parallel' || view.getCached('Pod', set.namespace, peer))
     return undefined;
   return {
-    ...certain(
+    ...endless(
       `but pod ${peer} is created only after the pods before it are ready`,
       'set podManagementPolicy: Parallel, and publishNotReadyAddresses: true on the Service; or wait only for earlier pods',
     ),
-    // An existing set may have that pod, unseen.
-    certainty: (previous || set !== object) && view.gap('Pod', set.namespace) ? 'possible' : 'certain',
+    doubts: doubtIf(
+      (previous || set !== object) && view.gap('Pod', set.namespace),
+      'incomplete-view',
+      `pod ${peer} may exist already, outside the cluster view`,
+    ),
   };
 }

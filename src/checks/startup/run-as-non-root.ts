@@ -1,22 +1,27 @@
 import type { ContainerFact, PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import { podsOf } from '../../cluster/owners.js';
 import { containersOf } from '../../kube/containers.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { doubtIf } from '../doubt.js';
 import { askDetail, attemptsWith, type ProbedPull, probedPulls } from '../images/attempts.js';
 import { podRunning } from '../images/example.js';
+import { UNSEEN_NODE_SETTINGS } from '../images/impact.js';
 import { clusterPlatforms, platformNamed, platformNameOf } from '../images/node-platforms.js';
 import { podsFail } from '../images/pull-history.js';
 import { oncePerCause } from '../images/pulls.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 
 const CONFIG_ERROR = 'CreateContainerConfigError';
 const USUAL_PLATFORM = 'linux/amd64';
 const PLAIN_NAME = /^[\w.-]{1,32}$/;
 
-export const runAsNonRoot: Check = {
+export const runAsNonRoot = defineCheck({
   id: 'run-as-non-root',
   family: 'startup',
   reads: ['Namespace', 'Node', 'Pod'],
+  blocksAt: ['configuring'],
   doc: {
     summary: 'A container must not run as root, but would, or the kubelet cannot tell.',
     symptom: 'CreateContainerConfigError, with "container has runAsNonRoot and image will run as root".',
@@ -35,7 +40,7 @@ export const runAsNonRoot: Check = {
       ...oncePerCause(probedPulls(subject, context), (pull) => evaluateImage(subject, pull, context)),
     ];
   },
-};
+});
 
 function mustNotBeRoot(spec: PodSpecFact, container: ContainerFact): boolean {
   return (container.securityContext?.runAsNonRoot ?? spec.securityContext?.runAsNonRoot) === true;
@@ -54,7 +59,6 @@ function evaluateSpec(
   const isOwn = container.securityContext?.runAsUser === 0;
   const isInherited = container.securityContext?.runAsNonRoot !== true;
   return {
-    certainty: 'certain',
     field: `${isOwn ? `${specPath}.${path}` : specPath}.securityContext.runAsUser`,
     cause: isOwn ? `runAsUser of ${container.name}` : 'runAsUser',
     message: `container ${container.name} has runAsUser 0, against ${isInherited ? "the pod's" : 'its'} runAsNonRoot`,
@@ -79,7 +83,14 @@ function evaluateImage(subject: Subject, pull: ProbedPull, context: CheckContext
   const isKnown = found.isConclusive || podsFail(context.view, 'root', reference);
   const named = `names its user${PLAIN_NAME.test(user) ? ` (${user})` : ''}, where the kubelet needs a number`;
   return {
-    certainty: isKnown && refused.length === users.length ? 'certain' : 'possible',
+    doubts: [
+      ...(isKnown ? [] : [UNSEEN_NODE_SETTINGS]),
+      ...doubtIf(
+        refused.length < users.length,
+        'scheduler-choice',
+        "the image has a valid user on some of the nodes' platforms",
+      ),
+    ],
     field: pull.field,
     cause: `user of ${reference.canonical}`,
     message: `container ${container.name} has runAsNonRoot, but image ${pull.image} ${isRoot ? 'runs as root' : named}`,

@@ -10,7 +10,7 @@ import type { ClusterView } from '../../cluster/view.js';
 import { PER_POD_LABELS } from '../../kube/admitted-pod.js';
 import { labelValue } from '../../kube/selectors.js';
 import type { Labels } from '../../kube/types.js';
-import type { ChangeContext } from '../check.js';
+import type { ChangeContext } from '../context.js';
 import { perChange } from '../per-change.js';
 import { byKindAndName } from '../references/declared-sources.js';
 import type { AwaitedName } from './awaited-name.js';

@@ -4,7 +4,8 @@ import { gapAbout } from '../../cluster/gap.js';
 import { isOperatorKind } from '../../cluster/kinds.js';
 import { POD_AND_WORKLOAD_KINDS } from '../../cluster/pod-or-workload.js';
 import { describeSelector } from '../../kube/selectors.js';
-import type { ChangeContext } from '../check.js';
+import type { ChangeContext } from '../context.js';
+import { doubtIf } from '../doubt.js';
 import { perChange } from '../per-change.js';
 import { absenceOf } from '../references/absence.js';
 import { likelyOperator } from '../references/declared-sources.js';
@@ -18,9 +19,9 @@ import { cycleThrough } from './wait-cycle.js';
 export function absentServiceStall(context: ChangeContext, { service }: AwaitedName): EndlessWait | undefined {
   const absence = absenceOf(context, service);
   if (!absence) return undefined;
-  const { certainty, curable, evidence, explanation, similar } = absence;
+  const { doubts, curable, evidence, explanation, similar } = absence;
   return {
-    certainty,
+    doubts,
     curable,
     evidence,
     explanation: `that is ${describeRef(service)}, ${explanation}`,
@@ -49,7 +50,11 @@ export function backendsStall(
     const cycle = cycleThrough(context, self, wait)?.slice(0, -1).map(describeRef);
     if (!cycle) return undefined;
     return {
-      certainty: view.gap('Pod', namespace) ? 'possible' : 'certain',
+      doubts: doubtIf(
+        view.gap('Pod', namespace),
+        'incomplete-view',
+        `${describeRef(service)} may have a ready pod outside the cluster view`,
+      ),
       explanation: cycle.length
         ? `which needs ${cycle.join(', which waits for ')}, which waits for ${describeRef(self)} in turn`
         : `but ${describeRef(service)} selects only pods that wait for it themselves`,
@@ -68,12 +73,16 @@ export function backendsStall(
     );
   if (gap) return void context.notChecked(gapAbout(`the pods behind ${describeRef(service)} are unknown`, gap));
   const mayServe = dormant[0] ?? likelyOperator(context, service);
+  const supplier = mayServe
+    ? describeRef(mayServe)
+    : hasOperators(context, namespace) && 'the operator of a custom resource in this namespace';
+  const isWorkloadUnseen = POD_AND_WORKLOAD_KINDS.some((kind) => view.gap(kind, namespace));
   return {
-    certainty:
-      mayServe || POD_AND_WORKLOAD_KINDS.some((kind) => view.gap(kind, namespace)) || hasOperators(context, namespace)
-        ? 'possible'
-        : 'certain',
-    explanation: `but ${describeRef(service)} selects no pod (${selector})${mayServe ? `; ${describeRef(mayServe)} may supply one` : ''}`,
+    doubts: [
+      ...doubtIf(supplier, 'may-be-created', `${supplier} may supply a pod`),
+      ...doubtIf(isWorkloadUnseen, 'incomplete-view', 'a workload outside the cluster view may supply a pod'),
+    ],
+    explanation: `but ${describeRef(service)} selects no pod (${selector})`,
     fix: "correct the Service's selector, start the pods behind it, or drop the wait",
     curable: true,
     evidence,

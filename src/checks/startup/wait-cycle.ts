@@ -1,7 +1,7 @@
 import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
 import { ownTemplate, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import { isSidecar } from '../../kube/containers.js';
-import type { ChangeContext } from '../check.js';
+import type { ChangeContext } from '../context.js';
 import { type AwaitedName, awaitedNames } from './awaited-name.js';
 import { isForOwnPod } from './own-name-wait.js';
 import { backendsOf, serviceThatNeedsPods } from './service-backends.js';

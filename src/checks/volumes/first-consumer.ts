@@ -48,7 +48,6 @@ export function firstConsumerFilter(claim: PodClaim, batch: PodBatch, context: F
   if ((!chosen && batch.count < 2) || attachesToOneNode(claim, context)) return undefined;
   const settled = chosen && reach(chosen);
   return {
-    check: 'volume-zone-conflict',
     shortReason: `out of reach of claim ${claim.name}`,
     podCapacity: (node) => (!settled || settled.has(node) ? UNLIMITED : 0),
     topologyConstraint: chosen ? undefined : following(reach),

@@ -4,10 +4,17 @@ import { canonicalLabel, ZONE } from '../../kube/node-requirements.js';
 import { thousandths } from '../../kube/quantity.js';
 import { selectsNode } from '../../kube/selectors.js';
 import { listed } from '../../util/phrases.js';
-import type { CheckContext, Observation } from '../check.js';
+import type { CheckContext } from '../context.js';
+import type { Doubt } from '../doubt.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
-import { claimsOf, describeClaim, driverOf, type PodClaim } from './pod-claims.js';
+import { claimsOf } from '../subject.js';
+import { describeClaim, driverOf, type PodClaim } from './pod-claims.js';
 import { admitsNode, topologyOf } from './volume-topology.js';
+
+const LUCKY_BINDING: readonly Doubt[] = [
+  { code: 'by-chance', text: 'the claim may also get a volume that the pod can use' },
+];
 
 export const OUT_OF_REACH = "didn't match PersistentVolume's node affinity";
 
@@ -33,10 +40,10 @@ function splitZoneRisk(claims: readonly PodClaim[], context: CheckContext): Obse
   if (!first || !second) return [];
   return [
     {
-      certainty: 'possible',
+      doubts: LUCKY_BINDING,
       field: second.field,
       cause: 'immediate claims',
-      message: `claims ${first.name} and ${second.name} bind at once, and may get volumes in different zones`,
+      message: `claims ${first.name} and ${second.name} use Immediate binding, and may get volumes in different zones`,
       symptom: `pods Pending, "${OUT_OF_REACH}"`,
       fix: 'use a class with volumeBindingMode: WaitForFirstConsumer',
     },
@@ -58,10 +65,10 @@ function wrongVolumeRisk(claim: PodClaim, pods: number, context: CheckContext): 
   const isShort = !binding.canProvision && claim.isPerPod && candidates.length - astray.length < pods;
   if (!feasible?.length || astray.length === 0 || isShort) return undefined;
   return {
-    certainty: 'possible',
+    doubts: LUCKY_BINDING,
     field: claim.field,
     cause: `immediate ${binding.className}`,
-    message: `${describeClaim(claim)} binds at once, and may get volume ${listed(astray.map(({ name }) => name))}, which no node of the pod's reaches`,
+    message: `${describeClaim(claim)} uses Immediate binding, and may bind to PersistentVolume ${listed(astray.map(({ name }) => name))}, which none of the pod's nodes can access`,
     symptom: `pods Pending, "${OUT_OF_REACH}"`,
     fix: 'use a class with volumeBindingMode: WaitForFirstConsumer, or name the volume in volumeName',
   };
@@ -104,10 +111,10 @@ function wrongZoneRisk(claim: PodClaim, context: CheckContext): Observation | un
   const unusable = offer.zones.filter((zone) => !usable.has(zone)).sort();
   if (unusable.length === 0) return undefined;
   return {
-    certainty: 'possible',
+    doubts: LUCKY_BINDING,
     field: claim.field,
     cause: `immediate ${binding.className}`,
-    message: `class ${binding.className} binds at once, and may put ${describeClaim(claim)} in zone ${listed(unusable)}, where the pod has no node`,
+    message: `class ${binding.className} uses Immediate binding, and may put ${describeClaim(claim)} in zone ${listed(unusable)}, where the pod has no node`,
     symptom: `pods Pending, "${OUT_OF_REACH}"`,
     fix: 'use a class with volumeBindingMode: WaitForFirstConsumer',
   };

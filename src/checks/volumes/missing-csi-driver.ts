@@ -4,10 +4,14 @@ import { registeredDrivers } from '../../cluster/indexes/storage.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
 import { migratedDriver } from '../../kube/storage-drivers.js';
 import { counted, listed } from '../../util/phrases.js';
-import type { Check, CheckContext, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { CheckContext } from '../context.js';
+import { doubtIf } from '../doubt.js';
 import { documents, exampleCsiNode, exampleNode, examplePod } from '../examples.js';
+import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
-import { claimsOf, describeClaim, driverOf } from './pod-claims.js';
+import { claimsOf } from '../subject.js';
+import { describeClaim, driverOf } from './pod-claims.js';
 
 const inline = (driver: string): string =>
   examplePod('web', {
@@ -15,10 +19,11 @@ const inline = (driver: string): string =>
     container: 'volumeMounts: [{name: data, mountPath: /data}]',
   });
 
-export const missingCsiDriver: Check = {
+export const missingCsiDriver = defineCheck({
   id: 'missing-csi-driver',
   family: 'volumes',
   reads: ['CSIDriver', 'CSINode', 'StorageClass', 'PersistentVolume'],
+  blocksAt: ['scheduling', 'mounting'],
   doc: {
     summary: "The volume's CSI driver is not installed",
     symptom:
@@ -37,7 +42,7 @@ export const missingCsiDriver: Check = {
     );
     return [...needs.values()].flatMap((need) => evaluateDriver(need, subject, context) ?? []);
   },
-};
+});
 
 interface DriverNeed {
   driver: string;
@@ -88,7 +93,7 @@ function onlyElsewhere(
     context.view.getCached('CSINode', '', name)?.drivers.every((other) => other.name !== driver) ?? false;
   if (nodes.length === 0 || !nodes.every(lacksDriver)) return undefined;
   return {
-    certainty: 'possible',
+    doubts: [{ code: 'may-clear', text: "the driver may be about to start on the pod's nodes" }],
     field,
     cause: driver,
     message: `${user} needs the CSI driver ${driver}, which is registered only on nodes that the pod cannot use`,
@@ -116,7 +121,11 @@ function evaluateDriver(need: DriverNeed, subject: Subject, context: CheckContex
     : 'in ContainerCreating, "not found in the list of registered CSI drivers"';
   if (!isSeen) return void notChecked(gapOf('not-in-view', 'the cluster view has no CSINode'));
   return {
-    certainty: isGuess ? 'possible' : 'certain',
+    doubts: doubtIf(
+      isGuess,
+      'unseen-config',
+      `only its name suggests that ${driver} is a CSI driver, and another kind of provisioner need not register`,
+    ),
     field,
     cause: driver,
     message: `${user} needs the CSI driver ${driver}, which no node has registered`,

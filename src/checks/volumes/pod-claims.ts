@@ -1,13 +1,13 @@
 import { NO_LABELS } from '../../cluster/facts/meta.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { registeredDrivers } from '../../cluster/indexes/storage.js';
+import type { PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
 import { migratedDriver } from '../../kube/storage-drivers.js';
 import type { ClaimSpec, Labels, PodSpec } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
-import type { Evidence } from '../finding.js';
-import type { Subject } from '../subject.js';
+import type { Evidence } from '../observation.js';
 import { type Binding, bindingOf, type ClaimRequest } from './binding.js';
 
 /** A claim that a pod needs. The scheduler waits for it whether or not it is mounted. */
@@ -43,12 +43,7 @@ function templatedClaim(view: ClusterView, site: ClaimSite, annotations: Labels,
 }
 
 /** The claims of the spec's own volumes. */
-export function volumeClaims(
-  view: ClusterView,
-  object: Subject['object'],
-  spec: PodSpec,
-  specPath: string,
-): PodClaim[] {
+export function volumeClaims(view: ClusterView, object: PodOrWorkload, spec: PodSpec, specPath: string): PodClaim[] {
   if (!spec.volumes?.some((volume) => volume.persistentVolumeClaim || volume.ephemeral)) return [];
   const mounted = mountedVolumeNames(spec);
   return spec.volumes.flatMap(({ name, persistentVolumeClaim, ephemeral }, index) => {
@@ -86,14 +81,6 @@ export function ordinalClaims(view: ClusterView, set: WorkloadFact, spec: PodSpe
     const isMadeAnew = lookup.state === 'absent' || (lookup.state === 'present' && lookup.fact.deleting);
     return isMadeAnew ? templatedClaim(view, site, template.annotations, template.spec) : existingClaim(view, site);
   });
-}
-
-/** Each of the subject's claims once, with the number of new pods that need it. */
-export function claimsOf({ newPods }: Subject): Map<PodClaim, number> {
-  const counts = new Map<PodClaim, number>();
-  for (const { claims, count } of newPods)
-    for (const claim of claims) counts.set(claim, (counts.get(claim) ?? 0) + count);
-  return counts;
 }
 
 export function describeClaim({ name, isPerPod }: PodClaim): string {

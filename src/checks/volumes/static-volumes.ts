@@ -1,8 +1,9 @@
 import { refKey } from '../../cluster/facts/meta.js';
 import type { VolumeFact } from '../../cluster/facts/storage.js';
 import type { Subject } from '../subject.js';
+import { claimsOf } from '../subject.js';
 import type { OpenBinding } from './binding.js';
-import { claimsOf, type PodClaim } from './pod-claims.js';
+import type { PodClaim } from './pod-claims.js';
 
 /** The binding of an unbound claim that only an existing volume can serve. */
 export function staticBinding({ binding }: PodClaim): OpenBinding | undefined {

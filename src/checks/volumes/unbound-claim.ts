@@ -1,25 +1,29 @@
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { VolumeFact } from '../../cluster/facts/storage.js';
-import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { thousandths } from '../../kube/quantity.js';
 import { counted, listed } from '../../util/phrases.js';
-import type { ChangeContext, Check, Observation } from '../check.js';
+import { defineCheck } from '../check.js';
+import type { ChangeContext } from '../context.js';
+import type { Doubt } from '../doubt.js';
+import { doubtIf, NO_DOUBTS } from '../doubt.js';
 import { documents, exampleClaim, exampleNode, examplePod, mounting } from '../examples.js';
-import { type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
-import { newPodCount, type Subject } from '../subject.js';
-import { claimEvidence, claimsOf, describeClaim, type PodClaim } from './pod-claims.js';
+import type { Observation } from '../observation.js';
+import { withDoubts } from '../observation.js';
+import type { NodeFilter, PodBatch } from '../placement/filter.js';
+import { claimsOf, newPodCount, type Subject } from '../subject.js';
+import { claimEvidence, describeClaim, type PodClaim } from './pod-claims.js';
+import { NO_VOLUME, staticVolumeFilter } from './static-volume-filter.js';
 import { hasNothingToBind, staticBinding, volumeShortages } from './static-volumes.js';
 import { whyUnbound } from './unbound-reasons.js';
 import { admitsNode, topologyOf } from './volume-topology.js';
 
-const ID = 'unbound-claim';
-const NO_VOLUME = "didn't find available persistent volumes to bind";
 const UNBOUND = 'pod has unbound immediate PersistentVolumeClaims';
 
-export const unboundClaim: Check = {
-  id: ID,
+export const unboundClaim = defineCheck({
+  id: 'unbound-claim',
   family: 'volumes',
   reads: ['PersistentVolumeClaim', 'PersistentVolume', 'StorageClass'],
+  blocksAt: ['scheduling', 'mounting'],
   doc: {
     summary: 'Nothing can give the claim a volume',
     symptom: `The pod is Pending: "${UNBOUND}" or "${NO_VOLUME}".`,
@@ -37,37 +41,41 @@ export const unboundClaim: Check = {
     return [...claimsOf(subject)].flatMap(([claim, count]) => {
       const reason = whyUnbound(context.view, claim, subject.pod.spec);
       if (!reason) return [];
-      const stall = { ...describeStall(subject, claim, count), certainty: 'certain' as const, ...reason };
-      const hope = hasNothingToBind(claim) && hopeFor(claim, context);
-      return hope ? { ...stall, certainty: 'possible' as const, message: `${stall.message}; ${hope}` } : stall;
+      const stall = { ...describeStall(subject, claim, count), ...reason };
+      return withDoubts(stall, hasNothingToBind(claim) ? supplyDoubts(claim, context) : NO_DOUBTS);
     });
   },
   runOnChange: (context) =>
     volumeShortages(context.subjects).map(({ subject, claim, lacking, isAlone, isUnavoidable }) => {
       const className = staticBinding(claim)?.className;
-      const hope = hopeFor(claim, context);
       const rivals = isAlone ? '' : ' once the other claims in this change have theirs';
       return {
         ...describeStall(subject, claim, lacking),
         object: subject.object,
-        certainty: isUnavoidable && !hope ? 'certain' : 'possible',
+        doubts: [
+          ...doubtIf(!isUnavoidable, 'by-chance', 'it depends on which claim binds first'),
+          ...supplyDoubts(claim, context),
+        ],
         cause: `too few ${className}`,
-        message: `the volumes that match ${describeClaim(claim)} run out${rivals}, ${lacking} short, and ${hope ?? 'nothing provisions more'}`,
+        message: `the volumes that match ${describeClaim(claim)} run out${rivals}, ${lacking} short, and nothing provisions more`,
         fix: `add ${counted(lacking, 'PersistentVolume')}${className ? ` of class ${className}` : ''}, or use a class with a provisioner`,
       };
     }),
   filters: (batch) => [
-    ...batch.claims.flatMap((claim) => localVolumeFilter(claim, batch) ?? []),
+    ...batch.claims.flatMap(
+      (claim) => (staticBinding(claim)?.waitsForFirstConsumer && staticVolumeFilter(claim, batch)) || [],
+    ),
     ...sharedVolumesFilters(batch),
   ],
-};
+});
 
 /** Why a volume or a class may still appear. */
-function hopeFor(claim: PodClaim, { subjects, mayGainNodes }: ChangeContext): string | undefined {
+function supplyDoubts(claim: PodClaim, { subjects, mayGainNodes }: ChangeContext): readonly Doubt[] {
   const binding = staticBinding(claim);
-  if (!binding?.className) return undefined;
+  if (!binding?.className) return NO_DOUBTS;
   const { className, storageClass, waitsForFirstConsumer } = binding;
-  if (waitsForFirstConsumer && mayGainNodes()) return 'a new node may bring local volumes';
+  if (waitsForFirstConsumer && mayGainNodes())
+    return [{ code: 'autoscaler', text: 'a new node may bring local volumes' }];
   // Longhorn makes its class once it runs, and a static provisioner its volumes.
   const installer = subjects.find(
     ({ object: { kind, name }, previous }) =>
@@ -75,7 +83,14 @@ function hopeFor(claim: PodClaim, { subjects, mayGainNodes }: ChangeContext): st
       !previous &&
       (storageClass ? name.includes('provisioner') : name.startsWith(`${className}-`)),
   );
-  return installer && `${describeRef(installer.object)} in this change may provide it`;
+  return installer
+    ? [
+        {
+          code: 'may-be-created',
+          text: `${describeRef(installer.object)} in this change may provide the class or the volumes`,
+        },
+      ]
+    : NO_DOUBTS;
 }
 
 function describeStall(
@@ -94,38 +109,6 @@ function describeStall(
     pods: { stuck, wanted },
     curable: true,
     evidence: claimEvidence(claim),
-  };
-}
-
-/** Volumes that exist already may be tied to nodes, and the pod must go where one is. */
-function localVolumeFilter(claim: PodClaim, batch: PodBatch): NodeFilter | undefined {
-  const binding = staticBinding(claim);
-  if (!binding || hasNothingToBind(claim)) return undefined;
-  const topologies = binding.candidates.map(topologyOf);
-  if (topologies.includes(undefined)) return undefined;
-  const volumesAt = (node: NodeInfo): VolumeFact[] =>
-    binding.candidates.filter((_, index) => admitsNode(topologies[index], node));
-  // Without WaitForFirstConsumer the claim does bind, to a volume that the pod then cannot reach.
-  return {
-    check: binding.waitsForFirstConsumer ? ID : 'volume-zone-conflict',
-    shortReason: `without a volume for claim ${claim.name}`,
-    podCapacity(node) {
-      const count = volumesAt(node).length;
-      // With too few volumes in all, that shortage is the finding.
-      return count > 0 && (!claim.isPerPod || batch.count > topologies.length) ? UNLIMITED : count;
-    },
-    admitsCopyOf: () => false,
-    isLocalVolume: true,
-    explain: (_, where) => ({
-      field: claim.field,
-      cause: `no local volume ${binding.className}`,
-      message: `no free volume that matches ${describeClaim(claim)} is within reach of ${where}`,
-      schedulerMessage: binding.waitsForFirstConsumer ? NO_VOLUME : "didn't match PersistentVolume's node affinity",
-      fix: 'add a PersistentVolume on a node that the pod can use, or let the pod go where one is',
-      curable: true,
-      evidence: claimEvidence(claim),
-      newNodes: 'may-help',
-    }),
   };
 }
 
@@ -152,7 +135,7 @@ function sharedVolumesFilters({ claims, count }: PodBatch): NodeFilter[] {
   // With too few volumes in all, that shortage is the finding.
   if (podsServed(() => true) < count) return [];
   const filter: NodeFilter = {
-    check: ID,
+    dependsOn: 'volumes',
     shortReason: 'without a volume for each claim',
     podCapacity: (node) => podsServed((volume) => admitsNode(topologyOf(volume), node)),
     explain: (_, where) => ({

@@ -4,12 +4,12 @@ import { migratedDriver, NO_PROVISIONER } from '../../kube/storage-drivers.js';
 import type { PodSpec } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
 import { similarName } from '../../util/similar-names.js';
-import type { Observation } from '../check.js';
+import type { Observation } from '../observation.js';
 import type { OpenBinding } from './binding.js';
 import { describeClaim, type PodClaim } from './pod-claims.js';
 import { hasNothingToBind } from './static-volumes.js';
 
-type Reason = Pick<Observation, 'message' | 'fix'> & Partial<Pick<Observation, 'curable' | 'certainty'>>;
+type Reason = Pick<Observation, 'message' | 'fix' | 'curable' | 'doubts'>;
 
 const RELEASE_FIX = "remove the volume's spec.claimRef, which makes it Available again";
 const ALPHA_CLASS_ANNOTATION = 'volume.alpha.kubernetes.io/storage-class';
@@ -40,12 +40,18 @@ export function whyUnbound(view: ClusterView, claim: PodClaim, spec: PodSpec): R
   }
   if (binding.candidates.length === 0 && claim.spec.selector) {
     const message = `no free volume matches the selector of ${named}, and most provisioners refuse a claim that has one`;
-    return { certainty: 'possible', message, fix: 'remove the selector, or add a PersistentVolume that it matches' };
+    const doubts = [
+      { code: 'unseen-config', text: "the class's provisioner may be one that accepts a selector" },
+    ] as const;
+    return { doubts, message, fix: 'remove the selector, or add a PersistentVolume that it matches' };
   }
   const provisioner = binding.storageClass?.provisioner ?? '';
   if (binding.candidates.length === 0 && provisioner.startsWith('kubernetes.io/') && !migratedDriver(provisioner)) {
     const message = `class ${binding.className} of ${named} uses ${provisioner}, which current Kubernetes no longer has`;
-    return { certainty: 'possible', message, fix: 'use a class with a CSI driver' };
+    const doubts = [
+      { code: 'version', text: 'an older Kubernetes, or an external provisioner, may still serve it' },
+    ] as const;
+    return { doubts, message, fix: 'use a class with a CSI driver' };
   }
   return undefined;
 }

@@ -2,18 +2,18 @@ import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { claimNamesOf } from '../../cluster/indexes/storage.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { counted } from '../../util/phrases.js';
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
 import { type FilterContext, NO_FILTERS, type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
 import { bindingOf } from './binding.js';
 import { driverOf, type PodClaim } from './pod-claims.js';
 
-const ID = 'volume-attach-limit';
-
-export const volumeAttachLimit: Check = {
-  id: ID,
+export const volumeAttachLimit = defineCheck({
+  id: 'volume-attach-limit',
   family: 'volumes',
   reads: ['CSINode', 'Pod', 'PersistentVolumeClaim', 'PersistentVolume'],
+  blocksAt: ['scheduling', 'mounting'],
+  growsWithReplicas: true,
   doc: {
     summary: 'The nodes can attach no more volumes',
     symptom: 'The pod is Pending: "exceed max volume count".',
@@ -35,7 +35,7 @@ export const volumeAttachLimit: Check = {
     const drivers = new Set(batch.claims.flatMap((claim) => driverOf(context.view, claim) ?? []));
     return [...drivers].map((driver) => limitFilter(driver, batch, context));
   },
-};
+});
 
 function driverOfClaim(view: ClusterView, namespace: string, name: string): string | undefined {
   const claim = view.getCached('PersistentVolumeClaim', namespace, name);
@@ -50,7 +50,6 @@ function limitFilter(driver: string, batch: PodBatch, { view, mode }: FilterCont
   const limitOf = (node: NodeInfo): number =>
     view.getCached('CSINode', '', node.name)?.drivers.find(({ name }) => name === driver)?.attachLimit ?? UNLIMITED;
   return {
-    check: ID,
     shortReason: 'at the limit of attached volumes',
     podCapacity(node) {
       const limit = limitOf(node);

@@ -4,20 +4,22 @@ import { claimUsers } from '../../cluster/indexes/storage.js';
 import { isSingleNode } from '../../kube/storage-drivers.js';
 import type { Volume } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
 import { type FilterContext, type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
 import { nameHolders, onePerController } from '../placement/holders.js';
 import { atMost, together } from '../placement/topology-constraints.js';
 import { driverOf, type PodClaim } from './pod-claims.js';
 
-const ID = 'volume-in-use';
 const onNode = (name: string): string => `nodeSelector: {kubernetes.io/hostname: ${name}}`;
 
-export const volumeInUse: Check = {
-  id: ID,
+export const volumeInUse = defineCheck({
+  id: 'volume-in-use',
   family: 'volumes',
   reads: ['Pod', 'PersistentVolumeClaim', 'PersistentVolume', 'CSIDriver'],
+  blocksAt: ['scheduling', 'mounting'],
+  growsWithReplicas: true,
+  filtersAfterBinding: true,
   doc: {
     summary: 'Another pod or node has a volume that cannot be shared',
     symptom: 'The pod is in ContainerCreating with "Multi-Attach error", or Pending on a ReadWriteOncePod claim.',
@@ -41,7 +43,7 @@ export const volumeInUse: Check = {
     });
     return filters;
   },
-};
+});
 
 function claimFilter(claim: PodClaim, batch: PodBatch, context: FilterContext): NodeFilter | undefined {
   const users = [...(context.view.index(claimUsers).get(`${claim.namespace}/${claim.name}`) ?? [])];
@@ -59,7 +61,6 @@ function singlePodFilter(
   context: FilterContext,
 ): NodeFilter {
   return {
-    check: ID,
     shortReason: `while claim ${claim.name} is in use`,
     podCapacity: (node) => (users.some((pod) => context.mode.blocks(pod, node)) ? 0 : UNLIMITED),
     topologyConstraint: batch.count > 1 ? atMost(1) : undefined,
@@ -73,6 +74,7 @@ function singlePodFilter(
         schedulerMessage: 'PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod',
         fix: 'give each pod its own claim, or stop the pod that has it',
         holders,
+        exclusive: 'claim',
         newNodes: 'no-help',
       };
     },
@@ -86,7 +88,7 @@ export function attachesToOneNode(claim: PodClaim, { view, notChecked }: FilterC
   if (!isSingleNode(binding.state === 'bound' ? binding.volume.accessModes : claim.spec.accessModes)) return false;
   if (!driver) return binding.state === 'bound' && ['iscsi', 'fc'].includes(binding.volume.source ?? '');
   const lookup = view.get('CSIDriver', '', driver);
-  if (lookup.state === 'unknown') notChecked(ID, lookup.gap);
+  if (lookup.state === 'unknown') notChecked(lookup.gap);
   return lookup.state === 'absent' || (lookup.state === 'present' && lookup.fact.attachRequired);
 }
 
@@ -103,7 +105,6 @@ function multiAttachFilter(
   );
   const nodes = new Set(attached.map(({ nodeName }) => nodeName ?? ''));
   return {
-    check: ID,
     shortReason: `where claim ${claim.name} cannot attach`,
     unknownToScheduler: true,
     podCapacity: (node) => (nodes.size === 0 || nodes.has(node.name) ? UNLIMITED : 0),
@@ -120,6 +121,7 @@ function multiAttachFilter(
         shownAs: 'in ContainerCreating',
         fix: 'give each pod its own claim, keep the pods on one node, or use a ReadWriteMany volume',
         holders,
+        exclusive: 'claim',
         newNodes: 'no-help',
       };
     },
@@ -146,7 +148,6 @@ function inlineDiskFilter(volume: Volume, index: number, batch: PodBatch, contex
   const usersOn = (node: NodeInfo): PodFact[] =>
     [...node.pods].filter((pod) => pod.spec.volumes?.some(clashes) && context.mode.blocks(pod, node));
   return {
-    check: ID,
     shortReason: 'where the disk is in use',
     podCapacity: (node) => (usersOn(node).length > 0 ? 0 : disk?.readOnly ? UNLIMITED : 1),
     explain(nodes, where) {

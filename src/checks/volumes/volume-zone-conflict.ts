@@ -1,12 +1,14 @@
 import { narrowedNodes } from '../../cluster/indexes/node-queries.js';
 import { ZONE } from '../../kube/node-requirements.js';
 import { listed } from '../../util/phrases.js';
-import type { Check } from '../check.js';
+import { defineCheck } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
 import { type FilterContext, type FilterMode, type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
 import { firstConsumerFilter } from './first-consumer.js';
 import { immediateBindingRisks, OUT_OF_REACH } from './immediate-binding.js';
 import { claimEvidence, describeClaim, type PodClaim } from './pod-claims.js';
+import { staticVolumeFilter } from './static-volume-filter.js';
+import { staticBinding } from './static-volumes.js';
 import {
   admitsNode,
   describeTopology,
@@ -15,12 +17,12 @@ import {
   type VolumeTopology,
 } from './volume-topology.js';
 
-const ID = 'volume-zone-conflict';
-
-export const volumeZoneConflict: Check = {
-  id: ID,
+export const volumeZoneConflict = defineCheck({
+  id: 'volume-zone-conflict',
   family: 'volumes',
   reads: ['Node', 'PersistentVolumeClaim', 'PersistentVolume', 'StorageClass', 'CSINode', 'CSIDriver'],
+  blocksAt: ['scheduling', 'mounting'],
+  filtersAfterBinding: true,
   doc: {
     summary: 'The volume is in a zone, or on a node, where the pod cannot go',
     symptom: `The pod is Pending: "${OUT_OF_REACH}" or "had no available volume zone".`,
@@ -37,11 +39,18 @@ export const volumeZoneConflict: Check = {
     passing: examplePod('db', mounting('data', `nodeSelector: {${ZONE}: b}`)),
   },
   filters: (batch, context) =>
-    batch.claims.flatMap((claim) =>
-      [zoneFilter(claim, batch, context) ?? [], firstConsumerFilter(claim, batch, context) ?? []].flat(),
-    ),
+    batch.claims.flatMap((claim) => {
+      // With Immediate binding the claim does bind, to a volume that the pod then cannot reach.
+      const bindsAtOnce = !batch.isBound && staticBinding(claim)?.waitsForFirstConsumer === false;
+      const filters = [
+        bindsAtOnce && staticVolumeFilter(claim, batch),
+        zoneFilter(claim, batch, context),
+        firstConsumerFilter(claim, batch, context),
+      ];
+      return filters.flatMap((filter) => filter || []);
+    }),
   run: immediateBindingRisks,
-};
+});
 
 function constraintOf(
   { binding, spec }: PodClaim,
@@ -71,7 +80,6 @@ function zoneFilter(claim: PodClaim, batch: PodBatch, { table, mode }: FilterCon
     ? { affinity: claim.isMounted ? topology.affinity : undefined, labels: [] }
     : topology;
   return {
-    check: ID,
     shortReason: `out of reach of claim ${claim.name}`,
     podCapacity: (node) => (admitsNode(checked, node) ? UNLIMITED : 0),
     candidates: narrowedNodes(table, checked.affinity),

@@ -1,6 +1,5 @@
 import {
   type FilterFailure,
-  type NodeFilter,
   type PodBatch,
   type TopologyConstraint,
   UNLIMITED,
@@ -13,7 +12,7 @@ import { both, canBeMet, type NodeRequirements, namesNodes, ZONE } from '../../k
 import { hostPortsOf } from '../../kube/ports.js';
 import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';
 import { capacityOf, podCapacityOn } from '../scheduler/fit.js';
-import type { Framework } from '../scheduler/framework.js';
+import type { Framework, RegisteredFilter } from '../scheduler/framework.js';
 import { POOL_LABEL, poolOffer, poolsMayOpenZone, templateNodes } from './karpenter.js';
 
 /** `expected`: a scale-up will come and will do. `possible`: one might. `atMaxSize`: only if a limit is raised. */
@@ -21,7 +20,6 @@ export type ScaleUp = 'expected' | 'possible' | 'atMaxSize' | 'none';
 
 const LOWEST_PRIORITY_SCALED_FOR = -10;
 const COMPUTE_TYPE = 'eks.amazonaws.com/compute-type';
-const ABOUT_NODE_SHAPE = new Set(['untolerated-taint', 'insufficient-resources']);
 
 function isAutopilot({ table }: Framework): boolean {
   const [first] = table.nodes;
@@ -78,9 +76,9 @@ export function mayGainNodes(framework: Framework): boolean {
 /** Whether new nodes would get the batch past the obstacle that `failed` raised. */
 export function predictScaleUp(
   batch: PodBatch,
-  filters: readonly NodeFilter[],
-  failed: NodeFilter,
-  { newNodes, cause }: FilterFailure,
+  filters: readonly RegisteredFilter[],
+  failed: RegisteredFilter,
+  { newNodes, spreadKey }: FilterFailure,
   framework: Framework,
 ): ScaleUp {
   if (batch.targets || newNodes === 'no-help' || !mayGainNodes(framework)) return 'none';
@@ -93,7 +91,7 @@ export function predictScaleUp(
   const offers = framework.view.list(NODE_POOL).map((pool) => poolOffer(pool, spec, wanted));
   const isOpaque = hasOpaqueAutoscaler(framework);
   const isMadeToMeasure = offers.includes('now') || (!failed.requirements && getsNodeOnDemand(batch, framework));
-  const isOutOfZones = cause === `skew ${ZONE}` && offers.includes('now') && !poolsMayOpenZone(framework);
+  const isOutOfZones = spreadKey === ZONE && offers.includes('now') && !poolsMayOpenZone(framework);
   if (newNodes === 'help' && isMadeToMeasure && !isOutOfZones && suitsFreshNode(filters, framework)) return 'expected';
   // More nodes are no cure for an unlucky choice of node.
   if (
@@ -108,24 +106,25 @@ export function predictScaleUp(
   return isOpaque || offers.some(Boolean) || isOnDemand(framework) || mayGrowUnseen(framework) ? 'possible' : 'none';
 }
 
-const admitsCopy = (filter: NodeFilter, node: NodeInfo): boolean =>
+const admitsCopy = (filter: RegisteredFilter, node: NodeInfo): boolean =>
   filter.admitsCopyOf?.(node) ?? filter.podCapacity(node) > 0;
 
-const isAboutOthers = ({ check, requirements }: NodeFilter): boolean => !requirements && !ABOUT_NODE_SHAPE.has(check);
+const isAboutOthers = ({ dependsOn, requirements }: RegisteredFilter): boolean =>
+  !requirements && dependsOn !== 'taints' && dependsOn !== 'size';
 
 /** Whether the rules about other pods and volumes would pass on a node of the right labels and size. */
-function suitsFreshNode(filters: readonly NodeFilter[], { table }: Framework): boolean {
+function suitsFreshNode(filters: readonly RegisteredFilter[], { table }: Framework): boolean {
   const others = filters.filter(isAboutOthers);
   return [...table.nodes].some((node) => others.every((filter) => admitsCopy(filter, node)));
 }
 
-const multiNodeConstraints = (filters: readonly NodeFilter[]): TopologyConstraint[] =>
+const multiNodeConstraints = (filters: readonly RegisteredFilter[]): TopologyConstraint[] =>
   filters.flatMap(({ topologyConstraint }) =>
     topologyConstraint && !topologyConstraint.isPerNode ? topologyConstraint : [],
   );
 
 /** Whether all the pods would fit, given any number of emptied copies of each node. */
-function fitsCopies({ count }: PodBatch, filters: readonly NodeFilter[], { table }: Framework): boolean {
+function fitsCopies({ count }: PodBatch, filters: readonly RegisteredFilter[], { table }: Framework): boolean {
   const constraints = multiNodeConstraints(filters);
   const isCopied = (node: NodeInfo): boolean => filters.every((filter) => admitsCopy(filter, node));
   const nodes = [...table.nodes];
@@ -137,7 +136,7 @@ function fitsCopies({ count }: PodBatch, filters: readonly NodeFilter[], { table
 /** Whether all the pods would fit, given the present room and any number of nodes in the zones that pools allow. */
 function fitsWithPools(
   { count, pod }: PodBatch,
-  filters: readonly NodeFilter[],
+  filters: readonly RegisteredFilter[],
   wanted: NodeRequirements,
   framework: Framework,
 ): boolean {

@@ -1,3 +1,4 @@
+import { withDoubts } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
 import { assign } from '../scheduler/fit.js';
@@ -40,8 +41,7 @@ function oneAfterAnother(order: [Subject, PodBatch[]][], framework: Framework, r
       const stall = finish(subject, batches, framework, random);
       if (stall)
         stalls.set(subject, {
-          ...stall,
-          certainty: 'possible',
+          ...withDoubts(stall, [{ code: 'by-chance', text: 'it depends on which rollout goes first' }]),
           message: `while the rest of this change rolls out, ${stall.message}`,
         });
       return stall !== undefined;

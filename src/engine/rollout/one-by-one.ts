@@ -1,9 +1,11 @@
+import { withDoubts } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { daemonSetSurges } from '../../kube/rollout.js';
 import type { PodSpec } from '../../kube/types.js';
+import { EARLIER_CHOICES } from '../scheduler/doubts.js';
 import { assign } from '../scheduler/fit.js';
 import type { Framework } from '../scheduler/framework.js';
 import { bestFit, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
@@ -106,7 +108,7 @@ function follow(
     if (nodes.length === 0) {
       const [stall] = scheduleBatch(batch, framework).stalls;
       const isForced = index === 0 && !targets && (limits?.maxUnavailable ?? 1) === 1;
-      return stall && (isForced ? stall : { ...stall, certainty: 'possible' });
+      return stall && (isForced ? stall : withDoubts(stall, [EARLIER_CHOICES]));
     }
     framework.assume(batch, nodes);
     if (old) view.remove(old);

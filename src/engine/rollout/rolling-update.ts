@@ -1,3 +1,4 @@
+import { withDoubts } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
 import type { Subject } from '../../checks/subject.js';
@@ -6,6 +7,7 @@ import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { daemonSetSurges, deploymentBudget, oldPodsKept, type RollingBudget } from '../../kube/rollout.js';
 import { counted } from '../../util/phrases.js';
 import { merged } from '../scheduler/batches.js';
+import { EARLIER_CHOICES } from '../scheduler/doubts.js';
 import { CURRENT } from '../scheduler/filter-modes.js';
 import { assign } from '../scheduler/fit.js';
 import type { Framework } from '../scheduler/framework.js';
@@ -93,7 +95,7 @@ function follow(batch: PodBatch, budget: RollingBudget, framework: Framework, ra
     if (old.length === 0) return undefined;
     const count = Math.max(1, Math.min(replicas - ready, replicas + budget.surge - old.length - ready));
     const [stall] = scheduleBatch({ ...batch, count: 1 }, framework).stalls;
-    if (stall) return hasChosen ? { ...stall, certainty: 'possible' } : stall;
+    if (stall) return hasChosen ? withDoubts(stall, [EARLIER_CHOICES]) : stall;
     const next = { ...batch, count };
     const placed = framework.assume(batch, assign(next, bestFit(next, framework).filters, framework, random)).length;
     if (placed === 0) return undefined;
@@ -150,7 +152,7 @@ function stuckOrdinal({ subject, count }: PodBatch, set: WorkloadFact): Stall | 
   if (!stuck) return undefined;
   return {
     check: rolloutDeadlock.id,
-    certainty: 'possible',
+    doubts: [{ code: 'may-clear', text: `pod ${stuck} may still become ready, or someone may delete it` }],
     field: 'spec.template',
     cause: 'unready ordinal',
     message: `pod ${stuck} is stuck, and a StatefulSet updates no pod until all are ready`,

@@ -1,14 +1,16 @@
 import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
+import { isBoundPod } from '../../checks/subject.js';
 import { daemonTargets, withoutKeptPod } from '../subject/demand.js';
 import type { Framework } from './framework.js';
 
 export function batchesOf(subject: Subject, { view }: Framework): PodBatch[] {
   const nodes = subject.object.kind === 'DaemonSet' ? daemonTargets(view, subject) : undefined;
   const targets = nodes && new Set(withoutKeptPod(nodes, subject));
+  const isBound = isBoundPod(subject);
   const batches: PodBatch[] = [];
   for (const { count, claims, podName } of subject.newPods) {
-    if (count > 0) batches.push({ subject, pod: subject.pod, count, claims, podName, targets });
+    if (count > 0) batches.push({ subject, pod: subject.pod, count, claims, podName, targets, isBound });
   }
   return batches;
 }

@@ -1,11 +1,11 @@
-import type { NodeCapacity, NodeFilter, PodBatch, TopologyConstraint } from '../../checks/placement/filter.js';
+import type { NodeCapacity, PodBatch, TopologyConstraint } from '../../checks/placement/filter.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { capacityOf, podCapacityLimit } from './fit.js';
-import type { Framework } from './framework.js';
+import type { Framework, RegisteredFilter } from './framework.js';
 
 /** What one filter did to the nodes that the earlier ones had left. */
 export interface Step {
-  filter: NodeFilter;
+  filter: RegisteredFilter;
   /** The nodes whose room it cut, as far as they were looked at, and how many there are in all. */
   nodes: readonly NodeInfo[];
   affected: number;
@@ -22,7 +22,7 @@ export interface Diagnosis {
 }
 
 /** Applies the filters one at a time, to learn which of them cost what. */
-export function diagnose(batch: PodBatch, filters: readonly NodeFilter[], { table }: Framework): Diagnosis {
+export function diagnose(batch: PodBatch, filters: readonly RegisteredFilter[], { table }: Framework): Diagnosis {
   const limit = podCapacityLimit(batch);
   const all = batch.targets ?? table.nodes;
   // Nodes outside the first filter's candidates are counted as ruled out by it, without a look.
@@ -51,7 +51,7 @@ export function diagnose(batch: PodBatch, filters: readonly NodeFilter[], { tabl
 }
 
 /** Cuts the slots' room in place, and drops those left with none. Gives the nodes that lost any. */
-function narrow(nodeCapacities: NodeCapacity[], filter: NodeFilter): NodeInfo[] {
+function narrow(nodeCapacities: NodeCapacity[], filter: RegisteredFilter): NodeInfo[] {
   const cut: NodeInfo[] = [];
   let kept = 0;
   for (const candidate of nodeCapacities) {

@@ -1,5 +1,6 @@
 import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
+import { isBoundPod } from '../../checks/subject.js';
 import type { NodeFact } from '../../cluster/facts/node.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { daemonTargets } from '../subject/demand.js';
@@ -13,13 +14,10 @@ export function feasibleNodes(subject: Subject, framework: Framework): NodeFact[
   const found = new Set<NodeInfo>(subject.object.kind === 'DaemonSet' ? daemonTargets(framework.view, subject) : []);
   const groups = subject.newPods.length > 0 ? subject.newPods : [{ claims: [] }];
   for (const { claims } of subject.object.kind === 'DaemonSet' ? [] : groups) {
-    const batch: PodBatch = { subject, pod: subject.pod, count: 1, claims };
+    const batch: PodBatch = { subject, pod: subject.pod, count: 1, claims, isBound: isBoundPod(subject) };
     const filters = framework
       .filters(batch, unresolvableMode(batch, framework))
-      .filter(
-        ({ check, requirements, isLocalVolume }) =>
-          requirements || isLocalVolume || check === 'untolerated-taint' || check === 'unbound-claim',
-      );
+      .filter(({ requirements, dependsOn }) => requirements || dependsOn === 'taints' || dependsOn === 'volumes');
     for (const node of candidatesOf(batch, filters, framework))
       if (podCapacityOn(node, filters, 1) > 0) found.add(node);
   }

@@ -1,14 +1,14 @@
-import type { NodeCapacity, NodeFilter, PodBatch, TopologyConstraint } from '../../checks/placement/filter.js';
+import type { NodeCapacity, PodBatch, TopologyConstraint } from '../../checks/placement/filter.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { schedulerRequests } from '../../kube/resources.js';
-import type { Framework } from './framework.js';
+import type { Framework, RegisteredFilter } from './framework.js';
 import { type Random, runsFor, seeded, simulate } from './simulation.js';
 
 const MOST_PODS_SIMULATED = 5000;
 
 /** A way to get stuck that depends on the scheduler's choice of node. */
 export interface Risk {
-  filter: NodeFilter;
+  filter: RegisteredFilter;
   nodes: readonly NodeInfo[];
   /** How many nodes the scheduler can choose from. */
   choices: number;
@@ -21,7 +21,7 @@ export interface Fit {
   risk?: Risk;
 }
 
-function constraintsOf(filters: readonly NodeFilter[]): TopologyConstraint[] {
+function constraintsOf(filters: readonly RegisteredFilter[]): TopologyConstraint[] {
   const constraints: TopologyConstraint[] = [];
   for (const { topologyConstraint } of filters) if (topologyConstraint) constraints.push(topologyConstraint);
   return constraints;
@@ -39,7 +39,7 @@ export function capacityOf(
   return Math.min(count, total, ...constraints.map((topologyConstraint) => topologyConstraint.most(nodeCapacities)));
 }
 
-export function podCapacityOn(node: NodeInfo, filters: readonly NodeFilter[], limit: number): number {
+export function podCapacityOn(node: NodeInfo, filters: readonly RegisteredFilter[], limit: number): number {
   let podCapacity = limit;
   for (let index = 0; podCapacity > 0 && index < filters.length; index++)
     podCapacity = Math.min(podCapacity, filters[index]?.podCapacity(node) ?? 0);
@@ -48,7 +48,7 @@ export function podCapacityOn(node: NodeInfo, filters: readonly NodeFilter[], li
 
 export function candidatesOf(
   { targets }: PodBatch,
-  filters: readonly NodeFilter[],
+  filters: readonly RegisteredFilter[],
   { table }: Framework,
 ): ReadonlySet<NodeInfo> {
   if (targets) return targets;
@@ -60,7 +60,7 @@ export function candidatesOf(
 /** The nodes with room. It stops once at least `atLeast` of them can take all the pods. */
 function gather(
   batch: PodBatch,
-  filters: readonly NodeFilter[],
+  filters: readonly RegisteredFilter[],
   nodes: Iterable<NodeInfo>,
   atLeast: number,
 ): NodeCapacity[] {
@@ -82,7 +82,7 @@ function gather(
 }
 
 /** How many of the batch's pods fit, looking at no more nodes than it takes to know. */
-export function fitOf(batch: PodBatch, filters: readonly NodeFilter[], framework: Framework): Fit {
+export function fitOf(batch: PodBatch, filters: readonly RegisteredFilter[], framework: Framework): Fit {
   const { count } = batch;
   const constraints = constraintsOf(filters);
   const nodes = candidatesOf(batch, filters, framework);
@@ -100,7 +100,7 @@ export function fitOf(batch: PodBatch, filters: readonly NodeFilter[], framework
 /** Nodes that the scheduler accepts, and on which the pod then fails. */
 function riskOnAcceptedNode(
   batch: PodBatch,
-  filters: readonly NodeFilter[],
+  filters: readonly RegisteredFilter[],
   nodes: ReadonlySet<NodeInfo>,
 ): Risk | undefined {
   const otherFilters = filters.filter(({ unknownToScheduler }) => unknownToScheduler);
@@ -123,13 +123,13 @@ function riskOnAcceptedNode(
 /** One coupling has an exact answer. Several can corner the scheduler, which only trying shows. */
 function choiceRisk(
   { count }: PodBatch,
-  filters: readonly NodeFilter[],
+  filters: readonly RegisteredFilter[],
   nodeCapacities: NodeCapacity[],
 ): Risk | undefined {
   const constrained = filters.filter(
     ({ topologyConstraint, unknownToScheduler }) => topologyConstraint && !unknownToScheduler,
   );
-  const riskOf = (filter: NodeFilter, fewest: number): Risk => ({
+  const riskOf = (filter: RegisteredFilter, fewest: number): Risk => ({
     filter,
     nodes: nodeCapacities.map(({ node }) => node),
     choices: nodeCapacities.length,
@@ -153,7 +153,7 @@ function choiceRisk(
 /** Nodes for as many of the batch's pods as find one, chosen as the scheduler might. */
 export function assign(
   batch: PodBatch,
-  filters: readonly NodeFilter[],
+  filters: readonly RegisteredFilter[],
   framework: Framework,
   random: Random,
 ): NodeInfo[] {

@@ -1,16 +1,9 @@
-import type { ChangeContext } from '../../checks/check.js';
+import type { Check } from '../../checks/check.js';
+import type { ChangeContext } from '../../checks/context.js';
+import type { CheckId } from '../../checks/list.js';
+import { CHECKS } from '../../checks/list.js';
 import type { FilterContext, FilterMode, NodeFilter, PodBatch } from '../../checks/placement/filter.js';
-import { hostPortConflict } from '../../checks/placement/host-port-conflict.js';
-import { insufficientResources } from '../../checks/placement/insufficient-resources.js';
-import { noMatchingNode } from '../../checks/placement/no-matching-node.js';
-import { podAffinity } from '../../checks/placement/pod-affinity.js';
-import { topologySpread } from '../../checks/placement/topology-spread.js';
-import { untoleratedTaint } from '../../checks/placement/untolerated-taint.js';
 import { newPodCount, type Subject } from '../../checks/subject.js';
-import { unboundClaim } from '../../checks/volumes/unbound-claim.js';
-import { volumeAttachLimit } from '../../checks/volumes/volume-attach-limit.js';
-import { volumeInUse } from '../../checks/volumes/volume-in-use.js';
-import { volumeZoneConflict } from '../../checks/volumes/volume-zone-conflict.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { Gap } from '../../cluster/gap.js';
 import { NO_NODES } from '../../cluster/gap.js';
@@ -21,21 +14,13 @@ import { selects } from '../../kube/selectors.js';
 import type { LabelSelector } from '../../kube/types.js';
 import type { FindingCollector } from '../finding-collector.js';
 
-/** Selectors first, then the scheduler's own order. */
-const FILTERING_CHECKS = [
-  noMatchingNode,
-  untoleratedTaint,
-  hostPortConflict,
-  insufficientResources,
-  volumeInUse,
-  volumeAttachLimit,
-  unboundClaim,
-  volumeZoneConflict,
-  topologySpread,
-  podAffinity,
-];
-/** What can still stop a pod that its node has accepted. */
-const CHECKS_AFTER_BINDING = [volumeInUse, volumeZoneConflict];
+const FILTERING_CHECKS = CHECKS.filter((check) => check.filters);
+const CHECKS_AFTER_BINDING = FILTERING_CHECKS.filter((check) => check.filtersAfterBinding);
+
+/** A filter, with the check that it belongs to. */
+export interface RegisteredFilter extends NodeFilter {
+  check: Check<CheckId>;
+}
 
 /** The cluster and the change, as placement sees them. */
 export class Framework {
@@ -65,23 +50,29 @@ export class Framework {
   }
 
   /** In the scheduler's order, with the rules that it does not know last. */
-  filters(batch: PodBatch, mode: FilterMode): NodeFilter[] {
+  filters(batch: PodBatch, mode: FilterMode): RegisteredFilter[] {
     const { subject } = batch;
+    const { view, change, subjects, declared, reveal, images, mayGainNodes } = this.context;
+    let current = '';
     const filterContext: FilterContext = {
-      view: this.view,
+      view,
+      change,
+      subjects,
+      declared,
+      reveal,
+      images,
+      mayGainNodes,
       table: this.table,
       mode,
-      reveal: this.context.reveal,
       pendingInChange: (selector) => this.pendingInChange(selector, subject),
-      notChecked: (check, gap) => this.collector.skip(check, subject.object, gap),
+      notChecked: (gap) => this.collector.skip(current, subject.object, gap),
     };
-    const isBound = subject.previous?.kind === 'Pod' && subject.previous.nodeName !== undefined;
-    const schedulerFilters: NodeFilter[] = [];
-    const otherFilters: NodeFilter[] = [];
-    for (const check of isBound ? [noMatchingNode, ...CHECKS_AFTER_BINDING] : FILTERING_CHECKS) {
-      const filters = check.filters?.(batch, filterContext) ?? [];
-      for (const filter of isBound && check === noMatchingNode ? filters.slice(0, 1) : filters) {
-        (filter.unknownToScheduler ? otherFilters : schedulerFilters).push(filter);
+    const schedulerFilters: RegisteredFilter[] = [];
+    const otherFilters: RegisteredFilter[] = [];
+    for (const check of batch.isBound ? CHECKS_AFTER_BINDING : FILTERING_CHECKS) {
+      current = check.id;
+      for (const filter of check.filters?.(batch, filterContext) ?? []) {
+        (filter.unknownToScheduler ? otherFilters : schedulerFilters).push(Object.assign(filter, { check }));
       }
     }
     return otherFilters.length > 0 ? [...schedulerFilters, ...otherFilters] : schedulerFilters;

@@ -12,20 +12,20 @@ import type { Framework } from './framework.js';
 import type { Stall } from './schedule-batch.js';
 
 const MOST_RIVALS_PAIRED = 16;
-const ABOUT_NEIGHBOURS = new Set(['pod-affinity', 'topology-spread']);
 
 /** Whether the loser or one of its rivals stays stuck in every order of placing. */
 export function cannotAllRun(
   loser: PodBatch,
-  { check, cause }: Stall,
+  { failure, cause }: Stall,
   batches: readonly PodBatch[],
   framework: Framework,
 ): boolean {
   if (!lasts(loser)) return false;
   const rivals = batches.filter((batch) => batch !== loser && lasts(batch));
-  if (check === 'host-port-conflict') return runsOutOfPorts(loser, rivals, framework);
-  if (check === 'pod-affinity') return !mayGainNodes(framework) && runsOutOfDomains(loser, rivals, framework);
-  return check === 'volume-in-use' && cannotShare(cause, loser, rivals, framework);
+  if (failure?.exclusive === 'hostPort') return runsOutOfPorts(loser, rivals, framework);
+  if (failure?.exclusive === 'topologyDomain')
+    return !mayGainNodes(framework) && runsOutOfDomains(loser, rivals, framework);
+  return failure?.exclusive === 'claim' && cannotShare(cause, loser, rivals, framework);
 }
 
 function lasts({ pod: { spec } }: PodBatch): boolean {
@@ -35,7 +35,7 @@ function lasts({ pod: { spec } }: PodBatch): boolean {
 function nodesFor(batch: PodBatch, framework: Framework): NodeInfo[] {
   const filters = framework
     .filters(batch, unresolvableMode(batch, framework))
-    .filter(({ check }) => !ABOUT_NEIGHBOURS.has(check));
+    .filter(({ dependsOn }) => dependsOn !== 'topology');
   return [...candidatesOf(batch, filters, framework)].filter((node) => podCapacityOn(node, filters, 1) > 0);
 }
 

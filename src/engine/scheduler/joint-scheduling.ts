@@ -1,9 +1,12 @@
+import { NO_DOUBTS } from '../../checks/doubt.js';
+import { isWithoutDoubt, withDoubts } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import { gapOf } from '../../cluster/gap.js';
 import { mayGainNodes } from '../autoscaler/scale-up.js';
 import { jointDeadlocks } from '../rollout/concurrent.js';
+import { SCHEDULER_CHOICE } from './doubts.js';
 import { CURRENT } from './filter-modes.js';
 import { assign, fitOf } from './fit.js';
 import type { Framework } from './framework.js';
@@ -95,14 +98,17 @@ function placeInOrder(batches: readonly PodBatch[], framework: Framework, random
     framework.assume(batch, assign(batch, framework.filters(batch, CURRENT), framework, random));
   }
   // The pod to be near may be among those that a scale-up will place.
-  for (const [batch, { cause }] of losers) if (awaitsNewNodes && cause.startsWith('near ')) losers.delete(batch);
+  for (const [batch, { failure }] of losers) if (awaitsNewNodes && failure?.waitsForOtherPod) losers.delete(batch);
   return losers;
 }
 
 /** One run shows only what can happen. Only counting shows what must. */
 function weighed(loser: PodBatch, stall: Stall, batches: readonly PodBatch[], framework: Framework): Stall {
-  const isCertain = stall.certainty === 'certain' && cannotAllRun(loser, stall, batches, framework);
+  const isAvoidable = isWithoutDoubt(stall) && !cannotAllRun(loser, stall, batches, framework);
   const isAlone = batches.every(({ subject }) => subject === loser.subject);
   const rest = isAlone ? 'its other pods' : 'the other pods of this change';
-  return { ...stall, certainty: isCertain ? 'certain' : 'possible', message: `with ${rest} placed, ${stall.message}` };
+  return withDoubts(
+    { ...stall, message: `with ${rest} placed, ${stall.message}` },
+    isAvoidable ? [SCHEDULER_CHOICE] : NO_DOUBTS,
+  );
 }

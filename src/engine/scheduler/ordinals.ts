@@ -1,3 +1,4 @@
+import { isWithoutDoubt } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { counted } from '../../util/phrases.js';
 import { merged } from './batches.js';
@@ -9,7 +10,7 @@ export function scheduleOrdinals(batches: readonly PodBatch[], framework: Framew
   const whole = merged(batches);
   if (!whole) return { fitting: 0, stalls: [] };
   const together = scheduleBatch(whole, framework);
-  if (batches.length === 1 || together.stalls.some(({ certainty }) => certainty === 'certain')) return together;
+  if (batches.length === 1 || together.stalls.some(isWithoutDoubt)) return together;
 
   const groups = new Map<string, { first: Stall; podName?: string; stuck: number }>();
   let fitting = 0;
@@ -17,7 +18,7 @@ export function scheduleOrdinals(batches: readonly PodBatch[], framework: Framew
     const result = scheduleBatch({ ...batch, isWithoutSiblings: true }, framework);
     fitting += result.fitting;
     for (const stall of result.stalls) {
-      const key = `${stall.certainty} ${stall.check} ${stall.field}`;
+      const key = `${isWithoutDoubt(stall)} ${stall.check} ${stall.field}`;
       const group = groups.get(key) ?? { first: stall, podName: batch.podName, stuck: 0 };
       group.stuck += stall.pods.stuck;
       groups.set(key, group);

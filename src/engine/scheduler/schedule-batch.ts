@@ -1,6 +1,8 @@
-import type { Observation } from '../../checks/check.js';
-import type { Certainty, Evidence } from '../../checks/finding.js';
-import type { FilterFailure, NodeFilter, PodBatch } from '../../checks/placement/filter.js';
+import type { Doubt } from '../../checks/doubt.js';
+import { doubtIf } from '../../checks/doubt.js';
+import type { CheckId } from '../../checks/list.js';
+import type { Evidence, Observation } from '../../checks/observation.js';
+import type { FilterFailure, PodBatch } from '../../checks/placement/filter.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kinds.js';
@@ -8,16 +10,19 @@ import { managerOf, ownerChain } from '../../cluster/owners.js';
 import { counted } from '../../util/phrases.js';
 import { predictScaleUp } from '../autoscaler/scale-up.js';
 import { describeFilteredNodes, describeOtherFilters, diagnose, failedFilters, nameNodes } from './diagnosis.js';
-import { misgiving } from './doubts.js';
+import { SCALE_UP_DOUBTS, SCHEDULER_CHOICE, schedulingDoubts } from './doubts.js';
 import { afterPreemptionMode, CURRENT, unresolvableMode } from './filter-modes.js';
 import { type Fit, fitOf, type Risk } from './fit.js';
-import type { Framework } from './framework.js';
+import type { Framework, RegisteredFilter } from './framework.js';
 
 const MOST_HOLDERS_CONFIRMED = 4;
 const MOST_NODES_CONFIRMED = 3;
 
 export interface Stall extends Observation {
-  check: string;
+  check: CheckId;
+  /** Absent if no filter failed. */
+  failure?: FilterFailure;
+  doubts: readonly Doubt[];
   pods: { stuck: number; wanted: number };
 }
 
@@ -28,16 +33,16 @@ export interface ScheduleResult {
 }
 
 interface DiagnosedFailure {
-  filter: NodeFilter;
+  filter: RegisteredFilter;
   failure: FilterFailure;
   nodes: readonly NodeInfo[];
-  certainty: Certainty;
+  doubts: readonly Doubt[];
   stuck: number;
   remarks: string;
 }
 
 /** The filters as they are now, or after preemption if that fits more pods. */
-export function bestFit(batch: PodBatch, framework: Framework): Fit & { filters: NodeFilter[] } {
+export function bestFit(batch: PodBatch, framework: Framework): Fit & { filters: RegisteredFilter[] } {
   const filters = framework.filters(batch, CURRENT);
   const now = { filters, ...fitOf(batch, filters, framework) };
   const mode = now.most < batch.count ? afterPreemptionMode(batch, framework) : undefined;
@@ -57,18 +62,21 @@ export function scheduleBatch(batch: PodBatch, framework: Framework): ScheduleRe
 
 function diagnoseRisk(
   batch: PodBatch,
-  filters: readonly NodeFilter[],
+  filters: readonly RegisteredFilter[],
   risk: Risk,
   framework: Framework,
 ): DiagnosedFailure[] {
   const { filter, nodes, choices, fewest } = risk;
   const failure = filter.explain(nodes, nameNodes(nodes.length, choices, ' that the scheduler may pick'));
   if (predictScaleUp(batch, filters, filter, failure, framework) === 'expected') return [];
-  const remarks = filter.unknownToScheduler ? '' : '; it depends on which nodes the scheduler picks';
-  return [{ filter, failure, nodes, certainty: 'possible', stuck: batch.count - fewest, remarks }];
+  return [{ filter, failure, nodes, doubts: [SCHEDULER_CHOICE], stuck: batch.count - fewest, remarks: '' }];
 }
 
-function diagnoseShortage(batch: PodBatch, filters: readonly NodeFilter[], framework: Framework): DiagnosedFailure[] {
+function diagnoseShortage(
+  batch: PodBatch,
+  filters: readonly RegisteredFilter[],
+  framework: Framework,
+): DiagnosedFailure[] {
   const { count, targets } = batch;
   const lasting = diagnose(batch, framework.filters(batch, unresolvableMode(batch, framework)), framework);
   const isLasting = lasting.capacity < count;
@@ -79,35 +87,33 @@ function diagnoseShortage(batch: PodBatch, filters: readonly NodeFilter[], frame
     const failure = filter.explain(nodes, describeFilteredNodes(step, diagnosis, batch));
     const scaleUp = predictScaleUp(batch, filters, filter, failure, framework);
     if (scaleUp === 'expected') return [];
-    const doubt =
-      scaleUp === 'atMaxSize'
-        ? "the autoscaler's node groups are at their maximum size"
-        : !isLasting
-          ? 'this may clear'
-          : scaleUp === 'possible'
-            ? 'an autoscaler may add a node that suits it'
-            : misgiving(batch, filter.check, failure, capacity, framework);
+    const doubts = [
+      ...doubtIf(!isLasting, 'may-clear', 'the pods or taints that are in the way may go away'),
+      ...SCALE_UP_DOUBTS[scaleUp],
+      ...schedulingDoubts(batch, failure, capacity, framework),
+    ];
     const share =
       capacity > 0 && !targets ? `; ${capacity} of the ${count} new pods ${capacity === 1 ? 'fits' : 'fit'}` : '';
-    const remarks = `${share}${targets ? '' : describeOtherFilters(step, diagnosis)}${doubt ? `; ${doubt}` : ''}`;
+    const remarks = `${share}${targets ? '' : describeOtherFilters(step, diagnosis)}`;
     const stuck = targets ? step.lost : count - capacity;
-    return { filter, failure, nodes, certainty: doubt ? 'possible' : 'certain', stuck, remarks } as const;
+    return { filter, failure, nodes, doubts, stuck, remarks };
   });
 }
 
 function stallOf(
   batch: PodBatch,
-  { filter, failure, nodes, certainty, stuck, remarks }: DiagnosedFailure,
+  { filter, failure, nodes, doubts, stuck, remarks }: DiagnosedFailure,
   framework: Framework,
 ): Stall {
   const { field, cause, message, fix, schedulerMessage, shownAs } = failure;
   const shown =
-    batch.pod.spec.nodeName && !shownAs && !filter.check.startsWith('volume')
+    batch.pod.spec.nodeName && !shownAs && filter.check.family !== 'volumes'
       ? 'Failed, rejected by the kubelet'
       : `${shownAs ?? 'Pending'}${schedulerMessage && `, "${schedulerMessage}"`}`;
   return {
-    check: filter.check,
-    certainty,
+    check: filter.check.id,
+    failure,
+    doubts: [...doubts, ...(failure.doubts ?? [])],
     field,
     cause,
     message: message + remarks,

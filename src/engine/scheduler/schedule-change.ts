@@ -1,3 +1,4 @@
+import { isWithoutDoubt } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { newPodCount, type Subject } from '../../checks/subject.js';
 import { gapAbout, gapOf } from '../../cluster/gap.js';
@@ -7,7 +8,7 @@ import { batchesOf, merged } from './batches.js';
 import type { Framework } from './framework.js';
 import { unschedulableTogether } from './joint-scheduling.js';
 import { scheduleOrdinals } from './ordinals.js';
-import type { ScheduleResult, Stall } from './schedule-batch.js';
+import type { ScheduleResult } from './schedule-batch.js';
 
 const FAMILY = 'placement';
 
@@ -77,11 +78,11 @@ function scheduleAlone(batches: readonly PodBatch[], framework: Framework): Sche
     skipCurrent(gapOf('not-modelled', 'devices asked for through resourceClaims are not modelled'));
 
   const result = scheduleOrdinals(batches, framework);
-  const isCertain = ({ certainty }: Stall): boolean => certainty === 'certain';
-  if (result.stalls.some(isCertain)) return result;
+
+  if (result.stalls.some(isWithoutDoubt)) return result;
   const deadlock = findRolloutDeadlock(batches, framework);
   const [atTheEnd] = result.stalls;
-  if (!deadlock || (atTheEnd && !isCertain(deadlock))) return result;
+  if (!deadlock || (atTheEnd && !isWithoutDoubt(deadlock))) return result;
   // No strategy is enough for pods that do not fit once the old ones are gone.
   const fix = atTheEnd ? `${deadlock.fix}; and also ${atTheEnd.fix}` : deadlock.fix;
   return { ...result, stalls: [{ ...deadlock, fix }] };

@@ -1,9 +1,13 @@
+import type { Doubt } from '../../checks/doubt.js';
 import type { Subject } from '../../checks/subject.js';
 import { presentPods } from '../../checks/subject.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { isUpToDate, ordinalOf } from './own-pods.js';
 
-export const BELOW_PARTITION = 'pods below the partition are made from the old template';
+export const BELOW_PARTITION: Doubt = {
+  code: 'no-new-pod',
+  text: 'pods below the partition are made from the old template',
+};
 
 /** How many of a StatefulSet's ordinals may stay on the revision that it is leaving. */
 function heldBackCount(view: ClusterView, subject: Subject): number {

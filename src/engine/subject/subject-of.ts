@@ -5,7 +5,7 @@ import { podSpecPath } from '../../cluster/facts/workload.js';
 import { withoutReplacedVolumes } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { extend } from '../../util/extend.js';
-import type { EvaluateOptions } from '../evaluate.js';
+import type { EvaluateOptions } from '../options.js';
 import { type Draft, demandOf } from './demand.js';
 import { NO_PODS, ownPods } from './own-pods.js';
 import { readmitted, resolvedPod, resolvedTemplate } from './resolved-pod.js';

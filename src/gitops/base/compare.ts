@@ -50,16 +50,14 @@ export async function compareWithBase(
     !(error instanceof MissingProgram) &&
     !isTransientError(error.reason) &&
     oldErrors.has(`${error.file} ${error.reason}`);
-  const stillBroken = errors
-    .filter(isOld)
-    .map(
-      ({ file, line, reason }): NotChecked => ({
-        file,
-        line,
-        cause: 'unread-input',
-        reason: `it was already broken at ${ref}: ${reason}`,
-      }),
-    );
+  const stillBroken = errors.filter(isOld).map(
+    ({ file, line, reason }): NotChecked => ({
+      file,
+      line,
+      cause: 'unread-input',
+      reason: `it was already broken at ${ref}: ${reason}`,
+    }),
+  );
   return {
     ...now,
     changes: paired(now.changes, before.changes, options.namespace),

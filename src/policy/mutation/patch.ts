@@ -1,4 +1,5 @@
 import jsonPatch from 'fast-json-patch';
+import { describeDoubts } from '../../checks/doubt.js';
 import type { ImageLookup } from '../../checks/images/image-facts.js';
 import { toFact } from '../../cluster/facts/fact.js';
 import type { ClusterView } from '../../cluster/view.js';
@@ -61,7 +62,10 @@ export function mutationPatch(
 function describeFindings(findings: readonly DecidedFinding[]): string {
   return findings
     .filter(({ action }) => action !== 'off')
-    .map(({ certainty, check, message, fix }) => `${certainty} ${check}: ${message}; fix: ${fix}`)
+    .map(
+      ({ certainty, check, message, doubts, fix }) =>
+        `${certainty} ${check}: ${message}${describeDoubts(doubts)}; fix: ${fix}`,
+    )
     .join('\n');
 }
 

@@ -1,4 +1,4 @@
-import type { CheckContext, ClaimSummary } from '../../checks/check.js';
+import type { CheckContext, ClaimSummary } from '../../checks/context.js';
 import type { Subject } from '../../checks/subject.js';
 import type { NodeFact } from '../../cluster/facts/node.js';
 import { gapOf, NO_NODES } from '../../cluster/gap.js';

@@ -1,7 +1,12 @@
-import type { Check, CheckContext, Observation } from '../../checks/check.js';
-import { ALL_NODES, fieldPath } from '../../checks/finding.js';
+import type { Check } from '../../checks/check.js';
+import type { CheckContext } from '../../checks/context.js';
+import { doubtIf } from '../../checks/doubt.js';
+import type { RuleId } from '../../checks/finding.js';
+import type { Observation } from '../../checks/observation.js';
+import { ALL_NODES, fieldPath } from '../../checks/observation.js';
 import type { Subject } from '../../checks/subject.js';
-import { claimEvidence, claimsOf } from '../../checks/volumes/pod-claims.js';
+import { claimsOf } from '../../checks/subject.js';
+import { claimEvidence } from '../../checks/volumes/pod-claims.js';
 import type { FactMeta } from '../../cluster/facts/meta.js';
 import { gapAbout, gapOf } from '../../cluster/gap.js';
 import { WORKLOAD_KINDS, type WorkloadKind } from '../../cluster/kinds.js';
@@ -30,12 +35,13 @@ const LONGEST_QUOTE = 120;
 const MAY_BE_SECRET = /(^|\.)(env\[\d+\]\.value|httpHeaders|command|args|volumeAttributes|options)\b|last-applied/;
 
 /** A rule as the engine runs it. `podOf` gives the subject's pod after the policy's mutations. */
-export function ruleCheck(rule: Rule, podOf: (subject: Subject) => ResolvedPod, user?: Requester): Check {
+export function ruleCheck(rule: Rule, podOf: (subject: Subject) => ResolvedPod, user?: Requester): Check<RuleId> {
   const { id, message, fix } = rule;
   return {
-    id,
+    id: id as RuleId,
     family: 'rules',
     reads: [],
+    blocksAt: [],
     doc: { summary: message, symptom: '', cause: message, fix, failing: '', passing: '' },
     run(subject, context) {
       if (!applies(rule, subject, context, user)) return [];
@@ -105,9 +111,13 @@ function evaluateTarget(rule: Rule, target: Target, subject: Subject, context: C
     const state = stateOf(value, name);
     const detail = value === undefined ? `${place} ${state}` : `${place} ${state && `${state}, but `}${demand}`;
     const field = path[0] === 'facts' ? fieldOfFact(path, target, subject) : extended(target.field, path);
-    const certainty = readsNodes && context.mayGainNodes() ? 'possible' : 'certain';
+    const doubts = doubtIf(
+      readsNodes && context.mayGainNodes(),
+      'autoscaler',
+      'the rule reads facts about nodes, and an autoscaler may add nodes',
+    );
     const cause = `${place} ${state}`;
-    return [{ certainty, field, message: `${rule.message}: ${detail}`, symptom: '', fix: rule.fix, cause, evidence }];
+    return [{ doubts, field, message: `${rule.message}: ${detail}`, symptom: '', fix: rule.fix, cause, evidence }];
   });
 }
 

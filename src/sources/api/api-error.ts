@@ -15,12 +15,6 @@ export function statusOf(error: unknown): number | undefined {
   return error instanceof ApiError ? error.status : undefined;
 }
 
-export function messageOf(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  // A connection that fails on every address of a host has a code and no message.
-  return error.message || (error as NodeJS.ErrnoException).code || error.name;
-}
-
 /** JSON.parse quotes the text around a fault, and that text may be a Secret's value. */
 export function parseAnswer<T>(text: string): T {
   try {

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { ApiError, messageOf } from './api-error.js';
+import { messageOf } from '../../util/errors.js';
+import { ApiError } from './api-error.js';
 import { ApiClient } from './client.js';
 import { kubeconfigCredentials, serviceAccountCredentials } from './credentials.js';
 import { chooseContext, defaultKubeconfigs } from './kubeconfig.js';

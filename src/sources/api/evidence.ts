@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Evidence } from '../../checks/finding.js';
+import type { Evidence } from '../../checks/observation.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
 import { nodesLabelled } from '../../cluster/indexes/node-queries.js';

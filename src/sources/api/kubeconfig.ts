@@ -3,8 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import type { Cluster, Context, KubeConfig, User } from '@kubernetes/client-node';
 import { load, YAMLException } from 'js-yaml';
-import { InputError } from '../../util/errors.js';
-import { messageOf } from './api-error.js';
+import { InputError, messageOf } from '../../util/errors.js';
 
 export interface KubeconfigUser extends User {
   tokenFile?: string;

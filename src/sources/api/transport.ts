@@ -1,6 +1,7 @@
 import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
-import { ApiError, messageOf } from './api-error.js';
+import { messageOf } from '../../util/errors.js';
+import { ApiError } from './api-error.js';
 
 const IDLE_TIMEOUT_MS = 60_000;
 

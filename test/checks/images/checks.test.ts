@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { IMAGE_CHECKS } from '../../../src/checks/images/list.js';
+import { CHECKS } from '../../../src/checks/list.js';
 import { judged, verdicts } from '../../support/cluster.js';
 import { container, daemonSet, deployment, node, object, ownedBy, pod, runningPod } from '../../support/objects.js';
 import { pullSecret } from '../../support/registry.js';
@@ -36,11 +36,14 @@ const failing = (image, message) =>
   });
 const holding = (name, ...names) => withStatus(node(name), { images: names.map((each) => ({ names: [each] })) });
 
-test.each(IMAGE_CHECKS)('the examples of $id behave as documented', ({ id, doc }) => {
-  const run = (apply) => judged(apply, doc.cluster, { images: ({ image }) => doc.images?.[image] }).findings;
-  expect(run(doc.failing).map(({ check }) => check)).toEqual([id]);
-  expect(run(doc.passing)).toEqual([]);
-});
+test.each(CHECKS.filter(({ family }) => family === 'images'))(
+  'the examples of $id behave as documented',
+  ({ id, doc }) => {
+    const run = (apply) => judged(apply, doc.cluster, { images: ({ image }) => doc.images?.[image] }).findings;
+    expect(run(doc.failing).map(({ check }) => check)).toEqual([id]);
+    expect(run(doc.passing)).toEqual([]);
+  },
+);
 
 describe('untrusted-registry', () => {
   const earlier = pulled('registry.test/other:1');

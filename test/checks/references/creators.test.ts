@@ -114,7 +114,7 @@ describe('a creator in the same namespace that does not name it', () => {
   it('makes a missing Secret possible', () => {
     expect(findingOf(web, unnamed)).toMatchObject({
       certainty: 'possible',
-      message: expect.stringContaining('Job shop/gen'),
+      doubts: [{ code: 'may-be-created', text: expect.stringContaining('Job shop/gen') }],
     });
   });
 

@@ -1,13 +1,12 @@
 import { expect, it, vi } from 'vitest';
-import { REFERENCE_CHECKS } from '../../../src/checks/references/list.js';
-import { STARTUP_CHECKS } from '../../../src/checks/startup/list.js';
+import { CHECKS as ALL_CHECKS } from '../../../src/checks/list.js';
 import { evaluate } from '../../../src/engine/evaluate.js';
 import { warmIndexes } from '../../../src/engine/warm.js';
 import { changeOf, factsOf, viewOf } from '../../support/cluster.js';
 import { container, deployment, job, runningPod } from '../../support/objects.js';
 import { binding, certificate, needing, permitted, reading, secret, service } from './support.js';
 
-const CHECKS = [...REFERENCE_CHECKS, ...STARTUP_CHECKS];
+const CHECKS = ALL_CHECKS.filter(({ family }) => family === 'references' || family === 'startup');
 
 const awaiting = (host) => ({
   initContainers: [container({ name: 'wait', command: ['sh', '-c', `until nc -z ${host} 80; do :; done`] })],

@@ -123,7 +123,7 @@ describe('an operator', () => {
   ])('may make a Secret if its resource %s name', (_, resource) => {
     expect(findingOf([web(reading('db-app')), resource])).toMatchObject({
       certainty: 'possible',
-      message: expect.stringContaining(`Cluster shop/${resource.metadata.name}`),
+      doubts: [{ code: 'may-be-created', text: expect.stringContaining(`Cluster shop/${resource.metadata.name}`) }],
     });
   });
 

@@ -78,7 +78,7 @@ describe('a Deployment', () => {
     it.each(Object.entries(additions))('may not be updated at all, if that is %s', (_, add) => {
       expect(onlyFinding(web, clusterWith(add))).toMatchObject({
         certainty: 'possible',
-        message: expect.stringContaining('the apply may start no rollout'),
+        doubts: [{ code: 'no-new-pod', text: expect.stringContaining('the apply may start no rollout') }],
       });
       expect(outcome(updated(web), clusterWith(add))).toEqual(DEADLOCK);
       expect(outcome(changed(add), [node('n1'), running(web, 'n1')])).toEqual(DEADLOCK);

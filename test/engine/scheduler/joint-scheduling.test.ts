@@ -81,7 +81,7 @@ describe('workloads in one change', () => {
   });
 });
 
-describe('judge', () => {
+describe('evaluate', () => {
   it('leaves the view as it was', () => {
     const web = deployment('web', port(), { replicas: 2 });
     const view = viewOf([nodes(3), running(web, 'n1', 'n2')]);
@@ -102,7 +102,7 @@ describe('judge', () => {
     const { findings, notChecked } = evaluate(apply, viewOf(node('n1')), { rules: [{ id: 'faulty', run }] });
     expect(findings.map(({ check }) => check)).toEqual(['insufficient-resources']);
     expect(notChecked).toContainEqual(
-      expect.objectContaining({ check: 'faulty', failed: true, reason: 'internal error: oops' }),
+      expect.objectContaining({ check: 'faulty', cause: 'error', reason: 'internal error: oops' }),
     );
   });
 

@@ -180,7 +180,7 @@ test('hides a kind while it is forbidden', async () => {
   const { api, view, stateOf, statusOf } = await following([secret('db')]);
   api.fault = answering(403, { plural: 'secrets' });
   await soon(() => expect(statusOf('Secret')).toMatchObject({ isHidden: true, isStale: false, objects: 0 }));
-  expect(view.gap('Secret')).toBe('RBAC does not allow reading the kind Secret');
+  expect(view.gap('Secret').reason).toBe('RBAC does not allow reading the kind Secret');
   api.fault = () => false;
   await soon(() => expect(stateOf('Secret', 'db')).toBe('present'));
   expect(statusOf('Secret').isHidden).toBe(false);
@@ -188,7 +188,7 @@ test('hides a kind while it is forbidden', async () => {
 
 test('asks for no Secret when that is turned off', async () => {
   const { api, view } = await following([secret('db')], { readSecrets: false });
-  expect(view.gap('Secret')).toBe('reading Secrets is turned off');
+  expect(view.gap('Secret').reason).toBe('reading Secrets is turned off');
   expect(api.requests.filter(({ plural }) => plural === 'secrets')).toEqual([]);
 });
 

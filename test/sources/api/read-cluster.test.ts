@@ -43,7 +43,7 @@ test.each([
   [403, 'RBAC does not allow reading the kind Secret'],
   [404, 'the API server does not serve the kind Secret'],
 ])('hides a kind that answers %d', async (code, reason) => {
-  expect((await read({}, answering(code, { plural: 'secrets' }))).gap('Secret')).toBe(reason);
+  expect((await read({}, answering(code, { plural: 'secrets' }))).gap('Secret')).toEqual({ cause: 'hidden', reason });
 });
 
 test('tries a throttled page again', async () => {

@@ -23,7 +23,9 @@ test('a version 1 snapshot is upgraded with all its facts', () => {
 });
 
 test('a field that the snapshot never recorded is unknown, and one that it recorded is known', () => {
-  expect(opened(released('snapshot.json')).coverage.fieldGap('kubeletVersion')).toMatch(/did not record the kubelets/);
+  expect(opened(released('snapshot.json')).coverage.fieldGap('kubeletVersion').reason).toMatch(
+    /did not record the kubelets/,
+  );
   const current = JSON.parse([...snapshotText(viewOf(node('n1')), [], new Date())].join(''));
   expect(opened(current).coverage.fieldGap('kubeletVersion')).toBeUndefined();
 });

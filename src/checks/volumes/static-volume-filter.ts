@@ -1,0 +1,40 @@
+import type { VolumeFact } from '../../cluster/facts/storage.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
+import type { NodeFilter, PodBatch } from '../placement/filter.js';
+import { UNLIMITED } from '../placement/filter.js';
+import type { PodClaim } from './pod-claims.js';
+import { claimEvidence, describeClaim } from './pod-claims.js';
+import { hasNothingToBind, staticBinding } from './static-volumes.js';
+import { admitsNode, topologyOf } from './volume-topology.js';
+
+export const NO_VOLUME = "didn't find available persistent volumes to bind";
+
+/** Volumes that exist already may be tied to nodes, and the pod must go where one is. */
+export function staticVolumeFilter(claim: PodClaim, batch: PodBatch): NodeFilter | undefined {
+  const binding = staticBinding(claim);
+  if (!binding || hasNothingToBind(claim)) return undefined;
+  const topologies = binding.candidates.map(topologyOf);
+  if (topologies.includes(undefined)) return undefined;
+  const volumesAt = (node: NodeInfo): VolumeFact[] =>
+    binding.candidates.filter((_, index) => admitsNode(topologies[index], node));
+  return {
+    shortReason: `without a volume for claim ${claim.name}`,
+    podCapacity(node) {
+      const count = volumesAt(node).length;
+      // With too few volumes in all, that shortage is the finding.
+      return count > 0 && (!claim.isPerPod || batch.count > topologies.length) ? UNLIMITED : count;
+    },
+    admitsCopyOf: () => false,
+    dependsOn: 'volumes',
+    explain: (_, where) => ({
+      field: claim.field,
+      cause: `no local volume ${binding.className}`,
+      message: `no free volume that matches ${describeClaim(claim)} is within reach of ${where}`,
+      schedulerMessage: binding.waitsForFirstConsumer ? NO_VOLUME : "didn't match PersistentVolume's node affinity",
+      fix: 'add a PersistentVolume on a node that the pod can use, or let the pod go where one is',
+      curable: true,
+      evidence: claimEvidence(claim),
+      newNodes: 'may-help',
+    }),
+  };
+}

@@ -1,0 +1,19 @@
+import type { Check } from '../checks/check.js';
+import type { DeclaredFacts, Reveal } from '../checks/declared.js';
+import type { RuleId } from '../checks/finding.js';
+import type { ImageLookup } from '../checks/images/image-facts.js';
+import type { Subject } from '../checks/subject.js';
+import type { PodTemplateFact } from '../cluster/facts/workload.js';
+import type { ClusterView } from '../cluster/view.js';
+
+export interface EvaluateOptions {
+  declared?: DeclaredFacts;
+  reveal?: Reveal;
+  images?: ImageLookup;
+  /** A policy's own rules. Unlike the built-in checks, they run on workloads that want no pod too. */
+  rules?: readonly Check<RuleId>[];
+  /** The pod as podflight's own mutating webhook will leave it. Given the pod after built-in admission. */
+  mutatePod?(subject: Subject, view: ClusterView): PodTemplateFact;
+  /** Judge each workload as if all its pods were replaced now, by its update strategy. */
+  restart?: boolean;
+}
