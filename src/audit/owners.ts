@@ -1,7 +1,8 @@
 import { isWorkload } from '../cluster/facts/fact.js';
 import { type ObjectRef, refKey } from '../cluster/facts/meta.js';
 import { isFinished } from '../cluster/facts/pod.js';
-import { BUILT_IN_KINDS, isBuiltIn, shortKind, WORKLOAD_KINDS } from '../cluster/kinds.js';
+import { shortKind, WORKLOAD_KINDS } from '../cluster/kind-names.js';
+import { BUILT_IN_KINDS, isBuiltIn } from '../cluster/kinds.js';
 import { topOwner } from '../cluster/owners.js';
 import type { PodOrWorkload } from '../cluster/pod-or-workload.js';
 import type { ClusterView } from '../cluster/view.js';

@@ -1,51 +1,61 @@
-export interface KindInfo {
-  apiVersion: string;
-  plural: string;
-  namespaced: boolean;
-}
-
-const namespaced = (apiVersion: string, plural: string): KindInfo => ({ apiVersion, plural, namespaced: true });
-const clusterWide = (apiVersion: string, plural: string): KindInfo => ({ apiVersion, plural, namespaced: false });
+import { bindingKind, roleKind, SERVICE_ACCOUNT_KIND } from './facts/access.js';
+import {
+  LIMIT_RANGE_KIND,
+  NAMESPACE_KIND,
+  PRIORITY_CLASS_KIND,
+  QUOTA_KIND,
+  RUNTIME_CLASS_KIND,
+} from './facts/admission.js';
+import { CONFIG_MAP_KIND, SECRET_KIND } from './facts/config.js';
+import { NODE_KIND } from './facts/node.js';
+import { NODE_POOL_KIND } from './facts/node-pool.js';
+import { POD_KIND } from './facts/pod.js';
+import { SERVICE_KIND } from './facts/service.js';
+import { CLAIM_KIND, CSI_DRIVER_KIND, CSI_NODE_KIND, STORAGE_CLASS_KIND, VOLUME_KIND } from './facts/storage.js';
+import { CONTROLLER_REVISION_KIND, WORKLOAD_DESCRIPTORS } from './facts/workload-kinds.js';
+import type { KindDescriptor } from './kind-descriptor.js';
+import { clusterWide, namespaced } from './kind-descriptor.js';
+import type { CustomKind } from './kind-names.js';
+import { NODE_POOL } from './kind-names.js';
 
 /** The built-in kinds that the view holds. */
 export const BUILT_IN_KINDS = {
-  Namespace: clusterWide('v1', 'namespaces'),
-  Node: clusterWide('v1', 'nodes'),
-  Pod: namespaced('v1', 'pods'),
-  ReplicationController: namespaced('v1', 'replicationcontrollers'),
-  Deployment: namespaced('apps/v1', 'deployments'),
-  ReplicaSet: namespaced('apps/v1', 'replicasets'),
-  StatefulSet: namespaced('apps/v1', 'statefulsets'),
-  DaemonSet: namespaced('apps/v1', 'daemonsets'),
-  ControllerRevision: namespaced('apps/v1', 'controllerrevisions'),
-  Job: namespaced('batch/v1', 'jobs'),
-  CronJob: namespaced('batch/v1', 'cronjobs'),
-  Secret: namespaced('v1', 'secrets'),
-  ConfigMap: namespaced('v1', 'configmaps'),
-  ServiceAccount: namespaced('v1', 'serviceaccounts'),
-  Service: namespaced('v1', 'services'),
-  PersistentVolumeClaim: namespaced('v1', 'persistentvolumeclaims'),
-  PersistentVolume: clusterWide('v1', 'persistentvolumes'),
-  StorageClass: clusterWide('storage.k8s.io/v1', 'storageclasses'),
-  CSIDriver: clusterWide('storage.k8s.io/v1', 'csidrivers'),
-  CSINode: clusterWide('storage.k8s.io/v1', 'csinodes'),
-  LimitRange: namespaced('v1', 'limitranges'),
-  ResourceQuota: namespaced('v1', 'resourcequotas'),
-  PriorityClass: clusterWide('scheduling.k8s.io/v1', 'priorityclasses'),
-  RuntimeClass: clusterWide('node.k8s.io/v1', 'runtimeclasses'),
-  Role: namespaced('rbac.authorization.k8s.io/v1', 'roles'),
-  RoleBinding: namespaced('rbac.authorization.k8s.io/v1', 'rolebindings'),
-  ClusterRole: clusterWide('rbac.authorization.k8s.io/v1', 'clusterroles'),
-  ClusterRoleBinding: clusterWide('rbac.authorization.k8s.io/v1', 'clusterrolebindings'),
+  Namespace: NAMESPACE_KIND,
+  Node: NODE_KIND,
+  Pod: POD_KIND,
+  ...WORKLOAD_DESCRIPTORS,
+  ControllerRevision: CONTROLLER_REVISION_KIND,
+  Secret: SECRET_KIND,
+  ConfigMap: CONFIG_MAP_KIND,
+  ServiceAccount: SERVICE_ACCOUNT_KIND,
+  Service: SERVICE_KIND,
+  PersistentVolumeClaim: CLAIM_KIND,
+  PersistentVolume: VOLUME_KIND,
+  StorageClass: STORAGE_CLASS_KIND,
+  CSIDriver: CSI_DRIVER_KIND,
+  CSINode: CSI_NODE_KIND,
+  LimitRange: LIMIT_RANGE_KIND,
+  ResourceQuota: QUOTA_KIND,
+  PriorityClass: PRIORITY_CLASS_KIND,
+  RuntimeClass: RUNTIME_CLASS_KIND,
+  Role: roleKind(namespaced('rbac.authorization.k8s.io/v1', 'roles')),
+  RoleBinding: bindingKind(namespaced('rbac.authorization.k8s.io/v1', 'rolebindings')),
+  ClusterRole: roleKind(clusterWide('rbac.authorization.k8s.io/v1', 'clusterroles')),
+  ClusterRoleBinding: bindingKind(clusterWide('rbac.authorization.k8s.io/v1', 'clusterrolebindings')),
 } as const;
+
+/** The custom kinds that have a fact of their own. Discovery gives the version that a cluster serves. */
+const DESCRIBED_CUSTOM_KINDS = {
+  [NODE_POOL]: NODE_POOL_KIND,
+} as const;
+
+const DESCRIBED_KINDS = { ...BUILT_IN_KINDS, ...DESCRIBED_CUSTOM_KINDS };
+
+export type DescribedKinds = typeof DESCRIBED_KINDS;
 
 export type BuiltInKind = keyof typeof BUILT_IN_KINDS;
 
-/** Any other kind is named with its group, so that Knative's Service is not taken for a Service. */
-export type CustomKind = `${string}.${string}`;
 export type Kind = BuiltInKind | CustomKind;
-
-export const NODE_POOL = 'NodePool.karpenter.sh';
 
 /** Custom kinds that a live view follows where they are served. Discovery gives their version and plural. */
 export const FOLLOWED_CUSTOM_KINDS: readonly CustomKind[] = [
@@ -63,36 +73,23 @@ export const FOLLOWED_CUSTOM_KINDS: readonly CustomKind[] = [
   'SopsSecret.isindir.github.com',
 ];
 
-export const WORKLOAD_KINDS = [
-  'Deployment',
-  'StatefulSet',
-  'DaemonSet',
-  'ReplicaSet',
-  'ReplicationController',
-  'Job',
-  'CronJob',
-] as const;
-
-export type WorkloadKind = (typeof WORKLOAD_KINDS)[number];
-
 const CLUSTER_WIDE_CUSTOM_KINDS = new RegExp(
-  '^(Cluster[A-Z]\\w*\\.(?!cluster\\.x-k8s)|NodePool\\.karpenter|\\w+NodeClass\\.|ComputeClass\\.|' +
+  '^(Cluster[A-Z]\\w*\\.(?!cluster\\.x-k8s)|\\w+NodeClass\\.|ComputeClass\\.|' +
     'CustomResourceDefinition\\.|APIService\\.|IngressClass\\.|GatewayClass\\.|Bundle\\.trust|' +
     '\\w+\\.admissionregistration\\.k8s\\.io$|Volume(Attachment|SnapshotClass|AttributesClass)\\.)',
 );
+
+export function descriptorOf(kind: string): KindDescriptor | undefined {
+  return Object.hasOwn(DESCRIBED_KINDS, kind) ? DESCRIBED_KINDS[kind as keyof DescribedKinds] : undefined;
+}
 
 export function isBuiltIn(kind: string): kind is BuiltInKind {
   return Object.hasOwn(BUILT_IN_KINDS, kind);
 }
 
-/** Whether an operator may stand behind the kind. Kubernetes' own, such as Ingress, make no other objects. */
-export function isOperatorKind(kind: string): boolean {
-  return /\..+\./.test(kind) && !kind.endsWith('.k8s.io');
-}
-
 /** Custom kinds are taken to be namespaced, but for the well-known exceptions. */
 export function isNamespaced(kind: Kind): boolean {
-  return isBuiltIn(kind) ? BUILT_IN_KINDS[kind].namespaced : !CLUSTER_WIDE_CUSTOM_KINDS.test(kind);
+  return descriptorOf(kind)?.namespaced ?? !CLUSTER_WIDE_CUSTOM_KINDS.test(kind);
 }
 
 function groupOf(apiVersion: string): string {
@@ -108,9 +105,4 @@ export function kindOf({ apiVersion, kind }: { apiVersion?: string; kind: string
     if (groupOf(apiVersion) === groupOf(current) || groupOf(apiVersion) === 'extensions') return kind;
   }
   return `${kind}.${groupOf(apiVersion ?? '') || 'core'}`;
-}
-
-/** The kind as people say it, without its group. */
-export function shortKind(kind: string): string {
-  return kind.split('.', 1)[0] ?? kind;
 }

@@ -2,7 +2,8 @@ import type { Fact } from './facts/fact.js';
 import { type FactMeta, type ObjectRef, refKey, refOf } from './facts/meta.js';
 import type { PodFact } from './facts/pod.js';
 import { byController } from './indexes/controllers.js';
-import { WORKLOAD_KINDS, type WorkloadKind } from './kinds.js';
+import type { WorkloadKind } from './kind-names.js';
+import { WORKLOAD_KINDS } from './kind-names.js';
 import type { ClusterView } from './view.js';
 
 const LONGEST_OWNER_CHAIN = 8;

@@ -2,7 +2,8 @@ import type { Volume } from '../kube/types.js';
 import { isFinished, type PodFact } from './facts/pod.js';
 import type { PodSpecFact } from './facts/pod-spec.js';
 import type { PodTemplateFact, WorkloadFact } from './facts/workload.js';
-import { isBuiltIn, WORKLOAD_KINDS } from './kinds.js';
+import { WORKLOAD_KINDS } from './kind-names.js';
+import { isBuiltIn } from './kinds.js';
 
 /** A workload or a Pod. */
 export type PodOrWorkload = WorkloadFact | PodFact;

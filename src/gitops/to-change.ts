@@ -1,14 +1,7 @@
 import type { NotChecked } from '../checks/finding.js';
 import { describeRef, type ObjectRef, refKey } from '../cluster/facts/meta.js';
-import {
-  BUILT_IN_KINDS,
-  isBuiltIn,
-  isNamespaced,
-  type Kind,
-  kindOf,
-  NODE_POOL,
-  WORKLOAD_KINDS,
-} from '../cluster/kinds.js';
+import { WORKLOAD_KINDS } from '../cluster/kind-names.js';
+import { BUILT_IN_KINDS, descriptorOf, isBuiltIn, isNamespaced, type Kind, kindOf } from '../cluster/kinds.js';
 import type { UnreadInput } from '../cluster/view.js';
 import type { KubeObject } from '../kube/types.js';
 import type { Manifest } from '../sources/files/manifests.js';
@@ -96,7 +89,7 @@ function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, change: Chan
   const reason = `${describeRef(ref)} holds the unresolved ${first.placeholder}`;
   const namespace = placeholderIn(ref.namespace) ? undefined : ref.namespace || undefined;
   const fields = unresolved.map(({ field }) => field);
-  if (!isBuiltIn(kind) && kind !== NODE_POOL) {
+  if (!descriptorOf(kind)) {
     change.unreadInputs.push({ reason, namespace, kinds: OPERATOR_MADE_KINDS });
     return { raw, locate, deployers };
   }

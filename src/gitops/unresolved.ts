@@ -1,5 +1,5 @@
 import { builtInCheck } from '../checks/list.js';
-import { isBuiltIn, type Kind, NODE_POOL } from '../cluster/kinds.js';
+import { descriptorOf, type Kind } from '../cluster/kinds.js';
 import type { Schema } from '../kube/schema/schema.js';
 import { schemaOf } from '../sources/files/kind-schemas.js';
 import { fieldOf } from '../sources/files/lines.js';
@@ -30,7 +30,7 @@ export function childSchema(schema: Schema | undefined, key: string | number): S
 /** The fields that checks read, and whose values are not known yet. */
 export function unresolvedIn({ object, unresolved = [] }: Manifest, kind: Kind): Unresolved[] {
   const found = unresolved.map((field) => ({ field, placeholder: '${...}' }));
-  const isCustom = !isBuiltIn(kind) && kind !== NODE_POOL;
+  const isCustom = !descriptorOf(kind);
   const path: (string | number)[] = [];
 
   function look(text: string): void {

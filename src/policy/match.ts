@@ -1,4 +1,4 @@
-import { shortKind } from '../cluster/kinds.js';
+import { shortKind } from '../cluster/kind-names.js';
 import { selects } from '../kube/selectors.js';
 import type { Labels } from '../kube/types.js';
 import { fitsWildcards } from '../util/wildcards.js';

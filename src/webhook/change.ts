@@ -1,6 +1,8 @@
 import type { Change } from '../cluster/change.js';
 import { type Fact, isWorkload, toFact } from '../cluster/facts/fact.js';
-import { BUILT_IN_KINDS, kindOf, WORKLOAD_KINDS, type WorkloadKind } from '../cluster/kinds.js';
+import type { WorkloadKind } from '../cluster/kind-names.js';
+import { WORKLOAD_KINDS } from '../cluster/kind-names.js';
+import { BUILT_IN_KINDS, kindOf } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { KubeObject } from '../kube/types.js';
 import type { AdmissionRequest } from '../policy/decision.js';

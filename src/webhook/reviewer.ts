@@ -1,6 +1,7 @@
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import { describeRef } from '../cluster/facts/meta.js';
-import { BUILT_IN_KINDS, type WorkloadKind } from '../cluster/kinds.js';
+import type { WorkloadKind } from '../cluster/kind-names.js';
+import { BUILT_IN_KINDS } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import { mutationPatch } from '../policy/mutation/patch.js';
 import { mutatesPods, type Policy } from '../policy/policy.js';

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { load, loadAll } from 'js-yaml';
 import { describe, expect, it } from 'vitest';
 import { CHECKS } from '../../src/checks/list.js';
-import { BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS, isBuiltIn, WORKLOAD_KINDS } from '../../src/cluster/kinds.js';
+import { WORKLOAD_KINDS } from '../../src/cluster/kind-names.js';
+import { BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS, isBuiltIn } from '../../src/cluster/kinds.js';
 import { kindsToRead } from '../../src/sources/api/followed-kinds.js';
 import { folderWith, podflight, ROOT } from '../support/cli.js';
 

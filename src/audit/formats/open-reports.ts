@@ -1,5 +1,5 @@
 import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
-import { shortKind } from '../../cluster/kinds.js';
+import { shortKind } from '../../cluster/kind-names.js';
 import { jsonText } from '../../report/json.js';
 import { shortHash } from '../../util/hash.js';
 import { apiVersionOf } from '../owners.js';

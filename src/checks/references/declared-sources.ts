@@ -1,7 +1,8 @@
 import { type CustomFact, fieldHolds, hasField } from '../../cluster/facts/custom.js';
 import { digestOf } from '../../cluster/facts/mentions.js';
 import { type Group, groupedIndex, type IndexDefinition } from '../../cluster/indexes/definition.js';
-import { type CustomKind, isOperatorKind } from '../../cluster/kinds.js';
+import type { CustomKind } from '../../cluster/kind-names.js';
+import { isOperatorKind } from '../../cluster/kind-names.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { fitsWildcards } from '../../util/wildcards.js';
 import type { ChangeContext } from '../context.js';

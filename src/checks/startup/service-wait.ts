@@ -1,7 +1,7 @@
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { ServiceFact } from '../../cluster/facts/service.js';
 import { gapAbout } from '../../cluster/gap.js';
-import { isOperatorKind } from '../../cluster/kinds.js';
+import { isOperatorKind } from '../../cluster/kind-names.js';
 import { POD_AND_WORKLOAD_KINDS } from '../../cluster/pod-or-workload.js';
 import { describeSelector } from '../../kube/selectors.js';
 import type { ChangeContext } from '../context.js';

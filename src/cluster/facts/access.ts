@@ -1,5 +1,9 @@
+import { labelSelector, reference } from '../../kube/schema/common.js';
+import { boolean, each, list, object, string, strings } from '../../kube/schema/schema.js';
 import type { KubeObject, LabelSelector, NamedReference } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
+import type { KindDescriptor, KindInfo } from '../kind-descriptor.js';
+import { factSchema, namespaced } from '../kind-descriptor.js';
 import type { FactMeta } from './meta.js';
 
 export interface ServiceAccountFact extends FactMeta<'ServiceAccount'> {
@@ -41,11 +45,11 @@ interface RawSubject {
   namespace?: string;
 }
 
-export function projectServiceAccount(meta: FactMeta<'ServiceAccount'>, raw: KubeObject): ServiceAccountFact {
+function projectServiceAccount(meta: FactMeta<'ServiceAccount'>, raw: KubeObject): ServiceAccountFact {
   return extend(meta, { imagePullSecrets: raw.imagePullSecrets as NamedReference[] | undefined });
 }
 
-export function projectRole(meta: FactMeta<'Role' | 'ClusterRole'>, raw: KubeObject): RoleFact {
+function projectRole(meta: FactMeta<'Role' | 'ClusterRole'>, raw: KubeObject): RoleFact {
   const { rules, aggregationRule } = raw as RawRole;
   const Secret = grantOn('secrets', rules);
   const ConfigMap = grantOn('configmaps', rules);
@@ -69,7 +73,7 @@ function grantOn(resource: string, rules: RawRole['rules']): Grant | undefined {
   return grant.create || grant.update || grant.names ? grant : undefined;
 }
 
-export function projectBinding(meta: FactMeta<'RoleBinding' | 'ClusterRoleBinding'>, raw: KubeObject): BindingFact {
+function projectBinding(meta: FactMeta<'RoleBinding' | 'ClusterRoleBinding'>, raw: KubeObject): BindingFact {
   const { roleRef, subjects } = raw as { roleRef?: RawSubject; subjects?: RawSubject[] };
   return extend(meta, {
     role: { kind: roleRef?.kind === 'Role' ? ('Role' as const) : ('ClusterRole' as const), name: roleRef?.name ?? '' },
@@ -82,4 +86,38 @@ function accountsOf({ kind, name = '', namespace }: RawSubject, bindingNamespace
   const [prefix, type, inNamespace, account] = String(name).split(':');
   const isAccount = prefix === 'system' && type === (kind === 'Group' ? 'serviceaccounts' : 'serviceaccount');
   return isAccount ? [{ namespace: inNamespace, name: account }] : [];
+}
+
+export const SERVICE_ACCOUNT_KIND: KindDescriptor<ServiceAccountFact> = {
+  ...namespaced('v1', 'serviceaccounts'),
+  project: projectServiceAccount,
+  objectFields: { imagePullSecrets: list(reference), automountServiceAccountToken: boolean },
+  factSchema: factSchema({ imagePullSecrets: list(reference) }),
+};
+
+export function roleKind(info: KindInfo): KindDescriptor<RoleFact> {
+  return {
+    ...info,
+    project: projectRole,
+    objectFields: {
+      rules: list(object(each('apiGroups resources resourceNames verbs', strings))),
+      aggregationRule: object({ clusterRoleSelectors: list(labelSelector) }),
+    },
+    factSchema: factSchema({ grants: object({}), aggregates: list(labelSelector) }),
+  };
+}
+
+export function bindingKind(info: KindInfo): KindDescriptor<BindingFact> {
+  return {
+    ...info,
+    project: projectBinding,
+    objectFields: {
+      roleRef: object({}, each('kind name', string)),
+      subjects: list(object({ namespace: string }, each('kind name', string))),
+    },
+    factSchema: factSchema(
+      {},
+      { role: object({}, each('kind name', string)), accounts: list(object(each('namespace name', string))) },
+    ),
+  };
 }

@@ -1,6 +1,20 @@
 import type { LimitRangeItem } from '../../kube/limit-range.js';
+import { phase, tolerations } from '../../kube/schema/common.js';
+import {
+  boolean,
+  each,
+  integer,
+  list,
+  object,
+  quantities,
+  string,
+  stringMap,
+  strings,
+} from '../../kube/schema/schema.js';
 import type { KubeObject, Labels, ResourceList, Toleration } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
+import type { KindDescriptor } from '../kind-descriptor.js';
+import { clusterWide, factSchema, namespaced } from '../kind-descriptor.js';
 import type { FactMeta } from './meta.js';
 
 export type NamespaceFact = FactMeta<'Namespace'>;
@@ -33,11 +47,11 @@ export interface RuntimeClassFact extends FactMeta<'RuntimeClass'> {
   tolerations?: readonly Toleration[];
 }
 
-export function projectNamespace(meta: FactMeta<'Namespace'>): NamespaceFact {
+function projectNamespace(meta: FactMeta<'Namespace'>): NamespaceFact {
   return extend(meta, { labels: { ...meta.labels, 'kubernetes.io/metadata.name': meta.name } });
 }
 
-export function projectLimitRange(meta: FactMeta<'LimitRange'>, raw: KubeObject): LimitRangeFact {
+function projectLimitRange(meta: FactMeta<'LimitRange'>, raw: KubeObject): LimitRangeFact {
   return extend(meta, { limits: (raw as { spec?: { limits?: LimitRangeItem[] } }).spec?.limits ?? [] });
 }
 
@@ -46,14 +60,14 @@ interface RawQuota {
   status?: { used?: ResourceList };
 }
 
-export function projectQuota(meta: FactMeta<'ResourceQuota'>, raw: KubeObject): QuotaFact {
+function projectQuota(meta: FactMeta<'ResourceQuota'>, raw: KubeObject): QuotaFact {
   const { spec, status } = raw as RawQuota;
   const plainScopes = (spec?.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists' }));
   const scopes = [...plainScopes, ...(spec?.scopeSelector?.matchExpressions ?? [])];
   return extend(meta, { hard: spec?.hard ?? {}, used: status?.used, scopes });
 }
 
-export function projectPriorityClass(meta: FactMeta<'PriorityClass'>, raw: KubeObject): PriorityClassFact {
+function projectPriorityClass(meta: FactMeta<'PriorityClass'>, raw: KubeObject): PriorityClassFact {
   const { value = 0, globalDefault, preemptionPolicy } = raw as Partial<PriorityClassFact>;
   return extend(meta, { value, globalDefault, preemptionPolicy });
 }
@@ -63,7 +77,7 @@ interface RawRuntimeClass {
   scheduling?: { nodeSelector?: Labels; tolerations?: Toleration[] };
 }
 
-export function projectRuntimeClass(meta: FactMeta<'RuntimeClass'>, raw: KubeObject): RuntimeClassFact {
+function projectRuntimeClass(meta: FactMeta<'RuntimeClass'>, raw: KubeObject): RuntimeClassFact {
   const { overhead, scheduling } = raw as RawRuntimeClass;
   return extend(meta, {
     overhead: overhead?.podFixed,
@@ -71,3 +85,59 @@ export function projectRuntimeClass(meta: FactMeta<'RuntimeClass'>, raw: KubeObj
     tolerations: scheduling?.tolerations,
   });
 }
+
+const limit = object(each('min max default defaultRequest maxLimitRequestRatio', quantities), { type: string });
+
+export const NAMESPACE_KIND: KindDescriptor<NamespaceFact> = {
+  ...clusterWide('v1', 'namespaces'),
+  project: projectNamespace,
+  objectFields: { status: phase },
+  factSchema: factSchema(),
+};
+
+export const LIMIT_RANGE_KIND: KindDescriptor<LimitRangeFact> = {
+  ...namespaced('v1', 'limitranges'),
+  project: projectLimitRange,
+  objectFields: {
+    spec: object({
+      limits: list(object(each('min max default defaultRequest maxLimitRequestRatio', quantities), { type: string })),
+    }),
+  },
+  factSchema: factSchema({}, { limits: list(limit) }),
+};
+
+export const QUOTA_KIND: KindDescriptor<QuotaFact> = {
+  ...namespaced('v1', 'resourcequotas'),
+  project: projectQuota,
+  objectFields: {
+    spec: object({
+      hard: quantities,
+      scopes: strings,
+      scopeSelector: object({
+        matchExpressions: list(object({ values: strings }, each('scopeName operator', string))),
+      }),
+    }),
+    status: object({ used: quantities }),
+  },
+  factSchema: factSchema(
+    { used: quantities },
+    { hard: quantities, scopes: list(object({ values: strings }, each('scopeName operator', string))) },
+  ),
+};
+
+export const PRIORITY_CLASS_KIND: KindDescriptor<PriorityClassFact> = {
+  ...clusterWide('scheduling.k8s.io/v1', 'priorityclasses'),
+  project: projectPriorityClass,
+  objectFields: { value: integer, globalDefault: boolean, preemptionPolicy: string },
+  factSchema: factSchema({ globalDefault: boolean, preemptionPolicy: string }, { value: integer }),
+};
+
+export const RUNTIME_CLASS_KIND: KindDescriptor<RuntimeClassFact> = {
+  ...clusterWide('node.k8s.io/v1', 'runtimeclasses'),
+  project: projectRuntimeClass,
+  objectFields: {
+    overhead: object({ podFixed: quantities }),
+    scheduling: object({ nodeSelector: stringMap, tolerations }),
+  },
+  factSchema: factSchema({ overhead: quantities, nodeSelector: stringMap, tolerations }),
+};

@@ -1,5 +1,9 @@
+import type { Schema } from '../../kube/schema/schema.js';
+import { each, string, strings } from '../../kube/schema/schema.js';
 import type { KubeObject } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
+import type { KindDescriptor } from '../kind-descriptor.js';
+import { factSchema, namespaced } from '../kind-descriptor.js';
 import { type Mentions, mentionsIn } from './mentions.js';
 import type { FactMeta } from './meta.js';
 
@@ -32,13 +36,13 @@ function entriesOf(data: unknown): Record<string, unknown> {
 
 const keysOf = (data: unknown): string[] => Object.keys(entriesOf(data));
 
-export function projectSecret(meta: FactMeta<'Secret'>, raw: KubeObject): SecretFact {
+function projectSecret(meta: FactMeta<'Secret'>, raw: KubeObject): SecretFact {
   const keys = [...new Set([...keysOf(raw.data), ...keysOf(raw.stringData)])];
   const placeholder = (keys.length === 0 && meta.uid === undefined) || undefined;
   return extend(meta, { type: raw.type as string | undefined, keys, placeholder });
 }
 
-export function projectConfigMap(meta: FactMeta<'ConfigMap'>, raw: KubeObject): ConfigMapFact {
+function projectConfigMap(meta: FactMeta<'ConfigMap'>, raw: KubeObject): ConfigMapFact {
   const keys = keysOf(raw.data);
   const binaryKeys = raw.binaryData ? keysOf(raw.binaryData) : undefined;
   const placeholder = (keys.length === 0 && !binaryKeys?.length && meta.uid === undefined) || undefined;
@@ -67,3 +71,20 @@ function partsWorthReading(value: unknown): string[] {
 export function allKeysOf(fact: SecretFact | ConfigMapFact): readonly string[] {
   return fact.kind === 'ConfigMap' && fact.binaryKeys ? [...fact.keys, ...fact.binaryKeys] : fact.keys;
 }
+
+// `key:` with no value makes a key under Helm and `kubectl create`, so it must not be called missing.
+const dataSchema: Schema = { is: 'map', of: string, keepsNullKeys: true };
+
+export const SECRET_KIND: KindDescriptor<SecretFact> = {
+  ...namespaced('v1', 'secrets'),
+  project: projectSecret,
+  objectFields: { type: string, ...each('data stringData', dataSchema) },
+  factSchema: factSchema({ type: string }, { keys: strings }),
+};
+
+export const CONFIG_MAP_KIND: KindDescriptor<ConfigMapFact> = {
+  ...namespaced('v1', 'configmaps'),
+  project: projectConfigMap,
+  objectFields: each('data binaryData', dataSchema),
+  factSchema: factSchema({ binaryKeys: strings }, { keys: strings }),
+};

@@ -1,6 +1,9 @@
+import { strings } from '../../kube/schema/schema.js';
 import type { KubeObject } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
-import { type CustomKind, isOperatorKind } from '../kinds.js';
+import { factSchema } from '../kind-descriptor.js';
+import type { CustomKind } from '../kind-names.js';
+import { isOperatorKind } from '../kind-names.js';
 import { digestOf, isObjectName, joinDigests, type Mentions, mentions } from './mentions.js';
 import type { FactMeta } from './meta.js';
 
@@ -74,3 +77,5 @@ export function hasField(fact: CustomFact, path: string): boolean {
 export function fieldHolds(fact: CustomFact, path: string, text: string): boolean {
   return mentions(fact.fields, `${path}=${text}`);
 }
+
+export const CUSTOM_FACT_SCHEMA = factSchema({ secretNames: strings });

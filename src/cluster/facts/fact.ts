@@ -1,67 +1,18 @@
-import type { KubeObject } from '../../kube/types.js';
-import { isNamespaced, type Kind, kindOf, NODE_POOL, WORKLOAD_KINDS, type WorkloadKind } from '../kinds.js';
-import { projectBinding, projectRole, projectServiceAccount } from './access.js';
-import {
-  projectLimitRange,
-  projectNamespace,
-  projectPriorityClass,
-  projectQuota,
-  projectRuntimeClass,
-} from './admission.js';
-import { projectConfigMap, projectSecret } from './config.js';
+import type { KubeObject, ObjectMeta } from '../../kube/types.js';
+import type { CustomKind, OwnerKind, WorkloadKind } from '../kind-names.js';
+import { WORKLOAD_KINDS } from '../kind-names.js';
+import type { DescribedKinds } from '../kinds.js';
+import { descriptorOf, isNamespaced, type Kind, kindOf } from '../kinds.js';
+import { keptAnnotations } from './annotations.js';
 import { type CustomFact, projectCustom } from './custom.js';
-import { type FactMeta, projectMeta } from './meta.js';
-import { projectNode } from './node.js';
-import { projectNodePool } from './node-pool.js';
-import { projectPod } from './pod.js';
-import { projectService } from './service.js';
-import {
-  projectClaim,
-  projectCsiDriver,
-  projectCsiNode,
-  projectPersistentVolume,
-  projectStorageClass,
-} from './storage.js';
-import { projectControllerRevision, projectWorkload, type WorkloadFact } from './workload.js';
+import type { Controller } from './meta.js';
+import { type FactMeta, NO_LABELS } from './meta.js';
+import type { WorkloadFact } from './workload.js';
 
-const PROJECTIONS = {
-  Namespace: projectNamespace,
-  Node: projectNode,
-  Pod: projectPod,
-  ReplicationController: projectWorkload,
-  Deployment: projectWorkload,
-  ReplicaSet: projectWorkload,
-  StatefulSet: projectWorkload,
-  DaemonSet: projectWorkload,
-  Job: projectWorkload,
-  CronJob: projectWorkload,
-  ControllerRevision: projectControllerRevision,
-  Secret: projectSecret,
-  ConfigMap: projectConfigMap,
-  ServiceAccount: projectServiceAccount,
-  Service: projectService,
-  PersistentVolumeClaim: projectClaim,
-  PersistentVolume: projectPersistentVolume,
-  StorageClass: projectStorageClass,
-  CSIDriver: projectCsiDriver,
-  CSINode: projectCsiNode,
-  LimitRange: projectLimitRange,
-  ResourceQuota: projectQuota,
-  PriorityClass: projectPriorityClass,
-  RuntimeClass: projectRuntimeClass,
-  Role: projectRole,
-  ClusterRole: projectRole,
-  RoleBinding: projectBinding,
-  ClusterRoleBinding: projectBinding,
-  [NODE_POOL]: projectNodePool,
-};
-
-type Projections = typeof PROJECTIONS;
-
-export type FactOf<K extends Kind> = K extends keyof Projections ? ReturnType<Projections[K]> : CustomFact;
-export type Fact = ReturnType<Projections[keyof Projections]> | CustomFact;
-
-type Projection = (meta: FactMeta, raw: KubeObject) => Fact;
+export type FactOf<K extends Kind> = K extends keyof DescribedKinds
+  ? ReturnType<DescribedKinds[K]['project']>
+  : CustomFact;
+export type Fact = FactOf<keyof DescribedKinds> | CustomFact;
 
 /**
  * Keeps only what checks read of a well-typed object. Every source goes through here, so all doors see the same
@@ -70,10 +21,32 @@ type Projection = (meta: FactMeta, raw: KubeObject) => Fact;
 export function toFact(raw: KubeObject, defaultNamespace = 'default'): Fact {
   const kind = kindOf(raw);
   const namespace = isNamespaced(kind) ? raw.metadata?.namespace || defaultNamespace : '';
-  const project = (PROJECTIONS[kind as keyof Projections] ?? projectCustom) as Projection;
-  return project(projectMeta(kind, raw, namespace), raw);
+  const meta = projectMeta(kind, raw, namespace);
+  return (
+    (descriptorOf(kind)?.project(meta, raw) as Fact | undefined) ?? projectCustom(meta as FactMeta<CustomKind>, raw)
+  );
 }
 
 export function isWorkload(fact: Fact): fact is WorkloadFact {
   return WORKLOAD_KINDS.includes(fact.kind as WorkloadKind);
+}
+
+function controllerOf(metadata: ObjectMeta): Controller | undefined {
+  const owner = metadata.ownerReferences?.find((reference) => reference.controller);
+  return owner && { kind: kindOf(owner) as OwnerKind, name: owner.name, uid: owner.uid };
+}
+
+function projectMeta(kind: Kind, raw: KubeObject, namespace: string): FactMeta {
+  const metadata = raw.metadata ?? {};
+  return {
+    kind,
+    namespace,
+    name: metadata.name || metadata.generateName || '',
+    uid: metadata.uid,
+    labels: metadata.labels ?? NO_LABELS,
+    annotations: keptAnnotations(metadata.annotations) ?? NO_LABELS,
+    controller: controllerOf(metadata),
+    deleting: metadata.deletionTimestamp ? true : undefined,
+    createdAt: metadata.creationTimestamp ?? undefined,
+  };
 }

@@ -1,6 +1,10 @@
+import { metadata, requirements, taints } from '../../kube/schema/common.js';
+import { each, object, quantities, stringMap } from '../../kube/schema/schema.js';
 import type { KubeObject, Labels, Requirement, ResourceList, Taint } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
-import type { NODE_POOL } from '../kinds.js';
+import type { KindDescriptor } from '../kind-descriptor.js';
+import { clusterWide, factSchema } from '../kind-descriptor.js';
+import type { NODE_POOL } from '../kind-names.js';
 import type { FactMeta } from './meta.js';
 
 /** A Karpenter NodePool: the nodes that could be added. */
@@ -27,7 +31,7 @@ interface RawNodePool {
   status?: { resources?: ResourceList; conditions?: { type: string; status: string }[] };
 }
 
-export function projectNodePool(meta: FactMeta<typeof NODE_POOL>, raw: KubeObject): NodePoolFact {
+function projectNodePool(meta: FactMeta<typeof NODE_POOL>, raw: KubeObject): NodePoolFact {
   const { spec, status } = raw as RawNodePool;
   const node = spec?.template;
   const isUnready = status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'False');
@@ -41,3 +45,19 @@ export function projectNodePool(meta: FactMeta<typeof NODE_POOL>, raw: KubeObjec
     isDormant: isUnready || spec?.replicas !== undefined || undefined,
   });
 }
+
+export const NODE_POOL_KIND: KindDescriptor<NodePoolFact> = {
+  ...clusterWide('karpenter.sh/v1', 'nodepools'),
+  project: projectNodePool,
+  objectFields: {
+    spec: object({
+      limits: quantities,
+      template: object({ metadata, spec: object({ requirements, ...each('taints startupTaints', taints) }) }),
+    }),
+    status: object({ resources: quantities }),
+  },
+  factSchema: factSchema(
+    { nodeLabels: stringMap, startupTaints: taints, ...each('limits used', quantities) },
+    { requirements, taints },
+  ),
+};

@@ -1,6 +1,10 @@
+import { conditions, taints } from '../../kube/schema/common.js';
+import { boolean, each, list, object, quantities, string, strings } from '../../kube/schema/schema.js';
 import { CORDON } from '../../kube/taints.js';
 import type { KubeObject, ResourceList, Taint } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
+import type { KindDescriptor } from '../kind-descriptor.js';
+import { clusterWide, factSchema } from '../kind-descriptor.js';
 import type { FactMeta } from './meta.js';
 
 export interface NodeFact extends FactMeta<'Node'> {
@@ -33,7 +37,7 @@ interface RawNode {
   };
 }
 
-export function projectNode(meta: FactMeta<'Node'>, raw: KubeObject): NodeFact {
+function projectNode(meta: FactMeta<'Node'>, raw: KubeObject): NodeFact {
   const { spec, status } = raw as RawNode;
   const taints: Taint[] = (spec?.taints ?? []).map(({ key, value, effect }) => ({ key, value, effect }));
   if (spec?.unschedulable && !taints.some((taint) => taint.key === CORDON.key))
@@ -48,3 +52,21 @@ export function projectNode(meta: FactMeta<'Node'>, raw: KubeObject): NodeFact {
     images: status?.images?.flatMap((image) => image.names ?? []),
   });
 }
+
+export const NODE_KIND: KindDescriptor<NodeFact> = {
+  ...clusterWide('v1', 'nodes'),
+  project: projectNode,
+  objectFields: {
+    spec: object({ taints, unschedulable: boolean, providerID: string }),
+    status: object({
+      ...each('allocatable capacity', quantities),
+      conditions,
+      nodeInfo: object(each('operatingSystem architecture containerRuntimeVersion kubeletVersion', string)),
+      images: list(object({ names: strings })),
+    }),
+  },
+  factSchema: factSchema(
+    { allocatable: quantities, images: strings, ...each('os architecture runtime kubeletVersion', string) },
+    { taints },
+  ),
+};

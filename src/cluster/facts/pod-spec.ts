@@ -1,3 +1,6 @@
+import { podSpec } from '../../kube/schema/pod.js';
+import type { Schema } from '../../kube/schema/schema.js';
+import { list, object } from '../../kube/schema/schema.js';
 import type {
   Affinity,
   Container,
@@ -154,3 +157,7 @@ interface ProjectedSource {
 function projectedSource({ secret, configMap }: ProjectedSource): ProjectedSource {
   return { secret, configMap };
 }
+
+/** The schema of a `PodSpecFact`. */
+export const podSpecFactSchema: Schema =
+  podSpec.is === 'object' ? { ...podSpec, required: [['containers', list(object({}))] as const] } : podSpec;

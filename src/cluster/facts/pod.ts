@@ -1,6 +1,10 @@
+import { podSpec, podStatus } from '../../kube/schema/pod.js';
+import { boolean, each, list, object, string, strings } from '../../kube/schema/schema.js';
 import type { KubeObject, RawPodSpec } from '../../kube/types.js';
+import type { KindDescriptor } from '../kind-descriptor.js';
+import { factSchema, namespaced } from '../kind-descriptor.js';
 import type { FactMeta } from './meta.js';
-import { type PodSpecFact, projectPodSpec } from './pod-spec.js';
+import { type PodSpecFact, podSpecFactSchema, projectPodSpec } from './pod-spec.js';
 import { type PodStatusFact, projectPodStatus, type RawPodStatus } from './pod-status.js';
 
 export interface PodFact extends FactMeta<'Pod'> {
@@ -10,7 +14,7 @@ export interface PodFact extends FactMeta<'Pod'> {
   status: PodStatusFact;
 }
 
-export function projectPod(meta: FactMeta<'Pod'>, raw: KubeObject): PodFact {
+function projectPod(meta: FactMeta<'Pod'>, raw: KubeObject): PodFact {
   const spec = projectPodSpec(raw.spec as RawPodSpec | undefined, meta.controller !== undefined);
   const nodeName = spec.nodeName;
   spec.nodeName = undefined;
@@ -32,3 +36,19 @@ export function podFact(
 export function isFinished({ status }: PodFact): boolean {
   return status.phase === 'Succeeded' || status.phase === 'Failed';
 }
+
+const statusSchema = object(
+  {
+    phase: string,
+    images: strings,
+    troubles: list(object(each('container image message', string), { reason: string })),
+  },
+  { ready: boolean },
+);
+
+export const POD_KIND: KindDescriptor<PodFact> = {
+  ...namespaced('v1', 'pods'),
+  project: projectPod,
+  objectFields: { spec: podSpec, status: podStatus },
+  factSchema: factSchema({ nodeName: string }, { spec: podSpecFactSchema, status: statusSchema }),
+};

@@ -1,5 +1,20 @@
+import { claimSpec, nodeSelector, phase } from '../../kube/schema/common.js';
+import {
+  boolean,
+  each,
+  integer,
+  list,
+  object,
+  quantities,
+  quantity,
+  string,
+  stringMap,
+  strings,
+} from '../../kube/schema/schema.js';
 import type { ClaimSpec, KubeObject, NodeSelector, Quantity, ResourceList } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
+import type { KindDescriptor } from '../kind-descriptor.js';
+import { clusterWide, factSchema, namespaced } from '../kind-descriptor.js';
 import type { FactMeta } from './meta.js';
 
 export interface ClaimFact extends FactMeta<'PersistentVolumeClaim'> {
@@ -35,7 +50,7 @@ export interface CsiNodeFact extends FactMeta<'CSINode'> {
   drivers: readonly { name: string; attachLimit?: number; topologyKeys?: readonly string[] }[];
 }
 
-export function projectClaim(meta: FactMeta<'PersistentVolumeClaim'>, raw: KubeObject): ClaimFact {
+function projectClaim(meta: FactMeta<'PersistentVolumeClaim'>, raw: KubeObject): ClaimFact {
   const { spec = {}, status } = raw as { spec?: ClaimSpec; status?: { phase?: string } };
   return extend(meta, { spec, phase: status?.phase });
 }
@@ -52,7 +67,7 @@ interface RawVolume {
 
 const NOT_SOURCES = new Set(['capacity', 'accessModes', 'claimRef', 'nodeAffinity', 'mountOptions']);
 
-export function projectPersistentVolume(meta: FactMeta<'PersistentVolume'>, raw: KubeObject): VolumeFact {
+function projectPersistentVolume(meta: FactMeta<'PersistentVolume'>, raw: KubeObject): VolumeFact {
   const { spec = {}, status } = raw as RawVolume;
   const { claimRef } = spec;
   return extend(meta, {
@@ -75,7 +90,7 @@ interface RawStorageClass {
   allowedTopologies?: { matchLabelExpressions?: { key: string; values?: string[] }[] }[];
 }
 
-export function projectStorageClass(meta: FactMeta<'StorageClass'>, raw: KubeObject): StorageClassFact {
+function projectStorageClass(meta: FactMeta<'StorageClass'>, raw: KubeObject): StorageClassFact {
   const { provisioner = '', volumeBindingMode, allowedTopologies } = raw as RawStorageClass;
   const terms = allowedTopologies?.map(({ matchLabelExpressions }) => ({
     matchExpressions: matchLabelExpressions?.map(({ key, values }) => ({ key, operator: 'In', values })),
@@ -87,7 +102,7 @@ export function projectStorageClass(meta: FactMeta<'StorageClass'>, raw: KubeObj
   });
 }
 
-export function projectCsiDriver(meta: FactMeta<'CSIDriver'>, raw: KubeObject): CsiDriverFact {
+function projectCsiDriver(meta: FactMeta<'CSIDriver'>, raw: KubeObject): CsiDriverFact {
   const { spec } = raw as { spec?: { attachRequired?: boolean } };
   return extend(meta, { attachRequired: spec?.attachRequired ?? true });
 }
@@ -96,7 +111,7 @@ interface RawCsiNode {
   spec?: { drivers?: { name: string; allocatable?: { count?: number }; topologyKeys?: string[] }[] };
 }
 
-export function projectCsiNode(meta: FactMeta<'CSINode'>, raw: KubeObject): CsiNodeFact {
+function projectCsiNode(meta: FactMeta<'CSINode'>, raw: KubeObject): CsiNodeFact {
   const drivers = ((raw as RawCsiNode).spec?.drivers ?? []).map(({ name, allocatable, topologyKeys }) => ({
     name,
     attachLimit: allocatable?.count,
@@ -111,3 +126,62 @@ export const BETA_CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
 export function storageClassOfVolume({ annotations, storageClassName }: VolumeFact): string {
   return annotations[BETA_CLASS_ANNOTATION] ?? storageClassName ?? '';
 }
+
+export const CLAIM_KIND: KindDescriptor<ClaimFact> = {
+  ...namespaced('v1', 'persistentvolumeclaims'),
+  project: projectClaim,
+  objectFields: { spec: claimSpec, status: phase },
+  factSchema: factSchema({ phase: string }, { spec: claimSpec }),
+};
+
+export const VOLUME_KIND: KindDescriptor<VolumeFact> = {
+  ...clusterWide('v1', 'persistentvolumes'),
+  project: projectPersistentVolume,
+  objectFields: {
+    spec: object({
+      ...each('storageClassName volumeAttributesClassName volumeMode', string),
+      capacity: quantities,
+      accessModes: strings,
+      claimRef: object(each('namespace name uid', string)),
+      nodeAffinity: object({ required: nodeSelector }),
+      csi: object(each('driver volumeHandle', string)),
+    }),
+    status: phase,
+  },
+  factSchema: factSchema(
+    { capacity: quantity, nodeAffinity: nodeSelector, claimRef: object(each('namespace name uid', string)) },
+    { accessModes: strings },
+  ),
+};
+
+export const STORAGE_CLASS_KIND: KindDescriptor<StorageClassFact> = {
+  ...clusterWide('storage.k8s.io/v1', 'storageclasses'),
+  project: projectStorageClass,
+  objectFields: {
+    ...each('provisioner volumeBindingMode', string),
+    parameters: stringMap,
+    allowedTopologies: list(object({ matchLabelExpressions: list(object({ values: strings }, { key: string })) })),
+  },
+  factSchema: factSchema({ allowedTopologies: nodeSelector }, { provisioner: string, waitsForConsumer: boolean }),
+};
+
+export const CSI_DRIVER_KIND: KindDescriptor<CsiDriverFact> = {
+  ...clusterWide('storage.k8s.io/v1', 'csidrivers'),
+  project: projectCsiDriver,
+  objectFields: { spec: object({ attachRequired: boolean, volumeLifecycleModes: strings }) },
+  factSchema: factSchema({}, { attachRequired: boolean }),
+};
+
+export const CSI_NODE_KIND: KindDescriptor<CsiNodeFact> = {
+  ...clusterWide('storage.k8s.io/v1', 'csinodes'),
+  project: projectCsiNode,
+  objectFields: {
+    spec: object({
+      drivers: list(object({ allocatable: object({ count: integer }), topologyKeys: strings }, { name: string })),
+    }),
+  },
+  factSchema: factSchema(
+    {},
+    { drivers: list(object({ attachLimit: integer, topologyKeys: strings }, { name: string })) },
+  ),
+};

@@ -9,7 +9,7 @@ import type {
   RawPodTemplate,
 } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
-import type { WorkloadKind } from '../kinds.js';
+import type { WorkloadKind } from '../kind-names.js';
 import { keptAnnotations } from './annotations.js';
 import { type FactMeta, NO_LABELS } from './meta.js';
 import { type PodSpecFact, projectPodSpec } from './pod-spec.js';

@@ -1,6 +1,6 @@
 import type { NodePoolFact } from '../../cluster/facts/node-pool.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
-import { NODE_POOL } from '../../cluster/kinds.js';
+import { NODE_POOL } from '../../cluster/kind-names.js';
 import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { both, canBeMet, canonicalLabel, HOSTNAME, type NodeRequirements, ZONE } from '../../kube/node-requirements.js';
 import { thousandths } from '../../kube/quantity.js';

@@ -7,7 +7,7 @@ import {
 import { autoscalerSigns } from '../../cluster/indexes/autoscalers.js';
 import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
 import { type NodeInfo, nodeOf } from '../../cluster/indexes/node-table.js';
-import { NODE_POOL } from '../../cluster/kinds.js';
+import { NODE_POOL } from '../../cluster/kind-names.js';
 import { both, canBeMet, type NodeRequirements, namesNodes, ZONE } from '../../kube/node-requirements.js';
 import { hostPortsOf } from '../../kube/ports.js';
 import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';

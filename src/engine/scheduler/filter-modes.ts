@@ -4,7 +4,7 @@ import { refKey } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { addTo } from '../../cluster/indexes/definition.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
-import { NODE_POOL } from '../../cluster/kinds.js';
+import { NODE_POOL } from '../../cluster/kind-names.js';
 import { isOwnerGoing, topOwner } from '../../cluster/owners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { isTransientTaint } from '../../kube/taints.js';

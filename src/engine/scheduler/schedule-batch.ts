@@ -5,7 +5,8 @@ import type { Evidence, Observation } from '../../checks/observation.js';
 import type { FilterFailure, PodBatch } from '../../checks/placement/filter.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
-import { NODE_POOL } from '../../cluster/kinds.js';
+import { NODE_POOL } from '../../cluster/kind-names.js';
+import type { Kind } from '../../cluster/kinds.js';
 import { managerOf, ownerChain } from '../../cluster/owners.js';
 import { counted } from '../../util/phrases.js';
 import { predictScaleUp } from '../autoscaler/scale-up.js';
@@ -149,7 +150,7 @@ function evidenceOf(
   const ruledOut = evidence || holders.length > 0 ? [] : nodes.slice(0, MOST_NODES_CONFIRMED);
   return [
     ...(evidence ?? []),
-    ...held.flatMap(({ kind, namespace, name, uid }) => (uid ? { kind, namespace, name } : [])),
+    ...held.flatMap(({ kind, namespace, name, uid }) => (uid ? { kind: kind as Kind, namespace, name } : [])),
     ...ruledOut.map(({ name }): Evidence => ({ kind: 'Node', namespace: '', name })),
   ];
 }

@@ -26,3 +26,5 @@ export const claimSpec = object({
   ...each('dataSource dataSourceRef', object(each('apiGroup kind name namespace', string))),
 });
 export const claimTemplate = object({ metadata, spec: claimSpec });
+
+export const phase = object({ phase: string });

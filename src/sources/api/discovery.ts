@@ -1,4 +1,6 @@
-import { BUILT_IN_KINDS, isBuiltIn, type Kind, type KindInfo, shortKind } from '../../cluster/kinds.js';
+import type { KindInfo } from '../../cluster/kind-descriptor.js';
+import { shortKind } from '../../cluster/kind-names.js';
+import { BUILT_IN_KINDS, isBuiltIn, type Kind } from '../../cluster/kinds.js';
 import { type ApiClient, apiRoot, type CallOptions } from './client.js';
 
 interface ApiGroup {

@@ -4,7 +4,7 @@ import type { Fact } from '../../cluster/facts/fact.js';
 import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
 import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
 import { nodeTable } from '../../cluster/indexes/node-table.js';
-import { shortKind } from '../../cluster/kinds.js';
+import { shortKind } from '../../cluster/kind-names.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { parseLabelSelector } from '../../kube/label-selector.js';
 import { requirementsOf, selects } from '../../kube/selectors.js';

@@ -1,5 +1,6 @@
 import { type Fact, toFact } from '../../cluster/facts/fact.js';
-import { BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS, type Kind, shortKind } from '../../cluster/kinds.js';
+import { shortKind } from '../../cluster/kind-names.js';
+import { BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS, type Kind } from '../../cluster/kinds.js';
 import type { KubeObject } from '../../kube/types.js';
 import { statusOf } from './api-error.js';
 import type { Resource } from './client.js';

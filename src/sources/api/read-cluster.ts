@@ -1,5 +1,6 @@
 import type { Fact } from '../../cluster/facts/fact.js';
-import type { Kind, KindInfo } from '../../cluster/kinds.js';
+import type { KindInfo } from '../../cluster/kind-descriptor.js';
+import type { Kind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { KubeObject } from '../../kube/types.js';
 import { statusOf } from './api-error.js';

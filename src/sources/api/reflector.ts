@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { type Kind, shortKind } from '../../cluster/kinds.js';
+import { shortKind } from '../../cluster/kind-names.js';
+import type { Kind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { messageOf } from '../../util/errors.js';
 import { withTimeout } from '../timeout.js';

@@ -1,5 +1,5 @@
 import type { Ajv2020 } from 'ajv/dist/2020.js';
-import { WORKLOAD_KINDS } from '../../cluster/kinds.js';
+import { WORKLOAD_KINDS } from '../../cluster/kind-names.js';
 import type { RuleDocument } from '../../policy/document.js';
 import { anyName } from '../../policy/match.js';
 import { compileRule, createRuleValidator } from '../../policy/rules/compile.js';

@@ -2,9 +2,11 @@ import type { NotChecked } from '../../checks/finding.js';
 import type { Coverage } from '../../cluster/coverage.js';
 import type { AddedField } from '../../cluster/facts/added-fields.js';
 import { ADDED_FIELDS } from '../../cluster/facts/added-fields.js';
+import { CUSTOM_FACT_SCHEMA } from '../../cluster/facts/custom.js';
 import type { Fact } from '../../cluster/facts/fact.js';
+import { shortKind } from '../../cluster/kind-names.js';
 import type { Kind } from '../../cluster/kinds.js';
-import { BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS, shortKind } from '../../cluster/kinds.js';
+import { BUILT_IN_KINDS, descriptorOf, FOLLOWED_CUSTOM_KINDS } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { Warning } from '../../cluster/warnings.js';
 import { FINGERPRINT_VERSION, withFingerprintVersion } from '../../kube/template-fingerprint.js';
@@ -13,7 +15,6 @@ import { isMap } from '../../util/json.js';
 import { counted } from '../../util/phrases.js';
 import { fieldOf } from '../files/lines.js';
 import { validateFields } from '../files/validate.js';
-import { factSchemaOf } from './fact-schemas.js';
 import { SNAPSHOT_KIND, SNAPSHOT_VERSION, type SnapshotHeader } from './format.js';
 import { upgradeSnapshot } from './upgrade.js';
 
@@ -94,7 +95,7 @@ function factDamage(facts: unknown): string | undefined {
   if (!Array.isArray(facts)) return 'facts must be a list';
   for (const [index, fact] of facts.entries()) {
     if (!isMap(fact) || !isString(fact.kind)) return `facts[${index}] must be a map with a kind`;
-    const schema = factSchemaOf(fact.kind);
+    const schema = descriptorOf(fact.kind)?.factSchema ?? CUSTOM_FACT_SCHEMA;
     const lacking = schema.is === 'object' && schema.required.find(([key]) => (fact[key] ?? null) === null);
     if (lacking) return `facts[${index}] has no ${lacking[0]}`;
     const [fieldError] = validateFields(fact, schema);

@@ -1,0 +1,29 @@
+/** Any other kind is named with its group, so that Knative's Service is not taken for a Service. */
+export type CustomKind = `${string}.${string}`;
+
+export const NODE_POOL = 'NodePool.karpenter.sh';
+
+export const WORKLOAD_KINDS = [
+  'Deployment',
+  'StatefulSet',
+  'DaemonSet',
+  'ReplicaSet',
+  'ReplicationController',
+  'Job',
+  'CronJob',
+] as const;
+
+export type WorkloadKind = (typeof WORKLOAD_KINDS)[number];
+
+/** The kinds that can control a Pod or a workload. */
+export type OwnerKind = WorkloadKind | 'Pod' | 'Node' | CustomKind;
+
+/** Whether an operator may stand behind the kind. Kubernetes' own, such as Ingress, make no other objects. */
+export function isOperatorKind(kind: string): boolean {
+  return /\..+\./.test(kind) && !kind.endsWith('.k8s.io');
+}
+
+/** The kind as people say it, without its group. */
+export function shortKind(kind: string): string {
+  return kind.split('.', 1)[0] ?? kind;
+}
