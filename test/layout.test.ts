@@ -5,7 +5,9 @@ import { ROOT } from './support/cli.js';
 
 /** Each folder of `src/` imports only from those before it. */
 const LAYERS =
-  'util kube shell cluster checks engine policy report audit sources gitops run webhook cli index.ts'.split(' ');
+  'util kube shell knowledge cluster checks engine policy report audit sources gitops run webhook cli index.ts'.split(
+    ' ',
+  );
 const PURE_LAYERS = LAYERS.slice(0, LAYERS.indexOf('sources'));
 const PURE_PACKAGES = /^(ajv|fast-json-patch|re2js)\b/;
 const IMPURE =

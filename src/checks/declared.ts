@@ -1,10 +1,12 @@
 import type { Kind } from '../cluster/kinds.js';
+import type { DeclaredPlatforms } from '../knowledge/platforms.js';
+import type { Producer } from '../knowledge/producers.js';
+import type { DeclaredDrivers } from '../knowledge/storage-drivers.js';
 import type { Labels } from '../kube/types.js';
 import type { RegistryTrust } from './images/registry-trust.js';
-import type { Producer } from './references/producers.js';
 
 /** Facts about the cluster that its API does not show. The policy declares them. */
-export interface DeclaredFacts {
+export interface DeclaredFacts extends DeclaredPlatforms, DeclaredDrivers {
   /** `on`: nodes of any shape may be added. `off`: none will be. `detect`, the default, looks for autoscalers. */
   autoscaling?: 'detect' | 'on' | 'off';
   /** Schedulers that run besides `default-scheduler`. */

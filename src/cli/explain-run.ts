@@ -97,7 +97,7 @@ function pageMarkdown(): string[] {
   );
   return [
     '# Checks',
-    "<!-- Made by `npm run docs:checks` from each check's `doc`. Edit the check, not this page. -->",
+    "<!-- Made by `npm run generate` from each check's `doc`. Edit the check, not this page. -->",
     INTRODUCTION,
     ['| Family | Checks |', '|---|---|', ...rows].join('\n'),
     ...byFamily().flatMap(([family, checks]) => [`## ${FAMILY_TITLES[family]}`, ...checks.flatMap(checkMarkdown)]),

@@ -1,3 +1,4 @@
+import { BUILT_IN_PRODUCERS } from '../knowledge/producers.js';
 import { bindingKind, roleKind, SERVICE_ACCOUNT_KIND } from './facts/access.js';
 import {
   LIMIT_RANGE_KIND,
@@ -57,20 +58,17 @@ export type BuiltInKind = keyof typeof BUILT_IN_KINDS;
 
 export type Kind = BuiltInKind | CustomKind;
 
-/** Custom kinds that a live view follows where they are served. Discovery gives their version and plural. */
-export const FOLLOWED_CUSTOM_KINDS: readonly CustomKind[] = [
-  NODE_POOL,
-  'Certificate.cert-manager.io',
-  'ExternalSecret.external-secrets.io',
-  'ClusterExternalSecret.external-secrets.io',
-  'SealedSecret.bitnami.com',
-  'SecretProviderClass.secrets-store.csi.x-k8s.io',
-  'Bundle.trust.cert-manager.io',
-  'VaultStaticSecret.secrets.hashicorp.com',
-  'VaultDynamicSecret.secrets.hashicorp.com',
-  'VaultPKISecret.secrets.hashicorp.com',
-  'OnePasswordItem.onepassword.com',
-  'SopsSecret.isindir.github.com',
+/** The custom kinds that a live view follows where they are served, each with its plural name. */
+export const FOLLOWED_CUSTOM_KINDS: ReadonlyMap<CustomKind, string> = new Map([
+  ...Object.entries(DESCRIBED_CUSTOM_KINDS).map(([kind, { plural }]) => [kind as CustomKind, plural] as const),
+  ...BUILT_IN_PRODUCERS.flatMap(({ kind, resource }) =>
+    kind && resource ? [[kind as CustomKind, resource] as const] : [],
+  ),
+]);
+
+export const FOLLOWED_KINDS: readonly Kind[] = [
+  ...(Object.keys(BUILT_IN_KINDS) as BuiltInKind[]),
+  ...FOLLOWED_CUSTOM_KINDS.keys(),
 ];
 
 const CLUSTER_WIDE_CUSTOM_KINDS = new RegExp(

@@ -29,23 +29,12 @@ export function isUntolerated(taint: Taint, tolerations: readonly Toleration[] |
   return !tolerations?.some((toleration) => tolerates(toleration, taint));
 }
 
-// Set and lifted by controllers as nodes start, drain or recover.
-const TRANSIENT_TAINTS = [
-  /^node\.kubernetes\.io\//,
-  /^node\.cloudprovider\.kubernetes\.io\//,
-  /^(ToBeDeletedByClusterAutoscaler|DeletionCandidateOfClusterAutoscaler)$/,
-  /^(startup|status|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\//,
-  /^karpenter\.sh\/(disrupted|disruption|unregistered)$/,
-  /^node\.cluster\.x-k8s\.io\/uninitialized$/,
-  /^aws-node-termination-handler\//,
-  /^cloud\.google\.com\/impending-node-termination$/,
-  /^readiness\.k8s\.io\//,
-  /not-ready$/,
-];
+// Add-ons follow Kubernetes in ending the key of a start-up taint with `not-ready`.
+const CONDITION_TAINT = /^(node\.kubernetes\.io|node\.cloudprovider\.kubernetes\.io|readiness\.k8s\.io)\/|not-ready$/;
 
-/** Whether the taint usually goes away by itself. */
-export function isTransientTaint(taint: Taint): boolean {
-  return TRANSIENT_TAINTS.some((pattern) => pattern.test(taint.key));
+/** Whether controllers add and remove the taint as a node starts, is drained or recovers. */
+export function isConditionTaint({ key }: Taint): boolean {
+  return CONDITION_TAINT.test(key);
 }
 
 export function describeTaint({ key, value, effect }: Taint): string {

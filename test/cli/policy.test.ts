@@ -144,7 +144,7 @@ describe('explain', () => {
     expect([status, stderr]).toEqual([2, expect.stringContaining('did you mean missing-secret?')]);
   });
 
-  test('docs/checks.md is up to date: run `npm run docs:checks`', async () => {
+  test('docs/checks.md is up to date: run `npm run generate`', async () => {
     const { stdout } = await podflight(['explain', '-o', 'markdown']);
     expect(readFileSync(join(ROOT, 'docs/checks.md'), 'utf8').replaceAll('\r\n', '\n')).toBe(stdout);
   });

@@ -21,7 +21,7 @@ function resourceOf(kind) {
     const { apiVersion, plural } = BUILT_IN_KINDS[kind];
     return `${plural}.${apiVersion.includes('/') ? apiVersion.split('/')[0] : ''}`;
   }
-  return kind.toLowerCase().replace(/(s?)\./, (_, endsInS) => (endsInS ? 'ses.' : 's.'));
+  return `${FOLLOWED_CUSTOM_KINDS.get(kind)}${kind.slice(kind.indexOf('.'))}`;
 }
 
 const resourcesOf = ({ apiGroups, resources }) => resources.map((resource) => `${resource}.${apiGroups}`);
@@ -35,7 +35,7 @@ describe('RBAC', () => {
   });
 
   it('allows reading exactly what the checks read, and the custom kinds that make what pods need', () => {
-    const needed = new Set([...CHECKS.flatMap(({ reads }) => reads), ...FOLLOWED_CUSTOM_KINDS]);
+    const needed = new Set([...CHECKS.flatMap(({ reads }) => reads), ...FOLLOWED_CUSTOM_KINDS.keys()]);
     expect(readable).toEqual([...needed].map(resourceOf).sort());
   });
 

@@ -1,18 +1,34 @@
-# The kinds outside the core group that podflight follows.
-- { apiGroup: apps, resources: [controllerrevisions, daemonsets, deployments, replicasets, statefulsets] }
-- { apiGroup: batch, resources: [cronjobs, jobs] }
-- { apiGroup: node.k8s.io, resources: [runtimeclasses] }
-- { apiGroup: rbac.authorization.k8s.io, resources: [clusterrolebindings, clusterroles, rolebindings, roles] }
-- { apiGroup: scheduling.k8s.io, resources: [priorityclasses] }
-- { apiGroup: storage.k8s.io, resources: [csidrivers, csinodes, storageclasses] }
-# Makers of nodes
-- { apiGroup: karpenter.sh, resources: [nodepools] }
-# Makers of Secrets and ConfigMaps
-- { apiGroup: bitnami.com, resources: [sealedsecrets] }
-- { apiGroup: cert-manager.io, resources: [certificates] }
-- { apiGroup: external-secrets.io, resources: [clusterexternalsecrets, externalsecrets] }
-- { apiGroup: isindir.github.com, resources: [sopssecrets] }
-- { apiGroup: onepassword.com, resources: [onepassworditems] }
-- { apiGroup: secrets-store.csi.x-k8s.io, resources: [secretproviderclasses] }
-- { apiGroup: secrets.hashicorp.com, resources: [vaultdynamicsecrets, vaultpkisecrets, vaultstaticsecrets] }
-- { apiGroup: trust.cert-manager.io, resources: [bundles] }
+# The kinds that podflight follows. `npm run generate` writes this file.
+- {
+    apiGroup: "",
+    resources:
+      [
+        configmaps,
+        limitranges,
+        namespaces,
+        nodes,
+        persistentvolumeclaims,
+        persistentvolumes,
+        pods,
+        replicationcontrollers,
+        resourcequotas,
+        secrets,
+        serviceaccounts,
+        services,
+      ],
+  }
+- { apiGroup: "apps", resources: [controllerrevisions, daemonsets, deployments, replicasets, statefulsets] }
+- { apiGroup: "batch", resources: [cronjobs, jobs] }
+- { apiGroup: "bitnami.com", resources: [sealedsecrets] }
+- { apiGroup: "cert-manager.io", resources: [certificates] }
+- { apiGroup: "external-secrets.io", resources: [clusterexternalsecrets, externalsecrets] }
+- { apiGroup: "isindir.github.com", resources: [sopssecrets] }
+- { apiGroup: "karpenter.sh", resources: [nodepools] }
+- { apiGroup: "node.k8s.io", resources: [runtimeclasses] }
+- { apiGroup: "onepassword.com", resources: [onepassworditems] }
+- { apiGroup: "rbac.authorization.k8s.io", resources: [clusterrolebindings, clusterroles, rolebindings, roles] }
+- { apiGroup: "scheduling.k8s.io", resources: [priorityclasses] }
+- { apiGroup: "secrets-store.csi.x-k8s.io", resources: [secretproviderclasses] }
+- { apiGroup: "secrets.hashicorp.com", resources: [vaultdynamicsecrets, vaultpkisecrets, vaultstaticsecrets] }
+- { apiGroup: "storage.k8s.io", resources: [csidrivers, csinodes, storageclasses] }
+- { apiGroup: "trust.cert-manager.io", resources: [bundles] }

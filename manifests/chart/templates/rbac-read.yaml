@@ -7,26 +7,9 @@ metadata:
   labels:
     {{- include "podflight.labels" . | nindent 4 }}
 rules:
-  - apiGroups: [""]
-    resources:
-      - configmaps
-      - limitranges
-      - namespaces
-      - nodes
-      - persistentvolumeclaims
-      - persistentvolumes
-      - pods
-      - replicationcontrollers
-      - resourcequotas
-      {{- if .Values.rbac.secrets }}
-      - secrets
-      {{- end }}
-      - serviceaccounts
-      - services
-    verbs: [get, list, watch]
   {{- range concat (.Files.Get "files/read-kinds.yaml" | fromYamlArray) .Values.rbac.extraKinds }}
-  - apiGroups: [{{ .apiGroup }}]
-    resources: [{{ join ", " .resources }}]
+  - apiGroups: [{{ .apiGroup | quote }}]
+    resources: [{{ ternary .resources (without .resources "secrets") (or $.Values.rbac.secrets (ne .apiGroup "")) | join ", " }}]
     verbs: [get, list, watch]
   {{- end }}
 ---

@@ -16,6 +16,7 @@ import { doubtIf, NO_DOUBTS } from '../doubt.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import type { Observation } from '../observation.js';
 import { appliedByKey } from '../per-change.js';
+import { platformsWith } from '../platforms.js';
 import type { Subject } from '../subject.js';
 import { presentPods } from '../subject.js';
 import { createsPods, isRefusedWith, refusal, templateOf } from './new-pods.js';
@@ -50,7 +51,7 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   if (!standard) return [];
   const byVersion = standard.minors.map((minor) => securityViolations(subject.pod, standard.level, minor));
   const isVersionBound = byVersion.some((found) => found.length === 0);
-  const violations = withoutWhatAdmissionAdds(byVersion.flat(), namespace);
+  const violations = withoutWhatAdmissionAdds(byVersion.flat(), namespace, context);
   const [first] = violations;
   if (!first) return [];
 
@@ -80,12 +81,14 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   ];
 }
 
-/** OpenShift's security context constraints fill in what a restricted pod leaves out. */
+/** Some platforms, such as OpenShift, fill in what a restricted pod leaves out. */
 function withoutWhatAdmissionAdds(
   violations: SecurityViolation[],
-  { annotations }: NamespaceFact,
+  { name }: NamespaceFact,
+  context: CheckContext,
 ): SecurityViolation[] {
-  return annotations['openshift.io/sa.scc.uid-range'] ? violations.filter(({ isOmission }) => !isOmission) : violations;
+  const isFilledIn = violations.length > 0 && platformsWith(context, 'fillsSecurityContext', name).length > 0;
+  return isFilledIn ? violations.filter(({ isOmission }) => !isOmission) : violations;
 }
 
 /** Exemptions are in the API server's configuration file, which no object shows. */

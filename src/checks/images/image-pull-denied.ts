@@ -1,3 +1,4 @@
+import { platformsList } from '../../knowledge/platforms.js';
 import { splitHostPort } from '../../kube/image-hosts.js';
 import type { ImageReference } from '../../kube/image-reference.js';
 import { defineCheck } from '../check.js';
@@ -11,9 +12,6 @@ import { impactOfFailure, PULL_BACK_OFF } from './impact.js';
 import { pulledWithoutSecret } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
 import { credentialSources, lackedCredentials } from './secret-notes.js';
-
-// Nodes in these clouds log in with their own identity.
-const CLOUD_REGISTRY = /\.dkr\.ecr[.-].*\.amazonaws\.com(\.cn)?$|(^|\.)gcr\.io$|\.pkg\.dev$|\.azurecr\.(io|cn|us)$/;
 
 export const imagePullDenied = defineCheck({
   id: 'image-pull-denied',
@@ -73,10 +71,10 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
   };
 }
 
-function nodesMayLogIn({ trust, query }: Attempt, { view }: CheckContext): boolean {
+function nodesMayLogIn({ trust, query }: Attempt, { view, declared }: CheckContext): boolean {
   const { reference, pullSecrets, route } = query;
   if (trust.hasCredentials || route.url || pulledWithoutSecret(view, reference)) return true;
-  return !pullSecrets && CLOUD_REGISTRY.test(reference.registry);
+  return !pullSecrets && platformsList(declared, 'registries', reference.registry);
 }
 
 // Says how a Secret misses without quoting it: its hosts are part of its value.

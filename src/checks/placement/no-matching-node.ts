@@ -1,4 +1,5 @@
 import { narrowedNodes, nodesNamed } from '../../cluster/indexes/node-queries.js';
+import { platformsList } from '../../knowledge/platforms.js';
 import { podNodeRequirements } from '../../kube/node-requirements.js';
 import { describeRequirement, requiredNodeAffinity, wantsNode } from '../../kube/selectors.js';
 import type { PodSpec, Requirement } from '../../kube/types.js';
@@ -14,8 +15,6 @@ import { doubtsFromPresentNodes } from './present-pods.js';
 import { explainRequirement, explainRuntimeClass } from './unmatched-selector.js';
 
 const MOST_TERMS_CONFIRMED = 4;
-// Set by Node Feature Discovery and the GPU operator.
-const DISCOVERED_LABEL = /(feature\.node\.kubernetes\.io|nvidia\.com)\//;
 
 export const noMatchingNode = defineCheck({
   id: 'no-matching-node',
@@ -81,7 +80,10 @@ function selectorFilter(batch: PodBatch, context: FilterContext): NodeFilter {
     requirements: () => podNodeRequirements(spec),
     explain(_, where) {
       const explained = batch.targets ? explainRuntimeClass(batch, where) : explainRequirement(batch, table);
-      const mayBeLabelled = DISCOVERED_LABEL.test(explained.cause) && mayAddDevicePlugin(batch.subject, context);
+      const isDiscovered = ({ key }: Requirement): boolean =>
+        explained.cause.includes(key) && platformsList(context.declared, 'discoveredLabels', key);
+      const mayBeLabelled =
+        podNodeRequirements(spec).flat().some(isDiscovered) && mayAddDevicePlugin(batch.subject, context);
       return {
         ...explained,
         schedulerMessage: "didn't match Pod's node affinity/selector",

@@ -1,12 +1,10 @@
 import { countedIndex } from '../../cluster/indexes/definition.js';
+import { platformsList } from '../../knowledge/platforms.js';
 import type { PodSpec } from '../../kube/types.js';
 import { counted } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import type { ChangeContext } from '../context.js';
 import { exampleNode, examplePod } from '../examples.js';
-
-// Run by a managed control plane, where no pod shows them.
-const HOSTED_SCHEDULERS = new Set(['fargate-scheduler', 'gke.io/optimize-utilization-scheduler']);
 
 export function otherScheduler({ schedulerName, nodeName }: PodSpec): string | undefined {
   return schedulerName && schedulerName !== 'default-scheduler' && !nodeName ? schedulerName : undefined;
@@ -20,7 +18,7 @@ const provenSchedulers = countedIndex(['Pod'], ({ spec, nodeName }) => {
 const deploymentNames = countedIndex(['Deployment'], ({ name }) => (name.includes('schedul') ? [name] : []));
 
 function isKnown(name: string, { view, declared }: ChangeContext): boolean {
-  if (HOSTED_SCHEDULERS.has(name) || declared.schedulers?.includes(name)) return true;
+  if (platformsList(declared, 'schedulers', name) || declared.schedulers?.includes(name)) return true;
   return (
     view.index(provenSchedulers).has(name) ||
     [...view.index(deploymentNames).keys()].some((other) => other.includes(name))

@@ -1,6 +1,7 @@
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
+import { isTransientTaint } from '../../knowledge/platforms.js';
 import { effectiveTolerations } from '../../kube/admitted-pod.js';
-import { CORDON, describeTaint, isTransientTaint, isUntolerated } from '../../kube/taints.js';
+import { CORDON, describeTaint, isUntolerated } from '../../kube/taints.js';
 import type { PodSpec, Taint, Toleration } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
@@ -32,7 +33,7 @@ export const untoleratedTaint = defineCheck({
     passing: examplePod('web', { spec: 'tolerations: [{key: team, value: data, effect: NoSchedule}]' }),
   },
   filters(batch, context) {
-    const { mode } = context;
+    const { mode, declared } = context;
     const { spec } = batch.pod;
     let tolerations: Toleration[] | undefined;
     // The kubelet, which alone admits a pod with a nodeName, heeds only NoExecute.
@@ -55,12 +56,13 @@ export const untoleratedTaint = defineCheck({
         dependsOn: 'taints',
         shortReason: 'cordoned or with an untolerated taint',
         podCapacity: (node) => (blockerOf(node) ? 0 : UNLIMITED),
-        admitsCopyOf: (node) => !node.taints.some((taint) => !isTransientTaint(taint) && blocks(taint)),
+        admitsCopyOf: (node) => !node.taints.some((taint) => !isTransientTaint(declared, taint) && blocks(taint)),
         explain: (nodes, where) => ({
           ...explainTaints(
             [...new Set(nodes.map(blockerOf))].flatMap((taint) => taint ?? []),
             where,
             batch,
+            context,
           ),
           doubts: tolerationDoubts(batch, context),
         }),
@@ -70,13 +72,13 @@ export const untoleratedTaint = defineCheck({
 });
 
 /** Why admission may give the pods a toleration that their template lacks. */
-function tolerationDoubts({ subject, pod }: PodBatch, { view, table }: FilterContext): readonly Doubt[] {
+function tolerationDoubts({ subject, pod }: PodBatch, { view, table, declared }: FilterContext): readonly Doubt[] {
   if (subject.isAdmitted) return NO_DOUBTS;
   const { runtimeClassName } = pod.spec;
   const isRuntimeUnknown = runtimeClassName && view.get('RuntimeClass', '', runtimeClassName).state !== 'present';
   const namespace = view.getCached('Namespace', '', subject.object.namespace);
   const forbids = (template: PodSpec, { taints }: NodeInfo): boolean =>
-    taints.some((taint) => !isTransientTaint(taint) && isUntolerated(taint, effectiveTolerations(template)));
+    taints.some((taint) => !isTransientTaint(declared, taint) && isUntolerated(taint, effectiveTolerations(template)));
   return [
     ...doubtsFromPresentNodes(subject, table, forbids),
     ...doubtIf(isRuntimeUnknown, 'admission', `RuntimeClass ${runtimeClassName} may add a toleration`),
@@ -88,12 +90,17 @@ function tolerationDoubts({ subject, pod }: PodBatch, { view, table }: FilterCon
   ];
 }
 
-function explainTaints(taints: readonly Taint[], where: string, { subject }: PodBatch): FilterFailure {
+function explainTaints(
+  taints: readonly Taint[],
+  where: string,
+  { subject }: PodBatch,
+  { declared }: FilterContext,
+): FilterFailure {
   const names = [...new Set(taints.map(describeTaint))].sort();
   const shared = { field: `${subject.specPath}.tolerations`, cause: names.join(), newNodes: 'help' } as const;
   // Tolerating the control plane is the last resort, and no answer to workers that are down for a while.
   const rank = ({ key }: Taint): string => `${Number(CONTROL_PLANE.test(key))}${key}`;
-  const lasting = taints.some(isTransientTaint)
+  const lasting = taints.some((taint) => isTransientTaint(declared, taint))
     ? undefined
     : taints.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1))[0];
   if (taints.every(({ key }) => key === CORDON.key)) {

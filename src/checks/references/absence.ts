@@ -2,6 +2,7 @@ import { describeRef, refKey } from '../../cluster/facts/meta.js';
 import type { Gap } from '../../cluster/gap.js';
 import { gapAbout, gapOf } from '../../cluster/gap.js';
 import type { Kind } from '../../cluster/kinds.js';
+import { producersOf } from '../../knowledge/producers.js';
 import { listed } from '../../util/phrases.js';
 import { isTypoOf, similarName, withoutHash } from '../../util/similar-names.js';
 import type { ChangeContext } from '../context.js';
@@ -12,7 +13,7 @@ import { deletedKeys, isApplied } from '../per-change.js';
 import type { Subject } from '../subject.js';
 import { runsAtInstall } from './apply-steps.js';
 import { creatorsIn } from './creators.js';
-import { declaredSources, isDeclared, likelyOperator, producersOf } from './declared-sources.js';
+import { declaredSources, isDeclared, likelyOperator } from './declared-sources.js';
 import { namespacesWith, nearbyNames } from './nearby-names.js';
 import type { ReferencedObject } from './source.js';
 import { usersOf } from './users.js';
@@ -135,7 +136,7 @@ function possibleCreator(
   if (operator) return `the operator of ${describeRef(operator)} may create it`;
   const creator = referenced.kind === 'Secret' && !similar && creatorsIn(context).ofSecretsIn(referenced.namespace);
   if (creator) return `${describeRef(creator)} may create Secrets, but does not name this one`;
-  for (const { makes, kind } of producersOf(context)) {
+  for (const { makes, kind } of producersOf(context.declared)) {
     const trouble = makes === referenced.kind && kind && context.view.coverage.trouble(kind as Kind);
     if (trouble) return `a ${kind} may create it (${trouble.reason})`;
   }

@@ -1,55 +1,26 @@
 import { allKeysOf, type ConfigMapFact, type SecretFact } from '../../cluster/facts/config.js';
-import { type CustomFact, fieldHolds, INGRESS } from '../../cluster/facts/custom.js';
+import { type CustomFact, fieldHolds } from '../../cluster/facts/custom.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import { groupedIndex } from '../../cluster/indexes/definition.js';
 import type { ClusterView } from '../../cluster/view.js';
+import type { ProducerAnnotations } from '../../knowledge/producers.js';
+import { BUILT_IN_PRODUCERS, PRODUCER_ANNOTATIONS } from '../../knowledge/producers.js';
 import { listMayMatch } from './name-pattern.js';
 import type { ReferencedObject, Source } from './source.js';
 
 // Annotations that ask a controller to make, copy or fill an object.
 
-const REFLECTOR = 'reflector.v1.k8s.emberstack.com';
-const REPLICATOR = 'replicator.v1.mittwald.de';
+const copyRules = (): NonNullable<ProducerAnnotations['copies']> =>
+  PRODUCER_ANNOTATIONS.flatMap(({ copies = [] }) => copies);
 
-/** An object that has `when` is copied to the namespaces that all of `lists` allow. */
-const COPY_RULES: readonly { when: string; lists: readonly string[] }[] = [
-  {
-    when: `${REFLECTOR}/reflection-auto-enabled`,
-    lists: [`${REFLECTOR}/reflection-allowed-namespaces`, `${REFLECTOR}/reflection-auto-namespaces`],
-  },
-  { when: `${REPLICATOR}/replicate-to`, lists: [`${REPLICATOR}/replicate-to`] },
-  { when: `${REPLICATOR}/replicate-to-matching`, lists: [] },
-  { when: 'kubed.appscode.com/sync', lists: [] },
-];
-
-const SERVING_CERTIFICATE = [
-  'service.beta.openshift.io/serving-cert-secret-name',
-  'service.alpha.openshift.io/serving-cert-secret-name',
-];
-
-const FILLED_LATER = [
-  `${REFLECTOR}/reflects`,
-  `${REPLICATOR}/replicate-from`,
-  'service.beta.openshift.io/inject-cabundle',
-  'service.alpha.openshift.io/inject-cabundle',
-  'kubernetes.io/service-account.name',
-];
-
-const ISSUED_FOR_INGRESS = ['cert-manager.io/issuer', 'cert-manager.io/cluster-issuer', 'kubernetes.io/tls-acme'];
-
-// Certificates, ExternalSecrets and SealedSecrets pass these annotations on to the Secret that they make.
-const ANNOTATION_TEMPLATES = [
-  'spec.secretTemplate.annotations',
-  'spec.target.template.metadata.annotations',
-  'spec.template.metadata.annotations',
-];
-
+/** Whether the producer puts an annotation that asks for copies on the Secret that it makes. */
 function passesOnCopyRule(fact: CustomFact): boolean {
-  return ANNOTATION_TEMPLATES.some((path) => COPY_RULES.some(({ when }) => fieldHolds(fact, path, when)));
+  const path = BUILT_IN_PRODUCERS.find(({ kind }) => kind === fact.kind)?.annotationsField;
+  return path !== undefined && copyRules().some(({ when }) => fieldHolds(fact, path, when));
 }
 
 const copied = groupedIndex(['Secret', 'ConfigMap'], ({ kind, name, annotations }) =>
-  COPY_RULES.some(({ when }) => when in annotations) ? [`${kind}/${name}`] : [],
+  copyRules().some(({ when }) => when in annotations) ? [`${kind}/${name}`] : [],
 );
 
 const copiedOnceMade = groupedIndex<CustomFact['kind']>('custom', (fact) =>
@@ -57,15 +28,17 @@ const copiedOnceMade = groupedIndex<CustomFact['kind']>('custom', (fact) =>
 );
 
 const servingCertificates = groupedIndex(['Service'], ({ namespace, annotations }) =>
-  SERVING_CERTIFICATE.flatMap((key) => (annotations[key] ? [`${namespace}/${annotations[key]}`] : [])),
+  PRODUCER_ANNOTATIONS.flatMap(({ servingCertificate = [] }) => servingCertificate).flatMap((key) =>
+    annotations[key] ? [`${namespace}/${annotations[key]}`] : [],
+  ),
 );
 
 function isCopiedTo({ annotations }: Fact, namespace: string): boolean {
-  return COPY_RULES.some(
-    ({ when, lists }) =>
+  return copyRules().some(
+    ({ when, namespaceLists = [] }) =>
       when in annotations &&
       annotations[when]?.toLowerCase() !== 'false' &&
-      lists.every((list) => listMayMatch(annotations[list], namespace)),
+      namespaceLists.every((list) => listMayMatch(annotations[list], namespace)),
   );
 }
 
@@ -91,18 +64,20 @@ export function annotatedSources(view: ClusterView, { kind, namespace, name }: R
   return sources;
 }
 
-/** Whether cert-manager issues this Secret for the object. */
+/** Whether the object's annotations ask for a certificate in this Secret. */
 export function isIssuedFor(fact: CustomFact, secretName: string): boolean {
-  return (
-    fact.kind === INGRESS &&
-    ISSUED_FOR_INGRESS.some((key) => key in fact.annotations) &&
-    fieldHolds(fact, 'spec.tls.secretName', secretName)
+  return PRODUCER_ANNOTATIONS.some(
+    ({ issues }) =>
+      issues?.kind === fact.kind &&
+      issues.when.some((key) => key in fact.annotations) &&
+      fieldHolds(fact, issues.nameField, secretName),
   );
 }
 
 /** Whether its keys are for something else to write. */
 export function isFilledLater(fact: SecretFact | ConfigMapFact): boolean {
   if (fact.kind === 'Secret' && fact.keys.length === 0) return true;
-  const isTrustBundle = fact.labels['config.openshift.io/inject-trusted-cabundle'] === 'true';
-  return isTrustBundle || FILLED_LATER.some((key) => key in fact.annotations);
+  return PRODUCER_ANNOTATIONS.some(({ fills }) =>
+    fills?.some((key) => key in fact.annotations || fact.labels[key] === 'true'),
+  );
 }

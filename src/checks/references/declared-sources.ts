@@ -4,12 +4,13 @@ import { type Group, groupedIndex, type IndexDefinition } from '../../cluster/in
 import type { CustomKind } from '../../cluster/kind-names.js';
 import { isOperatorKind } from '../../cluster/kind-names.js';
 import type { ClusterView } from '../../cluster/view.js';
+import type { Producer } from '../../knowledge/producers.js';
+import { BUILT_IN_PRODUCERS, producersOf } from '../../knowledge/producers.js';
 import { fitsWildcards } from '../../util/wildcards.js';
 import type { ChangeContext } from '../context.js';
 import { annotatedSources, isIssuedFor } from './annotated-sources.js';
-import { BUILT_IN_PRODUCERS, type Producer, SECRET_PROVIDER_CLASS } from './producers.js';
 import type { ReferencedObject, Source } from './source.js';
-import { usersOf } from './users.js';
+import { SECRET_PROVIDER_CLASS, usersOf } from './users.js';
 
 const OWN_NAME = '{name}';
 
@@ -23,17 +24,13 @@ export function mentioning(view: ClusterView, namespace: string, name: string): 
   return index.size === 0 ? [] : [...(index.get(`${namespace} ${digestOf(name)}`) ?? [])];
 }
 
-export function producersOf({ declared }: ChangeContext): readonly Producer[] {
-  return declared.producers?.length ? [...BUILT_IN_PRODUCERS, ...declared.producers] : BUILT_IN_PRODUCERS;
-}
-
 /** Everything in the change or the cluster that is declared to make or fill the object. */
 export function declaredSources(context: ChangeContext, referenced: ReferencedObject): Source[] {
   const { view } = context;
   const { namespace, name } = referenced;
   const nearby = [...mentioning(view, namespace, name), ...mentioning(view, '', name)];
   const sources = annotatedSources(view, referenced);
-  for (const producer of producersOf(context)) {
+  for (const producer of producersOf(context.declared)) {
     if (producer.makes !== referenced.kind) continue;
     if (producer.namespaces && !producer.namespaces.some((pattern) => fitsWildcards(pattern, namespace))) continue;
     if (!producer.kind) {
@@ -84,12 +81,14 @@ function candidates(
   );
 }
 
-function makes(view: ClusterView, { nameField, name: pattern }: Producer, fact: CustomFact, name: string): boolean {
+function makes(
+  view: ClusterView,
+  { nameField, name: pattern, onlyWhileMounted }: Producer,
+  fact: CustomFact,
+  name: string,
+): boolean {
   if (fact.deleting) return false;
-  // The driver writes the Secret only while a pod mounts the class.
-  const isUnmounted =
-    fact.kind === SECRET_PROVIDER_CLASS && usersOf(view, SECRET_PROVIDER_CLASS, fact.namespace, fact.name).length === 0;
-  if (isUnmounted) return false;
+  if (onlyWhileMounted && usersOf(view, SECRET_PROVIDER_CLASS, fact.namespace, fact.name).length === 0) return false;
   if (nameField && hasField(fact, nameField)) return fieldHolds(fact, nameField, name);
   return pattern !== undefined && fitsWildcards(pattern.replaceAll(OWN_NAME, fact.name), name);
 }

@@ -2,7 +2,7 @@ import type { CustomFact } from '../../cluster/facts/custom.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import { groupedIndex, type IndexDefinition } from '../../cluster/indexes/definition.js';
 import type { ClusterView } from '../../cluster/view.js';
-import { BUILT_IN_PRODUCERS, PRODUCT_KINDS } from './producers.js';
+import { BUILT_IN_PRODUCERS, PRODUCT_KINDS } from '../../knowledge/producers.js';
 import type { ReferencedObject } from './source.js';
 
 // A typo spares either the start or the end of a name, so what was meant sorts close by in one of two orders.

@@ -1,5 +1,5 @@
 import type { Fact } from '../../cluster/facts/fact.js';
-import type { ProductKind } from './producers.js';
+import type { ProductKind } from '../../knowledge/producers.js';
 
 /** An object that a pod needs. */
 export interface ReferencedObject {

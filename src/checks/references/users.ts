@@ -8,9 +8,12 @@ import {
   withoutReplacedVolumes,
 } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
+import type { ProductKind } from '../../knowledge/producers.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
 import { configReferencesOf } from './config-references.js';
-import { type ProductKind, SECRET_PROVIDER_CLASS } from './producers.js';
+
+/** The kind that the CSI volume attribute `secretProviderClass` names. */
+export const SECRET_PROVIDER_CLASS = 'SecretProviderClass.secrets-store.csi.x-k8s.io';
 
 /** Its spec without the volumes that a StatefulSet's claim templates replace. */
 export function effectiveSpec(workload: PodOrWorkload): PodSpecFact {

@@ -84,7 +84,7 @@ function run(subject: Subject, context: CheckContext): Observation[] {
 
 function stallOf(subject: Subject, context: CheckContext, wait: AwaitedName): EndlessWait | undefined {
   if (isInOwnHostsFile(subject, wait)) return undefined;
-  const service = serviceThatNeedsPods(context.view, wait);
+  const service = serviceThatNeedsPods(context, wait);
   if (!service) return absentServiceStall(context, wait);
   if (isForOwnPod(context.view, subject.object, subject.pod.spec, wait))
     return ownNameStall(subject, context, wait, service);

@@ -11,6 +11,7 @@ import { clusterPlatforms, platformNamed, platformNameOf } from '../images/node-
 import { podsFail } from '../images/pull-history.js';
 import { oncePerCause } from '../images/pulls.js';
 import type { Observation } from '../observation.js';
+import { platformsWith } from '../platforms.js';
 import type { Subject } from '../subject.js';
 
 const CONFIG_ERROR = 'CreateContainerConfigError';
@@ -106,11 +107,9 @@ function linuxPlatforms(context: CheckContext): string[] {
   return inCluster.filter((name) => name.startsWith('linux/') && (!usable || usable.has(name)));
 }
 
-/** OpenShift gives each pod a user from its namespace's range. */
-function isUserAssigned({ isAdmitted, object }: Subject, { view }: CheckContext): boolean {
-  return (
-    !isAdmitted && !!view.getCached('Namespace', '', object.namespace)?.annotations['openshift.io/sa.scc.uid-range']
-  );
+/** Some platforms, such as OpenShift, give each pod a user at admission. */
+function isUserAssigned({ isAdmitted, object }: Subject, context: CheckContext): boolean {
+  return !isAdmitted && platformsWith(context, 'fillsSecurityContext', object.namespace).length > 0;
 }
 
 /** The workload's pods have a user that its template never had, so a webhook adds it. */

@@ -8,6 +8,7 @@ import { isBuiltIn } from '../../cluster/kinds.js';
 import { ownerChain } from '../../cluster/owners.js';
 import { isActive, ownTemplate, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
+import { platformsList } from '../../knowledge/platforms.js';
 import { PER_POD_LABELS } from '../../kube/admitted-pod.js';
 import { labelValue } from '../../kube/selectors.js';
 import type { Labels } from '../../kube/types.js';
@@ -30,21 +31,22 @@ const ADDED_BY_CONTROLLERS = new Set([
   ...['job-name', 'batch.kubernetes.io/job-name', 'pod-template-hash', 'controller-revision-hash'],
 ]);
 
-const SPANS_CLUSTERS = ['service.cilium.io/global', 'io.cilium/global-service'];
-
 export const templatesByLabel = groupedIndex(WORKLOAD_KINDS, (workload) =>
   Object.entries(ownTemplate(workload)?.labels ?? {}).map(([key, value]) => `${workload.namespace} ${key}=${value}`),
 );
 
 /** The Service, if whether the wait ends depends on the pods behind it. */
 export function serviceThatNeedsPods(
-  view: ClusterView,
+  { view, declared }: ChangeContext,
   { service, pod, demand }: AwaitedName,
 ): ServiceFact | undefined {
   const found = view.get('Service', service.namespace, service.name);
   if (found.state !== 'present') return undefined;
   const { type, selector, headless } = found.fact;
-  if (SPANS_CLUSTERS.some((key) => found.fact.annotations[key] === 'true')) return undefined;
+  const spansClusters = Object.entries(found.fact.annotations).some(
+    ([key, value]) => value === 'true' && platformsList(declared, 'multiClusterServiceAnnotations', key),
+  );
+  if (spansClusters) return undefined;
   if (type === 'ExternalName' || Object.keys(selector ?? {}).length === 0) return undefined;
   // A cluster IP is in DNS from the start.
   return headless || pod !== undefined || demand === 'connection' ? found.fact : undefined;

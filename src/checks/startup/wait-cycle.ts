@@ -10,7 +10,7 @@ const MOST_WORKLOADS = 64;
 
 /** The runners of which one must become ready to end the wait. None if it can end without that. */
 function blockersOf(context: ChangeContext, wait: AwaitedName): PodOrWorkload[] {
-  const service = serviceThatNeedsPods(context.view, wait);
+  const service = serviceThatNeedsPods(context, wait);
   if (!service) return [];
   const { active, dormant } = backendsOf(context, service);
   if (dormant.length > 0) return [];

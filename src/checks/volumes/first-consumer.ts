@@ -17,7 +17,8 @@ import { admitsNode, topologyOf } from './volume-topology.js';
 /** The nodes that reach the volume which the claim gets if its first pod lands on `first`. Undefined for all. */
 type VolumeReach = (first: NodeInfo) => { id: string; has(node: NodeInfo): boolean } | undefined;
 
-function reachOf(claim: PodClaim, { view }: FilterContext): VolumeReach | undefined {
+function reachOf(claim: PodClaim, context: FilterContext): VolumeReach | undefined {
+  const { view } = context;
   const { binding, spec } = claim;
   if (binding.state !== 'open' || !binding.waitsForFirstConsumer) return undefined;
   if (!binding.canProvision) {
@@ -29,7 +30,7 @@ function reachOf(claim: PodClaim, { view }: FilterContext): VolumeReach | undefi
   }
   // Drivers of shared file systems report topology keys too, and do not tie their volumes to them.
   if (!isSingleNode(spec.accessModes)) return undefined;
-  const driver = driverOf(view, claim);
+  const driver = driverOf(context, claim);
   return (first) => {
     const keys = view.getCached('CSINode', '', first.name)?.drivers.find(({ name }) => name === driver)?.topologyKeys;
     const domainOf = (node: NodeInfo): string => keys?.map((key) => labelValue(node.labels, key)).join() ?? '';

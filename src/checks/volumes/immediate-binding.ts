@@ -75,7 +75,8 @@ function wrongVolumeRisk(claim: PodClaim, pods: number, context: CheckContext): 
 }
 
 /** Where an Immediate class may put the claim's volume, and the node label that names those zones. */
-function zonesOnOffer(claim: PodClaim, { view }: CheckContext): { key: string; zones: string[] } | undefined {
+function zonesOnOffer(claim: PodClaim, context: CheckContext): { key: string; zones: string[] } | undefined {
+  const { view } = context;
   const { binding } = claim;
   if (
     binding.state !== 'open' ||
@@ -86,7 +87,7 @@ function zonesOnOffer(claim: PodClaim, { view }: CheckContext): { key: string; z
     return undefined;
   // Drivers of shared file systems report topology keys too, and do not tie their volumes to them.
   if (claim.spec.accessModes?.includes('ReadWriteMany')) return undefined;
-  const prefix = `${driverOf(view, claim)} `;
+  const prefix = `${driverOf(context, claim)} `;
   const keys = [...view.index(driverTopologies).keys()].filter((entry) => entry.startsWith(prefix));
   const key = keys.map((entry) => entry.slice(prefix.length)).find((label) => canonicalLabel(label) === ZONE);
   if (!key) return undefined;

@@ -1,8 +1,8 @@
 import type { NodeFact } from '../../cluster/facts/node.js';
 import { gapOf } from '../../cluster/gap.js';
 import { registeredDrivers } from '../../cluster/indexes/storage.js';
+import { migratedDriver } from '../../knowledge/storage-drivers.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
-import { migratedDriver } from '../../kube/storage-drivers.js';
 import { counted, listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
@@ -53,11 +53,15 @@ interface DriverNeed {
   isGuess?: boolean;
 }
 
-function driverNeeds(subject: Subject, { view }: CheckContext): DriverNeed[] {
+function driverNeeds(subject: Subject, context: CheckContext): DriverNeed[] {
   const { spec } = subject.pod;
   const needs: DriverNeed[] = [];
   spec.volumes?.forEach((volume, index) => {
-    const driver = volume.csi?.driver ?? Object.keys(volume).map(migratedDriver).find(Boolean);
+    const driver =
+      volume.csi?.driver ??
+      Object.keys(volume)
+        .map((type) => migratedDriver(context.declared, type))
+        .find(Boolean);
     if (!driver || !mountedVolumeNames(spec).has(volume.name)) return;
     needs.push({
       driver,
@@ -67,7 +71,7 @@ function driverNeeds(subject: Subject, { view }: CheckContext): DriverNeed[] {
   });
   for (const claim of claimsOf(subject).keys()) {
     const { binding, field } = claim;
-    const driver = driverOf(view, claim);
+    const driver = driverOf(context, claim);
     if (binding.state === 'bound' && driver && claim.isMounted)
       needs.push({ driver, field, user: describeClaim(claim) });
     if (binding.state !== 'open' || !binding.canProvision || binding.candidates.length > 0) continue;

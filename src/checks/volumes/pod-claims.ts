@@ -3,8 +3,9 @@ import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { registeredDrivers } from '../../cluster/indexes/storage.js';
 import type { PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
+import type { DeclaredDrivers } from '../../knowledge/storage-drivers.js';
+import { migratedDriver } from '../../knowledge/storage-drivers.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
-import { migratedDriver } from '../../kube/storage-drivers.js';
 import type { ClaimSpec, Labels, PodSpec } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
 import type { Evidence } from '../observation.js';
@@ -96,10 +97,13 @@ export function claimEvidence({ namespace, name, binding }: PodClaim): Evidence[
 }
 
 /** The CSI driver that serves the claim, where it is known to be one. */
-export function driverOf(view: ClusterView, { binding }: Pick<PodClaim, 'binding'>): string | undefined {
-  if (binding.state === 'bound') return binding.volume.csiDriver ?? migratedDriver(binding.volume.source);
+export function driverOf(
+  { view, declared }: { view: ClusterView; declared: DeclaredDrivers },
+  { binding }: Pick<PodClaim, 'binding'>,
+): string | undefined {
+  if (binding.state === 'bound') return binding.volume.csiDriver ?? migratedDriver(declared, binding.volume.source);
   const provisioner = binding.state === 'open' && binding.canProvision ? binding.storageClass?.provisioner : undefined;
   if (provisioner === undefined) return undefined;
   const isCsi = view.getCached('CSIDriver', '', provisioner) || view.index(registeredDrivers).has(provisioner);
-  return isCsi ? provisioner : migratedDriver(provisioner);
+  return isCsi ? provisioner : migratedDriver(declared, provisioner);
 }

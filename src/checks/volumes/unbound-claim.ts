@@ -39,7 +39,7 @@ export const unboundClaim = defineCheck({
   },
   run(subject, context) {
     return [...claimsOf(subject)].flatMap(([claim, count]) => {
-      const reason = whyUnbound(context.view, claim, subject.pod.spec);
+      const reason = whyUnbound(context, claim, subject.pod.spec);
       if (!reason) return [];
       const stall = { ...describeStall(subject, claim, count), ...reason };
       return withDoubts(stall, hasNothingToBind(claim) ? supplyDoubts(claim, context) : NO_DOUBTS);

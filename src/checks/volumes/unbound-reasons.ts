@@ -1,9 +1,11 @@
 import { reservedVolumes } from '../../cluster/indexes/storage.js';
 import type { ClusterView } from '../../cluster/view.js';
-import { migratedDriver, NO_PROVISIONER } from '../../kube/storage-drivers.js';
+import { migratedDriver } from '../../knowledge/storage-drivers.js';
+import { NO_PROVISIONER } from '../../kube/storage-drivers.js';
 import type { PodSpec } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
 import { similarName } from '../../util/similar-names.js';
+import type { ChangeContext } from '../context.js';
 import type { Observation } from '../observation.js';
 import type { OpenBinding } from './binding.js';
 import { describeClaim, type PodClaim } from './pod-claims.js';
@@ -15,7 +17,7 @@ const RELEASE_FIX = "remove the volume's spec.claimRef, which makes it Available
 const ALPHA_CLASS_ANNOTATION = 'volume.alpha.kubernetes.io/storage-class';
 
 /** Why the claim will never be bound, if it will not. */
-export function whyUnbound(view: ClusterView, claim: PodClaim, spec: PodSpec): Reason | undefined {
+export function whyUnbound({ view, declared }: ChangeContext, claim: PodClaim, spec: PodSpec): Reason | undefined {
   const { binding } = claim;
   const named = describeClaim(claim);
   if (binding.state === 'refused') {
@@ -46,7 +48,11 @@ export function whyUnbound(view: ClusterView, claim: PodClaim, spec: PodSpec): R
     return { doubts, message, fix: 'remove the selector, or add a PersistentVolume that it matches' };
   }
   const provisioner = binding.storageClass?.provisioner ?? '';
-  if (binding.candidates.length === 0 && provisioner.startsWith('kubernetes.io/') && !migratedDriver(provisioner)) {
+  if (
+    binding.candidates.length === 0 &&
+    provisioner.startsWith('kubernetes.io/') &&
+    !migratedDriver(declared, provisioner)
+  ) {
     const message = `class ${binding.className} of ${named} uses ${provisioner}, which current Kubernetes no longer has`;
     const doubts = [
       { code: 'version', text: 'an older Kubernetes, or an external provisioner, may still serve it' },

@@ -1,6 +1,5 @@
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { claimNamesOf } from '../../cluster/indexes/storage.js';
-import type { ClusterView } from '../../cluster/view.js';
 import { counted } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
@@ -32,18 +31,20 @@ export const volumeAttachLimit = defineCheck({
   },
   filters(batch, context) {
     if (batch.claims.length === 0 || batch.pod.spec.nodeName) return NO_FILTERS;
-    const drivers = new Set(batch.claims.flatMap((claim) => driverOf(context.view, claim) ?? []));
+    const drivers = new Set(batch.claims.flatMap((claim) => driverOf(context, claim) ?? []));
     return [...drivers].map((driver) => limitFilter(driver, batch, context));
   },
 });
 
-function driverOfClaim(view: ClusterView, namespace: string, name: string): string | undefined {
+function driverOfClaim(context: FilterContext, namespace: string, name: string): string | undefined {
+  const { view } = context;
   const claim = view.getCached('PersistentVolumeClaim', namespace, name);
-  return claim && driverOf(view, { binding: bindingOf(view, claim) });
+  return claim && driverOf(context, { binding: bindingOf(view, claim) });
 }
 
-function limitFilter(driver: string, batch: PodBatch, { view, mode }: FilterContext): NodeFilter {
-  const claims = batch.claims.filter((claim) => driverOf(view, claim) === driver);
+function limitFilter(driver: string, batch: PodBatch, context: FilterContext): NodeFilter {
+  const { view, mode } = context;
+  const claims = batch.claims.filter((claim) => driverOf(context, claim) === driver);
   const keyOf = ({ namespace, name }: Pick<PodClaim, 'namespace' | 'name'>): string => `${namespace}/${name}`;
   const shared = new Set(claims.filter(({ isPerPod }) => !isPerPod).map(keyOf));
   const perPod = claims.filter(({ isPerPod }) => isPerPod).length;
@@ -57,7 +58,7 @@ function limitFilter(driver: string, batch: PodBatch, { view, mode }: FilterCont
       const attached = new Set<string>();
       for (const pod of mode.podsOn(node)) {
         for (const name of claimNamesOf(pod)) {
-          if (driverOfClaim(view, pod.namespace, name) === driver)
+          if (driverOfClaim(context, pod.namespace, name) === driver)
             attached.add(keyOf({ namespace: pod.namespace, name }));
         }
       }

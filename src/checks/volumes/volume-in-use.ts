@@ -82,9 +82,10 @@ function singlePodFilter(
 }
 
 /** The volume's own access modes decide it, and only volumes that are attached at all. */
-export function attachesToOneNode(claim: PodClaim, { view, notChecked }: FilterContext): boolean {
+export function attachesToOneNode(claim: PodClaim, context: FilterContext): boolean {
+  const { view, notChecked } = context;
   const { binding } = claim;
-  const driver = driverOf(view, claim);
+  const driver = driverOf(context, claim);
   if (!isSingleNode(binding.state === 'bound' ? binding.volume.accessModes : claim.spec.accessModes)) return false;
   if (!driver) return binding.state === 'bound' && ['iscsi', 'fc'].includes(binding.volume.source ?? '');
   const lookup = view.get('CSIDriver', '', driver);

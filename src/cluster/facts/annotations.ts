@@ -1,3 +1,5 @@
+import { platformAnnotationKeys } from '../../knowledge/platforms.js';
+import { producerAnnotationKeys } from '../../knowledge/producers.js';
 import type { Labels } from '../../kube/types.js';
 
 // An allow-list, since annotations can hold anything: kubectl's last-applied one holds a Secret's values.
@@ -16,29 +18,22 @@ const KEPT_PREFIXES = [
   'storageclass.beta.kubernetes.io/',
   // Admission and scheduling
   'scheduler.alpha.kubernetes.io/',
-  'openshift.io/node-selector',
-  'openshift.io/sa.scc.uid-range',
+
   'container.apparmor.security.beta.kubernetes.io/',
   'kubernetes.io/config.mirror',
   'controller.kubernetes.io/pod-deletion-cost',
-  // Things that make Secrets and ConfigMaps
-  'service.beta.openshift.io/',
-  'service.alpha.openshift.io/',
-  'reflector.v1.k8s.emberstack.com/',
-  'replicator.v1.mittwald.de/',
-  'kubed.appscode.com/',
-  'kubernetes.io/tls-acme',
-  'kubernetes.io/service-account.name',
-  'cert-manager.io/',
-  // Services with pods in other clusters
-  'service.cilium.io/global',
-  'io.cilium/global-service',
 ];
+
+const KEPT_KEYS = new Set([...producerAnnotationKeys(), ...platformAnnotationKeys()]);
+
+export function isKeptAnnotation(key: string): boolean {
+  return KEPT_KEYS.has(key) || KEPT_PREFIXES.some((prefix) => key.startsWith(prefix));
+}
 
 export function keptAnnotations(annotations: Labels | undefined): Labels | undefined {
   let kept: Record<string, string> | undefined;
   for (const key in annotations) {
-    if (!KEPT_PREFIXES.some((prefix) => key.startsWith(prefix))) continue;
+    if (!isKeptAnnotation(key)) continue;
     kept ??= {};
     kept[key] = annotations[key] ?? '';
   }

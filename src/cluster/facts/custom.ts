@@ -1,3 +1,4 @@
+import { BUILT_IN_PRODUCERS, PRODUCER_ANNOTATIONS } from '../../knowledge/producers.js';
 import { strings } from '../../kube/schema/schema.js';
 import type { KubeObject } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
@@ -20,10 +21,10 @@ export interface CustomFact extends FactMeta<CustomKind> {
   secretNames?: readonly string[];
 }
 
-export const INGRESS = 'Ingress.networking.k8s.io';
-
 const UNREAD_FIELDS = new Set(['apiVersion', 'kind', 'metadata', 'status', 'sops']);
-const NAMES_A_SECRET = /^spec\.(secretName|target\.name|destination\.name|secretObjects\.secretName)$/;
+const SECRET_NAME_FIELDS = new Set(
+  BUILT_IN_PRODUCERS.flatMap(({ makes, nameField }) => (makes === 'Secret' && nameField) || []),
+);
 const NAME_OR_KEY = /^[\w.-]{1,253}$/;
 const DEEPEST_FIELD = 12;
 const MOST_DIGESTS = 8192;
@@ -35,7 +36,7 @@ interface Digests {
 }
 
 export function projectCustom(meta: FactMeta<CustomKind>, raw: KubeObject): CustomFact {
-  if (!isOperatorKind(meta.kind) && meta.kind !== INGRESS) return meta;
+  if (!isOperatorKind(meta.kind) && !PRODUCER_ANNOTATIONS.some(({ issues }) => issues?.kind === meta.kind)) return meta;
   const found: Digests = { mentions: new Set(), fields: new Set(), secretNames: [] };
   collect('metadata.name', meta.name, 0, found);
   for (const key of Object.keys(raw).sort()) if (!UNREAD_FIELDS.has(key)) collect(key, raw[key], 0, found);
@@ -65,7 +66,7 @@ function collect(path: string, value: unknown, depth: number, found: Digests): v
   if (NAME_OR_KEY.test(text)) found.fields.add(digestOf(`${path}=${text}`));
   if (!isObjectName(text)) return;
   found.mentions.add(digestOf(text));
-  if (NAMES_A_SECRET.test(path)) found.secretNames.push(text);
+  if (SECRET_NAME_FIELDS.has(path)) found.secretNames.push(text);
 }
 
 /** `path` is dotted, and leaves out list positions. */

@@ -4,8 +4,8 @@ import {
   type TopologyConstraint,
   UNLIMITED,
 } from '../../checks/placement/filter.js';
+import { nodesOfPlatform, platformsWith } from '../../checks/platforms.js';
 import { autoscalerSigns } from '../../cluster/indexes/autoscalers.js';
-import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
 import { type NodeInfo, nodeOf } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kind-names.js';
 import { both, canBeMet, type NodeRequirements, namesNodes, ZONE } from '../../kube/node-requirements.js';
@@ -19,28 +19,21 @@ import { POOL_LABEL, poolOffer, poolsMayOpenZone, templateNodes } from './karpen
 export type ScaleUp = 'expected' | 'possible' | 'atMaxSize' | 'none';
 
 const LOWEST_PRIORITY_SCALED_FOR = -10;
-const COMPUTE_TYPE = 'eks.amazonaws.com/compute-type';
 
-function isAutopilot({ table }: Framework): boolean {
-  const [first] = table.nodes;
-  return first?.name.startsWith('gk3-') ?? false;
+/** Whether a platform such as Fargate or GKE Autopilot makes a node to fit each pod. */
+function isOnDemand({ context }: Framework): boolean {
+  return platformsWith(context, 'addsNodes').some(({ addsNodes }) => addsNodes !== 'possibly');
 }
 
-const fargateNodes = ({ table }: Framework): ReadonlySet<NodeInfo> => nodesLabelled(table, COMPUTE_TYPE, ['fargate']);
-
-/** Platforms that make a node to measure for each pod: Fargate and GKE Autopilot. */
-const isOnDemand = (framework: Framework): boolean => fargateNodes(framework).size > 0 || isAutopilot(framework);
-
-/** Fargate takes the namespaces that its profiles name, which only its pods show. It has no host ports or devices. */
-function getsNodeOnDemand({ subject, pod: { spec } }: PodBatch, framework: Framework): boolean {
-  if (isAutopilot(framework)) return true;
-  const nodes = fargateNodes(framework);
-  if (nodes.size === 0 || hostPortsOf(spec).length > 0) return false;
-  if ([...schedulerRequests(spec).keys()].some(isExtendedResource)) return false;
-  const pods = [...subject.pods.outdated, ...framework.view.list('Pod', subject.object.namespace)];
-  return (
-    nodes.size === framework.table.nodes.size || pods.some((pod) => nodes.has(nodeOf(framework.table, pod) as NodeInfo))
-  );
+function getsNodeOnDemand({ subject, pod: { spec } }: PodBatch, { context, view, table }: Framework): boolean {
+  return platformsWith(context, 'addsNodes').some((platform) => {
+    if (platform.addsNodes !== 'in-its-namespaces') return platform.addsNodes === 'for-every-pod';
+    // Such nodes have no host ports or devices. Only the pods on them show which namespaces they serve.
+    if (hostPortsOf(spec).length > 0 || [...schedulerRequests(spec).keys()].some(isExtendedResource)) return false;
+    const nodes = nodesOfPlatform(view, platform);
+    const pods = [...subject.pods.outdated, ...view.list('Pod', subject.object.namespace)];
+    return nodes.size === table.nodes.size || pods.some((pod) => nodes.has(nodeOf(table, pod) as NodeInfo));
+  });
 }
 
 function areGroupsFull({ view }: Framework): boolean {
@@ -57,9 +50,9 @@ function hasOpaqueAutoscaler({ view, table, context }: Framework): boolean {
 }
 
 /** There may be an autoscaler, or a pool, that cannot be seen. */
-function mayGrowUnseen({ view, table }: Framework): boolean {
+function mayGrowUnseen({ view, context }: Framework): boolean {
   if (view.coverage.trouble('ConfigMap') || view.coverage.staleness(NODE_POOL)) return true;
-  if (table.byLabel.get('type')?.byValue.has('virtual-kubelet')) return true;
+  if (platformsWith(context, 'addsNodes').some(({ addsNodes }) => addsNodes === 'possibly')) return true;
   return view.list(NODE_POOL).length > 0 && view.unreadInputFor(NODE_POOL) !== undefined;
 }
 

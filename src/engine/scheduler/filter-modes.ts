@@ -7,7 +7,7 @@ import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kind-names.js';
 import { isOwnerGoing, topOwner } from '../../cluster/owners.js';
 import type { ClusterView } from '../../cluster/view.js';
-import { isTransientTaint } from '../../kube/taints.js';
+import { isTransientTaint } from '../../knowledge/platforms.js';
 import type { Framework } from './framework.js';
 
 const CRITICAL_PRIORITY = 2_000_000_000;
@@ -66,7 +66,7 @@ export function unresolvableMode(batch: PodBatch, framework: Framework): FilterM
       const pods = own.size === 0 ? undefined : own.get(node.name);
       return pods ? [...pods].filter((pod) => node.pods.has(pod) && blocks(pod, node)) : none;
     },
-    countsTaint: (taint) => !isTransientTaint(taint) && !startupTaints.has(taint.key),
+    countsTaint: (taint) => !isTransientTaint(framework.context.declared, taint) && !startupTaints.has(taint.key),
   };
 }
 

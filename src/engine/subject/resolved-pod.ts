@@ -1,18 +1,20 @@
 import type { DeclaredFacts } from '../../checks/declared.js';
+import { platformsWith } from '../../checks/platforms.js';
 import type { Subject } from '../../checks/subject.js';
+import { NO_LABELS } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { PodTemplateFact, WorkloadFact } from '../../cluster/facts/workload.js';
-import { nodeTable } from '../../cluster/indexes/node-table.js';
 import { withoutReplacedVolumes } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
+import { knownPlatforms } from '../../knowledge/platforms.js';
 import { type AdmissionInputs, admittedSpec, daemonTolerations, SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
 import { podNodeRequirements } from '../../kube/node-requirements.js';
 import { labelValue } from '../../kube/selectors.js';
 import type { Labels, PodSpec, Toleration } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
+import { fitsWildcards } from '../../util/wildcards.js';
 import { revisionLabel } from './own-pods.js';
 
-const ARM = { key: 'kubernetes.io/arch', value: 'arm64', effect: 'NoSchedule' };
 const NOTHING_TO_ADD: AdmissionInputs = { limitRanges: [] };
 
 export function resolvedPod(view: ClusterView, pod: PodFact, declared: DeclaredFacts): PodTemplateFact {
@@ -81,18 +83,23 @@ function admissionInputs(
     priorityClass: priorityClassOf(view, spec.priorityClassName),
     runtimeClass: spec.runtimeClassName ? view.getCached('RuntimeClass', '', spec.runtimeClassName) : undefined,
     namespaceNodeSelector: namespaceNodeSelector(view, namespace, declared),
-    platformTolerations: platformTolerations(view, spec),
+    platformTolerations: platformTolerations(view, spec, declared),
   };
 }
 
-/** GKE taints its Arm nodes, and adds the toleration to pods that select them. */
-function platformTolerations(view: ClusterView, spec: PodSpec): Toleration[] | undefined {
+/** GKE, for example, taints its Arm nodes, and adds the toleration to pods that select them. */
+function platformTolerations(view: ClusterView, spec: PodSpec, declared: DeclaredFacts): Toleration[] | undefined {
   if (!(spec.nodeSelector || spec.affinity?.nodeAffinity)) return undefined;
-  if (!view.index(nodeTable).byLabel.has('cloud.google.com/gke-nodepool')) return undefined;
-  const selectsArm = podNodeRequirements(spec)
-    .flat()
-    .some(({ key, operator, values }) => key === ARM.key && operator === 'In' && values?.includes(ARM.value));
-  return selectsArm ? [ARM] : undefined;
+  return platformsWith({ view, declared }, 'toleratesSelected').flatMap(({ toleratesSelected = {} }) =>
+    podNodeRequirements(spec)
+      .flat()
+      .flatMap(({ key, operator, values = [] }) => {
+        const pattern = operator === 'In' ? labelValue(toleratesSelected, key) : undefined;
+        return values
+          .filter((value) => pattern !== undefined && fitsWildcards(pattern, value))
+          .map((value) => ({ key, value, effect: 'NoSchedule' }));
+      }),
+  );
 }
 
 function priorityClassOf(view: ClusterView, name: string | undefined): AdmissionInputs['priorityClass'] {
@@ -108,7 +115,10 @@ function priorityClassOf(view: ClusterView, name: string | undefined): Admission
 function namespaceNodeSelector(view: ClusterView, namespace: string, declared: DeclaredFacts): Labels | undefined {
   const selectors = declared.defaultNodeSelectors ?? {};
   if (Object.hasOwn(selectors, namespace)) return selectors[namespace];
-  const text = labelValue(view.getCached('Namespace', '', namespace)?.annotations ?? {}, 'openshift.io/node-selector');
+  const annotations = view.getCached('Namespace', '', namespace)?.annotations ?? NO_LABELS;
+  const [text] = knownPlatforms(declared).flatMap(
+    ({ nodeSelectorAnnotation: key }) => (key && labelValue(annotations, key)) ?? [],
+  );
   if (text === undefined) return selectors['*'];
   const pairs = text.split(',').map((pair) => pair.split('=').map((part) => part.trim()));
   return text ? Object.fromEntries(pairs.filter((pair) => pair.length === 2)) : undefined;

@@ -1,6 +1,6 @@
 import { type Fact, toFact } from '../../cluster/facts/fact.js';
 import { shortKind } from '../../cluster/kind-names.js';
-import { BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS, type Kind } from '../../cluster/kinds.js';
+import { FOLLOWED_KINDS, type Kind } from '../../cluster/kinds.js';
 import type { KubeObject } from '../../kube/types.js';
 import { statusOf } from './api-error.js';
 import type { Resource } from './client.js';
@@ -15,7 +15,7 @@ export interface KindOptions {
 export const SECRETS_OFF = 'reading Secrets is turned off';
 
 export function kindsToRead({ customKinds = [], readSecrets = true }: KindOptions): Kind[] {
-  const kinds = new Set([...(Object.keys(BUILT_IN_KINDS) as Kind[]), ...FOLLOWED_CUSTOM_KINDS, ...customKinds]);
+  const kinds = new Set([...FOLLOWED_KINDS, ...customKinds]);
   if (!readSecrets) kinds.delete('Secret');
   return [...kinds];
 }

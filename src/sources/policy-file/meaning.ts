@@ -1,6 +1,8 @@
 // What is wrong with a policy that fits its schema.
+
 import { UNEXPLAINED } from '../../checks/finding.js';
 import { CHECKS } from '../../checks/list.js';
+import { isKeptAnnotation } from '../../cluster/facts/annotations.js';
 import { BUILT_IN_KINDS } from '../../cluster/kinds.js';
 import { imageReferenceOf } from '../../kube/image-reference.js';
 import type { PolicyDocument } from '../../policy/document.js';
@@ -17,6 +19,7 @@ export function meaningProblems(policy: PolicyDocument): Problem[] {
     ...ruleIdProblems(policy),
     ...checkNameProblems(policy),
     ...kindProblems(policy),
+    ...annotationProblems(policy),
     ...exceptions.flatMap(({ expires }, index) => dateProblems(['exceptions', index, 'expires'], expires)),
     ...(mutations?.mirrors ?? []).flatMap((mirror, index) =>
       (['from', 'to'] as const).flatMap((end) => prefixProblems(['mutations', 'mirrors', index, end], mirror[end])),
@@ -26,6 +29,22 @@ export function meaningProblems(policy: PolicyDocument): Problem[] {
       return registry.includes('/') ? [{ path: ['mutations', 'pullSecrets', index, 'registry'], problem }] : [];
     }),
   ];
+}
+
+/** Facts keep only known annotations, because others can hold secrets. A platform that names another would never match. */
+function annotationProblems({ facts }: PolicyDocument): Problem[] {
+  const fields = ['namespaceAnnotation', 'nodeSelectorAnnotation', 'multiClusterServiceAnnotations'] as const;
+  return (facts?.platforms ?? []).flatMap((platform, index) =>
+    fields.flatMap((field) =>
+      [platform[field] ?? []]
+        .flat()
+        .filter((key) => !isKeptAnnotation(key))
+        .map((key) => ({
+          path: ['facts', 'platforms', index, field],
+          problem: `(${key}) is an annotation that podflight does not read; use one that starts with podflight.io/`,
+        })),
+    ),
+  );
 }
 
 function ruleIdProblems({ rules = [] }: PolicyDocument): Problem[] {

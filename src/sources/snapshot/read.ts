@@ -6,7 +6,7 @@ import { CUSTOM_FACT_SCHEMA } from '../../cluster/facts/custom.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import { shortKind } from '../../cluster/kind-names.js';
 import type { Kind } from '../../cluster/kinds.js';
-import { BUILT_IN_KINDS, descriptorOf, FOLLOWED_CUSTOM_KINDS } from '../../cluster/kinds.js';
+import { descriptorOf, FOLLOWED_KINDS } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { Warning } from '../../cluster/warnings.js';
 import { FINGERPRINT_VERSION, withFingerprintVersion } from '../../kube/template-fingerprint.js';
@@ -60,7 +60,7 @@ function addCoverage({ kinds, hidden, fields }: SnapshotHeader['coverage'], cove
     for (const namespace of where === 'all' ? [undefined] : where) coverage.cover(kind as Kind, namespace);
   }
   const tooOld = (what: string): string => `the snapshot is from an older podflight, which did not record ${what}`;
-  for (const kind of [...(Object.keys(BUILT_IN_KINDS) as Kind[]), ...FOLLOWED_CUSTOM_KINDS]) {
+  for (const kind of FOLLOWED_KINDS) {
     coverage.markKindUnrecorded(kind, tooOld(`the kind ${shortKind(kind)}`));
   }
   for (const [field, name] of Object.entries(ADDED_FIELDS)) {

@@ -34,7 +34,7 @@ function watched(change, prepare = (_view) => {}) {
   const seen = { findings: 0, lists: 0, strayReads: 0, runs: 0 };
   let isWatching = false;
   // The view would keep copies of the watched facts.
-  view.sharing.share = (fact) => fact;
+  view.interner.share = (fact) => fact;
   for (const fact of factsOf(Array.from({ length: 20 }, (_, n) => bystanders(n)))) {
     const get = (target, key) => {
       seen.strayReads += Number(isWatching);

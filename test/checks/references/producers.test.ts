@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { BUILT_IN_PRODUCERS } from '../../../src/checks/references/producers.js';
 import { FOLLOWED_CUSTOM_KINDS } from '../../../src/cluster/kinds.js';
 import { evaluate } from '../../../src/engine/evaluate.js';
+import { BUILT_IN_PRODUCERS } from '../../../src/knowledge/producers.js';
 import { changeOf, judged, verdicts, viewOf } from '../../support/cluster.js';
 import { deployment, object } from '../../support/objects.js';
 import {
@@ -165,5 +165,7 @@ it('a producer kind that RBAC hides leaves the finding possible', () => {
 });
 
 it('a live view follows the kind of every built-in producer', () => {
-  expect(FOLLOWED_CUSTOM_KINDS).toEqual(expect.arrayContaining(BUILT_IN_PRODUCERS.flatMap(({ kind }) => kind ?? [])));
+  expect([...FOLLOWED_CUSTOM_KINDS.keys()]).toEqual(
+    expect.arrayContaining(BUILT_IN_PRODUCERS.flatMap(({ kind }) => kind ?? [])),
+  );
 });

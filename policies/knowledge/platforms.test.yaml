@@ -1,0 +1,213 @@
+# yaml-language-server: $schema=../policy-test.schema.json
+# An example for each entry of platforms.json. Its name starts with the entry's id.
+apiVersion: podflight.io/v1
+kind: PolicyTest
+policy: default
+tests:
+  - name: "eks-fargate: a node is made to fit each pod"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1, labels: { eks.amazonaws.com/compute-type: fargate } }
+        status: { allocatable: { cpu: 4, memory: 8Gi, pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "registry.example/web:1", resources: { requests: { cpu: 16 } } }] }
+    expect: { verdict: allow }
+  - name: "aws: its taint on a node goes away by itself"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        spec: { taints: [{ key: aws-node-termination-handler/spot-itn, effect: NoSchedule }] }
+        status: { allocatable: { cpu: 4, memory: 8Gi, pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "registry.example/web:1" }] }
+    expect: { verdict: warn, findings: [untolerated-taint] }
+  - name: "aks: its taint on a node goes away by itself"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        spec: { taints: [{ key: remediator.kubernetes.azure.com/unschedulable, effect: NoSchedule }] }
+        status: { allocatable: { cpu: 4, memory: 8Gi, pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "registry.example/web:1" }] }
+    expect: { verdict: warn, findings: [untolerated-taint] }
+  - name: "gke: a pod that selects Arm nodes gets the toleration for them"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1, labels: { cloud.google.com/gke-nodepool: arm, kubernetes.io/arch: arm64 } }
+        spec: { taints: [{ key: kubernetes.io/arch, value: arm64, effect: NoSchedule }] }
+        status: { allocatable: { cpu: 4, memory: 8Gi, pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          nodeSelector: { kubernetes.io/arch: arm64 }
+          containers: [{ name: web, image: "registry.example/web:1" }]
+    expect: { verdict: allow }
+  - name: "gke-autopilot: a node is made to fit each pod"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: gk3-shop-pool-1 }
+        status: { allocatable: { cpu: 4, memory: 8Gi, pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "registry.example/web:1", resources: { requests: { cpu: 16 } } }] }
+    expect: { verdict: allow }
+  - name: "virtual-kubelet: a virtual node may take a pod of any size"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1, labels: { type: virtual-kubelet } }
+        status: { allocatable: { cpu: 4, memory: 8Gi, pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "registry.example/web:1", resources: { requests: { cpu: 16 } } }] }
+    expect: { verdict: warn, findings: [insufficient-resources] }
+  - name: "openshift: admission fills in the security context that a restricted pod leaves out"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Namespace
+        metadata:
+          name: shop
+          labels: { pod-security.kubernetes.io/enforce: restricted }
+          annotations: { openshift.io/sa.scc.uid-range: "1000660000/10000" }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "registry.example/web:1" }] }
+    expect: { verdict: allow }
+  - name: "cluster-autoscaler: its taint on a node goes away by itself"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        spec: { taints: [{ key: ToBeDeletedByClusterAutoscaler, effect: NoSchedule }] }
+        status: { allocatable: { cpu: 4, memory: 8Gi, pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "registry.example/web:1" }] }
+    expect: { verdict: warn, findings: [untolerated-taint] }
+  - name: "karpenter: its taint on a node goes away by itself"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        spec: { taints: [{ key: karpenter.sh/disrupted, effect: NoSchedule }] }
+        status: { allocatable: { cpu: 4, memory: 8Gi, pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "registry.example/web:1" }] }
+    expect: { verdict: warn, findings: [untolerated-taint] }
+  - name: "cluster-api: its taint on a node goes away by itself"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        spec: { taints: [{ key: node.cluster.x-k8s.io/uninitialized, effect: NoSchedule }] }
+        status: { allocatable: { cpu: 4, memory: 8Gi, pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "registry.example/web:1" }] }
+    expect: { verdict: warn, findings: [untolerated-taint] }
+  - name: "node-feature-discovery: a DaemonSet in the same change may add its label"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status: { allocatable: { cpu: 4, memory: 8Gi, pods: 110 } }
+    manifests:
+      - apiVersion: apps/v1
+        kind: DaemonSet
+        metadata: { name: labeller, namespace: shop }
+        spec:
+          selector: { matchLabels: { app: labeller } }
+          template:
+            metadata: { labels: { app: labeller } }
+            spec:
+              volumes: [{ name: sys, hostPath: { path: /sys } }]
+              containers: [{ name: labeller, image: "registry.example/labeller:1" }]
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          nodeSelector: { feature.node.kubernetes.io/cpu-cpuid.AVX2: "true" }
+          containers: [{ name: web, image: "registry.example/web:1" }]
+    expect: { verdict: warn, findings: [no-matching-node] }
+  - name: "nvidia-gpu-operator: a DaemonSet in the same change may add its label"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status: { allocatable: { cpu: 4, memory: 8Gi, pods: 110 } }
+    manifests:
+      - apiVersion: apps/v1
+        kind: DaemonSet
+        metadata: { name: labeller, namespace: shop }
+        spec:
+          selector: { matchLabels: { app: labeller } }
+          template:
+            metadata: { labels: { app: labeller } }
+            spec:
+              volumes: [{ name: sys, hostPath: { path: /sys } }]
+              containers: [{ name: labeller, image: "registry.example/labeller:1" }]
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          nodeSelector: { nvidia.com/gpu.present: "true" }
+          containers: [{ name: web, image: "registry.example/web:1" }]
+    expect: { verdict: warn, findings: [no-matching-node] }
+  - name: "cilium: a global Service may have its pods in another cluster"
+    assumeComplete: true
+    manifests:
+      - apiVersion: v1
+        kind: Service
+        metadata: { name: db, namespace: shop, annotations: { service.cilium.io/global: "true" } }
+        spec: { clusterIP: None, selector: { app: db } }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          initContainers:
+            - name: wait
+              image: "registry.example/tools:1"
+              command: [sh, "-c", "until nslookup db.shop.svc.cluster.local; do sleep 1; done"]
+          containers: [{ name: web, image: "registry.example/web:1" }]
+    expect: { verdict: allow }

@@ -1,0 +1,48 @@
+import data from '../../policies/knowledge/platforms.json' with { type: 'json' };
+import { isConditionTaint } from '../kube/taints.js';
+import type { Labels, Taint } from '../kube/types.js';
+import { fitsWildcards } from '../util/wildcards.js';
+import type { Entry } from './entry.js';
+import { withDeclared } from './entry.js';
+
+/** A platform or an add-on. policies/policy.schema.json describes each field. */
+export interface ClusterPlatform extends Entry, Partial<Record<NameList, readonly string[]>> {
+  nodeNames?: readonly string[];
+  nodeLabels?: Labels;
+  namespaceAnnotation?: string;
+  addsNodes?: 'for-every-pod' | 'in-its-namespaces' | 'possibly';
+  toleratesSelected?: Labels;
+  fillsSecurityContext?: boolean;
+  nodeSelectorAnnotation?: string;
+}
+
+/** Lists of names that belong to one platform. Such a name is its own sign, so these hold in every cluster. */
+type NameList = 'schedulers' | 'registries' | 'transientTaints' | 'discoveredLabels' | 'multiClusterServiceAnnotations';
+
+export interface DeclaredPlatforms {
+  platforms?: readonly ClusterPlatform[];
+}
+
+export const BUILT_IN_PLATFORMS = data.platforms as readonly ClusterPlatform[];
+
+export function knownPlatforms({ platforms }: DeclaredPlatforms): readonly ClusterPlatform[] {
+  return withDeclared(BUILT_IN_PLATFORMS, platforms);
+}
+
+/** Whether some platform has the name in this list. */
+export function platformsList(declared: DeclaredPlatforms, list: NameList, name: string): boolean {
+  return knownPlatforms(declared).some((platform) => platform[list]?.some((pattern) => fitsWildcards(pattern, name)));
+}
+
+/** Whether the taint usually goes away by itself. */
+export function isTransientTaint(declared: DeclaredPlatforms, taint: Taint): boolean {
+  return isConditionTaint(taint) || platformsList(declared, 'transientTaints', taint.key);
+}
+
+/** Every annotation that the shipped entries name. Facts keep these. */
+export function platformAnnotationKeys(): string[] {
+  return BUILT_IN_PLATFORMS.flatMap(
+    ({ namespaceAnnotation = [], nodeSelectorAnnotation = [], multiClusterServiceAnnotations = [] }) =>
+      [namespaceAnnotation, nodeSelectorAnnotation, multiClusterServiceAnnotations].flat(),
+  );
+}

@@ -1,0 +1,28 @@
+import data from '../../policies/knowledge/storage-drivers.json' with { type: 'json' };
+import type { Entry } from './entry.js';
+import { withDeclared } from './entry.js';
+
+/** A CSI driver. policies/policy.schema.json describes each field. */
+export interface StorageDriver extends Entry {
+  driver: string;
+  inTreeVolume?: string;
+  inTreeProvisioner?: string;
+}
+
+export interface DeclaredDrivers {
+  storageDrivers?: readonly StorageDriver[];
+}
+
+const BUILT_IN_DRIVERS: readonly StorageDriver[] = data.storageDrivers;
+
+/** The CSI driver to which Kubernetes hands the work of an in-tree volume type or provisioner. */
+export function migratedDriver(
+  { storageDrivers }: DeclaredDrivers,
+  inTreeName: string | undefined,
+): string | undefined {
+  if (inTreeName === undefined) return undefined;
+  const drivers = withDeclared(BUILT_IN_DRIVERS, storageDrivers);
+  return drivers.find(
+    ({ inTreeVolume, inTreeProvisioner }) => inTreeName === inTreeVolume || inTreeName === inTreeProvisioner,
+  )?.driver;
+}
