@@ -1,3 +1,6 @@
+// Models the effect of an apply on live objects, for the fields that facts keep. kubectl does the merge in
+// staging/src/k8s.io/kubectl/pkg/cmd/apply/patcher.go in kubernetes/kubernetes.
+
 import type { KubeObject } from '../kube/types.js';
 import { type Fact, isWorkload } from './facts/fact.js';
 import { podsOf } from './owners.js';
@@ -5,9 +8,12 @@ import type { ClusterView, UnreadInput } from './view.js';
 
 export interface Applied {
   fact: Fact;
-  /** The object as written, where the door has it. Only a policy's own rules and mutations read it. */
+  /** The object as written, if the entry point has it. Only a policy's own rules and mutations read it. */
   raw?: KubeObject;
-  /** The version that it replaces. By default, the one in the view. `null` says that it is new, whatever the view holds. */
+  /**
+   * The version that the object replaces. The default is the version in the view. `null` means that the object is new,
+   * whatever the view holds.
+   */
   previous?: Fact | null;
 }
 
@@ -23,10 +29,13 @@ export interface AppliedObject extends Applied {
 }
 
 export interface AppliedChange {
-  /** One entry per object: of two with one name, the later. */
+  /** One entry for each object. If the change has an object twice, the later one wins. */
   applied: readonly AppliedObject[];
   deleted: readonly Fact[];
-  /** What checks have worked out from it. In a WeakMap that would keep the whole request until a full collection. */
+  /**
+   * A cache for what checks compute from the change. A WeakMap would keep the whole request in memory until a full
+   * garbage collection.
+   */
   derived: Map<object, unknown>;
 }
 
@@ -47,7 +56,10 @@ export function applyChange(view: ClusterView, change: Change): AppliedChange {
   return { applied, deleted, derived: new Map() };
 }
 
-/** An apply leaves alone what the manifest does not state: identity, bindings, status, an autoscaler's replicas. */
+/**
+ * An apply keeps what the manifest does not set: the object's identity, bindings and status, and the replicas that an
+ * autoscaler set.
+ */
 function keepingServerState(previous: Fact, next: Fact): Fact {
   if (next.uid !== undefined && next.uid === previous.uid) return next;
   const { uid, createdAt, controller } = previous;
@@ -69,7 +81,8 @@ function keepingServerState(previous: Fact, next: Fact): Fact {
   if (merged.kind === 'Namespace') return { ...merged, labels: { ...previous.labels, ...merged.labels } };
   if ('template' in merged && 'fingerprint' in previous && previous.kind !== 'ControllerRevision') {
     const { replicas, restartedAt, finished } = previous;
-    // A Job's template cannot change, so another one replaces it and runs. So does a hook, each time.
+    // A Job's template is immutable, so a different template means a new Job, which runs. A hook runs again on every
+    // apply.
     const { fingerprint, annotations } = merged;
     const runsAgain =
       fingerprint !== previous.fingerprint || 'helm.sh/hook' in annotations || 'argocd.argoproj.io/hook' in annotations;

@@ -7,7 +7,10 @@ export type CoveredKinds = Record<string, 'all' | string[]>;
 
 const NO_VIEW = gapOf('not-in-view', 'there is no cluster view');
 
-/** Records which kinds and namespaces a view has listed in full. Only there does "not in the view" mean "absent". */
+/**
+ * Records which kinds and namespaces a view has listed in full. Only for those does a missing object mean that the
+ * object does not exist.
+ */
 export class Coverage {
   /** The user says that an object which is not in the view does not exist. */
   assumeComplete = false;
@@ -41,7 +44,7 @@ export class Coverage {
     this.unrecordedFields.set(field, gapOf('not-in-view', reason));
   }
 
-  /** Why a fact may lack this field although its object has it. */
+  /** Why a fact may lack this field even if the real object has it. */
   fieldGap(field: AddedField): Gap | undefined {
     return this.unrecordedFields.get(field);
   }

@@ -7,11 +7,11 @@ const REMEMBERED_TEXTS = 32_768;
 /** Finds the facts in the view that a fact is most likely to share parts with. */
 export interface Relatives {
   controller(fact: Fact): Fact | undefined;
-  /** Of the objects with the same controller, the one that the view has held longest. */
+  /** Among the objects with the same controller, the one that has been in the view longest. */
   firstSibling(fact: Fact): Fact | undefined;
 }
 
-/** Lets related facts share their equal parts, which is most of what a large view would weigh. */
+/** Lets related facts share their equal parts. Those parts would otherwise take most of the memory of a large view. */
 export class FactInterner {
   /** The latest pod of each controller, and the latest fact of each kind. */
   private readonly latest = new Map<string, Fact>();
@@ -19,25 +19,28 @@ export class FactInterner {
 
   constructor(private readonly relatives: Relatives) {}
 
-  /** A fact equal to the one given: `held` itself if nothing changed. */
+  /**
+   * Returns a fact that equals `fact`. If nothing changed, it returns `held`, the version that the view already has.
+   */
   share(fact: Fact, held: Fact | undefined): Fact {
     let shared = held ? reusing(held, fact) : fact;
     if (shared === held) return held;
     const family = fact.kind === 'Pod' ? fact.controller?.uid : undefined;
     const newest = family === undefined ? undefined : this.latest.get(family);
-    // The newest sibling has the template being rolled out, and the first the status that pods settle in.
+    // The newest sibling has the template that is being rolled out. The first sibling has the status of a pod that has
+    // finished starting.
     const first = family === undefined || (newest && !held) ? undefined : this.relatives.firstSibling(fact);
     if (newest) shared = reusing(newest, shared);
     if (first) shared = reusing(first, shared);
-    shared = this.withSharedTexts(newest || first || held ? shared : this.likeItsRelatives(shared));
+    shared = this.withSharedTexts(newest || first || held ? shared : this.shareWithRelatives(shared));
     if (!newest && this.latest.size >= REMEMBERED_FAMILIES) this.latest.clear();
     this.latest.set(fact.kind, shared);
     if (family !== undefined) this.latest.set(family, shared);
     return shared;
   }
 
-  /** Unrelated objects of a kind still have their defaults in common, and a controller's template is its children's. */
-  private likeItsRelatives(fact: Fact): Fact {
+  /** Even unrelated objects of one kind have the same defaults, and a controller's children repeat its template. */
+  private shareWithRelatives(fact: Fact): Fact {
     const last = this.latest.get(fact.kind);
     const shared = last ? reusing(last, fact) : fact;
     const owner = this.relatives.controller(fact);
@@ -60,7 +63,7 @@ export class FactInterner {
   }
 }
 
-/** A value equal to `next`, made of `known`'s parts wherever they are equal. Changes neither. */
+/** Returns a value that equals `next`, and reuses the parts of `known` that are equal. Neither argument is changed. */
 function reusing<T>(known: T, next: T): T {
   if (known === next) return known;
   if (typeof known !== 'object' || typeof next !== 'object' || !known || !next) return next;

@@ -15,11 +15,11 @@ export type GapCause =
   | 'timeout'
   | 'error';
 
-/** Something that podflight does not know, and why. Code goes by `cause`, and only people read `reason`. */
+/** Something that podflight does not know, and why. Code must use `cause`, because `reason` is only for people. */
 export interface Gap {
   cause: GapCause;
   reason: string;
-  /** The end of `reason` that other gaps share. Reports fold gaps by it. */
+  /** The last part of `reason`, which other gaps share. Reports group gaps by it. */
   rootCause?: string;
 }
 

@@ -11,8 +11,8 @@ export interface KindInfo {
 }
 
 /**
- * All that podflight knows about a kind that it follows. Watches, snapshots, the file reader and the chart's RBAC all
- * go by it. To follow a new kind, write one beside its fact and add it to the table in `kinds.ts`.
+ * Everything that podflight knows about a kind that it follows. Watches, snapshots, the file reader and the chart's
+ * RBAC all use it. To follow a new kind, write a descriptor beside its fact and add it to the table in `kinds.ts`.
  */
 export interface KindDescriptor<F extends FactMeta = FactMeta> extends KindInfo {
   /** Makes the fact, which keeps only what checks read. */

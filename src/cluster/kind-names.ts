@@ -1,4 +1,6 @@
-/** Any other kind is named with its group, so that Knative's Service is not taken for a Service. */
+/**
+ * A kind that is not built in. Its name includes its group, so that Knative's Service differs from the core Service.
+ */
 export type CustomKind = `${string}.${string}`;
 
 export const NODE_POOL = 'NodePool.karpenter.sh';
@@ -18,12 +20,12 @@ export type WorkloadKind = (typeof WORKLOAD_KINDS)[number];
 /** The kinds that can control a Pod or a workload. */
 export type OwnerKind = WorkloadKind | 'Pod' | 'Node' | CustomKind;
 
-/** Whether an operator may stand behind the kind. Kubernetes' own, such as Ingress, make no other objects. */
+/** Whether an operator may create other objects for this kind. Kubernetes' own kinds, such as Ingress, create none. */
 export function isOperatorKind(kind: string): boolean {
   return /\..+\./.test(kind) && !kind.endsWith('.k8s.io');
 }
 
-/** The kind as people say it, without its group. */
+/** The kind without its group. */
 export function shortKind(kind: string): string {
   return kind.split('.', 1)[0] ?? kind;
 }

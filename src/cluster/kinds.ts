@@ -58,7 +58,7 @@ export type BuiltInKind = keyof typeof BUILT_IN_KINDS;
 
 export type Kind = BuiltInKind | CustomKind;
 
-/** The custom kinds that a live view follows where they are served, each with its plural name. */
+/** The custom kinds that a live view follows if the cluster serves them, each with its plural name. */
 export const FOLLOWED_CUSTOM_KINDS: ReadonlyMap<CustomKind, string> = new Map([
   ...Object.entries(DESCRIBED_CUSTOM_KINDS).map(([kind, { plural }]) => [kind as CustomKind, plural] as const),
   ...BUILT_IN_PRODUCERS.flatMap(({ kind, resource }) =>
@@ -85,7 +85,7 @@ export function isBuiltIn(kind: string): kind is BuiltInKind {
   return Object.hasOwn(BUILT_IN_KINDS, kind);
 }
 
-/** Custom kinds are taken to be namespaced, but for the well-known exceptions. */
+/** Custom kinds are assumed to be namespaced, except for some well-known ones. */
 export function isNamespaced(kind: Kind): boolean {
   return descriptorOf(kind)?.namespaced ?? !CLUSTER_WIDE_CUSTOM_KINDS.test(kind);
 }
@@ -95,7 +95,9 @@ function groupOf(apiVersion: string): string {
   return slash < 0 ? '' : apiVersion.slice(0, slash);
 }
 
-/** The name that the view files an object under. Retired versions count as today's. */
+/**
+ * The kind under which the view stores an object. An old API version of a built-in kind counts as the current version.
+ */
 export function kindOf({ apiVersion, kind }: { apiVersion?: string; kind: string }): Kind {
   if (isBuiltIn(kind)) {
     const current = BUILT_IN_KINDS[kind].apiVersion;

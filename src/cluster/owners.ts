@@ -13,7 +13,7 @@ export function childrenOf(view: ClusterView, owner: ObjectRef): Fact[] {
   return [...(view.index(byController).get(refKey(owner)) ?? [])];
 }
 
-/** A workload's pods, through its ReplicaSets or Jobs. Finished and terminating ones too. */
+/** A workload's pods, also those of its ReplicaSets or Jobs. Includes finished and terminating pods. */
 export function podsOf(view: ClusterView, owner: ObjectRef): PodFact[] {
   const pods: PodFact[] = [];
   for (const child of childrenOf(view, owner)) {
@@ -35,11 +35,11 @@ export function ownerChain(view: ClusterView, fact: FactMeta): FactMeta[] {
   return chain;
 }
 
-/** The object that a person manages: a pod's Deployment, or the pod itself. It may be one that the view lacks. */
+/** The object that a person manages, such as a pod's Deployment or a bare pod. The view may lack that object. */
 export function topOwner(view: ClusterView, fact: FactMeta): ObjectRef & { uid?: string } {
   const top = ownerChain(view, fact).at(-1) ?? fact;
   const { controller, namespace } = top;
-  // A static pod's owner is its Node, which says nothing about it.
+  // A static pod's owner is its Node, which does not help to identify the pod.
   if (!controller || controller.kind === 'Node') return { ...refOf(top), uid: top.uid };
   const hash = top.labels['pod-template-hash'];
   if (controller.kind === 'ReplicaSet' && hash && controller.name.endsWith(`-${hash}`)) {

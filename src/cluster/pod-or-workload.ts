@@ -10,13 +10,16 @@ export type PodOrWorkload = WorkloadFact | PodFact;
 
 export const POD_AND_WORKLOAD_KINDS = ['Pod', ...WORKLOAD_KINDS] as const;
 
-/** The pod that it stands for, unless a built-in controller's template already does. */
+/**
+ * The object's pod or pod template. Undefined if the object has a built-in controller, whose template already covers
+ * it.
+ */
 export function ownTemplate(workload: PodOrWorkload): PodTemplateFact | undefined {
   if (workload.controller && isBuiltIn(workload.controller.kind)) return undefined;
   return workload.kind === 'Pod' ? workload : workload.template;
 }
 
-/** Whether it has pods now, or will make some without being told to. */
+/** Whether the object has pods now, or will create some without any further change. */
 export function isActive(workload: PodOrWorkload): boolean {
   if (workload.deleting) return false;
   return workload.kind === 'Pod'
@@ -24,7 +27,10 @@ export function isActive(workload: PodOrWorkload): boolean {
     : workload.replicas !== 0 && !workload.suspended && !workload.finished;
 }
 
-/** A StatefulSet's claim template takes the place of a volume of its name. What is left there keeps list positions. */
+/**
+ * A StatefulSet's claim template replaces the volume of the same name. An emptyDir takes that volume's place here, so
+ * that the other volumes keep their list positions.
+ */
 export function withoutReplacedVolumes(spec: PodSpecFact, workload: PodOrWorkload): PodSpecFact {
   const claims = workload.kind === 'StatefulSet' ? workload.claimTemplates : undefined;
   const isReplaced = ({ name }: Volume): boolean => !!claims?.some((claim) => claim.name === name);

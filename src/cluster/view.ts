@@ -11,14 +11,14 @@ import type { Kind } from './kinds.js';
 
 export type Lookup<F> = { state: 'present'; fact: F } | { state: 'absent' } | { state: 'unknown'; gap: Gap };
 
-/** Something that will be applied too but cannot be read, such as a chart that was not rendered. */
+/** An input that will also be applied but that podflight cannot read, such as a chart that was not rendered. */
 export interface UnreadInput {
   reason: string;
-  /** Where it may add objects. Any namespace if absent. */
+  /** The namespace in which the input may add objects. If absent, any namespace. */
   namespace?: string;
-  /** What it may add. Any kind but Nodes and Pods if absent. */
+  /** The kinds that the input may add. If absent, any kind except Node and Pod. */
   kinds?: readonly Kind[];
-  /** Which names it may use. Any if absent. */
+  /** Whether the input may add an object with this name. If absent, any name. */
   mayName?(name: string): boolean;
 }
 
@@ -48,12 +48,12 @@ export class ClusterView {
     return fact ? { state: 'present', fact } : ABSENT;
   }
 
-  /** The fact if the view holds it, fresh or not. Its absence here proves nothing. */
+  /** Returns the fact if the view holds it, even if it is stale. Undefined does not prove that the object is absent. */
   getCached<K extends Kind>(kind: K, namespace: string, name: string): FactOf<K> | undefined {
     return this.facts.get(kind)?.get(namespace)?.get(name) as FactOf<K> | undefined;
   }
 
-  /** In no set order. Ask `gap` whether the list is whole. */
+  /** Returns the facts in no particular order. Use `gap` to learn whether the list is complete. */
   list<K extends Kind>(kind: K, namespace?: string): FactOf<K>[] {
     const byNamespace = this.facts.get(kind);
     const groups = namespace === undefined ? (byNamespace?.values() ?? []) : [byNamespace?.get(namespace)];
@@ -72,7 +72,7 @@ export class ClusterView {
     return this.coverage.gap(kind, namespace) ?? this.unreadInputFor(kind, namespace);
   }
 
-  /** Why the rest of the apply might add an object of this kind, or this very one. */
+  /** Why an unread input might add an object of this kind, or the object with this name. */
   unreadInputFor(kind: Kind, namespace?: string, name?: string): Gap | undefined {
     if (this.unreadInputs.length === 0) return undefined;
     const found = this.unreadInputs.find(
@@ -84,7 +84,10 @@ export class ClusterView {
     return found && gapOf('unread-input', found.reason);
   }
 
-  /** Outside a trial, a fact equal to the one held changes nothing: most watch events alter no fact. */
+  /**
+   * Adds or replaces a fact. Outside a trial, an unchanged fact causes no update, because most watch events change no
+   * fact.
+   */
   put(fact: Fact): void {
     if (this.undoLog) this.replace(fact, fact);
     else this.replace(fact, this.interner.share(fact, this.getCached(fact.kind, fact.namespace, fact.name)));
@@ -107,7 +110,7 @@ export class ClusterView {
     this.undoLog?.push(() => this.unreadInputs.pop());
   }
 
-  /** Runs synchronous `work`, then undoes its puts, removals and doubts. Trials nest. */
+  /** Runs the synchronous `work`, and then undoes its puts, removals and unread inputs. Trials can be nested. */
   trial<T>(work: () => T): T {
     const outerLog = this.undoLog;
     const log: NonNullable<typeof outerLog> = [];
@@ -122,7 +125,7 @@ export class ClusterView {
     }
   }
 
-  /** The index's state: built on first use, and from then on kept up to date. Read it, never change it. */
+  /** Returns the index's state, which is built on first use and then kept up to date. Callers must not change it. */
   index<State, F extends Fact>(definition: IndexDefinition<State, F>): State {
     const built = this.indexes.stateOf(definition);
     if (built !== undefined) return built as State;

@@ -3,9 +3,9 @@ import { type ObjectRef, refKey } from './facts/meta.js';
 import { type Kind, kindOf } from './kinds.js';
 import type { ClusterView } from './view.js';
 
-/** A Warning Event that says why pods do not start. Several controllers and the kubelet say it nowhere else. */
+/** A Warning Event that says why pods do not start. Several controllers and the kubelet report this only in Events. */
 export interface Warning extends ObjectRef {
-  /** Of the object that it is about. */
+  /** The UID of the object that the Event is about. */
   uid?: string;
   reason: string;
   message: string;
@@ -19,7 +19,7 @@ interface RawEvent {
   eventTime?: string | null;
 }
 
-// An allow-list, since other Events quote the output of probes and hooks.
+// This is an allow-list, because other Events quote the output of probes and hooks.
 const KEPT_REASONS = new Set([
   'FailedCreate',
   'FailedMount',
@@ -30,25 +30,25 @@ const KEPT_REASONS = new Set([
   'ProvisioningFailed',
 ]);
 
-interface Sighting {
+interface TimedWarning {
   warning: Warning;
-  /** Sorts as text. */
+  /** A timestamp that can be compared as a string. */
   seenAt: string;
 }
 
 /** Keeps the latest warning of each reason about each object. */
 export class WarningLog {
-  private readonly latest = new Map<string, Sighting>();
+  private readonly latest = new Map<string, TimedWarning>();
 
   add(event: KubeObject): void {
-    const seen = sightingIn(event);
+    const seen = parseWarning(event);
     if (!seen) return;
     const { uid, reason } = seen.warning;
     const key = `${refKey(seen.warning)} ${uid} ${reason}`;
     if (seen.seenAt >= (this.latest.get(key)?.seenAt ?? '')) this.latest.set(key, seen);
   }
 
-  /** In a fixed order, and without those that have outlived their object or its trouble. */
+  /** The warnings in a fixed order. Leaves out a warning if its object is gone or has recovered. */
   current(view: ClusterView): Warning[] {
     const sorted = [...this.latest].sort(([a], [b]) => (a < b ? -1 : 1));
     return sorted.map(([, { warning }]) => warning).filter((warning) => stillMatters(warning, view));
@@ -62,7 +62,7 @@ function stillMatters({ kind, namespace, name, uid }: Warning, view: ClusterView
   return fact.kind !== 'PersistentVolumeClaim' || fact.phase !== 'Bound';
 }
 
-function sightingIn(event: KubeObject): Sighting | undefined {
+function parseWarning(event: KubeObject): TimedWarning | undefined {
   const { involvedObject = {}, reason = '', message = '', lastTimestamp, eventTime } = event as RawEvent;
   const { apiVersion, kind, namespace = '', name, uid } = involvedObject;
   const isKept = KEPT_REASONS.has(reason) || (reason === 'Failed' && message.startsWith('Failed to pull image'));

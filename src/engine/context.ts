@@ -8,7 +8,7 @@ import { storageClassOfVolume } from '../cluster/facts/storage.js';
 import { feasibleNodes } from './scheduler/feasible-nodes.js';
 import type { Framework } from './scheduler/framework.js';
 
-/** Adds what checks may ask about one subject. Each answer is worked out only if asked for. */
+/** Builds the context that checks get for one subject. Each answer is computed only when a check asks for it. */
 export function contextFor(subject: Subject, framework: Framework, fitting: number | undefined): CheckContext {
   const { view, change, subjects, declared, reveal, images, notChecked, mayGainNodes } = framework.context;
   let feasible: readonly NodeFact[] | undefined;

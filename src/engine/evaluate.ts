@@ -1,3 +1,5 @@
+// The engine's entry point: it applies a change to the cluster view, simulates scheduling and runs the checks.
+
 import type { Check } from '../checks/check.js';
 import type { ChangeContext } from '../checks/context.js';
 import { REVEAL_EVERYTHING } from '../checks/declared.js';
@@ -26,7 +28,7 @@ import { subjectOf } from './subject/subject-of.js';
 
 export interface EvaluatedObject {
   subject: Subject;
-  /** Its template is that of an earlier revision. */
+  /** Whether the workload's template equals that of an earlier revision. */
   isRollback: boolean;
 }
 
@@ -40,13 +42,13 @@ const UNKNOWN_CONTROLLER = gapOf('not-modelled', 'its pods are made by a control
 const SUBJECT_CHECKS = CHECKS.filter((check) => check.run);
 const CHANGE_CHECKS = CHECKS.filter((check) => check.runOnChange);
 
-/** Runs every check on a change laid over the view, and leaves the view as it was. */
+/** Applies the change to the view, runs every check, and then restores the view. */
 export function evaluate(change: Change, view: ClusterView, options: EvaluateOptions = {}): Evaluation {
   const { declared = {}, reveal = REVEAL_EVERYTHING, images, rules = [] } = options;
   const collector = new FindingCollector();
   return view.trial(() => {
     const appliedChange = applyChange(view, change);
-    const subjects = subjectsOf(view, appliedChange, options, collector);
+    const subjects = buildSubjects(view, appliedChange, options, collector);
     const notChecked = collector.skipCurrent;
     const shared: ChangeContext = {
       view,
@@ -64,18 +66,20 @@ export function evaluate(change: Change, view: ClusterView, options: EvaluateOpt
     for (const subject of subjects) {
       const { object, replicas } = subject;
       const placement = placements?.get(subject);
-      const add = (check: CheckId, seen: Observation): void =>
-        collector.add(check, object, replicas, withDoubts(seen, newPodDoubts(view, subject, check)));
+      const add = (check: CheckId, observation: Observation): void =>
+        collector.add(check, object, replicas, withDoubts(observation, newPodDoubts(view, subject, check)));
       for (const stall of placement?.stalls ?? []) add(stall.check, stall);
       const context = contextFor(subject, framework, placement?.fitting);
       const run = (check: Check): readonly Observation[] =>
         collector.runIsolated(check.id, object, () => check.run?.(subject, context)) ?? [];
-      if (replicas > 0) for (const check of SUBJECT_CHECKS) for (const seen of run(check)) add(check.id, seen);
-      for (const rule of rules) for (const seen of run(rule)) collector.add(rule.id, object, replicas, seen);
+      if (replicas > 0)
+        for (const check of SUBJECT_CHECKS) for (const observation of run(check)) add(check.id, observation);
+      for (const rule of rules)
+        for (const observation of run(rule)) collector.add(rule.id, object, replicas, observation);
     }
     for (const check of [...CHANGE_CHECKS, ...rules]) {
       const found = collector.runIsolated(check.id, undefined, () => check.runOnChange?.(shared));
-      for (const seen of found ?? []) collector.add(check.id, seen.object, 1, seen);
+      for (const observation of found ?? []) collector.add(check.id, observation.object, 1, observation);
     }
     const workloads = subjects.map((subject) => ({
       subject,
@@ -85,8 +89,8 @@ export function evaluate(change: Change, view: ClusterView, options: EvaluateOpt
   });
 }
 
-/** An object whose controller is in the change too is judged through that controller. */
-function subjectsOf(
+/** If an object's controller is also in the change, only the controller is evaluated. */
+function buildSubjects(
   view: ClusterView,
   { applied }: AppliedChange,
   options: EvaluateOptions,

@@ -10,25 +10,25 @@ import { messageOf } from '../util/errors.js';
 export class FindingCollector {
   readonly findings: Finding[] = [];
   readonly notChecked: NotChecked[] = [];
-  private readonly said = new Set<string>();
+  private readonly skippedKeys = new Set<string>();
   private check = '';
   private object: ObjectRef | undefined;
 
-  add(check: Finding['check'], object: ObjectRef, wanted: number, seen: Observation): void {
-    this.findings.push(findingOf(check, object, wanted, seen));
+  add(check: Finding['check'], object: ObjectRef, wanted: number, observation: Observation): void {
+    this.findings.push(findingOf(check, object, wanted, observation));
   }
 
   skip(check: string | undefined, object: ObjectRef | undefined, gap: Gap): void {
     const key = `${check} ${object && refKey(object)} ${gap.reason}`;
-    if (this.said.has(key)) return;
-    this.said.add(key);
+    if (this.skippedKeys.has(key)) return;
+    this.skippedKeys.add(key);
     this.notChecked.push({ ...(check && { check }), ...(object && { object: refOf(object) }), ...gap });
   }
 
-  /** Says that the check now running lacks facts. */
+  /** Records that the running check lacks some facts. */
   readonly skipCurrent = (gap: Gap): void => this.skip(this.check, this.object, gap);
 
-  /** A check that throws costs its own findings and nothing else. */
+  /** Runs one check. If it throws, only its own findings are lost, and the error is recorded as "not checked". */
   runIsolated<T>(check: string, object: ObjectRef | undefined, work: () => T): T | undefined {
     this.check = check;
     this.object = object;

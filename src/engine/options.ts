@@ -10,10 +10,13 @@ export interface EvaluateOptions {
   declared?: DeclaredFacts;
   reveal?: Reveal;
   images?: ImageLookup;
-  /** A policy's own rules. Unlike the built-in checks, they run on workloads that want no pod too. */
+  /** A policy's own rules. Unlike the built-in checks, they also run on workloads that want no pods. */
   rules?: readonly Check<RuleId>[];
-  /** The pod as podflight's own mutating webhook will leave it. Given the pod after built-in admission. */
+  /**
+   * Returns the pod as podflight's own mutating webhook will leave it. `subject.pod` is the pod after built-in
+   * admission.
+   */
   mutatePod?(subject: Subject, view: ClusterView): PodTemplateFact;
-  /** Judge each workload as if all its pods were replaced now, by its update strategy. */
+  /** Evaluate each workload as if its update strategy replaced all its pods now. */
   restart?: boolean;
 }

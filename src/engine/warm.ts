@@ -13,7 +13,7 @@ import {
 import { childrenOf } from '../cluster/owners.js';
 import type { ClusterView } from '../cluster/view.js';
 
-/** Builds the indexes now, so that no review pays for one. Cheapest on an empty view, before it is filled. */
+/** Builds the indexes now, so that no review has to wait for one. This is cheapest while the view is still empty. */
 export function warmIndexes(view: ClusterView): void {
   view.index(nodeTable);
   view.index(podLabels);

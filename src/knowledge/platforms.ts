@@ -16,7 +16,10 @@ export interface ClusterPlatform extends Entry, Partial<Record<NameList, readonl
   nodeSelectorAnnotation?: string;
 }
 
-/** Lists of names that belong to one platform. Such a name is its own sign, so these hold in every cluster. */
+/**
+ * Lists of names that belong to one platform. The name itself identifies the platform, so these lists apply in every
+ * cluster.
+ */
 type NameList = 'schedulers' | 'registries' | 'transientTaints' | 'discoveredLabels' | 'multiClusterServiceAnnotations';
 
 export interface DeclaredPlatforms {
@@ -39,7 +42,7 @@ export function isTransientTaint(declared: DeclaredPlatforms, taint: Taint): boo
   return isConditionTaint(taint) || platformsList(declared, 'transientTaints', taint.key);
 }
 
-/** Every annotation that the shipped entries name. Facts keep these. */
+/** Every annotation that the built-in entries name. Facts keep these annotations. */
 export function platformAnnotationKeys(): string[] {
   return BUILT_IN_PLATFORMS.flatMap(
     ({ namespaceAnnotation = [], nodeSelectorAnnotation = [], multiClusterServiceAnnotations = [] }) =>

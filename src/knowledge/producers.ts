@@ -7,32 +7,39 @@ export const PRODUCT_KINDS = ['Secret', 'ConfigMap', 'Service', 'ServiceAccount'
 export type ProductKind = (typeof PRODUCT_KINDS)[number];
 
 /**
- * Something that makes an object at run time: each object of a custom `kind`, or without one a well-known `name`.
- * A field is a dotted path without list positions, such as `spec.data.secretKey`.
+ * Something that creates an object at run time. With `kind`, every object of that custom kind creates one. Without
+ * `kind`, the entry describes an object with a well-known `name`. A field is a dotted path without list positions, such
+ * as `spec.data.secretKey`.
  */
 export interface Producer extends Entry {
   makes: ProductKind;
-  /** With its group: `Certificate.cert-manager.io`. */
+  /** The kind with its group, such as `Certificate.cert-manager.io`. */
   kind?: string;
-  /** The field that holds the name of what it makes. */
+  /** The field that holds the name of the created object. */
   nameField?: string;
-  /** The name, where there is no `nameField` or it is unset. `*` is any text, `{name}` the name of the `kind`'s object. */
+  /**
+   * The created object's name, if `nameField` is absent or its field is unset. `*` stands for any text, and `{name}`
+   * for the name of the producing object.
+   */
   name?: string;
-  /** Where it appears; `*` is any text. By default beside the `kind`'s object, or else in every namespace. */
+  /**
+   * The namespaces in which the object is created. `*` stands for any text. The default is the producing object's
+   * namespace, or every namespace if there is no `kind`.
+   */
   namespaces?: readonly string[];
-  /** Keys that it may have. Without these and `keyFields`, its keys are unknown. */
+  /** Keys that the created object may have. Without `keys` and `keyFields`, its keys are unknown. */
   keys?: readonly string[];
-  /** Fields that hold its keys, as values or as the keys of a map. */
+  /** Fields that hold the created object's keys, as values or as the keys of a map. */
   keyFields?: readonly string[];
-  /** Fields that leave its keys unknown when they are set. */
+  /** If one of these fields is set, the created object's keys are unknown. */
   unknownKeysWith?: readonly string[];
-  /** By field, the values under which it creates nothing, and only fills what exists. */
+  /** For each field, the values with which the producer creates nothing and only fills an existing object. */
   unless?: Readonly<Record<string, readonly string[]>>;
   /** The plural name of `kind` in the API. */
   resource?: string;
-  /** The field whose annotations it puts on what it makes. */
+  /** The field that holds the annotations for the created object. */
   annotationsField?: string;
-  /** It makes the object only while a pod mounts it through a CSI volume. */
+  /** The object exists only while a pod mounts the producer through a CSI volume. */
   onlyWhileMounted?: boolean;
 }
 
@@ -51,7 +58,7 @@ export function producersOf({ producers }: { producers?: readonly Producer[] }):
   return withDeclared(BUILT_IN_PRODUCERS, producers);
 }
 
-/** Every annotation that the entries name. Facts keep these. */
+/** Every annotation that the entries name. Facts keep these annotations. */
 export function producerAnnotationKeys(): string[] {
   return PRODUCER_ANNOTATIONS.flatMap(({ copies = [], fills = [], servingCertificate = [], issues }) => [
     ...copies.flatMap(({ when, namespaceLists = [] }) => [when, ...namespaceLists]),

@@ -15,7 +15,7 @@ export interface DeclaredDrivers {
 
 const BUILT_IN_DRIVERS: readonly StorageDriver[] = data.storageDrivers;
 
-/** The CSI driver to which Kubernetes hands the work of an in-tree volume type or provisioner. */
+/** The CSI driver that replaces an in-tree volume type or provisioner under CSI migration. */
 export function migratedDriver(
   { storageDrivers }: DeclaredDrivers,
   inTreeName: string | undefined,

@@ -1,3 +1,6 @@
+// Models what the API server adds to a new Pod: pkg/apis/core/v1/defaults.go, the mutating plugins in
+// plugin/pkg/admission, and pkg/registry/core/pod/strategy.go in kubernetes/kubernetes.
+
 import { extend } from '../util/extend.js';
 import { defaultPullPolicy } from './containers.js';
 import { type LimitRangeItem, withLimitRangeDefaults } from './limit-range.js';
@@ -89,7 +92,10 @@ function withContainerDefaults<C extends Container>(container: C): C {
   };
 }
 
-/** With a pod-level limit, a missing pod-level request is the containers' total, or else that limit. */
+/**
+ * The pod-level requests of a pod that has pod-level limits. A missing request defaults to the containers' total. If
+ * the containers do not request the resource, it defaults to the limit.
+ */
 function podLevelRequests(spec: PodSpec): ResourceList {
   const requests: Record<string, Quantity> = { ...spec.resources?.limits };
   for (const [name, amount] of containerTotals(spec, 'requests')) {
@@ -105,7 +111,8 @@ interface KeyedRule {
 }
 
 function withLabelKeysFolded<C extends Container>(spec: PodSpec<C>, labels: Labels): PodSpec<C> {
-  // A rule keyed on a label that each pod gets for itself cannot be judged from what the pods share.
+  // Drops rules whose matchLabelKeys name a per-pod label. The template does not have that label, so they cannot be
+  // evaluated.
   const isShared = ({ matchLabelKeys = [] }: KeyedRule): boolean =>
     !matchLabelKeys.some((key) => PER_POD_LABELS.has(key) && labelValue(labels, key) === undefined);
   const fold = <R extends KeyedRule>(rules: readonly R[] | undefined): R[] | undefined =>
@@ -142,12 +149,15 @@ function foldLabelKeys<R extends KeyedRule>(rule: R, labels: Labels): R {
   return { ...rule, labelSelector: { ...labelSelector, matchExpressions } };
 }
 
-/** Managed clouds add these at admission, and no API object says whether this cluster does. */
+/**
+ * The tolerations that the ExtendedResourceToleration plugin adds. Managed clouds enable the plugin, and no API object
+ * says whether this cluster does.
+ */
 export function extendedResourceTolerations(requested: Iterable<string>): Toleration[] {
   return [...requested].filter(isExtendedResource).map((key) => ({ key, operator: 'Exists' }));
 }
 
-/** What the DaemonSet controller adds to its pods, and counts when it picks nodes. */
+/** The spec's tolerations, plus those that the DaemonSet controller adds to its pods and uses when it picks nodes. */
 export function daemonTolerations(spec: PodSpec): Toleration[] {
   const conditions = ['disk-pressure', 'memory-pressure', 'pid-pressure', 'unschedulable'];
   if (spec.hostNetwork) conditions.push('network-unavailable');
@@ -159,7 +169,7 @@ export function daemonTolerations(spec: PodSpec): Toleration[] {
   return [...(spec.tolerations ?? []), ...DEFAULT_TOLERATIONS, ...added];
 }
 
-/** With those that admission may have added for its extended resources. */
+/** The spec's tolerations, plus those that admission may have added for its extended resources. */
 export function effectiveTolerations(spec: PodSpec): Toleration[] {
   return [...(spec.tolerations ?? []), ...extendedResourceTolerations(schedulerRequests(spec).keys())];
 }

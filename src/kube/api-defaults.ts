@@ -1,11 +1,16 @@
-// What the API server fills in before admission. Without it, a rule would see one object in `check` and another there.
+// Models the API server's defaulting: pkg/apis/{core,apps,batch}/v1/defaults.go in kubernetes/kubernetes. Without it, a
+// policy rule would see one object in `check` and a different one in the webhook.
+
 import { defaultPullPolicy } from './containers.js';
 import type { KubeObject, PodSpec } from './types.js';
 
 type Fields = Record<string, unknown>;
 type Filler = (fields: Fields) => Fields;
 
-/** Fills in `defaults`, then passes each of the `children` that is set, or each of its items, to its filler. */
+/**
+ * Fills in `defaults`. Then runs the filler of each field in `children` that is set, or of each item if the field is a
+ * list.
+ */
 function filler(defaults: Fields | Filler, children: Record<string, Filler> = {}): Filler {
   return (fields) => {
     const filled = { ...fields };

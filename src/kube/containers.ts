@@ -1,3 +1,6 @@
+// Models how the kubelet orders a pod's containers and finds their volumes:
+// pkg/kubelet/kuberuntime/kuberuntime_container.go and pkg/volume/util/util.go in kubernetes/kubernetes.
+
 import type { Container, PodSpec } from './types.js';
 
 export interface PlacedContainer<C extends Container> {

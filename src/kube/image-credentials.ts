@@ -1,8 +1,11 @@
+// Models how the kubelet matches the keys of a pull Secret to an image: pkg/credentialprovider/keyring.go in
+// kubernetes/kubernetes.
+
 import { fitsWildcards } from '../util/wildcards.js';
 import { splitHostPort } from './image-hosts.js';
 import { DOCKER_HUB, type ImageReference } from './image-reference.js';
 
-/** How near a key of a Docker config comes to an image. `hub-default` serves only if no key is a `match`. */
+/** How closely a key of a Docker config matches an image. A `hub-default` key is used only if no key is a `match`. */
 export type KeyFit = 'match' | 'hub-default' | 'other-path' | 'other-port' | 'other-host';
 
 /** The one key that the kubelet reads in each type of pull Secret. */
@@ -11,7 +14,7 @@ export const PULL_SECRET_KEYS: ReadonlyMap<string, string> = new Map([
   ['kubernetes.io/dockercfg', '.dockercfg'],
 ]);
 
-/** A key as the kubelet files it: without scheme, API version or a lone slash. */
+/** Normalises a key as the kubelet does: it removes the scheme, the API version, and a path that is only a slash. */
 export function normaliseCredentialKey(key: string): string {
   const bare = key.replace(/^https?:\/\//, '');
   const slash = bare.indexOf('/');

@@ -7,7 +7,7 @@ export function splitHostPort(authority: string): { host: string; port?: string 
   return { host: authority.slice(0, colon), port: authority.slice(colon + 1) };
 }
 
-/** Host patterns in a policy: `*` stands for anything, and one without a port covers every port. */
+/** Matches a host against a policy's pattern. `*` stands for any text. A pattern without a port matches every port. */
 export function hostMatches(pattern: string, authority: string): boolean {
   if (pattern === '*') return true;
   const wanted = splitHostPort(pattern.toLowerCase());

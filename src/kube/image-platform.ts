@@ -1,3 +1,5 @@
+// Models how containerd picks an image for a node's platform: compare.go and database.go in containerd/platforms.
+
 export interface Platform {
   os: string;
   architecture: string;
@@ -23,7 +25,10 @@ function architectureOf({ architecture }: Platform): string {
   return ARCHITECTURE_ALIASES.get(name) ?? name;
 }
 
-/** The entry that containerd would pick on the node. Variants are not compared, since a Node does not tell its own. */
+/**
+ * The entry that containerd would pick on the node. Variants are not compared, because a Node does not report its
+ * variant.
+ */
 export function pickPlatform<T extends { platform?: Platform }>(entries: readonly T[], node: Platform): T | undefined {
   const builtFor = (architecture: string | undefined): T | undefined =>
     entries.find(({ platform }) => platform?.os.toLowerCase() === node.os && architectureOf(platform) === architecture);

@@ -1,14 +1,17 @@
+// Models the grammar of image names that the kubelet uses: reference.go, normalize.go and regexp.go in
+// distribution/reference.
+
 export interface ImageReference {
   /** The host with its port, if any. Docker Hub is `docker.io`. */
   registry: string;
-  /** With Docker Hub's `library/` where it is implied. */
+  /** Includes Docker Hub's `library/` prefix where that is implied. */
   repository: string;
-  /** As written: absent means `latest`, unless there is a digest. */
+  /** The tag as written. If there is no tag and no digest, the image is `latest`. */
   tag?: string;
   digest?: string;
   /** No registry was written. */
   isShortName: boolean;
-  /** As a node names it, such as `docker.io/library/nginx:latest`. A digest displaces the tag. */
+  /** The name as a node reports it, such as `docker.io/library/nginx:latest`. A digest replaces the tag. */
   canonical: string;
 }
 
@@ -52,7 +55,7 @@ export function imageReferenceOf(text: string | undefined): ImageReference | und
   return parsed && 'registry' in parsed ? parsed : undefined;
 }
 
-/** To a node, such a registry is its own. */
+/** A loopback registry is a different server on each node, because each node connects to itself. */
 export function isLoopbackRegistry(registry: string): boolean {
   return LOOPBACK.test(registry);
 }

@@ -1,3 +1,6 @@
+// Models the text form of label selectors: staging/src/k8s.io/apimachinery/pkg/labels/selector.go in
+// kubernetes/kubernetes.
+
 import type { LabelSelector, Requirement } from './types.js';
 
 const COMMA_OUTSIDE_PARENTHESES = /,(?![^(]*\))/;
@@ -12,7 +15,7 @@ const OPERATORS: Record<string, string> = {
   '<': 'Lt',
 };
 
-/** Reads a selector as the API's `labelSelector` parameter writes it. */
+/** Parses a selector in the form of the API's `labelSelector` query parameter. */
 export function parseLabelSelector(text = ''): LabelSelector {
   return { matchExpressions: text ? text.split(COMMA_OUTSIDE_PARENTHESES).map(parseRequirement) : [] };
 }

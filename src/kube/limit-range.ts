@@ -1,3 +1,5 @@
+// Models the LimitRanger admission plugin: plugin/pkg/admission/limitranger/admission.go in kubernetes/kubernetes.
+
 import { formatQuantity } from './quantity.js';
 import { type Amounts, amountsOf } from './resources.js';
 import type { Container, PodSpec, ResourceList } from './types.js';
@@ -20,7 +22,7 @@ export function withLimitRangeDefaults<C extends Container>(
   let requests: ResourceList = {};
   for (const item of items) {
     if (item.type !== 'Container') continue;
-    // The API server completes the range itself, so a max alone makes containers request the max.
+    // The API server sets defaults on the LimitRange itself. If the item has only a max, containers request that max.
     const defaultLimits = { ...item.max, ...item.default };
     limits = { ...limits, ...defaultLimits };
     requests = { ...requests, ...item.min, ...defaultLimits, ...item.defaultRequest };
@@ -37,50 +39,51 @@ export function withLimitRangeDefaults<C extends Container>(
 
 export interface RangeViolation {
   resource: string;
-  /** Which figure breaks the bound, or is missing. */
+  /** Whether it is the request or the limit that violates the bound, or is missing. */
   side: 'requests' | 'limits';
   bound: 'min' | 'max' | 'maxLimitRequestRatio';
-  /** Follows its subject: `has a cpu limit of 4, above the maximum of 2`. */
+  /** A sentence without its subject: `has a cpu limit of 4, above the maximum of 2`. */
   complaint: string;
 }
 
 const NOUNS = { requests: 'request', limits: 'limit' } as const;
 
-/** How the figures of one container, pod or claim break an item of a LimitRange. */
+/** The ways in which the requests and limits of one container, pod or claim violate an item of a LimitRange. */
 export function rangeViolations(
   item: LimitRangeItem,
-  figures: { requests: Amounts; limits: Amounts },
+  amounts: { requests: Amounts; limits: Amounts },
 ): RangeViolation[] {
-  const breaches: RangeViolation[] = [];
+  const violations: RangeViolation[] = [];
   for (const bound of ['min', 'max'] as const) {
     const word = bound === 'min' ? 'minimum' : 'maximum';
     const needed = bound === 'max' && item.type !== 'PersistentVolumeClaim' ? 'limits' : 'requests';
-    for (const [resource, edge] of amountsOf(item[bound])) {
-      const stated = `the ${word} of ${formatQuantity(resource, edge)}`;
+    for (const [resource, boundAmount] of amountsOf(item[bound])) {
+      const stated = `the ${word} of ${formatQuantity(resource, boundAmount)}`;
       for (const side of [needed, needed === 'limits' ? 'requests' : 'limits'] as const) {
-        const amount = figures[side].get(resource);
-        if (amount === undefined ? side !== needed : bound === 'min' ? amount >= edge : amount <= edge) continue;
+        const amount = amounts[side].get(resource);
+        if (amount === undefined ? side !== needed : bound === 'min' ? amount >= boundAmount : amount <= boundAmount)
+          continue;
         const complaint =
           amount === undefined
             ? `has no ${resource} ${NOUNS[side]}, as required by ${stated}`
             : `has a ${resource} ${NOUNS[side]} of ${formatQuantity(resource, amount)}, ${bound === 'min' ? 'below' : 'above'} ${stated}`;
-        breaches.push({ resource, side, bound, complaint });
+        violations.push({ resource, side, bound, complaint });
         break;
       }
     }
   }
-  if (item.type === 'PersistentVolumeClaim') return breaches;
+  if (item.type === 'PersistentVolumeClaim') return violations;
   for (const [resource, ratio] of amountsOf(item.maxLimitRequestRatio)) {
-    const [request, limit] = [figures.requests.get(resource), figures.limits.get(resource)];
+    const [request, limit] = [amounts.requests.get(resource), amounts.limits.get(resource)];
     const shared = { resource, side: request ? 'limits' : 'requests', bound: 'maxLimitRequestRatio' } as const;
     const stated = `the maximum ratio of ${Number(ratio) / 1000}`;
     if (!request || !limit) {
-      breaches.push({ ...shared, complaint: `has no ${resource} ${NOUNS[shared.side]}, as required by ${stated}` });
+      violations.push({ ...shared, complaint: `has no ${resource} ${NOUNS[shared.side]}, as required by ${stated}` });
       // The plugin divides in floating point, and so refuses a few ratios that are exactly the maximum.
     } else if ((Number(limit) / Number(request)) * 1000 > Number(ratio)) {
       const pair = `${formatQuantity(resource, limit)} to a request of ${formatQuantity(resource, request)}`;
-      breaches.push({ ...shared, complaint: `has a ${resource} limit of ${pair}, above ${stated}` });
+      violations.push({ ...shared, complaint: `has a ${resource} limit of ${pair}, above ${stated}` });
     }
   }
-  return breaches;
+  return violations;
 }

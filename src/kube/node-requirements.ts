@@ -1,7 +1,10 @@
+// Decides whether any node, even a future one, could meet a pod's node selection. Karpenter does the same in
+// pkg/scheduling/requirements.go in kubernetes-sigs/karpenter.
+
 import { labelRequirements, parseInt64, requiredNodeAffinity, valueMeets } from './selectors.js';
 import type { NodeSelector, PodSpec, Requirement } from './types.js';
 
-/** Alternatives, each a set of requirements that one node must meet together. */
+/** A list of alternatives. A node must meet all the requirements of at least one alternative. */
 export type NodeRequirements = readonly (readonly Requirement[])[];
 
 export const HOSTNAME = 'kubernetes.io/hostname';
@@ -18,7 +21,7 @@ const RETIRED_LABELS = new Map([
   ['beta.kubernetes.io/instance-type', 'node.kubernetes.io/instance-type'],
 ]);
 
-/** One name for labels that say the same: retired ones, and each CSI driver's own zone label. */
+/** Maps equivalent labels to one key: deprecated labels, and each CSI driver's own zone label. */
 export function canonicalLabel(key: string): string {
   return RETIRED_LABELS.get(key) ?? (/^topology\..+\/zone$/.test(key) ? ZONE : key);
 }
@@ -30,7 +33,10 @@ export function alternativesOf(selector: NodeSelector | undefined): NodeRequirem
     .filter((requirements) => requirements.length > 0);
 }
 
-/** Past a size limit the second is left out, which only ever allows more nodes. */
+/**
+ * Combines two sets of requirements with AND. If the result would be too large, `second` is ignored. That is safe: it
+ * can only allow more nodes.
+ */
 export function both(first: NodeRequirements, second: NodeRequirements): NodeRequirements {
   if (first.length * second.length > MOST_ALTERNATIVES) return first;
   return first.flatMap((left) => second.map((right) => [...left, ...right]));
@@ -40,7 +46,7 @@ export function podNodeRequirements(spec: PodSpec): NodeRequirements {
   return both([labelRequirements(spec.nodeSelector)], alternativesOf(requiredNodeAffinity(spec)));
 }
 
-/** Whether some set of labels meets them all. */
+/** Whether some set of labels could meet all the requirements. */
 export function canBeMet(requirements: readonly Requirement[]): boolean {
   const byKey = new Map<string, Requirement[]>();
   for (const requirement of requirements) {
@@ -61,7 +67,7 @@ function valuesWorthTrying(requirements: readonly Requirement[]): (string | unde
   return [undefined, 'any other value', ...named, ...neighbours];
 }
 
-/** Whether they name the nodes, so that no new node could meet them. */
+/** Whether the requirements select nodes by name, so that no new node could meet them. */
 export function namesNodes(requirements: readonly Requirement[]): boolean {
   return requirements.some(({ key, operator }) => operator === 'In' && NODE_NAMING_KEY.test(key));
 }

@@ -1,3 +1,5 @@
+// Models which namespaces a pod affinity term applies to: pkg/scheduler/framework/types.go in kubernetes/kubernetes.
+
 import { selects } from './selectors.js';
 import type { Labels, PodAffinityTerm, PodSpec } from './types.js';
 

@@ -1,3 +1,6 @@
+// Models the checks of the baseline Pod Security Standard: staging/src/k8s.io/pod-security-admission/policy in
+// kubernetes/kubernetes.
+
 import { containersOf } from './containers.js';
 import type { Container, ContainerSecurityContext, Labels, PodSpec } from './types.js';
 
@@ -16,9 +19,9 @@ export interface Violation {
 
 export interface Control {
   name: string;
-  /** The minor version that brought it. */
+  /** The minor version of Kubernetes that added the control. */
   since?: number;
-  /** The baseline control that it makes stricter. */
+  /** The name of the baseline control that this stricter control replaces. */
   replaces?: string;
   violations(pod: SecuredPod, minor: number): Violation[];
 }
@@ -39,7 +42,7 @@ export function allContexts(pod: SecuredPod): PlacedContext[] {
   return [{ context: pod.spec.securityContext ?? {}, path: 'securityContext' }, ...containerContexts(pod)];
 }
 
-/** A lapse at `field` of each security context that `isBad`. */
+/** Returns a violation at `field` for each security context for which `isBad` is true. */
 export function where(
   contexts: readonly PlacedContext[],
   field: string,
@@ -80,7 +83,7 @@ const DEFAULT_CAPABILITIES =
     ' ',
   );
 
-// With the minor version that first allowed each.
+// Each sysctl has the minor version of Kubernetes that first allowed it.
 export const SAFE_SYSCTLS = new Map([
   ['kernel.shm_rmid_forced', 0],
   ['net.ipv4.ip_local_port_range', 0],

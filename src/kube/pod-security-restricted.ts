@@ -1,3 +1,6 @@
+// Models the checks of the restricted Pod Security Standard: staging/src/k8s.io/pod-security-admission/policy in
+// kubernetes/kubernetes.
+
 import {
   addedCapabilities,
   allContexts,

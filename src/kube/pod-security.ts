@@ -1,17 +1,20 @@
+// Models Pod Security admission: staging/src/k8s.io/pod-security-admission/admission/admission.go in
+// kubernetes/kubernetes.
+
 import { BASELINE_CONTROLS, type Control, type SecuredPod, type Violation } from './pod-security-baseline.js';
 import { RESTRICTED_CONTROLS } from './pod-security-restricted.js';
 import type { Labels } from './types.js';
 
 export const ENFORCE_LABEL = 'pod-security.kubernetes.io/enforce';
 
-// `latest` is the API server's own version, which no object tells. These are the ends of the likely range.
+// `latest` means the API server's version, which no object reports. These are the oldest and newest likely versions.
 const LATEST_MINORS = [33, 37];
 
 export interface SecurityStandard {
   level: 'baseline' | 'restricted';
-  /** As the API server words it: `restricted:v1.30`. */
+  /** The name in the API server's messages, such as `restricted:v1.30`. */
   name: string;
-  /** The minor versions of Kubernetes whose rules it may stand for. */
+  /** The minor versions of Kubernetes whose rules may apply. */
   minors: readonly number[];
 }
 

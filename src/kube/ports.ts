@@ -1,3 +1,6 @@
+// Models the host ports that the scheduler's NodePorts plugin compares: pkg/scheduler/framework/plugins/nodeports in
+// kubernetes/kubernetes.
+
 import { containersOf } from './containers.js';
 import type { PodSpec } from './types.js';
 
@@ -29,7 +32,7 @@ export function hostPortsOf(spec: PodSpec): HostPort[] {
   return ports;
 }
 
-/** Addresses compare as text, so `::` is no wildcard. */
+/** The scheduler compares addresses as text, so `::` is not a wildcard. */
 export function addressesClash(a: string, b: string): boolean {
   return a === b || a === ANY_ADDRESS || b === ANY_ADDRESS;
 }

@@ -1,3 +1,5 @@
+// Models resource quantities: staging/src/k8s.io/apimachinery/pkg/api/resource/quantity.go in kubernetes/kubernetes.
+
 import type { Quantity } from './types.js';
 
 const GRAMMAR = /^([+-]?)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d{1,4})|([KMGTPE]i|[numkMGTPE])?)$/;
@@ -7,7 +9,7 @@ const LONGEST_QUANTITY = 128;
 const REMEMBERED_QUANTITIES = 4096;
 const remembered = new Map<Quantity, bigint>();
 
-/** The value in thousandths, rounded away from zero as the API server rounds it. Undefined if it is no quantity. */
+/** The value in thousandths, rounded away from zero as the API server does. Undefined if the quantity is invalid. */
 export function parseQuantity(quantity: Quantity): bigint | undefined {
   const known = remembered.get(quantity);
   if (known !== undefined) return known;
@@ -31,7 +33,7 @@ function parse(text: string): bigint | undefined {
   return sign === '-' ? -size : size;
 }
 
-/** Like `parseQuantity`, for places where an absent quantity means none. */
+/** Like `parseQuantity`, but an absent or invalid quantity is 0. */
 export function thousandths(quantity: Quantity | undefined): bigint {
   return quantity === undefined ? 0n : (parseQuantity(quantity) ?? 0n);
 }
@@ -42,7 +44,7 @@ export function divideRoundingUp(dividend: bigint, divisor: bigint): bigint {
 
 const MEASURED_IN_BYTES = /memory|storage|hugepages/;
 
-/** Thousandths of a resource as people write them, exactly: `1500m`, `2`, `512Mi`. */
+/** Formats thousandths of a resource without rounding: `1500m`, `2`, `512Mi`. */
 export function formatQuantity(resource: string, amount: bigint): string {
   if (amount % 1000n !== 0n) return `${amount}m`;
   const units = amount / 1000n;

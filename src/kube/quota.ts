@@ -1,3 +1,6 @@
+// Models what pods and claims use of a ResourceQuota: pods.go and persistent_volume_claims.go in
+// pkg/quota/v1/evaluator/core in kubernetes/kubernetes.
+
 import { containersOf } from './containers.js';
 import { thousandths } from './quantity.js';
 import { type Amounts, addAmounts, amountsOf, isBestEffort, isPodLevelResource, ONE, podTotals } from './resources.js';
@@ -13,10 +16,10 @@ interface Scope {
 const COMPUTE = new Set(['cpu', 'memory', 'ephemeral-storage']);
 const knownUsage = new WeakMap<PodSpec, Amounts>();
 
-/** A finished pod is still an object in storage. */
+/** A finished pod still counts towards `count/pods`, because its object still exists. */
 export const FINISHED_POD_USAGE: Amounts = new Map([['count/pods', ONE]]);
 
-/** What an unfinished pod is charged, under every name that a quota can give it. */
+/** The quota usage of an unfinished pod, under every resource name that a quota can use. */
 export function podQuotaUsage(spec: PodSpec): Amounts {
   const known = knownUsage.get(spec);
   if (known) return known;
@@ -42,7 +45,7 @@ export function claimQuotaUsage(spec: ClaimSpec, className: string | undefined):
   return usage;
 }
 
-/** Whether a quota's name for a resource is one that claims are charged under. */
+/** Whether this resource name of a quota applies to PersistentVolumeClaims. */
 export function isClaimResource(name: string): boolean {
   return /(^|\/)(persistentvolumeclaims|requests\.storage)$/.test(name);
 }
@@ -82,16 +85,19 @@ export function claimInScopes(spec: ClaimSpec, scopes: readonly Scope[]): boolea
 }
 
 export interface Unstated {
-  /** As the quota names it. */
+  /** The resource's name in the quota. */
   name: string;
   side: 'requests' | 'limits';
   resource: string;
   container: string;
-  /** The container's, relative to the pod spec. */
+  /** The container's path, relative to the pod spec. */
   path: string;
 }
 
-/** Under a quota on CPU or memory every container must state the figure, unless the pod has figures of its own. */
+/**
+ * If a quota covers a CPU or memory request or limit, every container must set it. A pod with pod-level resources is
+ * exempt.
+ */
 export function unstatedResources(spec: PodSpec, hard: ResourceList): Unstated[] {
   if (Object.keys({ ...spec.resources?.requests, ...spec.resources?.limits }).some(isPodLevelResource)) return [];
   return Object.keys(hard).flatMap((name) => {

@@ -1,3 +1,6 @@
+// Models the validation of a Pod's requests and limits: pkg/apis/core/validation/validation.go in
+// kubernetes/kubernetes.
+
 import { containersOf } from './containers.js';
 import { formatQuantity } from './quantity.js';
 import { amountsOf, containerTotals } from './resources.js';
@@ -7,14 +10,17 @@ export interface ResourceFault {
   /** Relative to the pod spec. */
   path: string;
   resource: string;
-  /** Stays the same when containers are reordered. */
+  /** Identifies the fault. It stays the same when containers are reordered. */
   key: string;
   complaint: string;
-  /** The API server's words. */
+  /** The API server's error message. */
   refusal: string;
 }
 
-/** The requests and limits of a defaulted pod that contradict each other, which makes the Pod invalid. */
+/**
+ * Finds requests and limits that contradict each other, which makes the Pod invalid. `spec` must already have its
+ * defaults.
+ */
 export function resourceFaults(spec: PodSpec): ResourceFault[] {
   const faults: ResourceFault[] = [];
   const holders = [

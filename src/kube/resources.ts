@@ -1,3 +1,6 @@
+// Models how a pod's requests and limits are added up: staging/src/k8s.io/component-helpers/resource/helpers.go in
+// kubernetes/kubernetes.
+
 import { isSidecar } from './containers.js';
 import { divideRoundingUp, thousandths } from './quantity.js';
 import type { PodSpec, ResourceList } from './types.js';
@@ -28,7 +31,10 @@ export function isPodLevelResource(name: string): boolean {
   return name === 'cpu' || name === 'memory' || name.startsWith('hugepages-');
 }
 
-/** The most that the containers need at any one time: init containers run one by one, beside earlier sidecars. */
+/**
+ * The peak of what the containers need at any one time. Init containers run one by one, together with the sidecars that
+ * started before them.
+ */
 export function containerTotals(spec: PodSpec, side: 'requests' | 'limits'): Map<string, bigint> {
   const total = new Map<string, bigint>();
   for (const container of spec.containers) addList(total, container.resources?.[side]);
@@ -47,7 +53,7 @@ export function containerTotals(spec: PodSpec, side: 'requests' | 'limits'): Map
   return total;
 }
 
-/** The pod's requests or limits, without overhead. A pod-level figure replaces its containers'. */
+/** The pod's requests or limits, without overhead. A pod-level value replaces the total of the containers. */
 export function podTotals(spec: PodSpec, side: 'requests' | 'limits'): Map<string, bigint> {
   const total = containerTotals(spec, side);
   const stated = spec.resources?.[side];
@@ -63,14 +69,20 @@ export function asScheduled(name: string, amount: bigint): bigint {
 const knownRequests = new WeakMap<PodSpec, Amounts>();
 let latest: { spec: PodSpec; requests: Amounts } | undefined;
 
-/** For a spec that lasts. One that is only reviewed stays out of the WeakMap, which would make it costly to collect. */
+/**
+ * Like `schedulerRequests`, but caches the result. Use it only for specs that stay in the view. A short-lived spec in
+ * the WeakMap makes garbage collection expensive.
+ */
 export function keepRequests(spec: PodSpec): Amounts {
   const requests = schedulerRequests(spec);
   knownRequests.set(spec, requests);
   return requests;
 }
 
-/** What the pod takes from a node, `pods` included. A resource requested at 0 is left out, as it is never checked. */
+/**
+ * What the pod requests from a node, including one of its `pods`. A request of 0 is left out, because the scheduler
+ * never checks it.
+ */
 export function schedulerRequests(spec: PodSpec): Amounts {
   const known = latest?.spec === spec ? latest.requests : knownRequests.get(spec);
   if (known) return known;
@@ -84,7 +96,7 @@ export function schedulerRequests(spec: PodSpec): Amounts {
 
 export function isBestEffort(spec: PodSpec): boolean {
   const asks = (list: ResourceList | undefined): boolean => thousandths(list?.cpu) + thousandths(list?.memory) > 0n;
-  // Pod-level resources alone decide the class, in 1.34 even when they are empty.
+  // If the pod has pod-level resources, only they decide the QoS class. In 1.34 this is true even when they are empty.
   const holders = spec.resources ? [spec] : [...spec.containers, ...(spec.initContainers ?? [])];
   return !holders.some(({ resources }) => asks(resources?.requests) || asks(resources?.limits));
 }

@@ -1,3 +1,6 @@
+// Models how maxSurge and maxUnavailable become numbers of pods: pkg/controller/deployment/util/deployment_util.go and
+// pkg/controller/daemon/update.go in kubernetes/kubernetes.
+
 import type { IntOrPercent } from './types.js';
 
 export interface RollingLimits {
@@ -20,7 +23,10 @@ function neverBothZero(surge: number, unavailable: number): RollingBudget {
   return { surge, unavailable: surge === 0 && unavailable === 0 ? 1 : unavailable };
 }
 
-/** Surge rounds up and unavailability down, so by default no old pod of 1 to 3 leaves before a new one is ready. */
+/**
+ * maxSurge rounds up and maxUnavailable rounds down. So with the defaults and 1 to 3 replicas, no old pod is deleted
+ * before a new one is ready.
+ */
 export function deploymentBudget(limits: RollingLimits | undefined, replicas: number): RollingBudget {
   const { maxSurge = '25%', maxUnavailable = '25%' } = limits ?? {};
   const unavailable = Math.min(replicas, scaled(maxUnavailable, replicas, Math.floor));
@@ -31,7 +37,10 @@ export function daemonSetSurges(limits: RollingLimits | undefined, nodes: number
   return scaled(limits?.maxSurge ?? 0, nodes, Math.ceil) > 0;
 }
 
-/** How many nodes a DaemonSet leaves without its pod at a time. Unlike a Deployment, it rounds up. */
+/**
+ * How many nodes may be without the DaemonSet's pod at the same time. Unlike a Deployment, a DaemonSet rounds
+ * maxUnavailable up.
+ */
 export function daemonSetUnavailable(limits: RollingLimits | undefined, nodes: number): number {
   return daemonSetSurges(limits, nodes) ? 0 : Math.max(1, scaled(limits?.maxUnavailable ?? 1, nodes, Math.ceil));
 }

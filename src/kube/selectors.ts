@@ -1,3 +1,6 @@
+// Models label selectors and node affinity: apimachinery/pkg/labels/selector.go and
+// component-helpers/scheduling/corev1/nodeaffinity under staging/src/k8s.io in kubernetes/kubernetes.
+
 import type { LabelSelector, Labels, NodeSelector, NodeSelectorTerm, PodSpec, Requirement } from './types.js';
 
 const INTEGER = /^[+-]?\d+$/;

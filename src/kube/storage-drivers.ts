@@ -1,3 +1,5 @@
+// Models which volumes can attach to several nodes: pkg/volume/util/util.go in kubernetes/kubernetes.
+
 export const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 
 /** Whether a volume with these modes attaches to one node at a time. */

@@ -1,3 +1,6 @@
+// Models taints and tolerations: staging/src/k8s.io/api/core/v1/toleration.go and
+// pkg/scheduler/framework/plugins/tainttoleration in kubernetes/kubernetes.
+
 import { parseInt64 } from './selectors.js';
 import type { Taint, Toleration } from './types.js';
 
@@ -29,7 +32,7 @@ export function isUntolerated(taint: Taint, tolerations: readonly Toleration[] |
   return !tolerations?.some((toleration) => tolerates(toleration, taint));
 }
 
-// Add-ons follow Kubernetes in ending the key of a start-up taint with `not-ready`.
+// Like Kubernetes, add-ons use keys that end in `not-ready` for their startup taints.
 const CONDITION_TAINT = /^(node\.kubernetes\.io|node\.cloudprovider\.kubernetes\.io|readiness\.k8s\.io)\/|not-ready$/;
 
 /** Whether controllers add and remove the taint as a node starts, is drained or recovers. */

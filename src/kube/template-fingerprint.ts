@@ -1,14 +1,19 @@
+// Models the comparison of pod templates that decides whether a rollout starts:
+// pkg/controller/deployment/util/deployment_util.go in kubernetes/kubernetes.
+
 import { shortHash } from '../util/hash.js';
 import { defaultPullPolicy } from './containers.js';
 import { parseQuantity } from './quantity.js';
 import type { Quantity, RawPodTemplate } from './types.js';
 
-/** Snapshots store fingerprints. Raise this with any edit of this file, or of the hash, that changes one. */
+/**
+ * Snapshots store fingerprints. Raise this version whenever an edit to this file or to the hash changes a fingerprint.
+ */
 export const FINGERPRINT_VERSION = 1;
 
 export const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
 
-// What the API server fills in or leaves out, by field name or by `parent.field`.
+// The values that the API server adds as defaults or omits as empty. The key is a field name or `parent.field`.
 const DEFAULTS = new Map<string, unknown>(
   Object.entries({
     terminationMessagePath: '/dev/termination-log',
@@ -51,8 +56,8 @@ interface Tally {
 }
 
 /**
- * The fingerprint is equal for a template as written and as stored, and different where the difference starts a
- * rollout. The count is of the fields that went into it.
+ * A template has the same fingerprint in a manifest and after the API server stores it. Two templates have different
+ * fingerprints if their difference starts a rollout. `fieldCount` is the number of fields in the fingerprint.
  */
 export function digestOfTemplate(template: RawPodTemplate): Tally & { fingerprint: string } {
   const { serviceAccount, ...spec } = template.spec ?? { containers: [] };
@@ -67,12 +72,18 @@ export function withFingerprintVersion(fingerprint: string, version: number): st
   return `${version}:${fingerprint}`;
 }
 
-/** Whether one version of the algorithm made both. If not, the templates may be equal although the fingerprints differ. */
+/**
+ * Whether the same version of the algorithm made both fingerprints. If not, equal templates may have different
+ * fingerprints.
+ */
 export function areComparable(a: string, b: string): boolean {
   return a.slice(0, a.indexOf(':') + 1) === b.slice(0, b.indexOf(':') + 1);
 }
 
-/** What a template says beyond the defaults, as a text for each field. List items go by name, as in an apply. */
+/**
+ * Lists the fields of a template that differ from the defaults, as one string for each field. List items are identified
+ * by name, as in an apply.
+ */
 export function statementsOf(value: unknown, field = '', path = ''): string[] {
   if (Array.isArray(value)) {
     return value.flatMap((item) =>

@@ -1,4 +1,5 @@
-// The parts of the Kubernetes API that podflight reads.
+// The parts of the Kubernetes API that podflight reads: staging/src/k8s.io/api/core/v1/types.go in
+// kubernetes/kubernetes.
 
 export type Labels = Readonly<Record<string, string>>;
 export type Quantity = string | number;
@@ -58,7 +59,10 @@ export interface Taint {
   key: string;
   value?: string;
   effect: string;
-  /** A cordon whose taint the node controller has yet to add. It repels pods, but topology spread does not see it. */
+  /**
+   * The node is cordoned, but the node controller has not added the taint yet. The cordon already blocks scheduling,
+   * but topology spread does not see it.
+   */
   isImplied?: true;
 }
 
@@ -119,7 +123,7 @@ export interface KeyReference extends NamedReference {
 
 export interface EnvVar {
   name: string;
-  /** Only in raw objects: facts never keep it. */
+  /** Only raw objects have the value. Facts never keep it. */
   value?: string;
   valueFrom?: {
     secretKeyRef?: KeyReference;
@@ -167,7 +171,7 @@ interface Handler {
   tcpSocket?: { host?: string };
 }
 
-/** A container with the fields that facts derive something from, and then drop. */
+/** A container with the fields that are read to build a fact, but are not kept in it. */
 export interface RawContainer extends Container {
   command?: readonly string[];
   args?: readonly string[];

@@ -23,7 +23,7 @@ export function operate(a: number | undefined, operator: string, b: number | und
 
 export const textOf = (value: number | undefined): string => (value === undefined ? UNKNOWN : String(value));
 
-/** Follows what retry counters do: one operation, with or without an assignment. */
+/** Evaluates the arithmetic that retry counters use: one operation, with or without an assignment. */
 export function calculate(machine: Machine, state: State, written: string): { value?: number; state: State } {
   spend(machine, 1 + (written.length >> 3));
   const expression = written

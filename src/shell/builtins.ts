@@ -1,3 +1,5 @@
+// The shell's builtins: the commands that change its variables or its control flow.
+
 import { calculate } from './arithmetic.js';
 import {
   assigning,
@@ -14,8 +16,6 @@ import {
 } from './state.js';
 import { Unreadable } from './syntax.js';
 import { integerOf, NONZERO, type Truth, UNKNOWN } from './values.js';
-
-// The commands that change the shell's own variables or its course.
 
 type Builtin = (args: readonly string[], state: State, machine: Machine) => Flow;
 
@@ -38,7 +38,7 @@ function leavingLoop(ending: 'break' | 'continue'): Builtin {
   };
 }
 
-/** The shell's options, as `set` or its own command line gives them. */
+/** Applies the shell options that are given to `set` or on the shell's command line. */
 export function withOptions(state: State, args: readonly string[]): State {
   const options: [string, string][] = [];
   for (const [index, arg] of args.entries()) {
@@ -56,7 +56,7 @@ const set: Builtin = (args, state) => {
   return succeeding(withOptions(setsArguments ? forgetting(state, POSITIONAL) : state, args));
 };
 
-/** `NAME=value` as a pair. What `+=` or `NAME[0]=` leaves in the variable is unknown. */
+/** Splits `NAME=value` into name and value. After `NAME+=` or `NAME[0]=`, the value is unknown. */
 export function assignmentOf(text: string): [string, string] | undefined {
   const [written, name, modifier] = /^([A-Za-z_]\w*)(\+|\[[^\]]*\])?=/.exec(text) ?? [];
   return written && name ? [name, modifier ? UNKNOWN : text.slice(written.length)] : undefined;
@@ -92,7 +92,7 @@ const source: Builtin = (_, state) => {
 
 const trap: Builtin = ([action = '', ...signals], state) => {
   const isAboutTheScript = signals.some((signal) => /^(0|EXIT|ERR|DEBUG|RETURN|(SIG)?ALRM)$/i.test(signal));
-  // Removing a file on exit leaves the status alone; anything else might not.
+  // A trap that runs only `rm` or `echo` does not change the exit status. Any other trap might.
   if (isAboutTheScript && !/^(rm|echo) [^;&|\n]*$/.test(action)) throw new Unreadable();
   return succeeding(state);
 };

@@ -1,3 +1,6 @@
+// Models how the kubelet expands `$(NAME)` in a container's env, command and args:
+// third_party/forked/golang/expansion/expand.go in kubernetes/kubernetes.
+
 import type { EnvVar, RawContainer } from '../kube/types.js';
 import { HOSTNAME, LONGEST_VALUE, NAMESPACE, POD_NAME, UNKNOWN } from './values.js';
 
@@ -12,25 +15,25 @@ const REFERENCE = /\$\$|\$\(([\w.-]{1,128})\)/g;
 
 /** `$(NAME)` as the kubelet expands it: an undefined name stays as written, and `$$` is one `$`. */
 function expander(variables: ReadonlyMap<string, string>): Expand {
-  // For the whole container, since variables made of variables double at every step.
-  let room = LONGEST_VALUE;
+  // The limit is for the whole container, because variables that refer to variables can double in size at every step.
+  let charactersLeft = LONGEST_VALUE;
   return (text) =>
     text.replace(REFERENCE, (written, name: string | undefined) => {
       const value = name === undefined ? '$' : (variables.get(name) ?? written);
-      room -= value.length;
-      return room < 0 ? UNKNOWN : value;
+      charactersLeft -= value.length;
+      return charactersLeft < 0 ? UNKNOWN : value;
     });
 }
 
 function envValue({ value, valueFrom }: EnvVar, expand: Expand): string {
   if (valueFrom) return OWN_FIELDS.get(valueFrom.fieldRef?.fieldPath ?? '') ?? UNKNOWN;
-  // What is left may come from envFrom.
+  // A reference that is still unexpanded may name a variable from envFrom.
   return expand(String(value ?? '')).replace(/\$\([A-Z][A-Z0-9_]{0,127}\)/g, UNKNOWN);
 }
 
 /**
- * What the container runs, and the variables that are known. Without a `command`, the image's entrypoint is taken to
- * run the arguments, as nearly all do that are given a shell or a known program.
+ * The container's command line, and the variables whose values are known. Without a `command`, the image's entrypoint
+ * is assumed to run the arguments. Nearly all entrypoints do that when the arguments name a shell or a known program.
  */
 export function commandOf({ command, args, env }: RawContainer): { args: string[]; environment: Map<string, string> } {
   const environment = new Map<string, string>();

@@ -1,6 +1,8 @@
+// Recognises programs that run until they are stopped, such as `sleep infinity` and servers.
+
 import { hasAny, readOptions } from './options.js';
 
-/** How sure a program is to run until it is stopped. Either way it never succeeds. */
+/** Whether a program always runs until it is stopped, or may also fail. In both cases it never exits with success. */
 export type Endlessness = 'always' | 'unless it fails';
 
 type Reader = (args: readonly string[]) => Endlessness | undefined;
@@ -16,7 +18,7 @@ const sleep: Reader = ([time = '']) => {
 
 const tail: Reader = (args) => {
   const options = readOptions(args, 'ncs', ['pid', 'lines']);
-  // It ends with a pipe that it follows, or with the process that it is told of.
+  // tail exits when the pipe that it follows closes, or when the process given by `--pid` ends.
   const files = options.operands.filter((file) => /^\/(?!dev\/(?!null$)|proc\/)/.test(file));
   if (files.length === 0 || !hasAny(options, 'f', 'F', 'follow') || hasAny(options, 'pid')) return undefined;
   return files.includes('/dev/null') ? 'always' : 'unless it fails';

@@ -12,9 +12,11 @@ import {
 import type { Part, Word } from './syntax.js';
 import { LONGEST_VALUE, type Truth, UNKNOWN } from './values.js';
 
-/** Expands the words of one command. Arithmetic can change `state` on the way. */
+/** Expands the words of one command. Arithmetic expansion can change `state`. */
 export class Expansion {
-  /** The result of the last command substitution, which is that of a bare assignment. */
+  /**
+   * Whether the last command substitution succeeded. This is the exit status of a command that only assigns variables.
+   */
   ok: Truth = true;
 
   constructor(
@@ -22,7 +24,7 @@ export class Expansion {
     public state: State,
   ) {}
 
-  /** Without splitting, as in an assignment. */
+  /** Expands a word without field splitting, as in an assignment. */
   text({ parts }: Word): string {
     return bounded(parts.map((part) => this.part(part)).join(''));
   }
@@ -61,7 +63,7 @@ export class Expansion {
       this.state = result.state;
       return textOf(result.value);
     }
-    // Bash turns `-e` off here, and other shells do not.
+    // Bash turns `-e` off in a command substitution, and other shells do not.
     const inner = optionOf(state, EXIT_ON_ERROR) ? forgetting(state, [EXIT_ON_ERROR]) : state;
     const end = asChild(state, machine.run(part.body, inner, {})).next;
     this.ok = end?.ok;

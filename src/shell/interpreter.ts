@@ -1,3 +1,5 @@
+// An abstract interpreter for shell scripts. It runs nothing, and computes every way in which a script may end.
+
 import { calculate } from './arithmetic.js';
 import { runFor, runWhile } from './loops.js';
 import { runSimple } from './simple-command.js';
@@ -24,16 +26,19 @@ import { not, type Truth, UNKNOWN } from './values.js';
 const TESTED: Place = { isTested: true };
 const DEEPEST_NESTING = 100;
 
-/** Every way in which the command may end. It errs only towards more ways, so one that is absent cannot happen. */
+/**
+ * Returns every way in which the command may end. The result may include endings that cannot happen, but it never omits
+ * one that can.
+ */
 export function runCommand(machine: Machine, command: Command, state: State, place: Place): Flow {
   spend(machine, 1);
   if (++machine.nesting > DEEPEST_NESTING) throw new Unreadable();
-  const flow = flowOf(machine, command, state, place);
+  const flow = runByType(machine, command, state, place);
   machine.nesting--;
   return flow;
 }
 
-function flowOf(machine: Machine, command: Command, state: State, place: Place): Flow {
+function runByType(machine: Machine, command: Command, state: State, place: Place): Flow {
   switch (command.type) {
     case 'simple':
       return exitingOnError(runSimple(machine, command, state, place), place);
@@ -94,7 +99,7 @@ function branch(state: State, onSuccess: (state: State) => Flow, onFailure: (sta
   return merged(yes ? onSuccess(yes) : {}, no ? onFailure(no) : {});
 }
 
-/** Only the output of a single command or pipeline is followed. */
+/** Marks the output as unknown. Output is tracked only for a single command or pipeline. */
 function withoutOutput(flow: Flow): Flow {
   return {
     ...flow,
@@ -127,7 +132,7 @@ function runPipeline(machine: Machine, stages: readonly Command[], state: State,
   const results: Truth[] = [];
   let input = UNKNOWN;
   for (const stage of stages) {
-    // A stage that never ends by itself may end once its reader has gone.
+    // A command that never ends by itself may still end when the next command closes the pipe.
     const end = asChild(state, machine.run(stage, state, { isTested, input })).next;
     results.push(end?.ok);
     input = end?.output ?? UNKNOWN;

@@ -19,7 +19,10 @@ import { integerOf, UNKNOWN } from './values.js';
 
 const ALWAYS_EXACT_ITEMS = 8;
 
-/** One round of a loop: how it may leave the loop, and how it may start the next round. */
+/**
+ * One iteration of a loop: the ways in which it may leave the loop, and the state in which the next iteration may
+ * start.
+ */
 interface Round {
   leaves: Flow;
   again?: State;
@@ -33,7 +36,10 @@ function runBody(machine: Machine, body: Command, state: State, place: Place): R
   };
 }
 
-/** Runs rounds until one tells nothing new. After the exact rounds, whatever still changes becomes unknown. */
+/**
+ * Runs iterations until the state stops changing. After `exactRounds` iterations, every variable that still changes
+ * becomes unknown.
+ */
 function repeat(machine: Machine, start: State, exactRounds: number, runRound: (state: State) => Round): Flow {
   let flow: Flow = {};
   for (let count = 0, state = start; ; count++) {
@@ -70,7 +76,7 @@ function withRanges(machine: Machine, item: string): string[] {
 export function runFor(machine: Machine, { variable, items: words, body }: ForLoop, before: State, place: Place): Flow {
   const expansion = new Expansion(machine, before);
   const items = words.flatMap((word) => expansion.fields(word)).flatMap((item) => withRanges(machine, item));
-  // The first round still sees the status from before the loop, or that of a substitution in its list.
+  // The first iteration sees the exit status from before the loop, or that of a substitution in the loop's list.
   const start = finished(expansion.state, items.length === 0 || undefined);
   const runItem = (state: State, item: string): Round =>
     runBody(machine, body, assigning(state, [[variable, item]]), place);
@@ -94,6 +100,6 @@ export function runFor(machine: Machine, { variable, items: words, body }: ForLo
     hang ??= leaves.hang;
     return { leaves: merged(leaves, { next: again }), again };
   });
-  // A list that is not known may be empty, but it does end.
+  // An unknown list may be empty, but it is never endless.
   return merged({ ...flow, hang }, { next: isCountable ? undefined : start });
 }

@@ -4,7 +4,9 @@ export interface Options {
   operands: string[];
 }
 
-/** Reads arguments as getopt does. `valued` lists the letters and `valuedLong` the names that take a value. */
+/**
+ * Parses arguments as getopt does. `valued` lists the short options that take a value, and `valuedLong` the long ones.
+ */
 export function readOptions(args: readonly string[], valued: string, valuedLong: readonly string[] = []): Options {
   const options: Options = { named: new Map(), operands: [] };
   for (let index = 0; index < args.length; index++) {

@@ -4,7 +4,7 @@ import { type Command, type Redirect, Unreadable, type Word } from './syntax.js'
 const CLOSERS = new Set(['', ')', '}', 'then', 'elif', 'else', 'fi', 'do', 'done', 'esac', ';;', ';&', ';;&']);
 const ALL_ARGUMENTS: Word = { parts: [{ type: 'variable', name: '@', isQuoted: false }] };
 
-/** Throws `Unreadable` for what is not a POSIX or common bash script. */
+/** Parses POSIX shell and common bash syntax. Throws `Unreadable` for anything else. */
 export function parseScript(script: string): Command {
   return listUpTo(new Scanner(script, listUpTo), '');
 }
@@ -12,7 +12,7 @@ export function parseScript(script: string): Command {
 const spelling = (token: Token): string | undefined => (typeof token === 'string' ? token : token.bare);
 
 function accept(scanner: Scanner, ...expected: string[]): boolean {
-  const found = spelling(scanner.getCached());
+  const found = spelling(scanner.peek());
   if (found === undefined || !expected.includes(found)) return false;
   scanner.next();
   return true;
@@ -41,7 +41,7 @@ function listUpTo(scanner: Scanner, closer: string): Command {
 function list(scanner: Scanner): Command {
   return scanner.nested(() => {
     const commands: Command[] = [];
-    for (skipNewlines(scanner); !CLOSERS.has(spelling(scanner.getCached()) ?? ' '); skipNewlines(scanner)) {
+    for (skipNewlines(scanner); !CLOSERS.has(spelling(scanner.peek()) ?? ' '); skipNewlines(scanner)) {
       const body = chain(scanner);
       commands.push(accept(scanner, '&') ? { type: 'background', body } : body);
       accept(scanner, ';');
@@ -53,7 +53,7 @@ function list(scanner: Scanner): Command {
 function chain(scanner: Scanner): Command {
   const first = pipeline(scanner);
   const rest: { onSuccess: boolean; command: Command }[] = [];
-  for (let operator = scanner.getCached(); accept(scanner, '&&', '||'); operator = scanner.getCached()) {
+  for (let operator = scanner.peek(); accept(scanner, '&&', '||'); operator = scanner.peek()) {
     skipNewlines(scanner);
     rest.push({ onSuccess: operator === '&&', command: pipeline(scanner) });
   }
@@ -64,7 +64,7 @@ function pipeline(scanner: Scanner): Command {
   const isNegated = accept(scanner, '!');
   const first = command(scanner);
   const stages = [first];
-  for (let pipe = scanner.getCached(); accept(scanner, '|', '|&'); pipe = scanner.getCached()) {
+  for (let pipe = scanner.peek(); accept(scanner, '|', '|&'); pipe = scanner.peek()) {
     if (pipe === '|&') stages.push({ type: 'redirected', body: stages.pop() ?? first });
     skipNewlines(scanner);
     stages.push(command(scanner));
@@ -89,7 +89,7 @@ function compound(scanner: Scanner): Command | undefined {
   if (accept(scanner, 'for')) return forLoop(scanner);
   if (accept(scanner, 'case')) return cases(scanner);
   if (accept(scanner, 'function')) return definition(scanner, word(scanner));
-  if (spelling(scanner.getCached()) === '[[') return doubleBrackets(scanner);
+  if (spelling(scanner.peek()) === '[[') return doubleBrackets(scanner);
   const isUntil = accept(scanner, 'until');
   if (!isUntil && !accept(scanner, 'while')) return undefined;
   const test = listUpTo(scanner, 'do');
@@ -122,7 +122,7 @@ function forLoop(scanner: Scanner): Command {
   const variable = word(scanner).bare ?? '';
   skipNewlines(scanner);
   const items = accept(scanner, 'in') ? [] : [ALL_ARGUMENTS];
-  while (typeof scanner.getCached() !== 'string' && items[0] !== ALL_ARGUMENTS) items.push(word(scanner));
+  while (typeof scanner.peek() !== 'string' && items[0] !== ALL_ARGUMENTS) items.push(word(scanner));
   return { type: 'for', variable, items, body: loopBody(scanner) };
 }
 
@@ -162,7 +162,7 @@ function doubleBrackets(scanner: Scanner): Command {
 }
 
 function redirect(scanner: Scanner): Redirect | undefined {
-  const operator = scanner.getCached();
+  const operator = scanner.peek();
   if (typeof operator !== 'string' || !/[<>]/.test(operator)) return undefined;
   scanner.next();
   const target = word(scanner);
@@ -178,10 +178,10 @@ function simple(scanner: Scanner): Command {
   for (;;) {
     const found = redirect(scanner);
     if (found) redirects.push(found);
-    else if (typeof scanner.getCached() !== 'string') words.push(word(scanner));
+    else if (typeof scanner.peek() !== 'string') words.push(word(scanner));
     else break;
   }
-  if (scanner.getCached() === '(' && words.length === 1 && words[0]) return definition(scanner, words[0]);
+  if (scanner.peek() === '(' && words.length === 1 && words[0]) return definition(scanner, words[0]);
   if (words.length + redirects.length === 0) throw new Unreadable();
   return { type: 'simple', words, redirects };
 }

@@ -1,9 +1,12 @@
+// Recognises commands that test whether a host is reachable, such as `nc`, `curl` and `nslookup`. These "probes" are
+// not the kubelet's liveness or readiness probes.
+
 import { hasAny, type Options, readOptions } from './options.js';
 import { CONNECTION_ERROR, isKnown, UNKNOWN } from './values.js';
 
 /**
- * What a probe needs of its host, from the most to the least: a `connection`; an `address`, for which /etc/hosts will
- * do; or a `record` in DNS. Where one fails, so do those before it.
+ * What a probe needs from its host, from the strongest demand to the weakest: a `connection`, an `address` (which may
+ * come from /etc/hosts), or a `record` in DNS. If one demand fails, the stronger ones fail too.
  */
 export const DEMANDS = ['connection', 'address', 'record'] as const;
 
@@ -14,11 +17,11 @@ export interface Probe {
   demand: Demand;
 }
 
-/** A command that probes a host, and what it does when the host is not there. */
+/** A command that probes a host, with its exit status and output when the host is unreachable. */
 export interface ProbeCall extends Probe {
   ok: boolean;
   output: string;
-  /** What it prints with its errors redirected to its output. */
+  /** The output when stderr is redirected to stdout. */
   outputWithErrors: string;
 }
 
@@ -37,7 +40,7 @@ const only = (operands: readonly string[]): string | undefined => (operands.leng
 
 const netcat: Reader = (args) => {
   const options = readOptions(args, 'wpsiqxXIOTPefc', ['wait']);
-  // UDP "connects" to anything.
+  // With UDP, netcat reports success for any host.
   if (hasAny(options, 'l', 'u', 'U', 'x', 'listen', 'udp', 'proxy') || options.operands.length > 2) return undefined;
   return call(options.operands[0], 'connection', { output: '' });
 };
@@ -46,7 +49,7 @@ const dig: Reader = (args) => {
   const { operands } = readOptions(args, 'bcfkpqtxy');
   if (operands.some((operand) => operand.startsWith('@'))) return undefined;
   const name = only(operands.filter((operand) => !/^(\+|(a|aaaa|srv|any|in)$)/i.test(operand)));
-  // It succeeds whenever the server answers, even with "no such name".
+  // dig succeeds whenever the DNS server answers, even with "no such name".
   return call(name, 'record', { ok: true, output: operands.includes('+short') ? '' : UNKNOWN });
 };
 
@@ -89,13 +92,13 @@ function databaseClient(valued: string, output: string, hostVariable?: string): 
     const mayBeOverridden = args.some((arg) => !isKnown(arg) || arg.includes('host='));
     const fallback = hostVariable && !mayBeOverridden ? variable(hostVariable) : undefined;
     const host = named.get('h') || named.get('host') || fallback;
-    // With a slash it is a socket's folder, or starts with the name of a replica set.
+    // A host with a slash is the directory of a Unix socket, or starts with the name of a MongoDB replica set.
     return call(url ?? (host?.includes('/') ? undefined : host), 'connection', { output });
   };
 }
 
 const mysqlWithoutPassword = databaseClient('hPuDeS', '');
-// `-p` takes a value only if that is attached, which getopt has no way to say.
+// `-p` takes a value only if the value is attached to it. `readOptions` cannot express that.
 const mysql: Reader = (args, variable) =>
   mysqlWithoutPassword(
     args.filter((arg) => !arg.startsWith('-p')),

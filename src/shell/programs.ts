@@ -1,3 +1,5 @@
+// Commands that run as a separate process. Some of them, such as `timeout` and `sh -c`, run another command.
+
 import { assignmentOf, POSITIONAL, withOptions } from './builtins.js';
 import { endlessnessOf } from './endless-programs.js';
 import { hasAny, readOptions } from './options.js';
@@ -18,8 +20,6 @@ import {
 import { Unreadable } from './syntax.js';
 import { runUtility } from './utilities.js';
 import { UNKNOWN } from './values.js';
-
-// Commands that run as another process, some of which run yet another.
 
 export interface Call {
   args: readonly string[];
@@ -64,10 +64,12 @@ const env: Wrapper = (machine, call) => {
   return asChild(call.state, runProgram(machine, { ...call, state, args: start < 0 ? [] : call.args.slice(start) }));
 };
 
-const plainly: Wrapper = (machine, call) =>
+const passThrough: Wrapper = (machine, call) =>
   runProgram(machine, { ...call, args: call.args[0] === '--' ? call.args.slice(1) : call.args });
 
-/** After its timeout, wait-for-it runs the command anyway unless it is strict. wait-for never does. */
+/**
+ * After a timeout, wait-for-it still runs its command unless it has `--strict`. wait-for never runs it after a timeout.
+ */
 function waitFor(isAlwaysStrict: boolean): Wrapper {
   return (machine, call) => {
     const separator = call.args.includes('--') ? call.args.indexOf('--') : call.args.length;
@@ -96,10 +98,10 @@ const WRAPPERS = new Map<string, Wrapper>(
     dash: shell,
     timeout,
     env,
-    busybox: plainly,
-    time: plainly,
-    tini: plainly,
-    'dumb-init': plainly,
+    busybox: passThrough,
+    time: passThrough,
+    tini: passThrough,
+    'dumb-init': passThrough,
     'wait-for-it': waitFor(false),
     'wait-for': waitFor(true),
     dockerize,
@@ -110,7 +112,7 @@ function programName(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1).replace(/^(wait-for(?:-it)?)\.sh$/, '$1');
 }
 
-/** `call.args` starts with the program. One that is not known may do anything but change the shell. */
+/** `call.args` starts with the program. An unknown program may have any result, but cannot change the shell's state. */
 export function runProgram(machine: Machine, call: Call): Flow {
   const { state, input, mergesErrors } = call;
   const [path = '', ...args] = call.args;

@@ -28,13 +28,13 @@ export class Scanner {
     private depth = 0,
   ) {}
 
-  getCached(): Token {
+  peek(): Token {
     this.ahead ??= this.scan();
     return this.ahead;
   }
 
   next(): Token {
-    const token = this.getCached();
+    const token = this.peek();
     this.ahead = undefined;
     return token;
   }

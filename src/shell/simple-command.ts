@@ -25,7 +25,10 @@ function isAssignment({ parts: [first] }: Word): boolean {
   return first?.type === 'text' && assignmentOf(first.text) !== undefined;
 }
 
-/** Whether the command may bring about what the script goes on to wait for. */
+/**
+ * Whether the command may change name resolution or the cluster, and so create the host that the script later waits
+ * for.
+ */
 function changesNames([program = '', ...args]: readonly string[], files: readonly string[]): boolean {
   const written = /(^|\/)(tee|sed|cp|mv)$/.test(program) ? [...files, ...args] : files;
   if (written.some((file) => RESOLVER_FILES.includes(file))) return true;

@@ -2,9 +2,9 @@ import type { Probe } from './probes.js';
 import { type Command, Unreadable } from './syntax.js';
 import { NONZERO, type Truth, UNKNOWN } from './values.js';
 
-/** What is true of every way of reaching a point in a script. */
+/** What is known at a point in a script, on every path that reaches it. */
 export interface State {
-  /** Those that the script has set. Options such as `-e` are kept here too. */
+  /** The variables that the script has set. Options such as `-e` are kept here too. */
   variables: ReadonlyMap<string, string>;
   /** Whether the last command succeeded. */
   ok: Truth;
@@ -17,21 +17,21 @@ const ENDINGS = ['next', 'break', 'continue', 'return', 'exit', 'hang'] as const
 /** The ways in which a command may end. */
 export type Flow = Partial<Record<(typeof ENDINGS)[number], State>>;
 
-/** One reading of a script, under one assumption about the network. */
+/** One simulated run of a script, under one assumption about the network. */
 export interface Machine {
   environment: ReadonlyMap<string, string>;
   functions: Map<string, Command>;
-  /** Whether this probe is taken to fail every time. Otherwise it may do either. */
+  /** Whether this probe is assumed to fail every time. If not, it may succeed or fail. */
   fails(probe: Probe): boolean;
-  /** How many rounds of a loop to follow one by one, before summing up the rest. */
+  /** How many iterations of a loop to simulate one by one. The remaining iterations are approximated together. */
   exactRounds: number;
-  /** A loop was summed up, which forgets its counters. */
+  /** Whether a loop was approximated, which makes its counters unknown. */
   hasSummedUp: boolean;
-  /** Shared by all readings of a script. */
+  /** All the runs of one script share this budget. */
   budget: { steps: number };
-  /** Of functions and wrappers such as `sh -c`. */
+  /** The call depth of functions and of wrappers such as `sh -c`. */
   depth: number;
-  /** Of commands within commands. */
+  /** The depth of commands within commands. */
   nesting: number;
   /** The variables that the running function has made local. */
   locals: Set<string>;
@@ -39,9 +39,9 @@ export interface Machine {
 }
 
 export interface Place {
-  /** Its status is being tested, so `set -e` does not apply. */
+  /** The command's exit status is being tested, so `set -e` does not apply. */
   isTested?: boolean;
-  /** What is piped in. */
+  /** The command's standard input. */
   input?: string;
 }
 
@@ -91,7 +91,7 @@ export function finished({ variables }: State, ok: Truth, output = UNKNOWN): Sta
   return { variables, ok, output };
 }
 
-/** The state, on those ways of reaching it on which the last command had this result. */
+/** Restricts the state to the paths on which the last command had this result. */
 export function given(state: State | undefined, ok: boolean): State | undefined {
   return state && state.ok !== !ok ? { ...state, ok } : undefined;
 }
@@ -102,7 +102,7 @@ export function hasSameVariables({ variables: a }: State, { variables: b }: Stat
   return a.size === b.size;
 }
 
-/** What is true of both. */
+/** Merges two states, and keeps only what is true in both. */
 export function either(a: State | undefined, b: State | undefined): State | undefined {
   if (!a || !b) return a ?? b;
   const differing = hasSameVariables(a, b)
@@ -121,12 +121,12 @@ export function merged(a: Flow, b: Flow): Flow {
   return flow;
 }
 
-/** Goes on from where the flow ends normally, and keeps its other endings. */
+/** Continues with `rest` where the flow ends normally, and keeps the flow's other endings. */
 export function andThen(flow: Flow, rest: (state: State) => Flow): Flow {
   return flow.next ? merged({ ...flow, next: undefined }, rest(flow.next)) : flow;
 }
 
-/** How a child process's flow looks to its parent, whose variables it cannot change. */
+/** A child process's flow as its parent sees it. The child cannot change the parent's variables. */
 export function asChild(parent: State, flow: Flow): Flow {
   const end = [flow.next, flow.exit, flow.return, flow.break, flow.continue].reduce(either);
   return { next: end && finished(parent, end.ok, end.output), hang: flow.hang };

@@ -1,3 +1,5 @@
+// Programs that do not change the shell's state, and whose result may follow from their arguments and input.
+
 import { operate, textOf } from './arithmetic.js';
 import { testResult } from './conditions.js';
 import { hasAny, readOptions } from './options.js';
@@ -11,8 +13,6 @@ import {
   type Truth,
   UNKNOWN,
 } from './values.js';
-
-// Programs that change nothing in the shell, and whose result the arguments and the input may settle.
 
 export interface Result {
   ok: Truth;
@@ -44,7 +44,7 @@ const grep: Utility = (args, input) => {
   return { ok: false, output: hasAny(options, 'c', 'count') ? '0' : '' };
 };
 
-/** Prints nothing when it is given nothing. Operands beyond `operandCount` are files. */
+/** A program that prints nothing when its input is empty. Operands after the first `operandCount` are files. */
 function filter(valued: string, operandCount: number): Utility {
   return (args, input) => {
     const readsInput = readOptions(args, valued).operands.length <= operandCount;

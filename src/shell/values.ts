@@ -16,7 +16,7 @@ const MARKED = /[\uE000-\uE006]/;
 
 export const LONGEST_VALUE = 16_384;
 
-/** Undefined where it could be either. */
+/** Undefined means that it could be true or false. */
 export type Truth = boolean | undefined;
 
 export function isKnown(text: string): boolean {

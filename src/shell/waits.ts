@@ -1,3 +1,5 @@
+// Finds the hosts that a container's command waits for. This is the entry point of the shell interpreter.
+
 import { runCommand } from './interpreter.js';
 import { DEMANDS, type Demand, type Probe } from './probes.js';
 import { runProgram } from './programs.js';
@@ -7,14 +9,14 @@ import { FULL_HOSTNAME, HOSTNAME, LONGEST_VALUE, NAMESPACE, POD_NAME } from './v
 
 /** A host without which a command never succeeds. */
 export interface Wait {
-  /** May hold `{pod}`, `{namespace}`, `{hostname}` or `{fqdn}`, for the pod's own. */
+  /** May contain `{pod}`, `{namespace}`, `{hostname}` or `{fqdn}`, which stand for the pod's own values. */
   host: string;
   demand: Demand;
 }
 
 export interface ScriptWaits {
   waits: Wait[];
-  /** It runs for ever, whatever the network does. */
+  /** The command never exits, whatever the network does. */
   neverExits: boolean;
 }
 
@@ -35,23 +37,24 @@ type Run = (fails: Machine['fails'], exactRounds: number) => { flow: Flow; hasSu
 const succeeds = ({ next }: Flow): boolean => next !== undefined && next.ok !== false;
 
 /**
- * Reads a container's command, with the `environment` that is known. For each host that it probes, it asks: if that
- * probe always fails, and every other unknown goes whichever way helps, can the command still succeed?
- * Work is bounded by the command's length; what cannot be followed within that gives no wait.
+ * Analyses a container's command, given the variables in `environment`. For each host that the command probes, it
+ * assumes that the probe always fails and that everything else goes as well as it can. If the command then cannot
+ * succeed, it waits for that host. The work is limited in proportion to the command's length. Whatever cannot be
+ * analysed within that limit gives no wait.
  */
 export function readWaits(args: readonly string[], environment: ReadonlyMap<string, string>): ScriptWaits {
-  const reading: ScriptWaits = { waits: [], neverExits: false };
+  const result: ScriptWaits = { waits: [], neverExits: false };
   const length = args.reduce((sum, arg) => sum + arg.length, 0);
-  if (length > LONGEST_VALUE) return reading;
+  if (length > LONGEST_VALUE) return result;
   try {
-    examine(runner(args, environment, { steps: FREE_STEPS + 2 * length }), reading);
+    collectWaits(createRun(args, environment, { steps: FREE_STEPS + 2 * length }), result);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
   }
-  return reading;
+  return result;
 }
 
-function runner(args: readonly string[], environment: Machine['environment'], budget: Machine['budget']): Run {
+function createRun(args: readonly string[], environment: Machine['environment'], budget: Machine['budget']): Run {
   return (fails, exactRounds) => {
     const machine: Machine = {
       environment,
@@ -71,7 +74,7 @@ function runner(args: readonly string[], environment: Machine['environment'], bu
   };
 }
 
-function examine(run: Run, reading: ScriptWaits): void {
+function collectWaits(run: Run, result: ScriptWaits): void {
   const probes = new Map<string, Probe>();
   const { flow } = run(({ host, demand }) => {
     if (probes.size < MOST_PROBES && host.length <= LONGEST_HOST && HOST.test(host))
@@ -79,12 +82,13 @@ function examine(run: Run, reading: ScriptWaits): void {
     return false;
   }, 0);
   if (!succeeds(flow)) {
-    reading.neverExits = flow.hang !== undefined;
+    result.neverExits = flow.hang !== undefined;
     return;
   }
   const awaited = new Set<string>();
   let open = DEMANDS.flatMap((demand) => [...probes.values()].filter((probe) => probe.demand === demand));
-  // Following a retry counter round by round is slow, so it comes last, and only where summing up lost something.
+  // Simulating a retry counter one iteration at a time is slow. So it is done last, and only for probes whose first run
+  // approximated a loop.
   for (const exactRounds of [0, MOST_EXACT_ROUNDS]) {
     const undecided: Probe[] = [];
     for (const { host, demand } of open) {
@@ -94,7 +98,7 @@ function examine(run: Run, reading: ScriptWaits): void {
       const outcome = run(fails, exactRounds);
       if (!succeeds(outcome.flow)) {
         awaited.add(host);
-        reading.waits.push({ host: withPlaceholders(host), demand });
+        result.waits.push({ host: withPlaceholders(host), demand });
       } else if (outcome.hasSummedUp) {
         undecided.push({ host, demand });
       }

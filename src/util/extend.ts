@@ -1,6 +1,7 @@
 /**
- * `{ ...base, ...more }` for hot paths. Node 20 gives each result of a leading spread that gains a field a hidden class
- * of its own, which costs ten times the time and 500 bytes, and slows all code that later reads it.
+ * A faster `{ ...base, ...more }` for hot paths. In Node 20, an object that starts with a spread and then gains a field
+ * gets its own hidden class. That takes ten times as long, costs 500 bytes, and slows all code that later reads the
+ * object.
  */
 export function extend<Base extends object, More extends object>(base: Base, more: More): Base & More {
   return Object.assign({}, base, more);

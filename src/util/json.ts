@@ -1,4 +1,4 @@
-// Readers for files whose shape nothing has checked: what has the wrong type counts as absent.
+// Readers for JSON or YAML that has not been validated. A value of the wrong type counts as absent.
 
 export type Fields = Record<string, unknown>;
 

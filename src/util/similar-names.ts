@@ -1,12 +1,14 @@
 const GENERATED_SUFFIX = /-[a-z0-9]{5,10}$/;
 const KUSTOMIZE_HASH = /-[245-9bcdfghkmt]{10}$/;
 
-/** The name as a kustomization's generator has it. */
+/** Removes the hash suffix that a Kustomize generator adds to a name. */
 export function withoutHash(name: string): string {
   return name.replace(KUSTOMIZE_HASH, '');
 }
 
-/** The candidate that the author most likely meant: a typo away, or the same but for case or a generated suffix. */
+/**
+ * The candidate that the author most likely meant. It differs from `name` by a typo, by case or by a generated suffix.
+ */
 export function similarName(name: string, candidates: Iterable<string>): string | undefined {
   const allowedEdits = name.length < 5 ? 1 : 2;
   let best: string | undefined;
@@ -24,7 +26,10 @@ export function similarName(name: string, candidates: Iterable<string>): string 
   return best;
 }
 
-/** Whether similar names are too alike to be two things, as `api` and `app`, or `db-1` and `db-2`, may well be. */
+/**
+ * Whether two similar names are so alike that one must be a typo. `api` and `app`, or `db-1` and `db-2`, may well be
+ * different objects.
+ */
 export function isTypoOf(name: string, meant: string): boolean {
   const [a, b] = [withoutHash(name), withoutHash(meant)];
   if (a === b || differsBySuffix(name, meant)) return true;
@@ -39,7 +44,7 @@ function differsBySuffix(a: string, b: string): boolean {
   return a[0] === b[0] && stem(a) === stem(b);
 }
 
-/** Insertions, deletions, changes and swaps; any number above `limit` is reported as `limit + 1`. */
+/** Counts insertions, deletions, substitutions and swaps. Any number above `limit` is reported as `limit + 1`. */
 function editDistance(a: string, b: string, limit: number): number {
   if (Math.abs(a.length - b.length) > limit) return limit + 1;
   let start = 0;

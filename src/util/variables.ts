@@ -1,7 +1,7 @@
-// No brace may be inside, so that a long run of `${` is read once and not from each of them.
+// The pattern allows no brace inside a variable. Otherwise a long run of `${` would take quadratic time.
 const VARIABLE = /\$\{[^{}]+\}/;
 
-/** Whether it is text with a `${VAR}` that something has yet to replace. */
+/** Whether the value is a string with a `${VAR}` that has not been substituted yet. */
 export function holdsVariable(value: unknown): value is string {
   return typeof value === 'string' && VARIABLE.test(value);
 }

@@ -109,7 +109,7 @@ it('keeps every index equal to one rebuilt from scratch, through any events and 
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
-it("shares a late pod's parts with its siblings, however many other families came between", () => {
+it("shares a late pod's parts with its siblings, however many pods of other controllers came between", () => {
   const view = emptyView();
   const put = (name, family, status) => {
     const owner = replicaSet(family, {}, {}, { uid: family });

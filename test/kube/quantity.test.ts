@@ -84,7 +84,7 @@ describe("a pod's request", () => {
     ...fields,
   });
 
-  it('is the peak of what runs at once while it starts, plus overhead', () => {
+  it('is the peak of what runs at the same time while it starts, plus overhead', () => {
     const inits = fc.array(fc.record({ amount: milli, isSidecar: fc.boolean() }), { maxLength: 5 });
     const property = fc.property(
       inits,

@@ -1,4 +1,5 @@
-// A count of work cannot see a regular expression that backtracks. With the limit on length lifted, one would hang here.
+// Counting steps does not detect a regular expression that backtracks. These tests lift the length limit, so such an
+// expression would hang.
 
 import { expect, test, vi } from 'vitest';
 import { unlessItHangs } from '../support/work.js';

@@ -16,7 +16,7 @@ export type ConfigKind = 'Secret' | 'ConfigMap';
 export interface Grant {
   create?: true;
   update?: true;
-  /** The `resourceNames` of its rules, whatever their verbs. */
+  /** The `resourceNames` of the role's rules, whatever their verbs. */
   names?: readonly string[];
 }
 
@@ -24,13 +24,16 @@ export type Grants = Partial<Record<ConfigKind, Grant>>;
 
 export interface RoleFact extends FactMeta<'Role' | 'ClusterRole'> {
   grants?: Grants;
-  /** The ClusterRoles whose rules it takes on. */
+  /** Selects the ClusterRoles whose rules are aggregated into this role. */
   aggregates?: readonly LabelSelector[];
 }
 
 export interface BindingFact extends FactMeta<'RoleBinding' | 'ClusterRoleBinding'> {
   role: { kind: 'Role' | 'ClusterRole'; name: string };
-  /** The ServiceAccounts among its subjects. A group leaves out the name, or the namespace too. */
+  /**
+   * The ServiceAccounts among the subjects. A group of ServiceAccounts has no name. The group of all ServiceAccounts
+   * has no namespace either.
+   */
   accounts: readonly { namespace?: string; name?: string }[];
 }
 

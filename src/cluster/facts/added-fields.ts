@@ -1,6 +1,7 @@
 /**
- * The fields that facts gained after the first snapshot format, each with its name in messages. A snapshot lists those
- * that it recorded. In an older one, a missing field is unknown and not unset: ask `Coverage.fieldGap` about it.
+ * The fields that were added to facts after the first snapshot format, each with the name that messages use for it. A
+ * snapshot lists the fields that it recorded. In an older snapshot, a missing field is unknown rather than unset. Use
+ * `Coverage.fieldGap` to tell the two apart.
  */
 export const ADDED_FIELDS = {
   kubeletVersion: "the kubelets' versions",

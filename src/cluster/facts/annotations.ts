@@ -2,7 +2,8 @@ import { platformAnnotationKeys } from '../../knowledge/platforms.js';
 import { producerAnnotationKeys } from '../../knowledge/producers.js';
 import type { Labels } from '../../kube/types.js';
 
-// An allow-list, since annotations can hold anything: kubectl's last-applied one holds a Secret's values.
+// This is an allow-list, because annotations can hold anything. For example, kubectl's last-applied-configuration
+// annotation holds a Secret's values.
 const KEPT_PREFIXES = [
   'podflight.io/',
   // Who applies the object, and when

@@ -10,18 +10,18 @@ import type { FactMeta } from './meta.js';
 export interface SecretFact extends FactMeta<'Secret'> {
   type?: string;
   keys: readonly string[];
-  /** A manifest without keys. Applying it leaves alone those that were filled in since. */
+  /** The manifest has no keys. Applying it keeps the keys that were added to the live object. */
   placeholder?: true;
 }
 
 export interface ConfigMapFact extends FactMeta<'ConfigMap'> {
   keys: readonly string[];
-  /** Volumes see these, and `env` does not. */
+  /** The keys of `binaryData`. Volumes can use them, but `env` cannot. */
   binaryKeys?: readonly string[];
   placeholder?: true;
-  /** A workload that mounts it may be told here which Secrets to create. */
+  /** The names in the values. They may tell a workload that mounts the ConfigMap which Secrets to create. */
   mentions?: Mentions;
-  /** cluster-autoscaler's status, while every node group is at its maximum size. */
+  /** Set on cluster-autoscaler's status ConfigMap while every node group is at its maximum size. */
   isAtMaximum?: true;
 }
 
@@ -51,17 +51,17 @@ function projectConfigMap(meta: FactMeta<'ConfigMap'>, raw: KubeObject): ConfigM
   return extend(meta, { keys, binaryKeys, placeholder, mentions, isAtMaximum });
 }
 
-/** The status is YAML since 1.30, and was `name=value` text before. */
+/** The status is YAML since cluster-autoscaler 1.30. Before that it was `name=value` text. */
 function areGroupsFull(status: unknown): boolean {
-  const figures = (pattern: RegExp): number[] => [...String(status).matchAll(pattern)].map(([, text]) => Number(text));
-  const targets = figures(/cloudProviderTarget(?:: |=)(\d+)/g);
-  const maxima = figures(/maxSize(?:: |=)(\d+)/g);
+  const numbers = (pattern: RegExp): number[] => [...String(status).matchAll(pattern)].map(([, text]) => Number(text));
+  const targets = numbers(/cloudProviderTarget(?:: |=)(\d+)/g);
+  const maxima = numbers(/maxSize(?:: |=)(\d+)/g);
   return (
     maxima.length > 0 && targets.length === maxima.length && maxima.every((most, at) => (targets[at] ?? 0) >= most)
   );
 }
 
-// Dashboards and CA bundles run to megabytes.
+// Dashboards and CA bundles can be megabytes long, so long values are read only in part and certificates not at all.
 function partsWorthReading(value: unknown): string[] {
   if (typeof value !== 'string' || value.startsWith('-----BEGIN')) return [];
   return value.length <= LONGEST_WHOLLY_READ_VALUE ? [value] : (value.match(AFTER_A_KIND) ?? []);
@@ -72,7 +72,7 @@ export function allKeysOf(fact: SecretFact | ConfigMapFact): readonly string[] {
   return fact.kind === 'ConfigMap' && fact.binaryKeys ? [...fact.keys, ...fact.binaryKeys] : fact.keys;
 }
 
-// `key:` with no value makes a key under Helm and `kubectl create`, so it must not be called missing.
+// Helm and `kubectl create` create a key even if its value is null, so such a key must not be reported as missing.
 const dataSchema: Schema = { is: 'map', of: string, keepsNullKeys: true };
 
 export const SECRET_KIND: KindDescriptor<SecretFact> = {

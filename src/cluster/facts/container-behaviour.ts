@@ -5,44 +5,51 @@ import { readWaits, type Wait } from '../../shell/waits.js';
 import { shortHash } from '../../util/hash.js';
 import { type Mentions, mentionsIn } from './mentions.js';
 
-/** What a container's command, arguments and literal env values show, kept in place of them. */
+/**
+ * What podflight derives from a container's command, arguments and literal env values. Facts keep this instead of the
+ * values.
+ */
 export interface ContainerBehaviour {
   mentions?: Mentions;
-  /** The hosts without which a plain init container never completes. */
+  /** The hosts that an init container, other than a sidecar, must reach before it can complete. */
   waits?: readonly Wait[];
   neverExits?: true;
 }
 
 export interface ContainerSetting {
-  /** Its position, if it is an init container. */
+  /** The container's position, if it is an init container. */
   initPosition?: number;
-  /** A controller's pod: its template says the same, so only what a stuck pod needs is derived. */
+  /**
+   * The pod has a controller, whose template holds the same values. So only the facts that explain a stuck pod are
+   * derived.
+   */
   isControlledPod: boolean;
 }
 
-// Not even a digest is kept of what is plainly a credential.
+// The value of a variable that is clearly a credential is not kept, not even as a digest.
 const CREDENTIAL_VARIABLE = /(PASSWORD|PASSWD|PASS|PWD|TOKEN|KEY)$/i;
 const REMEMBERED_COMMANDS = 1024;
-// Each script has its own allowance of work, so this bounds that of a pod.
+// Each script has its own budget of steps, so this number limits the work for one pod.
 const MOST_SCRIPTS = 12;
 
-// Every replica has the same init containers. The key is a digest, so no command or value stays in memory.
+// A cache, because every replica has the same init containers. The key is a digest, so no command or value stays in
+// memory.
 const remembered = new Map<string, ContainerBehaviour | undefined>();
 
 export function projectBehaviour(container: RawContainer, setting: ContainerSetting): ContainerBehaviour | undefined {
   const isRead = (setting.initPosition ?? MOST_SCRIPTS) < MOST_SCRIPTS && (container.command || container.args);
-  const waiting = isRead && !isSidecar(container) ? waitingOf(container) : undefined;
+  const waiting = isRead && !isSidecar(container) ? analyseWaits(container) : undefined;
   const mentions = setting.isControlledPod ? undefined : mentionsIn(textsOf(container));
   return mentions ? { ...waiting, mentions } : waiting;
 }
 
-function waitingOf(container: RawContainer): ContainerBehaviour | undefined {
+function analyseWaits(container: RawContainer): ContainerBehaviour | undefined {
   const key = shortHash(JSON.stringify([container.command, container.args, container.env]));
   if (remembered.has(key)) return remembered.get(key);
   const { args, environment } = commandOf(container);
-  const reading = readWaits(args, environment);
-  const waits = reading.waits.filter(({ host }) => mayBeInCluster(host));
-  const waiting = reading.neverExits ? { neverExits: true as const } : waits.length ? { waits } : undefined;
+  const script = readWaits(args, environment);
+  const waits = script.waits.filter(({ host }) => mayBeInCluster(host));
+  const waiting = script.neverExits ? { neverExits: true as const } : waits.length ? { waits } : undefined;
   if (remembered.size >= REMEMBERED_COMMANDS) remembered.clear();
   remembered.set(key, waiting);
   return waiting;

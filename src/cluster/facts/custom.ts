@@ -9,15 +9,15 @@ import { digestOf, isObjectName, joinDigests, type Mentions, mentions } from './
 import type { FactMeta } from './meta.js';
 
 /**
- * An object of a kind that podflight has no rules for. Which of its fields matter depends on the policy, which is not
- * known yet, so it keeps digests of them all.
+ * An object of a kind that podflight has no rules for. The policy decides which fields matter, but the policy is not
+ * known when the fact is made. So the fact keeps digests of all fields.
  */
 export interface CustomFact extends FactMeta<CustomKind> {
-  /** Its values that could be an object's name. */
+  /** Digests of the values that could be an object's name. */
   mentions?: Mentions;
-  /** Read it with `hasField` and `fieldHolds`. */
+  /** Digests of the fields. Read them with `hasField` and `fieldHolds`. */
   fields?: Mentions;
-  /** The values of the fields that usually name a Secret to be made, for suggestions. */
+  /** The values of the fields that usually name a Secret that the object creates. They are used for suggestions. */
   secretNames?: readonly string[];
 }
 

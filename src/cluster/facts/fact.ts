@@ -15,8 +15,8 @@ export type FactOf<K extends Kind> = K extends keyof DescribedKinds
 export type Fact = FactOf<keyof DescribedKinds> | CustomFact;
 
 /**
- * Keeps only what checks read of a well-typed object. Every source goes through here, so all doors see the same
- * facts, and none of them holds a Secret's, a ConfigMap's or an env value.
+ * Reduces a validated object to what checks read. Every source calls this function, so all entry points see the same
+ * facts. No fact holds a value of a Secret, a ConfigMap or an env variable.
  */
 export function toFact(raw: KubeObject, defaultNamespace = 'default'): Fact {
   const kind = kindOf(raw);

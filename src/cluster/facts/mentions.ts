@@ -1,6 +1,9 @@
 import { shortHash } from '../../util/hash.js';
 
-/** Digests of the names in some text, sorted and space-separated: enough to ask for a name, without keeping values. */
+/**
+ * Digests of the names in some text, sorted and separated by spaces. They show whether the text mentions a name,
+ * without keeping the text.
+ */
 export type Mentions = string;
 
 const MOST_MENTIONS = 512;
@@ -8,7 +11,8 @@ const WORD = /[\w./-]+/g;
 const OBJECT_NAME = /^[a-z0-9][a-z0-9.-]{0,252}$/;
 const NUMBER = /^[\d.]+$/;
 
-// Kept short, so that many texts share each digest. A word that can be guessed can still be tried against it.
+// The digest is short, so that many texts share each digest. Someone who guesses a word can still test it against the
+// digest.
 export function digestOf(text: string): string {
   return shortHash(text).slice(-6);
 }

@@ -18,7 +18,7 @@ export interface Controller {
 /** What every fact has. Facts are plain JSON, and are never changed once made. */
 export interface FactMeta<K extends string = string> extends ObjectRef {
   kind: K;
-  /** Absent on what comes from a manifest and does not exist yet. */
+  /** Absent if the object comes from a manifest and does not exist yet. */
   uid?: string;
   labels: Labels;
   annotations: Labels;
@@ -37,7 +37,7 @@ export function refKey({ kind, namespace, name }: ObjectRef): string {
   return `${kind}/${namespace}/${name}`;
 }
 
-/** As messages name an object: `DaemonSet kube-system/ingress`. */
+/** Names an object for messages: `DaemonSet kube-system/ingress`. */
 export function describeRef({ kind, namespace, name }: ObjectRef): string {
   return `${shortKind(kind)} ${namespace ? `${namespace}/` : ''}${name}`;
 }

@@ -15,7 +15,7 @@ export interface NodePoolFact extends FactMeta<typeof NODE_POOL> {
   startupTaints?: readonly Taint[];
   limits?: ResourceList;
   used?: ResourceList;
-  /** It adds no node for a pod: it is not ready, or has a fixed size. */
+  /** The NodePool adds no node for a pending pod, because it is not ready or has a fixed size. */
   isDormant?: true;
 }
 

@@ -1,6 +1,6 @@
 /** What the cluster says about a pod that has not started. Absent on healthy pods. */
 export interface PodTrouble {
-  /** The container that waits, where it is one container's trouble. */
+  /** The waiting container, if the problem belongs to one container. */
   container?: string;
   image?: string;
   reason: string;
@@ -27,7 +27,7 @@ export interface PodStatusFact {
   phase?: string;
   ready: boolean;
   troubles?: readonly PodTrouble[];
-  /** The images that its node has, as the runtime names them. */
+  /** The pod's images that its node has already pulled, as the container runtime names them. */
   images?: readonly string[];
 }
 
@@ -41,7 +41,7 @@ function imagesOf(status: RawPodStatus | undefined): string[] | undefined {
   let images: string[] | undefined;
   for (const statuses of [status?.initContainerStatuses, status?.containerStatuses]) {
     for (const { image, imageID, state } of statuses ?? []) {
-      // While a changed image fails to pull, the status pairs its name with the old image's ID.
+      // While the pull of a changed image fails, the status shows the new image's name with the old image's ID.
       if (!image || !imageID || (state?.waiting && state.waiting.reason !== 'CrashLoopBackOff')) continue;
       images ??= [];
       images.push(image.startsWith('sha256:') ? imageID : image);

@@ -21,7 +21,7 @@ function projectPod(meta: FactMeta<'Pod'>, raw: KubeObject): PodFact {
   return podFact(meta, spec, nodeName, projectPodStatus(raw.status as RawPodStatus | undefined));
 }
 
-/** Spelled out, which makes the smallest object: there may be 150,000 of them. */
+/** Lists every field explicitly, which gives the smallest object in memory. A view may hold 150,000 pods. */
 export function podFact(
   meta: FactMeta<'Pod'>,
   spec: PodSpecFact,
@@ -32,7 +32,7 @@ export function podFact(
   return { kind, namespace, name, uid, labels, annotations, controller, deleting, createdAt, spec, nodeName, status };
 }
 
-/** A finished pod holds nothing: the scheduler and quota do not see it. */
+/** A finished pod uses no resources. The scheduler ignores it, and a quota counts it only in `count/pods`. */
 export function isFinished({ status }: PodFact): boolean {
   return status.phase === 'Succeeded' || status.phase === 'Failed';
 }

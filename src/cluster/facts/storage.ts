@@ -120,7 +120,7 @@ function projectCsiNode(meta: FactMeta<'CSINode'>, raw: KubeObject): CsiNodeFact
   return extend(meta, { drivers });
 }
 
-/** Still honoured, and over `storageClassName`. */
+/** Kubernetes still honours this annotation, and it takes precedence over `storageClassName`. */
 export const BETA_CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
 
 export function storageClassOfVolume({ annotations, storageClassName }: VolumeFact): string {

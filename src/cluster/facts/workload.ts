@@ -28,9 +28,12 @@ export interface Strategy {
 /** One version of a workload's template. */
 export interface Revision {
   fingerprint: string;
-  /** How many fields the template states, those that facts drop included. */
+  /** How many fields the template sets, including those that facts do not keep. */
   fieldCount?: number;
-  /** Apart from the fingerprint: `kubectl rollout restart` sets it, and a later apply leaves it be. */
+  /**
+   * This is not part of the fingerprint, because `kubectl rollout restart` sets it and a later apply does not remove
+   * it.
+   */
   restartedAt?: string;
 }
 
@@ -50,7 +53,7 @@ export interface WorkloadFact extends FactMeta<WorkloadKind>, Revision {
   podManagementPolicy?: string;
   firstOrdinal?: number;
   claimTemplates?: readonly { name: string; annotations: Labels; spec: ClaimSpec }[];
-  /** The controller's own words for why it cannot create pods. */
+  /** The controller's message about why it cannot create pods. */
   failure?: string;
 }
 
@@ -87,13 +90,13 @@ function revisionOf(template: RawPodTemplate = {}): Revision {
 export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): WorkloadFact {
   const { spec: outer = {}, status } = raw as RawWorkload;
   const spec = meta.kind === 'CronJob' ? (outer.jobTemplate?.spec ?? {}) : outer;
-  const holding = (status?.conditions ?? []).filter((condition) => condition.status === 'True');
+  const trueConditions = (status?.conditions ?? []).filter((condition) => condition.status === 'True');
   const isRetired = meta.controller?.kind === 'Deployment' && spec.replicas === 0;
   const selector =
     meta.kind === 'ReplicationController' && spec.selector ? { matchLabels: spec.selector } : spec.selector;
   const { kind, namespace, name, uid, labels, annotations, controller, deleting, createdAt } = meta;
   const { fingerprint, fieldCount, restartedAt } = revisionOf(spec.template);
-  // Spelled out, since V8 would keep an extended object with this many fields as a hash table.
+  // Every field is listed explicitly, because V8 would store an extended object with this many fields as a hash table.
   return {
     kind,
     namespace,
@@ -114,7 +117,7 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
     strategy: spec.strategy ?? spec.updateStrategy,
     paused: spec.paused,
     suspended: outer.suspend || spec.suspend,
-    finished: holding.some(({ type }) => type === 'Complete' || type === 'Failed') || undefined,
+    finished: trueConditions.some(({ type }) => type === 'Complete' || type === 'Failed') || undefined,
     indexed: spec.completionMode === 'Indexed' || undefined,
     serviceName: spec.serviceName,
     podManagementPolicy: spec.podManagementPolicy,
@@ -124,7 +127,7 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
       annotations: keptAnnotations(metadata?.annotations) ?? NO_LABELS,
       spec: spec ?? {},
     })),
-    failure: holding.find(({ type }) => type === 'ReplicaFailure')?.message,
+    failure: trueConditions.find(({ type }) => type === 'ReplicaFailure')?.message,
   };
 }
 

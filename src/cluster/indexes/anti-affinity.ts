@@ -1,3 +1,6 @@
+// Indexes the required anti-affinity of existing pods, which the InterPodAffinity plugin checks for each new pod:
+// pkg/scheduler/framework/plugins/interpodaffinity/filtering.go in kubernetes/kubernetes.
+
 import { antiAffinityTerms, namedNamespaces } from '../../kube/pod-affinity.js';
 import { requirementsOf, selects } from '../../kube/selectors.js';
 import type { Labels, PodAffinityTerm } from '../../kube/types.js';
@@ -14,7 +17,7 @@ export interface AntiAffinityTerm {
 
 interface AntiAffinityTermIndex {
   byTerm: Map<string, AntiAffinityTerm>;
-  /** By the namespace that a term reaches, then by a label that its selector demands. */
+  /** The terms by the namespace that they apply to, and then by one label that their selector requires. */
   byTarget: Map<string, Map<string, Set<AntiAffinityTerm>>>;
 }
 
@@ -68,7 +71,7 @@ export const antiAffinityTermIndex: IndexDefinition<AntiAffinityTermIndex, PodFa
   },
 };
 
-/** The terms whose label selector matches. Those with a `namespaceSelector` may yet not reach the namespace. */
+/** The terms whose label selector matches. The caller must still check a term's `namespaceSelector`. */
 export function antiAffinityTermsSelecting(view: ClusterView, namespace: string, labels: Labels): AntiAffinityTerm[] {
   const { byTarget } = view.index(antiAffinityTermIndex);
   const found: AntiAffinityTerm[] = [];

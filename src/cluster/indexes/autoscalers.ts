@@ -2,10 +2,10 @@ import { AUTOSCALER_STATUS } from '../facts/config.js';
 import { isFinished } from '../facts/pod.js';
 import { groupedIndex } from './definition.js';
 
-// OpenShift runs the operator whether or not anything scales.
+// OpenShift runs cluster-autoscaler-operator even when autoscaling is off.
 const AUTOSCALER_NAME = /cluster-autoscaler(?!-operator)/;
 
-/** What shows that cluster-autoscaler runs, by kind. It can be installed in any namespace. */
+/** The objects that show that cluster-autoscaler runs, grouped by kind. It can be installed in any namespace. */
 export const autoscalerSigns = groupedIndex(['ConfigMap', 'Deployment', 'Pod'], (fact) => {
   if (!fact.name.includes('cluster-autoscaler')) return [];
   if (fact.kind === 'ConfigMap') return fact.name === AUTOSCALER_STATUS ? [fact.kind] : [];

@@ -5,7 +5,10 @@ import type { Kind } from '../kinds.js';
 export interface IndexDefinition<State, F extends Fact> {
   /** `custom` stands for every kind that is not built in. */
   kinds: readonly Kind[] | 'custom';
-  /** Its readers hold on to the state while a trial changes the view. Others must ask the view for it again. */
+  /**
+   * Readers keep a reference to the state while a trial changes the view, so the index is updated on every edit.
+   * Readers of other indexes must call `view.index` again after an edit.
+   */
   isHeld?: true;
   create(): State;
   add(state: State, fact: F): void;
@@ -32,7 +35,7 @@ export function addCount<K>(counts: Map<K, number>, key: K, change: number): voi
 
 const LONGEST_ARRAY_GROUP = 48;
 
-/** Most groups are tiny, and a Set of one weighs five times as much as an array. */
+/** Most groups are tiny, and a Set with one member takes five times the memory of an array. */
 export type Group<V> = readonly V[] | Set<V>;
 
 export const sizeOf = (group: Group<unknown>): number => (group instanceof Set ? group.size : group.length);
@@ -44,7 +47,7 @@ function withMember<V>(group: Group<V> | undefined, value: V): Group<V> {
   return group.length < LONGEST_ARRAY_GROUP ? group.concat([value]) : new Set(group).add(value);
 }
 
-/** Undefined once it is empty. */
+/** Returns undefined if the group becomes empty. */
 function withoutMember<V>(group: Group<V> | undefined, value: V): Group<V> | undefined {
   if (group instanceof Set) return group.delete(value) && group.size === 0 ? undefined : group;
   const at = group?.indexOf(value) ?? -1;
@@ -62,7 +65,7 @@ export function leave<K, V>(groups: Map<K, Group<V>>, key: K, value: V): void {
   else groups.delete(key);
 }
 
-/** Facts grouped under the keys that each gives. */
+/** An index that groups facts by the keys that `keysOf` returns. */
 export function groupedIndex<K extends Kind>(
   kinds: readonly K[] | 'custom',
   keysOf: (fact: FactOf<K>) => Iterable<string>,
@@ -79,7 +82,10 @@ export function groupedIndex<K extends Kind>(
   };
 }
 
-/** How many facts give each key. Far lighter than grouping, where there are as many facts as pods. */
+/**
+ * An index that counts the facts for each key. It takes far less memory than groups when there are as many facts as
+ * pods.
+ */
 export function countedIndex<K extends Kind>(
   kinds: readonly K[],
   keysOf: (fact: FactOf<K>) => Iterable<string>,

@@ -4,7 +4,7 @@ import type { IndexDefinition } from './definition.js';
 interface LiveIndex {
   definition: IndexDefinition<unknown, Fact>;
   state: unknown;
-  /** How many of the trial's edits it has been given. */
+  /** How many of the trial's edits have been applied to this index. */
   upTo: number;
 }
 
@@ -25,13 +25,15 @@ function apply({ definition, state }: LiveIndex, before: Fact | undefined, next:
   if (next) definition.add(state, next);
 }
 
-/** A view's indexes. A review reads few of them, so its edits reach an index only when that one is read. */
+/**
+ * A view's indexes. A review reads only a few of them, so a trial's edits are applied to an index only when it is read.
+ */
 export class LiveIndexes {
   readonly all = new Map<object, LiveIndex>();
   private readonly byKind = new Map<string, LiveIndex[]>();
   private readonly held: LiveIndex[] = [];
   private readonly edits: Edit[] = [];
-  /** Those that have been given some of the edits. */
+  /** The indexes to which some of the trial's edits have been applied. */
   private touched: LiveIndex[] = [];
 
   /** Marks a point to `rewind` to. */
@@ -45,7 +47,7 @@ export class LiveIndexes {
     return live?.state;
   }
 
-  /** `state` must be that of the view as it is now. */
+  /** `state` must match the current contents of the view. */
   add(definition: LiveIndex['definition'], state: unknown): void {
     const live = { definition, state, upTo: this.edits.length };
     this.all.set(definition, live);
@@ -54,7 +56,7 @@ export class LiveIndexes {
     if (live.upTo > 0) this.touched.push(live);
   }
 
-  /** An edit that stays. */
+  /** Applies a permanent edit, which is one made outside a trial. */
   commit({ kind, before, next }: Edit): void {
     const indexes = this.byKind.get(kind) ?? [...this.all.values()].filter((live) => concerns(live.definition, kind));
     this.byKind.set(kind, indexes);

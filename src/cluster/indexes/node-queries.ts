@@ -26,7 +26,10 @@ function nodesMeeting(table: NodeTable, requirements: readonly Requirement[]): R
   return fewest;
 }
 
-/** A set that holds every node the selector matches, if the label index can give a smaller one than all. */
+/**
+ * Uses the label index to find a superset of the nodes that the selector matches. Undefined if the index cannot narrow
+ * the search.
+ */
 export function narrowedNodes(
   table: NodeTable,
   selector: NodeSelector | undefined,

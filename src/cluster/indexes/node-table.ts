@@ -1,3 +1,5 @@
+// Models the scheduler's NodeInfo: pkg/scheduler/framework/types.go in kubernetes/kubernetes.
+
 import { type HostPort, hostPortsOf } from '../../kube/ports.js';
 import { thousandths } from '../../kube/quantity.js';
 import { asScheduled, keepRequests, schedulerRequests } from '../../kube/resources.js';
@@ -10,14 +12,16 @@ import { addCount, addTo, type IndexDefinition, removeFrom } from './definition.
 /** A node with the running totals of the pods bound to it. */
 export interface NodeInfo {
   name: string;
-  /** Absent while pods name a node that the view lacks. Such a state is in `byName` only. */
+  /** Absent if pods are bound to a node that the view lacks. Such a NodeInfo is only in `byName`. */
   fact?: NodeFact;
   labels: Labels;
   taints: readonly Taint[];
   allocatable: Map<string, bigint>;
-  /** Allocatable less what its pods request. No entry means 0. */
+  /** Allocatable minus the requests of the node's pods. A missing entry means 0. */
   free: Map<string, bigint>;
-  /** By port and protocol, such as `80/TCP`: the address that each holder binds. */
+  /**
+   * The pods that use each host port, with the address that each binds. The key is port and protocol, such as `80/TCP`.
+   */
   ports: Map<string, { pod: PodFact; address: string }[]>;
   pods: Set<PodFact>;
 }
@@ -44,14 +48,14 @@ function portsOf(spec: PodSpec): HostPort[] {
   return ports;
 }
 
-function stateOf(table: NodeTable, name: string): NodeInfo {
-  let state = table.byName.get(name);
-  if (!state) {
+function ensureNodeInfo(table: NodeTable, name: string): NodeInfo {
+  let info = table.byName.get(name);
+  if (!info) {
     const empty = { allocatable: new Map(), free: new Map(), ports: new Map(), pods: new Set<PodFact>() };
-    state = { name, fact: undefined, labels: NO_LABELS, taints: NO_TAINTS, ...empty };
-    table.byName.set(name, state);
+    info = { name, fact: undefined, labels: NO_LABELS, taints: NO_TAINTS, ...empty };
+    table.byName.set(name, info);
   }
-  return state;
+  return info;
 }
 
 function shift(free: Map<string, bigint>, resource: string, change: bigint): void {
@@ -61,52 +65,60 @@ function shift(free: Map<string, bigint>, resource: string, change: bigint): voi
 }
 
 function addNode(table: NodeTable, node: NodeFact): void {
-  const state = Object.assign(stateOf(table, node.name), { fact: node, labels: node.labels, taints: node.taints });
-  table.nodes.add(state);
+  const info = Object.assign(ensureNodeInfo(table, node.name), {
+    fact: node,
+    labels: node.labels,
+    taints: node.taints,
+  });
+  table.nodes.add(info);
   for (const [resource, quantity] of Object.entries(node.allocatable ?? {})) {
     const amount = asScheduled(resource, thousandths(quantity));
-    state.allocatable.set(resource, amount);
-    shift(state.free, resource, amount);
+    info.allocatable.set(resource, amount);
+    shift(info.free, resource, amount);
   }
   for (const [key, value] of Object.entries(node.labels)) {
     const index = table.byLabel.get(key) ?? { nodeCount: 0, byValue: new Map() };
     table.byLabel.set(key, index);
     index.nodeCount++;
-    addTo(index.byValue, value, state);
+    addTo(index.byValue, value, info);
   }
 }
 
 function removeNode(table: NodeTable, node: NodeFact): void {
-  const state = Object.assign(stateOf(table, node.name), { fact: undefined, labels: NO_LABELS, taints: NO_TAINTS });
-  table.nodes.delete(state);
-  for (const [resource, amount] of state.allocatable) shift(state.free, resource, -amount);
-  state.allocatable.clear();
+  const info = Object.assign(ensureNodeInfo(table, node.name), {
+    fact: undefined,
+    labels: NO_LABELS,
+    taints: NO_TAINTS,
+  });
+  table.nodes.delete(info);
+  for (const [resource, amount] of info.allocatable) shift(info.free, resource, -amount);
+  info.allocatable.clear();
   for (const [key, value] of Object.entries(node.labels)) {
     const index = table.byLabel.get(key);
     if (index && --index.nodeCount === 0) table.byLabel.delete(key);
-    else if (index) removeFrom(index.byValue, value, state);
+    else if (index) removeFrom(index.byValue, value, info);
   }
-  if (state.pods.size === 0) table.byName.delete(node.name);
+  if (info.pods.size === 0) table.byName.delete(node.name);
 }
 
-function addPod(table: NodeTable, pod: PodFact, state: NodeInfo): void {
-  state.pods.add(pod);
+function addPod(table: NodeTable, pod: PodFact, info: NodeInfo): void {
+  info.pods.add(pod);
   addCount(table.priorities, pod.spec.priority ?? 0, 1);
-  for (const [resource, amount] of keepRequests(pod.spec)) shift(state.free, resource, -amount);
+  for (const [resource, amount] of keepRequests(pod.spec)) shift(info.free, resource, -amount);
   for (const { id, address } of portsOf(pod.spec))
-    state.ports.set(id, [...(state.ports.get(id) ?? []), { pod, address }]);
+    info.ports.set(id, [...(info.ports.get(id) ?? []), { pod, address }]);
 }
 
-function removePod(table: NodeTable, pod: PodFact, state: NodeInfo): void {
-  state.pods.delete(pod);
+function removePod(table: NodeTable, pod: PodFact, info: NodeInfo): void {
+  info.pods.delete(pod);
   addCount(table.priorities, pod.spec.priority ?? 0, -1);
-  for (const [resource, amount] of schedulerRequests(pod.spec)) shift(state.free, resource, amount);
+  for (const [resource, amount] of schedulerRequests(pod.spec)) shift(info.free, resource, amount);
   for (const { id } of portsOf(pod.spec)) {
-    const others = state.ports.get(id)?.filter((holder) => holder.pod !== pod);
-    if (others?.length) state.ports.set(id, others);
-    else state.ports.delete(id);
+    const others = info.ports.get(id)?.filter((holder) => holder.pod !== pod);
+    if (others?.length) info.ports.set(id, others);
+    else info.ports.delete(id);
   }
-  if (!state.fact && state.pods.size === 0) table.byName.delete(state.name);
+  if (!info.fact && info.pods.size === 0) table.byName.delete(info.name);
 }
 
 export const nodeTable: IndexDefinition<NodeTable, NodeFact | PodFact> = {
@@ -115,21 +127,24 @@ export const nodeTable: IndexDefinition<NodeTable, NodeFact | PodFact> = {
   create: () => ({ nodes: new Set(), byName: new Map(), byLabel: new Map(), priorities: new Map() }),
   add(table, fact) {
     if (fact.kind === 'Node') addNode(table, fact);
-    else if (fact.nodeName && !isFinished(fact)) addPod(table, fact, stateOf(table, fact.nodeName));
+    else if (fact.nodeName && !isFinished(fact)) addPod(table, fact, ensureNodeInfo(table, fact.nodeName));
   },
   remove(table, fact) {
     if (fact.kind === 'Node') removeNode(table, fact);
-    else if (fact.nodeName && !isFinished(fact)) removePod(table, fact, stateOf(table, fact.nodeName));
+    else if (fact.nodeName && !isFinished(fact)) removePod(table, fact, ensureNodeInfo(table, fact.nodeName));
   },
 };
 
 /** The known node that the pod is bound to. */
 export function nodeOf(table: NodeTable, pod: PodFact): NodeInfo | undefined {
-  const state = pod.nodeName === undefined ? undefined : table.byName.get(pod.nodeName);
-  return state?.fact && state;
+  const info = pod.nodeName === undefined ? undefined : table.byName.get(pod.nodeName);
+  return info?.fact && info;
 }
 
-/** Whether each node, a new one too, has its own value of the label. One node in each zone does not make zones so. */
+/**
+ * Whether every node, including future nodes, has its own value of the label. A zone label does not count, even if each
+ * zone has only one node now.
+ */
 export function isPerNodeLabel(table: NodeTable, key: string): boolean {
   const index = table.byLabel.get(key);
   return key.includes('hostname') && (index === undefined || index.byValue.size === index.nodeCount);

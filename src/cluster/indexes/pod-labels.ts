@@ -5,7 +5,10 @@ import { isFinished, type PodFact } from '../facts/pod.js';
 import type { ClusterView } from '../view.js';
 import { type Group, type IndexDefinition, join, leave, sizeOf } from './definition.js';
 
-/** Pods with the same labels, but for those that each pod has for itself. Indexing these, not pods, saves memory. */
+/**
+ * Pods that have the same labels, apart from per-pod labels. An index of cohorts takes less memory than an index of
+ * pods.
+ */
 type Cohort = Group<PodFact>;
 
 interface NamespacePods {
@@ -20,7 +23,7 @@ function sharedPairs(labels: Labels): string[] {
   return pairs;
 }
 
-// Siblings arrive together and share one labels object, so the last answer is usually the next.
+// Caches the last result. Sibling pods arrive together and share one labels object.
 let last: { labels: Labels; id: string } | undefined;
 
 function cohortId(labels: Labels): string {

@@ -1,3 +1,6 @@
+// Models which nodes Karpenter can provision from a NodePool: pkg/controllers/provisioning/scheduling/scheduler.go in
+// kubernetes-sigs/karpenter.
+
 import type { NodePoolFact } from '../../cluster/facts/node-pool.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kind-names.js';
@@ -12,8 +15,8 @@ import type { Framework } from '../scheduler/framework.js';
 
 export const POOL_LABEL = 'karpenter.sh/nodepool';
 
-// Set by Karpenter, its providers or the kubelet, so a pool that does not mention them may give any value.
-// The labels of a cloud's own node groups are not among them.
+// Karpenter, its providers or the kubelet set these labels, so a NodePool that does not mention one may give it any
+// value. The labels of a cloud's own node groups are excluded.
 const PROVIDED_LABELS = [
   /^kubernetes\.io\/(arch|os|hostname)$/,
   /^topology\.kubernetes\.io\/(zone|region)$/,
@@ -23,7 +26,10 @@ const PROVIDED_LABELS = [
   /^(eks\.amazonaws\.com|kubernetes\.azure\.com|cloud\.google\.com)\/(?!nodegroup|capacityType|agentpool|gke-nodepool)/,
 ];
 
-/** Whether the pool can make a node for the pod: now, only once its usage falls, or never. */
+/**
+ * When the NodePool can provision a node for the pod. `later` means that it is at its limits or dormant. Undefined
+ * means never.
+ */
 export function poolOffer(pool: NodePoolFact, spec: PodSpec, wanted: NodeRequirements): 'now' | 'later' | undefined {
   const tolerations = effectiveTolerations(spec);
   if (pool.deleting || pool.taints.some((taint) => isUntolerated(taint, tolerations))) return undefined;
@@ -34,7 +40,7 @@ export function poolOffer(pool: NodePoolFact, spec: PodSpec, wanted: NodeRequire
   let isFull = false;
   for (const [resource, quantity] of Object.entries(pool.limits ?? {})) {
     const limit = thousandths(quantity);
-    // Every node brings CPU and memory, whatever the pod requests.
+    // Every new node counts against the CPU and memory limits, whatever the pod requests.
     const need = needs.get(resource) ?? (resource === 'cpu' || resource === 'memory' ? 1n : 0n);
     if (need > limit) return undefined;
     isFull ||= need > 0n && thousandths(pool.used?.[resource]) + need > limit;
@@ -51,7 +57,10 @@ export function poolsMayOpenZone({ view, table }: Framework): boolean {
   return view.list(NODE_POOL).some((pool) => zonesNamed(pool)?.some((zone) => !present?.has(zone)) ?? true);
 }
 
-/** What pools would add: the present nodes in the zones that they allow, and one in each such zone that has none. */
+/**
+ * Templates for the nodes that NodePools could add. In each zone that they allow, the existing nodes serve as
+ * templates. An allowed zone without nodes gets one made-up node.
+ */
 export function templateNodes(spec: PodSpec, wanted: NodeRequirements, { view, table }: Framework): NodeInfo[] {
   const pools = view.list(NODE_POOL);
   const [sample] = table.nodes;
@@ -76,7 +85,10 @@ function canOffer(offered: readonly Requirement[], wanted: readonly Requirement[
   );
 }
 
-/** Karpenter has operators that Kubernetes lacks, such as Gte. Taking them as Exists only ever allows more. */
+/**
+ * Karpenter has operators that Kubernetes lacks, such as Gte. Treating them as Exists is safe: it can only allow more
+ * nodes.
+ */
 function withoutNewOperators(requirement: Requirement): Requirement {
   return /^(Gte|Lte)$/.test(requirement.operator) ? { key: requirement.key, operator: 'Exists' } : requirement;
 }

@@ -1,3 +1,6 @@
+// Predicts whether an autoscaler adds a node for an unschedulable pod. For cluster-autoscaler it models
+// cluster-autoscaler/core/scaleup/orchestrator/orchestrator.go in kubernetes/autoscaler.
+
 import {
   type FilterFailure,
   type PodBatch,
@@ -15,7 +18,10 @@ import { capacityOf, podCapacityOn } from '../scheduler/fit.js';
 import type { Framework, RegisteredFilter } from '../scheduler/framework.js';
 import { POOL_LABEL, poolOffer, poolsMayOpenZone, templateNodes } from './karpenter.js';
 
-/** `expected`: a scale-up will come and will do. `possible`: one might. `atMaxSize`: only if a limit is raised. */
+/**
+ * `expected`: a scale-up will happen, and the pods will fit. `possible`: a scale-up might help. `atMaxSize`: someone
+ * must first raise the maximum size of a node group.
+ */
 export type ScaleUp = 'expected' | 'possible' | 'atMaxSize' | 'none';
 
 const LOWEST_PRIORITY_SCALED_FOR = -10;
@@ -28,7 +34,7 @@ function isOnDemand({ context }: Framework): boolean {
 function getsNodeOnDemand({ subject, pod: { spec } }: PodBatch, { context, view, table }: Framework): boolean {
   return platformsWith(context, 'addsNodes').some((platform) => {
     if (platform.addsNodes !== 'in-its-namespaces') return platform.addsNodes === 'for-every-pod';
-    // Such nodes have no host ports or devices. Only the pods on them show which namespaces they serve.
+    // These nodes have no host ports or devices. Only the pods that run on them show which namespaces they serve.
     if (hostPortsOf(spec).length > 0 || [...schedulerRequests(spec).keys()].some(isExtendedResource)) return false;
     const nodes = nodesOfPlatform(view, platform);
     const pods = [...subject.pods.outdated, ...view.list('Pod', subject.object.namespace)];
@@ -41,7 +47,10 @@ function areGroupsFull({ view }: Framework): boolean {
   return statuses.length > 0 && statuses.every((status) => status.kind === 'ConfigMap' && status.isAtMaximum);
 }
 
-/** Something adds nodes like the present ones, and perhaps of shapes that it does not tell. */
+/**
+ * Whether there is an autoscaler whose node groups podflight cannot read. It adds nodes like the existing ones, and
+ * perhaps nodes of other types.
+ */
 function hasOpaqueAutoscaler({ view, table, context }: Framework): boolean {
   if (context.declared.autoscaling === 'on' || view.index(autoscalerSigns).size > 0) return true;
   const hasKarpenterNodes = table.byLabel.has(POOL_LABEL) || table.byLabel.has('karpenter.sh/provisioner-name');
@@ -49,8 +58,8 @@ function hasOpaqueAutoscaler({ view, table, context }: Framework): boolean {
   return hasKarpenterNodes && !arePoolsSeen;
 }
 
-/** There may be an autoscaler, or a pool, that cannot be seen. */
-function mayGrowUnseen({ view, context }: Framework): boolean {
+/** Whether an autoscaler or a NodePool may exist that the view does not show. */
+function mayHaveUnseenAutoscaler({ view, context }: Framework): boolean {
   if (view.coverage.trouble('ConfigMap') || view.coverage.staleness(NODE_POOL)) return true;
   if (platformsWith(context, 'addsNodes').some(({ addsNodes }) => addsNodes === 'possibly')) return true;
   return view.list(NODE_POOL).length > 0 && view.unreadInputFor(NODE_POOL) !== undefined;
@@ -62,11 +71,11 @@ export function mayGainNodes(framework: Framework): boolean {
     framework.view.list(NODE_POOL).length > 0 ||
     hasOpaqueAutoscaler(framework) ||
     isOnDemand(framework) ||
-    mayGrowUnseen(framework)
+    mayHaveUnseenAutoscaler(framework)
   );
 }
 
-/** Whether new nodes would get the batch past the obstacle that `failed` raised. */
+/** Predicts whether new nodes would let the batch pass the filter `failed`. */
 export function predictScaleUp(
   batch: PodBatch,
   filters: readonly RegisteredFilter[],
@@ -83,31 +92,33 @@ export function predictScaleUp(
   const { spec } = batch.pod;
   const offers = framework.view.list(NODE_POOL).map((pool) => poolOffer(pool, spec, wanted));
   const isOpaque = hasOpaqueAutoscaler(framework);
-  const isMadeToMeasure = offers.includes('now') || (!failed.requirements && getsNodeOnDemand(batch, framework));
+  const getsTailoredNode = offers.includes('now') || (!failed.requirements && getsNodeOnDemand(batch, framework));
   const isOutOfZones = spreadKey === ZONE && offers.includes('now') && !poolsMayOpenZone(framework);
-  if (newNodes === 'help' && isMadeToMeasure && !isOutOfZones && suitsFreshNode(filters, framework)) return 'expected';
-  // More nodes are no cure for an unlucky choice of node.
+  if (newNodes === 'help' && getsTailoredNode && !isOutOfZones && fitsNewNode(filters, framework)) return 'expected';
+  // New nodes do not help if the failure comes from the scheduler's choice among the nodes.
   if (
     newNodes === 'help' ||
     !filters.some(({ unknownToScheduler, topologyConstraint }) => unknownToScheduler || topologyConstraint?.fewest)
   ) {
-    const isScaledFor = isOpaque && (spec.priority ?? 0) >= LOWEST_PRIORITY_SCALED_FOR && !areGroupsFull(framework);
-    if (isScaledFor && fitsCopies(batch, filters, framework)) return 'expected';
+    const triggersScaleUp = isOpaque && (spec.priority ?? 0) >= LOWEST_PRIORITY_SCALED_FOR && !areGroupsFull(framework);
+    if (triggersScaleUp && fitsCopies(batch, filters, framework)) return 'expected';
     if (offers.includes('now') && fitsWithPools(batch, filters, wanted, framework)) return 'expected';
   }
   if (isOpaque && areGroupsFull(framework)) return 'atMaxSize';
-  return isOpaque || offers.some(Boolean) || isOnDemand(framework) || mayGrowUnseen(framework) ? 'possible' : 'none';
+  return isOpaque || offers.some(Boolean) || isOnDemand(framework) || mayHaveUnseenAutoscaler(framework)
+    ? 'possible'
+    : 'none';
 }
 
 const admitsCopy = (filter: RegisteredFilter, node: NodeInfo): boolean =>
   filter.admitsCopyOf?.(node) ?? filter.podCapacity(node) > 0;
 
-const isAboutOthers = ({ dependsOn, requirements }: RegisteredFilter): boolean =>
+const isAboutPodsOrVolumes = ({ dependsOn, requirements }: RegisteredFilter): boolean =>
   !requirements && dependsOn !== 'taints' && dependsOn !== 'size';
 
-/** Whether the rules about other pods and volumes would pass on a node of the right labels and size. */
-function suitsFreshNode(filters: readonly RegisteredFilter[], { table }: Framework): boolean {
-  const others = filters.filter(isAboutOthers);
+/** Whether the filters about other pods and volumes would pass on a new node with the right labels and size. */
+function fitsNewNode(filters: readonly RegisteredFilter[], { table }: Framework): boolean {
+  const others = filters.filter(isAboutPodsOrVolumes);
   return [...table.nodes].some((node) => others.every((filter) => admitsCopy(filter, node)));
 }
 
@@ -116,7 +127,7 @@ const multiNodeConstraints = (filters: readonly RegisteredFilter[]): TopologyCon
     topologyConstraint && !topologyConstraint.isPerNode ? topologyConstraint : [],
   );
 
-/** Whether all the pods would fit, given any number of emptied copies of each node. */
+/** Whether all the pods would fit if the autoscaler could add any number of empty copies of each node. */
 function fitsCopies({ count }: PodBatch, filters: readonly RegisteredFilter[], { table }: Framework): boolean {
   const constraints = multiNodeConstraints(filters);
   const isCopied = (node: NodeInfo): boolean => filters.every((filter) => admitsCopy(filter, node));
@@ -126,14 +137,17 @@ function fitsCopies({ count }: PodBatch, filters: readonly RegisteredFilter[], {
   return capacityOf(nodeCapacities, constraints, count) === count;
 }
 
-/** Whether all the pods would fit, given the present room and any number of nodes in the zones that pools allow. */
+/**
+ * Whether all the pods would fit on the existing free capacity plus any number of new nodes in the zones that NodePools
+ * allow.
+ */
 function fitsWithPools(
   { count, pod }: PodBatch,
   filters: readonly RegisteredFilter[],
   wanted: NodeRequirements,
   framework: Framework,
 ): boolean {
-  const others = filters.filter(isAboutOthers);
+  const others = filters.filter(isAboutPodsOrVolumes);
   const added = templateNodes(pod.spec, wanted, framework)
     .filter((node) => others.every((filter) => admitsCopy(filter, node)))
     .map((node) => ({ node, podCapacity: UNLIMITED }));

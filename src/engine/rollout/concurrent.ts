@@ -1,3 +1,5 @@
+// Simulates the rollouts of several workloads in one change, which can block each other.
+
 import { withDoubts } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
@@ -11,8 +13,9 @@ const MOST_RUNS = 6;
 const MOST_ROUNDS = 8;
 
 /**
- * Each rollout would end if it were alone, and all the new pods fit together. But one workload's pods, old or new, may
- * hold what another's surge pod needs. Who gets there first is luck, so these stalls are never certain.
+ * Finds rollouts that block each other. Each rollout would finish alone, and all the new pods fit together. But one
+ * workload's old or new pods may hold what another workload's surge pod needs. The order of the rollouts is a matter of
+ * chance, so these stalls are never certain.
  */
 export function jointDeadlocks(batches: readonly PodBatch[], framework: Framework): Map<Subject, Stall> {
   const bySubject = new Map<Subject, PodBatch[]>();
@@ -24,21 +27,23 @@ export function jointDeadlocks(batches: readonly PodBatch[], framework: Framewor
     const stalls = framework.view.trial(() => {
       for (const subject of rolling) for (const pod of subject.pods.outdated) framework.view.put(pod);
       const random = seeded(run);
-      return oneAfterAnother(shuffled([...bySubject], random), framework, random);
+      return rollOutInOrder(shuffled([...bySubject], random), framework, random);
     });
     if (stalls.size > 0) return stalls;
   }
   return new Map();
 }
 
-/** Lets each workload finish if it can, and those that cannot try again for as long as another does. */
-function oneAfterAnother(order: [Subject, PodBatch[]][], framework: Framework, random: Random): Map<Subject, Stall> {
+/**
+ * Rolls out the workloads one after another. Retries those that stall, as long as some other workload makes progress.
+ */
+function rollOutInOrder(order: [Subject, PodBatch[]][], framework: Framework, random: Random): Map<Subject, Stall> {
   const stalls = new Map<Subject, Stall>();
   let waiting = order;
   for (let round = 0; round < MOST_ROUNDS; round++) {
     stalls.clear();
     const left = waiting.filter(([subject, batches]) => {
-      const stall = finish(subject, batches, framework, random);
+      const stall = rollOut(subject, batches, framework, random);
       if (stall)
         stalls.set(subject, {
           ...withDoubts(stall, [{ code: 'by-chance', text: 'it depends on which rollout goes first' }]),
@@ -52,8 +57,11 @@ function oneAfterAnother(order: [Subject, PodBatch[]][], framework: Framework, r
   return new Map();
 }
 
-/** Leaves the view as it was if the workload stalls, and else with its new pods in place of its old ones. */
-function finish(
+/**
+ * Rolls out one workload, and replaces its old pods in the view with new ones. If a rolling update stalls, its old pods
+ * stay.
+ */
+function rollOut(
   subject: Subject,
   batches: readonly PodBatch[],
   framework: Framework,

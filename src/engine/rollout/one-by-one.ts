@@ -1,3 +1,6 @@
+// Models the rolling updates of StatefulSets and DaemonSets: pkg/controller/statefulset/stateful_set_control.go and
+// pkg/controller/daemon/update.go in kubernetes/kubernetes.
+
 import { withDoubts } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
@@ -22,8 +25,8 @@ interface Step {
 }
 
 /**
- * StatefulSets and DaemonSets replace pod after pod, so a new pod must get along with the old ones that come later.
- * Call it with the outdated pods in the view.
+ * StatefulSets and DaemonSets replace one pod after another. So each new pod must fit beside the old pods that are
+ * replaced later. Call this function with the outdated pods in the view.
  */
 export function replacementDeadlock(
   batches: readonly PodBatch[],
@@ -34,27 +37,27 @@ export function replacementDeadlock(
   if (!first) return undefined;
   const { subject } = first;
   const specs = [subject.pod.spec, subject.pods.outdated[0]?.spec];
-  if (subject.replicas < 2 || (set.kind === 'DaemonSet' && !specs.some(reachesOtherNodes))) return undefined;
+  if (subject.replicas < 2 || (set.kind === 'DaemonSet' && !specs.some(dependsOnOtherNodes))) return undefined;
   for (let run = 0; run < Math.min(MOST_RUNS, runsFor(8 * subject.replicas)); run++) {
     const random = seeded(run);
     const steps = set.kind === 'DaemonSet' ? nodeByNode(first, random) : ordinalByOrdinal(batches, first, set);
-    const stall = framework.view.trial(() => follow(steps, first, set, framework, random));
+    const stall = framework.view.trial(() => simulateSteps(steps, first, set, framework, random));
     if (!stall) continue;
     return {
       ...stall,
       check: rolloutDeadlock.id,
       field: 'spec.updateStrategy',
       cause: `${stall.check} ${stall.cause}`,
-      message: `its pods are replaced one by one, and while old ones remain ${stall.message}`,
+      message: `its pods are replaced one by one, and while old pods remain, ${stall.message}`,
       symptom: `the rollout hangs with ${stall.symptom}`,
-      fix: 'delete all its old pods once this is applied',
+      fix: 'delete all its old pods after this change is applied',
       pods: { stuck: 1, wanted: subject.replicas },
     };
   }
   return undefined;
 }
 
-function reachesOtherNodes(spec: PodSpec | undefined): boolean {
+function dependsOnOtherNodes(spec: PodSpec | undefined): boolean {
   const { podAffinity, podAntiAffinity } = spec?.affinity ?? {};
   return !!(podAffinity || podAntiAffinity || spec?.topologySpreadConstraints?.length);
 }
@@ -62,13 +65,13 @@ function reachesOtherNodes(spec: PodSpec | undefined): boolean {
 function nodeByNode(batch: PodBatch, random: Random): Step[] {
   const old = new Map(batch.subject.pods.outdated.map((pod) => [pod.nodeName, pod]));
   const nodes = [...(batch.targets ?? [])].sort((a, b) => (a.name < b.name ? -1 : 1));
-  // Nodes without a pod get theirs at once.
+  // Nodes without an old pod go first, because the controller creates their pods immediately.
   return shuffled(nodes, random)
     .map((node) => ({ batch: { ...batch, count: 1, targets: new Set([node]) }, old: old.get(node.name) }))
     .sort((a, b) => Number(!!a.old) - Number(!!b.old));
 }
 
-/** From the highest ordinal down. */
+/** The steps of a StatefulSet's update, from the highest ordinal to the lowest. */
 function ordinalByOrdinal(
   batches: readonly PodBatch[],
   first: PodBatch,
@@ -86,8 +89,11 @@ function ordinalByOrdinal(
   return steps;
 }
 
-/** Only a StatefulSet's first pod is placed before any choice is made, so only its stall can be certain. */
-function follow(
+/**
+ * Simulates the steps. Only a stall of a StatefulSet's first new pod can be certain, because every other step depends
+ * on earlier choices.
+ */
+function simulateSteps(
   steps: Step[],
   { subject, targets }: PodBatch,
   set: WorkloadFact,

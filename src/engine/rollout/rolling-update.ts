@@ -1,3 +1,7 @@
+// Models a Deployment's rolling update, and the updates of DaemonSets and StatefulSets that cannot start:
+// pkg/controller/deployment/rolling.go, pkg/controller/daemon/update.go and
+// pkg/controller/statefulset/stateful_set_control.go in kubernetes/kubernetes.
+
 import { withDoubts } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
@@ -20,14 +24,14 @@ const MOST_STEPS = 64;
 const DELETE_FIRST: RollingBudget = { surge: 0, unavailable: 1 };
 const STARTING = new Set(['ContainerCreating', 'PodInitializing']);
 
-/** Follows the update strategy. Call it with the subject's outdated pods out of the view. */
+/** Simulates the update strategy. Remove the subject's outdated pods from the view before calling this function. */
 export function findRolloutDeadlock(batches: readonly PodBatch[], framework: Framework): Stall | undefined {
   const batch = merged(batches);
   const object = batch?.subject.object;
   if (!batch || !object || object.kind === 'Pod' || !isRolling(batch.subject)) return undefined;
-  if (object.kind === 'Deployment') return deploymentDeadlock(batch, object, framework);
+  if (object.kind === 'Deployment') return findDeploymentDeadlock(batch, object, framework);
   const stall =
-    object.kind === 'StatefulSet' ? stuckOrdinal(batch, object) : daemonSetDeadlock(batch, object, framework);
+    object.kind === 'StatefulSet' ? findStuckOrdinal(batch, object) : findDaemonSetDeadlock(batch, object, framework);
   return stall ?? withOldPods(batch, framework, () => replacementDeadlock(batches, object, framework));
 }
 
@@ -44,16 +48,16 @@ function withOldPods<T>({ subject }: PodBatch, { view }: Framework, work: () => 
   });
 }
 
-function deploymentDeadlock(batch: PodBatch, deployment: WorkloadFact, framework: Framework): Stall | undefined {
+function findDeploymentDeadlock(batch: PodBatch, deployment: WorkloadFact, framework: Framework): Stall | undefined {
   const { replicas, pods } = batch.subject;
-  const hasRoomForBoth = withOldPods(batch, framework, () => {
+  const oldAndNewFit = withOldPods(batch, framework, () => {
     const { most, risk } = bestFit(batch, framework);
     return most === batch.count && !risk && pods.outdated.length >= batch.count;
   });
-  if (hasRoomForBoth) return undefined;
+  if (oldAndNewFit) return undefined;
   const stallUnder = (budget: RollingBudget): Stall | undefined => {
     for (let run = 0; run < runsFor(8 * replicas); run++) {
-      const stall = withOldPods(batch, framework, () => follow(batch, budget, framework, seeded(run)));
+      const stall = withOldPods(batch, framework, () => simulateRollout(batch, budget, framework, seeded(run)));
       if (stall) return stall;
     }
     return undefined;
@@ -77,14 +81,22 @@ function deploymentDeadlock(batch: PodBatch, deployment: WorkloadFact, framework
   };
 }
 
-/** One run of the Deployment controller. Only a stall before any choice is made can be certain. */
-function follow(batch: PodBatch, budget: RollingBudget, framework: Framework, random: Random): Stall | undefined {
+/**
+ * Simulates the Deployment controller once. A stall can be certain only if it comes before the controller or the
+ * scheduler makes any choice.
+ */
+function simulateRollout(
+  batch: PodBatch,
+  budget: RollingBudget,
+  framework: Framework,
+  random: Random,
+): Stall | undefined {
   const { replicas, pods } = batch.subject;
   const byName = [...pods.outdated].sort((a, b) => (a.name < b.name ? -1 : 1));
   const extras = scaleUpOldPods(batch, framework, random);
   // The controller removes unscheduled pods first, then those that are not ready.
-  const worth = ({ nodeName, status }: PodFact): number => Number(!!nodeName) + Number(status.ready);
-  const old = shuffled([...byName, ...extras], random).sort((a, b) => worth(b) - worth(a));
+  const keepRank = ({ nodeName, status }: PodFact): number => Number(!!nodeName) + Number(status.ready);
+  const old = shuffled([...byName, ...extras], random).sort((a, b) => keepRank(b) - keepRank(a));
   let ready = replicas - batch.count;
   let hasChosen = extras.length > 0;
   for (let step = 0; step < MOST_STEPS && ready < replicas; step++) {
@@ -105,7 +117,10 @@ function follow(batch: PodBatch, budget: RollingBudget, framework: Framework, ra
   return undefined;
 }
 
-/** Scaling comes first, so a change of both replicas and template begins by adding pods of the old template. */
+/**
+ * The controller scales before it rolls out. If a change sets both replicas and template, it first adds pods of the old
+ * template.
+ */
 function scaleUpOldPods(batch: PodBatch, framework: Framework, random: Random): PodFact[] {
   const { replicas, pods, previous } = batch.subject;
   const count = replicas - pods.outdated.length;
@@ -116,7 +131,7 @@ function scaleUpOldPods(batch: PodBatch, framework: Framework, random: Random): 
   return framework.assume(old, assign(old, framework.filters(old, CURRENT), framework, random));
 }
 
-function daemonSetDeadlock(batch: PodBatch, set: WorkloadFact, framework: Framework): Stall | undefined {
+function findDaemonSetDeadlock(batch: PodBatch, set: WorkloadFact, framework: Framework): Stall | undefined {
   if (!batch.targets || !daemonSetSurges(set.strategy?.rollingUpdate, batch.subject.replicas)) return undefined;
   // The controller does not wait to delete an old pod that is not ready.
   const serving = batch.subject.pods.outdated.filter(({ status }) => status.ready || !status.phase);
@@ -134,7 +149,7 @@ function daemonSetDeadlock(batch: PodBatch, set: WorkloadFact, framework: Framew
       check: rolloutDeadlock.id,
       field: 'spec.updateStrategy.rollingUpdate.maxSurge',
       cause: `${stall.check} ${stall.cause}`,
-      message: `with maxSurge a node's old pod stays until its new one is ready, and ${stall.message}`,
+      message: `with maxSurge, a node's old pod stays until its new one is ready, and ${stall.message}`,
       symptom: `the rollout hangs with ${stall.symptom}`,
       fix: 'use rollingUpdate: {maxSurge: 0, maxUnavailable: 1}',
       pods: { stuck: stall.pods.stuck, wanted: batch.count },
@@ -142,8 +157,11 @@ function daemonSetDeadlock(batch: PodBatch, set: WorkloadFact, framework: Framew
   );
 }
 
-/** Never certain: the change may be the very fix, and must not be denied. */
-function stuckOrdinal({ subject, count }: PodBatch, set: WorkloadFact): Stall | undefined {
+/**
+ * Finds a stuck old pod that blocks a StatefulSet's update. The stall is never certain, because the change may be the
+ * fix for that pod and must not be denied.
+ */
+function findStuckOrdinal({ subject, count }: PodBatch, set: WorkloadFact): Stall | undefined {
   if (set.podManagementPolicy === 'Parallel') return undefined;
   const [stuck] = subject.pods.outdated
     .filter(({ status }) => status.troubles?.some(({ reason }) => !STARTING.has(reason)))

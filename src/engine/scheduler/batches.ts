@@ -1,3 +1,5 @@
+// Groups a workload's new pods into batches of identical pods, so that the filters run once for each batch.
+
 import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
 import { isBoundPod } from '../../checks/subject.js';
@@ -15,7 +17,7 @@ export function batchesOf(subject: Subject, { view }: Framework): PodBatch[] {
   return batches;
 }
 
-/** All the batches as one, held only to the claims that they share. */
+/** Merges the batches into one. The result keeps only the claims that the batches share. */
 export function merged(batches: readonly PodBatch[]): PodBatch | undefined {
   const [first, second] = batches;
   if (!first || !second) return first;

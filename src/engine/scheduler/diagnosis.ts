@@ -1,17 +1,20 @@
+// Models the scheduler's Diagnosis and FitError, which say how many nodes each filter rejected:
+// pkg/scheduler/framework/types.go in kubernetes/kubernetes.
+
 import type { NodeCapacity, PodBatch, TopologyConstraint } from '../../checks/placement/filter.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { capacityOf, podCapacityLimit } from './fit.js';
 import type { Framework, RegisteredFilter } from './framework.js';
 
-/** What one filter did to the nodes that the earlier ones had left. */
+/** The effect of one filter on the nodes that passed the earlier filters. */
 export interface Step {
   filter: RegisteredFilter;
-  /** The nodes whose room it cut, as far as they were looked at, and how many there are in all. */
+  /** The nodes whose pod capacity the filter reduced. Nodes that were never examined count only in `affected`. */
   nodes: readonly NodeInfo[];
   affected: number;
   reached: number;
   ruledOut: number;
-  /** How many fewer pods fit because of it. */
+  /** How many fewer pods fit because of the filter. */
   lost: number;
 }
 
@@ -21,11 +24,11 @@ export interface Diagnosis {
   steps: readonly Step[];
 }
 
-/** Applies the filters one at a time, to learn which of them cost what. */
+/** Applies the filters one at a time, to learn how many nodes and pods each filter rules out. */
 export function diagnose(batch: PodBatch, filters: readonly RegisteredFilter[], { table }: Framework): Diagnosis {
   const limit = podCapacityLimit(batch);
   const all = batch.targets ?? table.nodes;
-  // Nodes outside the first filter's candidates are counted as ruled out by it, without a look.
+  // Nodes that are not among the first filter's candidates are not examined. They count as ruled out by that filter.
   const nodeCapacities: NodeCapacity[] = [];
   for (const node of (!batch.targets && filters[0]?.candidates) || all)
     nodeCapacities.push({ node, podCapacity: limit });
@@ -34,42 +37,47 @@ export function diagnose(batch: PodBatch, filters: readonly RegisteredFilter[], 
   let capacity = batch.count;
   let reached = all.size;
   for (const filter of filters) {
-    const unseen = reached - nodeCapacities.length;
+    const unexamined = reached - nodeCapacities.length;
     const constrained =
       filter.topologyConstraint && !batch.targets ? nodeCapacities.map(({ node }) => node) : undefined;
-    const cut = narrow(nodeCapacities, filter);
+    const reduced = narrow(nodeCapacities, filter);
     if (filter.topologyConstraint) constraints.push(filter.topologyConstraint);
-    else if (cut.length + unseen === 0) continue;
+    else if (reduced.length + unexamined === 0) continue;
     const fitting = capacityOf(nodeCapacities, constraints, batch.count);
-    const nodes = constrained ?? cut;
+    const nodes = constrained ?? reduced;
     const ruledOut = reached - nodeCapacities.length;
-    steps.push({ filter, nodes, affected: nodes.length + unseen, reached, ruledOut, lost: capacity - fitting });
+    steps.push({ filter, nodes, affected: nodes.length + unexamined, reached, ruledOut, lost: capacity - fitting });
     [reached, capacity] = [nodeCapacities.length, fitting];
     if (capacity === 0) break;
   }
   return { capacity, total: all.size, steps };
 }
 
-/** Cuts the slots' room in place, and drops those left with none. Gives the nodes that lost any. */
+/**
+ * Reduces each node's pod capacity in place, and drops the nodes that reach 0. Returns the nodes that lost capacity.
+ */
 function narrow(nodeCapacities: NodeCapacity[], filter: RegisteredFilter): NodeInfo[] {
-  const cut: NodeInfo[] = [];
+  const reduced: NodeInfo[] = [];
   let kept = 0;
   for (const candidate of nodeCapacities) {
     const podCapacity = filter.podCapacity(candidate.node);
     if (podCapacity < candidate.podCapacity) {
-      cut.push(candidate.node);
+      reduced.push(candidate.node);
       candidate.podCapacity = podCapacity;
     }
     if (podCapacity > 0) nodeCapacities[kept++] = candidate;
   }
   nodeCapacities.length = kept;
-  return cut;
+  return reduced;
 }
 
-/** The filter that removed the last candidates. A DaemonSet's nodes are each stuck for a reason of their own. */
+/**
+ * Returns the last filter that reduced the number of pods that fit. For a DaemonSet it returns every such filter,
+ * because each node can fail for a different reason.
+ */
 export function failedFilters({ steps }: Diagnosis, { targets }: PodBatch): Step[] {
-  const costly = steps.filter(({ lost }) => lost > 0);
-  return targets ? costly : costly.slice(-1);
+  const reducing = steps.filter(({ lost }) => lost > 0);
+  return targets ? reducing : reducing.slice(-1);
 }
 
 /** Names some of a set of nodes: "all 4 nodes", "1 of the 4 nodes it targets", "the 2 nodes left". */
@@ -89,7 +97,7 @@ export function describeFilteredNodes(
   return nameNodes(affected, reached, reached < total ? ' left' : '');
 }
 
-/** Counts the nodes lost to the other reasons. */
+/** Says how many nodes each of the other filters ruled out. */
 export function describeOtherFilters(failed: Step, { steps }: Diagnosis): string {
   const others = steps.filter((step) => step !== failed && step.ruledOut > 0);
   const losses = others.map(({ ruledOut, filter }) => `${ruledOut} ${filter.shortReason}`);

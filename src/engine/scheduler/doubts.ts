@@ -1,3 +1,5 @@
+// The reasons why a scheduling failure may not happen, or may not be permanent.
+
 import type { Doubt } from '../../checks/doubt.js';
 import { doubtIf, NO_DOUBTS } from '../../checks/doubt.js';
 import type { FilterFailure, PodBatch } from '../../checks/placement/filter.js';
@@ -21,13 +23,13 @@ export const EARLIER_CHOICES: Doubt = {
 
 export const SCALE_UP_DOUBTS: Record<Exclude<ScaleUp, 'expected'>, readonly Doubt[]> = {
   none: NO_DOUBTS,
-  possible: [{ code: 'autoscaler', text: 'an autoscaler may add a node that suits it' }],
+  possible: [{ code: 'autoscaler', text: 'an autoscaler may add a node that can run the pod' }],
   atMaxSize: [
-    { code: 'autoscaler', text: "the autoscaler's node groups are at their maximum size, which someone may raise" },
+    { code: 'autoscaler', text: "the autoscaler's node groups are at their maximum size, but someone may raise it" },
   ],
 };
 
-/** The doubts that hold for a failure of any filter. `fitting` is the number of the batch's pods that get a node. */
+/** The doubts that apply to a failure of any filter. `fitting` is the number of the batch's pods that get a node. */
 export function schedulingDoubts(
   { subject, pod }: PodBatch,
   failure: FilterFailure,
@@ -36,12 +38,16 @@ export function schedulingDoubts(
 ): readonly Doubt[] {
   const scheduler = otherScheduler(pod.spec);
   const runsToCompletion = (pod.spec.restartPolicy ?? 'Always') !== 'Always';
-  const isLeftOut = (old: PodFact): boolean => view.getCached('Pod', old.namespace, old.name) !== old;
-  const isEasedByOldPod = subject.pods.outdated.some((old) => isLeftOut(old) && failure.isEasedBy?.(old));
+  const isRemovedFromView = (old: PodFact): boolean => view.getCached('Pod', old.namespace, old.name) !== old;
+  const isEasedByOldPod = subject.pods.outdated.some((old) => isRemovedFromView(old) && failure.isEasedBy?.(old));
   return [
-    ...doubtIf(scheduler, 'other-scheduler', `${scheduler} may decide otherwise than the default scheduler`),
+    ...doubtIf(scheduler, 'other-scheduler', `${scheduler} may schedule pods differently from the default scheduler`),
     ...doubtIf(fitting > 0 && runsToCompletion, 'may-clear', 'the remaining pods can start when earlier ones finish'),
-    ...doubtIf(isEasedByOldPod, 'by-chance', 'its old pods count too while they run, which may let the new pods in'),
+    ...doubtIf(
+      isEasedByOldPod,
+      'by-chance',
+      'the scheduler also counts its old pods while they run, so the new pods may fit',
+    ),
     ...doubtIf(
       waitsForDeletion(subject),
       'no-new-pod',
@@ -51,7 +57,7 @@ export function schedulingDoubts(
   ];
 }
 
-/** Whether the update creates no pod by itself. */
+/** Whether the strategy is OnDelete and the update creates no pod until someone deletes an old one. */
 function waitsForDeletion(subject: Subject): boolean {
   const { object, previous, pods } = subject;
   if (object.kind === 'Pod' || !previous || object.strategy?.type !== 'OnDelete') return false;

@@ -1,3 +1,5 @@
+// Models part of the scheduler's search for feasible nodes: pkg/scheduler/schedule_one.go in kubernetes/kubernetes.
+
 import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
 import { isBoundPod } from '../../checks/subject.js';
@@ -8,7 +10,10 @@ import { unresolvableMode } from './filter-modes.js';
 import { candidatesOf, podCapacityOn } from './fit.js';
 import type { Framework } from './framework.js';
 
-/** The nodes that selectors, lasting taints and volumes leave to at least one of the subject's pods. */
+/**
+ * The nodes on which at least one of the subject's pods could run. Only node selection, permanent taints and volumes
+ * count.
+ */
 export function feasibleNodes(subject: Subject, framework: Framework): NodeFact[] | undefined {
   if (framework.gap()) return undefined;
   const found = new Set<NodeInfo>(subject.object.kind === 'DaemonSet' ? daemonTargets(framework.view, subject) : []);

@@ -1,3 +1,6 @@
+// Decides which pods and taints the filters count. The `afterPreemption` mode models the DefaultPreemption plugin:
+// pkg/scheduler/framework/plugins/defaultpreemption in kubernetes/kubernetes.
+
 import type { FilterMode, PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
 import { refKey } from '../../cluster/facts/meta.js';
@@ -20,12 +23,16 @@ export const CURRENT: FilterMode = {
   countsTaint: () => true,
 };
 
-/** Pods of a priority below this make way for the batch's. A class that the view lacks may outrank any. */
-function evictsBelow({ pod: { spec } }: PodBatch, view: ClusterView): number {
+/**
+ * The batch can preempt pods whose priority is below the result. If the view cannot show the batch's PriorityClass, the
+ * batch is assumed to have critical priority.
+ */
+function preemptionThreshold({ pod: { spec } }: PodBatch, view: ClusterView): number {
   if (spec.preemptionPolicy === 'Never') return NO_PRIORITY;
   const isUnknown = spec.priority === undefined && !!spec.priorityClassName && view.gap('PriorityClass') !== undefined;
   const priority = isUnknown ? CRITICAL_PRIORITY : (spec.priority ?? 0);
-  // The kubelet, which alone admits a pod with a nodeName, evicts only for critical pods.
+  // A pod with a nodeName skips the scheduler. Only the kubelet admits it, and the kubelet evicts only for critical
+  // pods.
   return spec.nodeName && priority < CRITICAL_PRIORITY ? NO_PRIORITY : priority;
 }
 
@@ -34,9 +41,9 @@ function isVictim(pod: PodFact, node: NodeInfo | undefined, priority: number): b
   return (pod.spec.priority ?? 0) < priority && (!node || pod.nodeName === node.name);
 }
 
-/** Undefined if there is no pod that the batch could evict. */
+/** The mode that ignores the pods that the batch could preempt. Undefined if there is no such pod. */
 export function afterPreemptionMode(batch: PodBatch, { view, table }: Framework): FilterMode | undefined {
-  const priority = evictsBelow(batch, view);
+  const priority = preemptionThreshold(batch, view);
   if (![...table.priorities.keys()].some((other) => other < priority)) return undefined;
   return {
     name: 'afterPreemption',
@@ -46,10 +53,13 @@ export function afterPreemptionMode(batch: PodBatch, { view, table }: Framework)
   };
 }
 
-/** Other workloads' use of capacity comes and goes, so only the subject's own pods fill a node for good. */
+/**
+ * The mode that counts only permanent obstacles. The requests of other workloads change over time, so only the
+ * subject's own pods count against a node's resources.
+ */
 export function unresolvableMode(batch: PodBatch, framework: Framework): FilterMode {
   const { view } = framework;
-  const priority = evictsBelow(batch, view);
+  const priority = preemptionThreshold(batch, view);
   const isLeaving = leavingPodTest(batch.subject, framework);
   const blocks: FilterMode['blocks'] = (pod, node) => !isVictim(pod, node, priority) && !isLeaving(pod);
   const own = new Map<string | undefined, Set<PodFact>>();
@@ -71,22 +81,23 @@ export function unresolvableMode(batch: PodBatch, framework: Framework): FilterM
 }
 
 function leavingPodTest({ object }: Subject, { view, scaledDown }: Framework): (pod: PodFact) => boolean {
-  // A controller's new pod is judged without its strategy, which may be about to remove the old one.
+  // A controller's new pod is evaluated without the update strategy, which may be about to remove the old pod.
   const isOlderSibling = (pod: PodFact): boolean =>
     object.controller !== undefined &&
     pod.namespace === object.namespace &&
     (pod.controller?.name !== (object.kind === 'Pod' ? object.controller.name : object.name) ||
       pod.labels['controller-revision-hash'] !== object.labels['controller-revision-hash']) &&
     refKey(topOwner(view, pod)) === refKey(topOwner(view, object));
-  // Siblings share these objects, and a port's holders are mostly one DaemonSet's pods.
-  let last: { pod: PodFact; isGoing: boolean } | undefined;
+  // Caches the last answer. Sibling pods share their `controller` and `labels` objects, and the pods that hold one host
+  // port usually belong to one DaemonSet.
+  let last: { pod: PodFact; isLeaving: boolean } | undefined;
   return (pod) => {
     if (pod.deleting || (pod.spec.restartPolicy ?? 'Always') !== 'Always') return true;
     if (scaledDown.size > 0 && scaledDown.has(pod)) return true;
     if (!pod.controller) return false;
     if (last?.pod.controller !== pod.controller || last.pod.labels !== pod.labels) {
-      last = { pod, isGoing: isOwnerGoing(view, pod) || isOlderSibling(pod) };
+      last = { pod, isLeaving: isOwnerGoing(view, pod) || isOlderSibling(pod) };
     }
-    return last.isGoing;
+    return last.isLeaving;
   };
 }

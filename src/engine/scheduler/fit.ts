@@ -1,3 +1,6 @@
+// Models the scheduler's filtering of nodes, for a whole batch of pods at a time: pkg/scheduler/schedule_one.go in
+// kubernetes/kubernetes.
+
 import type { NodeCapacity, PodBatch, TopologyConstraint } from '../../checks/placement/filter.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { schedulerRequests } from '../../kube/resources.js';
@@ -6,7 +9,7 @@ import { type Random, runsFor, seeded, simulate } from './simulation.js';
 
 const MOST_PODS_SIMULATED = 5000;
 
-/** A way to get stuck that depends on the scheduler's choice of node. */
+/** A scheduling failure that happens only if the scheduler picks certain nodes. */
 export interface Risk {
   filter: RegisteredFilter;
   nodes: readonly NodeInfo[];
@@ -16,7 +19,7 @@ export interface Risk {
 }
 
 export interface Fit {
-  /** No order of placing fits more pods than this. */
+  /** An upper bound on the number of pods that fit, in any scheduling order. */
   most: number;
   risk?: Risk;
 }
@@ -57,8 +60,11 @@ export function candidatesOf(
   return fewest;
 }
 
-/** The nodes with room. It stops once at least `atLeast` of them can take all the pods. */
-function gather(
+/**
+ * Collects the nodes that have capacity for a pod. Stops early when it has at least `atLeast` nodes and all the pods
+ * fit on them.
+ */
+function collectNodeCapacities(
   batch: PodBatch,
   filters: readonly RegisteredFilter[],
   nodes: Iterable<NodeInfo>,
@@ -68,21 +74,21 @@ function gather(
   const limit = podCapacityLimit(batch);
   const nodeCapacities: NodeCapacity[] = [];
   let total = 0;
-  let nextLook = atLeast;
+  let nextCheckAt = atLeast;
   for (const node of nodes) {
     const podCapacity = podCapacityOn(node, filters, limit);
     if (podCapacity === 0) continue;
     nodeCapacities.push({ node, podCapacity });
     total += podCapacity;
-    if (total < batch.count || nodeCapacities.length < nextLook) continue;
+    if (total < batch.count || nodeCapacities.length < nextCheckAt) continue;
     if (constraints.length === 0 || capacityOf(nodeCapacities, constraints, batch.count) === batch.count) break;
-    nextLook = Math.ceil(nodeCapacities.length * 1.5);
+    nextCheckAt = Math.ceil(nodeCapacities.length * 1.5);
   }
   return nodeCapacities;
 }
 
-/** How many of the batch's pods fit, looking at no more nodes than it takes to know. */
-export function fitOf(batch: PodBatch, filters: readonly RegisteredFilter[], framework: Framework): Fit {
+/** Computes how many of the batch's pods fit. Examines only as many nodes as the answer needs. */
+export function computeFit(batch: PodBatch, filters: readonly RegisteredFilter[], framework: Framework): Fit {
   const { count } = batch;
   const constraints = constraintsOf(filters);
   const nodes = candidatesOf(batch, filters, framework);
@@ -91,14 +97,17 @@ export function fitOf(batch: PodBatch, filters: readonly RegisteredFilter[], fra
       topologyConstraint && (topologyConstraint.fewest || unknownToScheduler),
   );
   const atLeast = dependsOnChoice ? nodes.size : constraints.length > 1 ? 4 * count + 32 : 1;
-  const nodeCapacities = gather(batch, filters, nodes, atLeast);
+  const nodeCapacities = collectNodeCapacities(batch, filters, nodes, atLeast);
   const most = capacityOf(nodeCapacities, constraints, count);
   if (most < count || batch.targets) return { most };
-  return { most, risk: riskOnAcceptedNode(batch, filters, nodes) ?? choiceRisk(batch, filters, nodeCapacities) };
+  return {
+    most,
+    risk: findRiskOnAcceptedNode(batch, filters, nodes) ?? findChoiceRisk(batch, filters, nodeCapacities),
+  };
 }
 
-/** Nodes that the scheduler accepts, and on which the pod then fails. */
-function riskOnAcceptedNode(
+/** Looks for nodes that pass the scheduler's filters, but on which the pod then fails to start. */
+function findRiskOnAcceptedNode(
   batch: PodBatch,
   filters: readonly RegisteredFilter[],
   nodes: ReadonlySet<NodeInfo>,
@@ -108,10 +117,10 @@ function riskOnAcceptedNode(
   const schedulerFilters = filters.filter(({ unknownToScheduler }) => !unknownToScheduler);
   const isAccepted = (node: NodeInfo): boolean => podCapacityOn(node, schedulerFilters, 1) > 0;
   for (const filter of otherFilters) {
-    const traps = [...nodes].filter((node) => filter.podCapacity(node) === 0 && isAccepted(node));
-    if (traps.length === 0 && !filter.topologyConstraint) continue;
+    const failingNodes = [...nodes].filter((node) => filter.podCapacity(node) === 0 && isAccepted(node));
+    if (failingNodes.length === 0 && !filter.topologyConstraint) continue;
     const choices = [...nodes].filter(isAccepted);
-    if (traps.length > 0) return { filter, nodes: traps, choices: choices.length, fewest: 0 };
+    if (failingNodes.length > 0) return { filter, nodes: failingNodes, choices: choices.length, fewest: 0 };
     const isKeptTogether = schedulerFilters.some(({ topologyConstraint }) => topologyConstraint?.fewest);
     if (batch.count > 1 && choices.length > 1 && !isKeptTogether) {
       return { filter, nodes: choices, choices: choices.length, fewest: 1 };
@@ -120,8 +129,11 @@ function riskOnAcceptedNode(
   return undefined;
 }
 
-/** One coupling has an exact answer. Several can corner the scheduler, which only trying shows. */
-function choiceRisk(
+/**
+ * Looks for choices of node that leave later pods unschedulable. One topology constraint has an exact answer. Several
+ * constraints can block each other, and only a simulation shows that.
+ */
+function findChoiceRisk(
   { count }: PodBatch,
   filters: readonly RegisteredFilter[],
   nodeCapacities: NodeCapacity[],
@@ -129,7 +141,7 @@ function choiceRisk(
   const constrained = filters.filter(
     ({ topologyConstraint, unknownToScheduler }) => topologyConstraint && !unknownToScheduler,
   );
-  const riskOf = (filter: RegisteredFilter, fewest: number): Risk => ({
+  const riskFrom = (filter: RegisteredFilter, fewest: number): Risk => ({
     filter,
     nodes: nodeCapacities.map(({ node }) => node),
     choices: nodeCapacities.length,
@@ -137,7 +149,7 @@ function choiceRisk(
   });
   for (const filter of constrained) {
     const fewest = filter.topologyConstraint?.fewest?.(nodeCapacities) ?? count;
-    if (fewest < count) return riskOf(filter, fewest);
+    if (fewest < count) return riskFrom(filter, fewest);
   }
   const last = constrained.at(-1);
   if (!last || constrained.length < 2) return undefined;
@@ -145,12 +157,12 @@ function choiceRisk(
   nodeCapacities.sort((a, b) => (a.node.name < b.node.name ? -1 : 1));
   for (let run = 0; run < runsFor(tried + nodeCapacities.length); run++) {
     const placed = simulate(nodeCapacities, constraintsOf(constrained), tried, seeded(run)).length;
-    if (placed < tried) return riskOf(last, placed);
+    if (placed < tried) return riskFrom(last, placed);
   }
   return undefined;
 }
 
-/** Nodes for as many of the batch's pods as find one, chosen as the scheduler might. */
+/** Picks a node for each pod of the batch that fits, as the scheduler might. */
 export function assign(
   batch: PodBatch,
   filters: readonly RegisteredFilter[],
@@ -166,7 +178,7 @@ export function assign(
       if (node && candidates.has(node)) yield node;
     }
   }
-  const nodeCapacities = gather(batch, filters, rotated(), 2 * batch.count + 8);
+  const nodeCapacities = collectNodeCapacities(batch, filters, rotated(), 2 * batch.count + 8);
   return simulate(
     nodeCapacities,
     constraintsOf(filters),
@@ -176,7 +188,10 @@ export function assign(
   );
 }
 
-/** The share of a node's CPU or memory that is taken with some pods added. Undefined if preferences may outweigh it. */
+/**
+ * Returns a function that gives the requested share of a node's CPU or memory, whichever is higher, after some pods are
+ * added. Undefined if the pod has affinity, because preferred terms may outweigh the load.
+ */
 function loadMeter({ pod: { spec } }: PodBatch): ((node: NodeInfo, added: number) => number) | undefined {
   if (spec.affinity?.nodeAffinity || spec.affinity?.podAffinity) return undefined;
   const requests = schedulerRequests(spec);

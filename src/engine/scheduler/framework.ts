@@ -1,3 +1,6 @@
+// Models the scheduling framework, which runs the filter plugins: pkg/scheduler/framework/runtime/framework.go in
+// kubernetes/kubernetes.
+
 import type { Check } from '../../checks/check.js';
 import type { ChangeContext } from '../../checks/context.js';
 import type { CheckId } from '../../checks/list.js';
@@ -22,13 +25,16 @@ export interface RegisteredFilter extends NodeFilter {
   check: Check<CheckId>;
 }
 
-/** The cluster and the change, as placement sees them. */
+/** Holds the state that scheduling needs during one evaluation, and builds the filters for each batch. */
 export class Framework {
   readonly view: ClusterView;
   readonly table: NodeTable;
-  /** Pods of workloads that the change scales down. Nothing says which of them go. */
+  /** The pods of workloads that the change scales down. It is unknown which of them the controller deletes. */
   readonly scaledDown = new Set<PodFact>();
-  /** While set, the change's pods count only once they are placed, and filters hope for nothing. */
+  /**
+   * True while the change's workloads are scheduled together. A pod of the change then counts only after it has a node,
+   * so `pendingInChange` returns nothing.
+   */
   isPlacingAll = false;
   private byLabel: Map<string, Set<Subject>> | undefined;
   private sorted: NodeInfo[] | undefined;
@@ -42,18 +48,18 @@ export class Framework {
     this.table = context.view.index(nodeTable);
   }
 
-  /** Why placement cannot be judged at all. */
+  /** Why scheduling cannot be evaluated at all. */
   gap(): Gap | undefined {
     const { view } = this;
     const noNodes = this.table.nodes.size === 0 ? NO_NODES : undefined;
     return view.gap('Node') ?? view.coverage.staleness('Pod') ?? noNodes;
   }
 
-  /** In the scheduler's order, with the rules that it does not know last. */
+  /** The batch's filters, in the scheduler's order. The filters that the scheduler does not have come last. */
   filters(batch: PodBatch, mode: FilterMode): RegisteredFilter[] {
     const { subject } = batch;
     const { view, change, subjects, declared, reveal, images, mayGainNodes } = this.context;
-    let current = '';
+    let currentCheck = '';
     const filterContext: FilterContext = {
       view,
       change,
@@ -65,12 +71,12 @@ export class Framework {
       table: this.table,
       mode,
       pendingInChange: (selector) => this.pendingInChange(selector, subject),
-      notChecked: (gap) => this.collector.skip(current, subject.object, gap),
+      notChecked: (gap) => this.collector.skip(currentCheck, subject.object, gap),
     };
     const schedulerFilters: RegisteredFilter[] = [];
     const otherFilters: RegisteredFilter[] = [];
     for (const check of batch.isBound ? CHECKS_AFTER_BINDING : FILTERING_CHECKS) {
-      current = check.id;
+      currentCheck = check.id;
       for (const filter of check.filters?.(batch, filterContext) ?? []) {
         (filter.unknownToScheduler ? otherFilters : schedulerFilters).push(Object.assign(filter, { check }));
       }
@@ -78,13 +84,15 @@ export class Framework {
     return otherFilters.length > 0 ? [...schedulerFilters, ...otherFilters] : schedulerFilters;
   }
 
-  /** By name, so that a simulation does not depend on the order in which nodes were read. */
+  /** The nodes sorted by name, so that a simulation does not depend on the order in which nodes were read. */
   sortedNodes(): readonly NodeInfo[] {
     this.sorted ??= [...this.table.nodes].sort((a, b) => (a.name < b.name ? -1 : 1));
     return this.sorted;
   }
 
-  /** Puts one of the batch's pods on each node, until the trial ends. */
+  /**
+   * Adds one of the batch's pods to each of the nodes. The pods stay in the view until the current `view.trial` ends.
+   */
   assume({ subject: { object }, pod }: PodBatch, nodes: readonly NodeInfo[]): PodFact[] {
     const controller = object.kind === 'Pod' ? object.controller : { kind: object.kind, name: object.name };
     return nodes.map((node) => {
@@ -106,13 +114,13 @@ export class Framework {
     });
   }
 
-  private pendingInChange(selector: LabelSelector | undefined, asking: Subject): Subject[] {
+  private pendingInChange(selector: LabelSelector | undefined, requester: Subject): Subject[] {
     const { subjects } = this.context;
     if (this.isPlacingAll || subjects.length < 2) return [];
     const [label] = Object.entries(selector?.matchLabels ?? {});
     const candidates = label ? (this.subjectsByLabel().get(label.join('=')) ?? []) : subjects;
     return [...candidates].filter(
-      (other) => other !== asking && selects(selector, other.pod.labels) && newPodCount(other) > 0,
+      (other) => other !== requester && selects(selector, other.pod.labels) && newPodCount(other) > 0,
     );
   }
 

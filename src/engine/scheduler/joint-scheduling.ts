@@ -1,3 +1,5 @@
+// Simulates the scheduler on all the workloads of one change together, because they compete for the same nodes.
+
 import { NO_DOUBTS } from '../../checks/doubt.js';
 import { isWithoutDoubt, withDoubts } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
@@ -8,7 +10,7 @@ import { mayGainNodes } from '../autoscaler/scale-up.js';
 import { jointDeadlocks } from '../rollout/concurrent.js';
 import { SCHEDULER_CHOICE } from './doubts.js';
 import { CURRENT } from './filter-modes.js';
-import { assign, fitOf } from './fit.js';
+import { assign, computeFit } from './fit.js';
 import type { Framework } from './framework.js';
 import { cannotAllRun } from './joint-infeasibility.js';
 import { bestFit, type Stall, scheduleBatch } from './schedule-batch.js';
@@ -16,7 +18,10 @@ import { type Random, runsFor, seeded, shuffled } from './simulation.js';
 
 const MOST_PODS_PLACED = 20_000;
 
-/** Places batches that each fit alone, all together. The order of the files plays no part. */
+/**
+ * Schedules all the batches together. Each of them is known to fit alone. The result does not depend on the order of
+ * the input files.
+ */
 export function unschedulableTogether(batches: readonly PodBatch[], framework: Framework): Map<Subject, Stall> {
   const ordered = withinBudget(likelyOrder(batches), framework);
   const pods = ordered.reduce((sum, { count }) => sum + count, 0);
@@ -25,9 +30,11 @@ export function unschedulableTogether(batches: readonly PodBatch[], framework: F
     for (let run = 0; ordered.length > 1 && run < runsFor(pods); run++) {
       const random = seeded(run);
       const order = run === 0 ? ordered : shuffled(ordered, random).sort(byPriority);
-      const losers = framework.view.trial(() => placeInOrder(order, framework, random));
-      if (losers.size === 0) continue;
-      return new Map([...losers].map(([batch, stall]) => [batch.subject, weighed(batch, stall, ordered, framework)]));
+      const failures = framework.view.trial(() => placeInOrder(order, framework, random));
+      if (failures.size === 0) continue;
+      return new Map(
+        [...failures].map(([batch, stall]) => [batch.subject, toJointStall(batch, stall, ordered, framework)]),
+      );
     }
     return jointDeadlocks(ordered, framework);
   } finally {
@@ -37,7 +44,7 @@ export function unschedulableTogether(batches: readonly PodBatch[], framework: F
 
 const byPriority = (a: PodBatch, b: PodBatch): number => (b.pod.spec.priority ?? 0) - (a.pod.spec.priority ?? 0);
 
-/** What exists already goes first, so that a newcomer gets the finding. */
+/** Sorts by priority. Within one priority, existing workloads go first, so that a new workload gets the finding. */
 function likelyOrder(batches: readonly PodBatch[]): PodBatch[] {
   const keyed = batches.map((batch) => ({
     batch,
@@ -48,10 +55,10 @@ function likelyOrder(batches: readonly PodBatch[]): PodBatch[] {
 }
 
 function withinBudget(batches: readonly PodBatch[], { collector }: Framework): PodBatch[] {
-  let left = MOST_PODS_PLACED;
+  let remaining = MOST_PODS_PLACED;
   const taken = batches.filter(({ count }) => {
-    if (count > left) return false;
-    left -= count;
+    if (count > remaining) return false;
+    remaining -= count;
     return true;
   });
   if (taken.length < batches.length) {
@@ -60,7 +67,7 @@ function withinBudget(batches: readonly PodBatch[], { collector }: Framework): P
       undefined,
       gapOf(
         'too-large',
-        `past ${MOST_PODS_PLACED} pods, each workload is scheduled alone and not together with the others`,
+        `the change has more than ${MOST_PODS_PLACED} pods, so some workloads are checked alone and not together with the others`,
       ),
     );
   }
@@ -70,10 +77,10 @@ function withinBudget(batches: readonly PodBatch[], { collector }: Framework): P
 function placeInOrder(batches: readonly PodBatch[], framework: Framework, random: Random): Map<PodBatch, Stall> {
   const place = (batch: PodBatch): boolean => {
     const filters = framework.filters(batch, CURRENT);
-    // The scheduler does not steer a pod to the node that has its disk.
+    // The scheduler does not prefer the node to which a pod's volume is already attached.
     if (
       filters.some(({ unknownToScheduler }) => unknownToScheduler) &&
-      fitOf(batch, filters, framework).risk?.filter.unknownToScheduler
+      computeFit(batch, filters, framework).risk?.filter.unknownToScheduler
     )
       return false;
     let nodes = assign(batch, filters, framework, random);
@@ -81,34 +88,37 @@ function placeInOrder(batches: readonly PodBatch[], framework: Framework, random
     if (nodes.length === batch.count) framework.assume(batch, nodes);
     return nodes.length === batch.count;
   };
-  // A pod may be waiting for one that comes later, and the scheduler would try it again.
+  // A pod may need another pod that is scheduled later. The scheduler would then retry it.
   const mayWait = ({ pod: { spec } }: PodBatch): boolean =>
     !!(spec.affinity?.podAffinity || spec.topologySpreadConstraints);
-  let left = batches.filter((batch) => !place(batch));
-  for (let before = batches.length; left.length > 0 && left.length < before; ) {
-    before = left.length;
-    left = left.filter((batch) => !mayWait(batch) || !place(batch));
+  let remaining = batches.filter((batch) => !place(batch));
+  for (let before = batches.length; remaining.length > 0 && remaining.length < before; ) {
+    before = remaining.length;
+    remaining = remaining.filter((batch) => !mayWait(batch) || !place(batch));
   }
-  const losers = new Map<PodBatch, Stall>();
+  const failures = new Map<PodBatch, Stall>();
   let awaitsNewNodes = false;
-  for (const batch of left) {
+  for (const batch of remaining) {
     const [stall] = scheduleBatch(batch, framework).stalls;
-    if (stall) losers.set(batch, stall);
+    if (stall) failures.set(batch, stall);
     else awaitsNewNodes ||= mayGainNodes(framework);
     framework.assume(batch, assign(batch, framework.filters(batch, CURRENT), framework, random));
   }
-  // The pod to be near may be among those that a scale-up will place.
-  for (const [batch, { failure }] of losers) if (awaitsNewNodes && failure?.waitsForOtherPod) losers.delete(batch);
-  return losers;
+  // The pod that an affinity term needs may get a node after a scale-up.
+  for (const [batch, { failure }] of failures) if (awaitsNewNodes && failure?.waitsForOtherPod) failures.delete(batch);
+  return failures;
 }
 
-/** One run shows only what can happen. Only counting shows what must. */
-function weighed(loser: PodBatch, stall: Stall, batches: readonly PodBatch[], framework: Framework): Stall {
-  const isAvoidable = isWithoutDoubt(stall) && !cannotAllRun(loser, stall, batches, framework);
-  const isAlone = batches.every(({ subject }) => subject === loser.subject);
+/**
+ * One simulation shows only that a failure is possible. The failure gets a doubt unless counting proves that it must
+ * happen.
+ */
+function toJointStall(failed: PodBatch, stall: Stall, batches: readonly PodBatch[], framework: Framework): Stall {
+  const isAvoidable = isWithoutDoubt(stall) && !cannotAllRun(failed, stall, batches, framework);
+  const isAlone = batches.every(({ subject }) => subject === failed.subject);
   const rest = isAlone ? 'its other pods' : 'the other pods of this change';
   return withDoubts(
-    { ...stall, message: `with ${rest} placed, ${stall.message}` },
+    { ...stall, message: `after ${rest} are scheduled, ${stall.message}` },
     isAvoidable ? [SCHEDULER_CHOICE] : NO_DOUBTS,
   );
 }

@@ -1,3 +1,5 @@
+// Schedules a StatefulSet's pods, which can each have different volumes and so different feasible nodes.
+
 import { isWithoutDoubt } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { counted } from '../../util/phrases.js';
@@ -5,7 +7,7 @@ import { merged } from './batches.js';
 import type { Framework } from './framework.js';
 import { type ScheduleResult, type Stall, scheduleBatch } from './schedule-batch.js';
 
-/** A StatefulSet's pods, each with its own disks: first all together, then one by one. */
+/** Schedules the pods first as one batch, and then one ordinal at a time with that ordinal's own claims. */
 export function scheduleOrdinals(batches: readonly PodBatch[], framework: Framework): ScheduleResult {
   const whole = merged(batches);
   if (!whole) return { fitting: 0, stalls: [] };
@@ -30,14 +32,16 @@ export function scheduleOrdinals(batches: readonly PodBatch[], framework: Framew
       ...first,
       message: `${podName ? `for pod ${podName}, ` : ''}${first.message}${more ? `; likewise for ${counted(more, 'more pod')}` : ''}`,
       symptom: first.symptom.replace(/^\d+ pods?/, counted(stuck, 'pod')),
-      pods: { stuck: holdsUpTheRest(whole, podName) ? whole.count : stuck, wanted: whole.count },
+      pods: { stuck: blocksLaterOrdinals(whole, podName) ? whole.count : stuck, wanted: whole.count },
     };
   });
   return { fitting: Math.min(fitting, together.fitting), stalls: stalls.length > 0 ? stalls : together.stalls };
 }
 
-/** Pods start in order, so none is made after a first one that hangs. */
-function holdsUpTheRest({ subject: { object, pods } }: PodBatch, podName: string | undefined): boolean {
+/**
+ * Whether this is the first pod of an OrderedReady StatefulSet. If that pod is stuck, the controller creates no other.
+ */
+function blocksLaterOrdinals({ subject: { object, pods } }: PodBatch, podName: string | undefined): boolean {
   if (object.kind === 'Pod' || object.podManagementPolicy === 'Parallel' || pods.outdated.length > 0) return false;
   return podName === `${object.name}-${object.firstOrdinal ?? 0}`;
 }

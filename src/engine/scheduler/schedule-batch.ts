@@ -1,3 +1,6 @@
+// Models one scheduling cycle (filter the nodes, try preemption, report the failure) for a batch of pods:
+// pkg/scheduler/schedule_one.go in kubernetes/kubernetes.
+
 import type { Doubt } from '../../checks/doubt.js';
 import { doubtIf } from '../../checks/doubt.js';
 import type { CheckId } from '../../checks/list.js';
@@ -13,7 +16,7 @@ import { predictScaleUp } from '../autoscaler/scale-up.js';
 import { describeFilteredNodes, describeOtherFilters, diagnose, failedFilters, nameNodes } from './diagnosis.js';
 import { SCALE_UP_DOUBTS, SCHEDULER_CHOICE, schedulingDoubts } from './doubts.js';
 import { afterPreemptionMode, CURRENT, unresolvableMode } from './filter-modes.js';
-import { type Fit, fitOf, type Risk } from './fit.js';
+import { computeFit, type Fit, type Risk } from './fit.js';
 import type { Framework, RegisteredFilter } from './framework.js';
 
 const MOST_HOLDERS_CONFIRMED = 4;
@@ -28,7 +31,7 @@ export interface Stall extends Observation {
 }
 
 export interface ScheduleResult {
-  /** How many of the batch's pods fit as things stand. */
+  /** How many of the batch's pods fit on the existing nodes. */
   fitting: number;
   stalls: readonly Stall[];
 }
@@ -42,23 +45,23 @@ interface DiagnosedFailure {
   remarks: string;
 }
 
-/** The filters as they are now, or after preemption if that fits more pods. */
+/** The fit on the cluster as it is now, or the fit after preemption if that schedules more pods. */
 export function bestFit(batch: PodBatch, framework: Framework): Fit & { filters: RegisteredFilter[] } {
   const filters = framework.filters(batch, CURRENT);
-  const now = { filters, ...fitOf(batch, filters, framework) };
+  const now = { filters, ...computeFit(batch, filters, framework) };
   const mode = now.most < batch.count ? afterPreemptionMode(batch, framework) : undefined;
   if (!mode) return now;
-  const evicting = framework.filters(batch, mode);
-  const after = { filters: evicting, ...fitOf(batch, evicting, framework) };
+  const preemptionFilters = framework.filters(batch, mode);
+  const after = { filters: preemptionFilters, ...computeFit(batch, preemptionFilters, framework) };
   return after.most > now.most ? after : now;
 }
 
-/** Whether the batch's pods get nodes, and if not, why not and how surely. */
+/** Decides whether the batch's pods get nodes. If some do not, the result says why and lists the doubts. */
 export function scheduleBatch(batch: PodBatch, framework: Framework): ScheduleResult {
   const { filters, most, risk } = bestFit(batch, framework);
   if (most === batch.count && !risk) return { fitting: most, stalls: [] };
   const diagnosed = risk ? diagnoseRisk(batch, filters, risk, framework) : diagnoseShortage(batch, filters, framework);
-  return { fitting: most, stalls: diagnosed.map((one) => stallOf(batch, one, framework)) };
+  return { fitting: most, stalls: diagnosed.map((one) => buildStall(batch, one, framework)) };
 }
 
 function diagnoseRisk(
@@ -79,9 +82,9 @@ function diagnoseShortage(
   framework: Framework,
 ): DiagnosedFailure[] {
   const { count, targets } = batch;
-  const lasting = diagnose(batch, framework.filters(batch, unresolvableMode(batch, framework)), framework);
-  const isLasting = lasting.capacity < count;
-  const diagnosis = isLasting ? lasting : diagnose(batch, filters, framework);
+  const permanent = diagnose(batch, framework.filters(batch, unresolvableMode(batch, framework)), framework);
+  const isPermanent = permanent.capacity < count;
+  const diagnosis = isPermanent ? permanent : diagnose(batch, filters, framework);
   const { capacity } = diagnosis;
   return failedFilters(diagnosis, batch).flatMap((step) => {
     const { filter, nodes } = step;
@@ -89,7 +92,7 @@ function diagnoseShortage(
     const scaleUp = predictScaleUp(batch, filters, filter, failure, framework);
     if (scaleUp === 'expected') return [];
     const doubts = [
-      ...doubtIf(!isLasting, 'may-clear', 'the pods or taints that are in the way may go away'),
+      ...doubtIf(!isPermanent, 'may-clear', 'the pods or taints that block it may go away'),
       ...SCALE_UP_DOUBTS[scaleUp],
       ...schedulingDoubts(batch, failure, capacity, framework),
     ];
@@ -101,7 +104,7 @@ function diagnoseShortage(
   });
 }
 
-function stallOf(
+function buildStall(
   batch: PodBatch,
   { filter, failure, nodes, doubts, stuck, remarks }: DiagnosedFailure,
   framework: Framework,
@@ -121,12 +124,14 @@ function stallOf(
     symptom: `${counted(stuck, 'pod')} ${shown}`,
     fix,
     pods: { stuck, wanted: batch.count },
-    curable: failure.curable || mayBePruned(batch, failure, framework) || mayGetPool(batch, failure, framework),
-    evidence: evidenceOf(failure, nodes, framework),
+    curable: failure.curable || mayBePruned(batch, failure, framework) || mayGetNodePool(batch, failure, framework),
+    evidence: collectEvidence(failure, nodes, framework),
   };
 }
 
-/** Whether the tool that applies the subject also manages a holder, and so may be about to remove it. */
+/**
+ * Whether the tool that applies the subject also manages a blocking pod's workload. The tool may be about to prune it.
+ */
 function mayBePruned({ subject: { object } }: PodBatch, { holders = [] }: FilterFailure, { view }: Framework): boolean {
   const manager = managerOf(object);
   if (!manager) return false;
@@ -136,12 +141,15 @@ function mayBePruned({ subject: { object } }: PodBatch, { holders = [] }: Filter
   });
 }
 
-function mayGetPool({ targets, pod }: PodBatch, { newNodes }: FilterFailure, { view }: Framework): boolean {
+function mayGetNodePool({ targets, pod }: PodBatch, { newNodes }: FilterFailure, { view }: Framework): boolean {
   return !targets && !pod.spec.nodeName && newNodes === 'help' && view.list(NODE_POOL).length > 0;
 }
 
-/** A sample is enough: once a holder's owner is found gone, all its pods count as terminating. */
-function evidenceOf(
+/**
+ * The objects to confirm before a denial. A sample of the blocking pods is enough: if a pod's owner turns out to be
+ * gone, all the pods of that owner count as terminating.
+ */
+function collectEvidence(
   { evidence, holders = [] }: FilterFailure,
   nodes: readonly NodeInfo[],
   { view }: Framework,

@@ -1,3 +1,5 @@
+// The entry point of the scheduling simulation.
+
 import { isWithoutDoubt } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { newPodCount, type Subject } from '../../checks/subject.js';
@@ -12,7 +14,7 @@ import type { ScheduleResult } from './schedule-batch.js';
 
 const FAMILY = 'placement';
 
-/** Places every workload of the change: alone, through its rollout, and then against the others. */
+/** Schedules every workload of the change: first alone, then through its rollout, and then together with the others. */
 export function scheduleChange(framework: Framework): Map<Subject, ScheduleResult> {
   const { view, collector, context } = framework;
   const results = new Map<Subject, ScheduleResult>();
@@ -23,18 +25,18 @@ export function scheduleChange(framework: Framework): Map<Subject, ScheduleResul
   }
   view.trial(() => {
     for (const subject of context.subjects) removeReplacedPods(subject, framework);
-    const rivals: PodBatch[] = [];
+    const competitors: PodBatch[] = [];
     for (const subject of context.subjects) {
       collector.runIsolated(FAMILY, subject.object, () => {
         const batches = batchesOf(subject, framework);
         const { fitting, stalls } = scheduleAlone(batches, framework);
         results.set(subject, { fitting: subject.replicas - newPodCount(subject) + fitting, stalls });
-        if (stalls.length === 0 && runsAlongside(subject)) for (const batch of batches) rivals.push(batch);
+        if (stalls.length === 0 && runsAlongside(subject)) for (const batch of batches) competitors.push(batch);
       });
     }
-    if (rivals.length < 2) return;
+    if (competitors.length < 2) return;
     for (const [subject, stall] of collector.runIsolated(FAMILY, undefined, () =>
-      unschedulableTogether(rivals, framework),
+      unschedulableTogether(competitors, framework),
     ) ?? []) {
       const pods = { stuck: stall.pods.stuck, wanted: newPodCount(subject) };
       results.set(subject, { fitting: subject.replicas - pods.stuck, stalls: [{ ...stall, pods }] });
@@ -43,7 +45,7 @@ export function scheduleChange(framework: Framework): Map<Subject, ScheduleResul
   return results;
 }
 
-/** Takes out the pods that the change replaces, and those that it has yet to place. */
+/** Removes from the view the pods that the change replaces, and the pods that the simulation still has to schedule. */
 function removeReplacedPods(subject: Subject, { view, scaledDown }: Framework): void {
   const { object, pods, replicas } = subject;
   if (object.kind === 'Pod') {
@@ -60,7 +62,7 @@ function removeReplacedPods(subject: Subject, { view, scaledDown }: Framework): 
   }
 }
 
-/** A CronJob's pods come at some other time, and a hook's before or after the rest. */
+/** A CronJob's pods run at another time. A Helm or Argo CD hook runs before or after the rest of the change. */
 function runsAlongside({ object: { kind, annotations } }: Subject): boolean {
   return kind !== 'CronJob' && !annotations['helm.sh/hook'] && !annotations['argocd.argoproj.io/hook'];
 }
@@ -75,15 +77,15 @@ function scheduleAlone(batches: readonly PodBatch[], framework: Framework): Sche
   const ownerGap = !previous && pods.outdated.length > 0 && framework.view.coverage.gap(object.kind, object.namespace);
   if (ownerGap) skipCurrent(gapAbout('its rollout cannot be simulated', ownerGap));
   if (whole.pod.spec.resourceClaims?.length)
-    skipCurrent(gapOf('not-modelled', 'devices asked for through resourceClaims are not modelled'));
+    skipCurrent(gapOf('not-modelled', 'podflight does not model devices that are requested through resourceClaims'));
 
   const result = scheduleOrdinals(batches, framework);
 
   if (result.stalls.some(isWithoutDoubt)) return result;
   const deadlock = findRolloutDeadlock(batches, framework);
-  const [atTheEnd] = result.stalls;
-  if (!deadlock || (atTheEnd && !isWithoutDoubt(deadlock))) return result;
-  // No strategy is enough for pods that do not fit once the old ones are gone.
-  const fix = atTheEnd ? `${deadlock.fix}; and also ${atTheEnd.fix}` : deadlock.fix;
+  const [afterRollout] = result.stalls;
+  if (!deadlock || (afterRollout && !isWithoutDoubt(deadlock))) return result;
+  // A different strategy is not enough if the new pods do not fit even after the old pods are gone.
+  const fix = afterRollout ? `${deadlock.fix}; and also ${afterRollout.fix}` : deadlock.fix;
   return { ...result, stalls: [{ ...deadlock, fix }] };
 }

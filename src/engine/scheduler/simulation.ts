@@ -1,8 +1,11 @@
+// Approximates the scheduler's scoring with seeded random choices. Upstream favours nodes with free resources in
+// pkg/scheduler/framework/plugins/noderesources/least_allocated.go in kubernetes/kubernetes.
+
 import type { NodeCapacity, TopologyConstraint } from '../../checks/placement/filter.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 
 const MOST_NODES_COMPARED = 16;
-/** As a share of a node's capacity. */
+/** A difference in load that decides between two nodes, as a share of a node's capacity. */
 const DECISIVE_LOAD = 1 / 3;
 
 export type Random = () => number;
@@ -25,12 +28,12 @@ export function shuffled<T>(items: readonly T[], random: Random): T[] {
     .map(({ item }) => item);
 }
 
-/** How many runs a problem of this many pods is worth. */
+/** How many simulations to run for this many pods. Larger problems get fewer runs. */
 export function runsFor(pods: number): number {
   return Math.max(1, Math.min(24, Math.floor(600 / pods)));
 }
 
-/** One way in which the scheduler might place the pods: the node of each one that finds a place. */
+/** Simulates one way in which the scheduler might place the pods. Returns the node of each pod that is scheduled. */
 export function simulate(
   nodeCapacities: readonly NodeCapacity[],
   constraints: readonly TopologyConstraint[],
@@ -39,19 +42,20 @@ export function simulate(
   loadOf?: (node: NodeInfo, added: number) => number,
 ): NodeInfo[] {
   const open = nodeCapacities.map(({ node, podCapacity }) => ({ node, podCapacity, added: 0 }));
-  const tracks = constraints.map((topologyConstraint) => topologyConstraint.track());
+  const trackers = constraints.map((topologyConstraint) => topologyConstraint.track());
   const placed: NodeInfo[] = [];
   const pick = (): number => {
     const start = Math.floor(random() * open.length);
     for (let step = 0; step < open.length; step++) {
       const index = (start + step) % open.length;
       const candidate = open[index];
-      if (candidate && tracks.every((track) => track.allows(candidate.node))) return index;
+      if (candidate && trackers.every((tracker) => tracker.allows(candidate.node))) return index;
     }
     return -1;
   };
-  // The scheduler spreads a workload and favours emptier nodes, so it never picks one that is far worse on both.
-  const bettered = (index: number): number => {
+  // The scheduler spreads a workload's pods and favours emptier nodes. So it never picks a node if another one has
+  // fewer of these pods and much less load.
+  const preferEmptier = (index: number): number => {
     const candidate = open[index];
     if (!loadOf || !candidate?.added) return index;
     const load = loadOf(candidate.node, candidate.added);
@@ -59,17 +63,17 @@ export function simulate(
       const at = (index + step) % open.length;
       const other = open[at];
       if (!other || other.added >= candidate.added || loadOf(other.node, other.added) > load - DECISIVE_LOAD) continue;
-      if (tracks.every((track) => track.allows(other.node))) return at;
+      if (trackers.every((tracker) => tracker.allows(other.node))) return at;
     }
     return index;
   };
   while (placed.length < count) {
-    const index = bettered(pick());
+    const index = preferEmptier(pick());
     const candidate = open[index];
     if (!candidate) break;
     placed.push(candidate.node);
     candidate.added++;
-    for (const track of tracks) track.add(candidate.node);
+    for (const tracker of trackers) tracker.add(candidate.node);
     if (--candidate.podCapacity > 0) continue;
     const last = open.pop();
     if (last && last !== candidate) open[index] = last;

@@ -1,3 +1,7 @@
+// Models which pods a workload's controller creates: pkg/controller/replicaset/replica_set.go,
+// pkg/controller/daemon/daemon_controller.go and pkg/controller/statefulset/stateful_set_control.go in
+// kubernetes/kubernetes.
+
 import type { NewPods, Subject } from '../../checks/subject.js';
 import { ordinalClaims, type PodClaim, volumeClaims } from '../../checks/volumes/pod-claims.js';
 import { isFinished, type PodFact } from '../../cluster/facts/pod.js';
@@ -15,8 +19,8 @@ const MOST_ORDINALS_PROBED = 256;
 
 export type Draft = Omit<Subject, 'replicas' | 'newPods'>;
 
-/** How many pods the object wants at once, and which of them have yet to start. */
-export function demandOf(view: ClusterView, draft: Draft): Pick<Subject, 'replicas' | 'newPods'> {
+/** How many pods the object wants to run at the same time, and which of them have not started yet. */
+export function computeDemand(view: ClusterView, draft: Draft): Pick<Subject, 'replicas' | 'newPods'> {
   const { object, pod, specPath, pods } = draft;
   const targets = object.kind === 'DaemonSet' ? daemonTargets(view, draft) : undefined;
   const replicas = isIdle(draft) ? 0 : (targets?.length ?? statedReplicas(object));
@@ -46,14 +50,14 @@ function hasStarted({ nodeName, status }: PodFact, { previous }: Draft): boolean
   return previous !== undefined && nodeName !== undefined && status.phase !== 'Pending';
 }
 
-/** The nodes that the controller makes a pod for. Undefined if nodes are unknown. */
+/** The nodes for which the DaemonSet controller creates a pod. Undefined if the nodes are unknown. */
 export function daemonTargets(view: ClusterView, { object, pod }: Draft): NodeInfo[] | undefined {
   const { nodes } = view.index(nodeTable);
   if (nodes.size === 0 || view.gap('Node')) return undefined;
-  // It reads the template, so tolerations that admission adds open no node.
+  // The controller reads only the template, so tolerations that admission adds do not make more nodes eligible.
   const written = (object.kind !== 'Pod' && object.template?.spec) || pod.spec;
   const tolerations = daemonTolerations(written);
-  // Nor does a RuntimeClass's selector close one: the pod is made, and hangs.
+  // The controller does not see a RuntimeClass's nodeSelector either. It creates the pod, which then stays Pending.
   const added = view.getCached('RuntimeClass', '', pod.spec.runtimeClassName ?? '')?.nodeSelector ?? {};
   const seen = Object.entries(pod.spec.nodeSelector ?? {}).filter(([key]) => !Object.hasOwn(added, key));
   const spec = { ...pod.spec, nodeSelector: { ...Object.fromEntries(seen), ...written.nodeSelector } };
@@ -71,7 +75,7 @@ export function withoutKeptPod(targets: readonly NodeInfo[], { pods }: Draft): N
   return targets.filter(({ name }) => !served.has(name));
 }
 
-/** An entry for each ordinal that has storage waiting for it, and one for all the others. */
+/** One entry for each ordinal that already has a claim or a reserved volume, and one entry for all other ordinals. */
 function newOrdinals(
   view: ClusterView,
   set: WorkloadFact,

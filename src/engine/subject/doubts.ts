@@ -6,7 +6,7 @@ import type { ClusterView } from '../../cluster/view.js';
 import { reasonForNoRollout } from './live-additions.js';
 import { BELOW_PARTITION, holdsBackEveryOrdinal } from './partition.js';
 
-/** The doubts about whether the change creates the pods that a built-in check's finding is about. */
+/** A built-in check's finding is about new pods. Returns the doubts about whether the change creates those pods. */
 export function newPodDoubts(view: ClusterView, subject: Subject, check: CheckId): readonly Doubt[] {
   if (holdsBackEveryOrdinal(view, subject)) return [BELOW_PARTITION];
   const text = check === 'rollout-deadlock' && reasonForNoRollout(subject);

@@ -1,3 +1,6 @@
+// Models how an apply keeps the fields that others added to a live object:
+// staging/src/k8s.io/kubectl/pkg/cmd/apply/patcher.go in kubernetes/kubernetes.
+
 import type { Subject } from '../../checks/subject.js';
 import type { ContainerFact } from '../../cluster/facts/pod-spec.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
@@ -11,16 +14,16 @@ const NOT_COMPARABLE =
 export function reasonForNoRollout({ object, previous, raw }: Subject): string | undefined {
   const isManifestOverLive = raw && raw.metadata?.uid === undefined && previous?.uid !== undefined;
   if (!isManifestOverLive || object.kind === 'Pod' || previous.kind === 'Pod') return undefined;
-  // An apply keeps what others have added to a template, and nothing here says who added a field.
+  // An apply keeps the fields that others added to a template, and the facts do not say who added a field.
   const hasFewer = (object.fieldCount ?? 0) < (previous.fieldCount ?? 0);
   const reason = areComparable(object.fingerprint, previous.fingerprint) ? hasFewer && LIVE_HAS_MORE : NOT_COMPARABLE;
   if (!reason || object.restartedAt !== previous.restartedAt) return undefined;
-  const live = new Set(keptStatementsOf(previous));
-  return keptStatementsOf(object).every((statement) => live.has(statement)) ? reason : undefined;
+  const live = new Set(listKeptStatements(previous));
+  return listKeptStatements(object).every((statement) => live.has(statement)) ? reason : undefined;
 }
 
-function keptStatementsOf({ template }: WorkloadFact): string[] {
-  // It is worked out from values, so one added variable would seem to change it.
+function listKeptStatements({ template }: WorkloadFact): string[] {
+  // `behaviour` is derived from env values. If it were compared, one added variable would look like a changed field.
   const withoutBehaviour = (container: ContainerFact): ContainerFact => ({ ...container, behaviour: undefined });
   const spec = template && {
     ...template.spec,

@@ -1,3 +1,7 @@
+// Models which pods a controller owns, and which of them belong to the current revision:
+// pkg/controller/controller_ref_manager.go and pkg/controller/deployment/util/deployment_util.go in
+// kubernetes/kubernetes.
+
 import type { Subject } from '../../checks/subject.js';
 import { isFinished, type PodFact } from '../../cluster/facts/pod.js';
 import type { Revision, WorkloadFact } from '../../cluster/facts/workload.js';
@@ -39,7 +43,8 @@ export function ownPods(
 ): Subject['pods'] {
   const present = livePods(view, workload);
   if (present.length === 0) return NO_PODS;
-  // With no earlier version, the pods are those of a deleted namesake, or of a version that the view lacks.
+  // If the workload has no previous version, the pods belong to a deleted workload of the same name, or to a version
+  // that the view lacks.
   if (!previous || restart || workload.kind === 'CronJob') return { kept: [], outdated: present };
   if (!revisionLabel(workload.kind)) return { kept: present, outdated: [] };
 
@@ -50,8 +55,8 @@ export function ownPods(
   const label = revisionLabel(workload.kind) ?? '';
   const isMidRollout = !!previous.failure || present.some(({ labels }) => labels[label] !== present[0]?.labels[label]);
   for (const pod of present) {
-    const revision = revisionOf(view, workload, pod);
-    // Halfway through a rollout, a pod of an unseen revision may be from the very template that a rollback restores.
+    const revision = findRevision(view, workload, pod);
+    // During a rollout, a pod whose revision is not in the view may come from the template that a rollback restores.
     const mayBeRestored = !revision && isMidRollout && hasImagesOf(pod, workload);
     const stays = isHeldBack(pod) || mayBeRestored || isSameRevision(revision ?? previous, workload);
     pods[stays ? 'kept' : 'outdated'].push(pod);
@@ -61,7 +66,7 @@ export function ownPods(
 
 /** Whether the pod is known to be made from the workload's present template. */
 export function isUpToDate(view: ClusterView, workload: WorkloadFact, pod: PodFact): boolean {
-  const revision = revisionOf(view, workload, pod);
+  const revision = findRevision(view, workload, pod);
   return !!revision && isSameRevision(revision, workload);
 }
 
@@ -85,7 +90,7 @@ function wouldOwn(view: ClusterView, { kind, name }: WorkloadFact, pod: PodFact)
   return kind !== 'StatefulSet' || ordinalOf(pod.name, name) !== undefined;
 }
 
-function revisionOf(view: ClusterView, { kind, namespace, name }: WorkloadFact, pod: PodFact): Revision | undefined {
+function findRevision(view: ClusterView, { kind, namespace, name }: WorkloadFact, pod: PodFact): Revision | undefined {
   if (kind === 'Deployment') return view.getCached('ReplicaSet', namespace, pod.controller?.name ?? '');
   const hash = pod.labels[REVISION_LABEL] ?? '';
   return view.getCached('ControllerRevision', namespace, kind === 'DaemonSet' ? `${name}-${hash}` : hash);

@@ -1,3 +1,6 @@
+// Models a StatefulSet's `partition`, below which pods keep the old revision:
+// pkg/controller/statefulset/stateful_set_control.go in kubernetes/kubernetes.
+
 import type { Doubt } from '../../checks/doubt.js';
 import type { Subject } from '../../checks/subject.js';
 import { presentPods } from '../../checks/subject.js';
@@ -9,7 +12,7 @@ export const BELOW_PARTITION: Doubt = {
   text: 'pods below the partition are made from the old template',
 };
 
-/** How many of a StatefulSet's ordinals may stay on the revision that it is leaving. */
+/** How many of a StatefulSet's ordinals may stay on the old revision because of its partition. */
 function heldBackCount(view: ClusterView, subject: Subject): number {
   const { object, previous, replicas } = subject;
   const count = object.kind === 'StatefulSet' && Math.min(replicas, object.strategy?.rollingUpdate?.partition ?? 0);

@@ -1,3 +1,6 @@
+// Builds the pod that a controller creates from a template, and looks up what the admission plugins add to it:
+// pkg/controller/controller_utils.go and plugin/pkg/admission in kubernetes/kubernetes.
+
 import type { DeclaredFacts } from '../../checks/declared.js';
 import { platformsWith } from '../../checks/platforms.js';
 import type { Subject } from '../../checks/subject.js';
@@ -80,7 +83,7 @@ function admissionInputs(
       .map(({ limits }) => limits),
     accountPullSecrets: view.getCached('ServiceAccount', namespace, spec.serviceAccountName || 'default')
       ?.imagePullSecrets,
-    priorityClass: priorityClassOf(view, spec.priorityClassName),
+    priorityClass: findPriorityClass(view, spec.priorityClassName),
     runtimeClass: spec.runtimeClassName ? view.getCached('RuntimeClass', '', spec.runtimeClassName) : undefined,
     namespaceNodeSelector: namespaceNodeSelector(view, namespace, declared),
     platformTolerations: platformTolerations(view, spec, declared),
@@ -102,7 +105,7 @@ function platformTolerations(view: ClusterView, spec: PodSpec, declared: Declare
   );
 }
 
-function priorityClassOf(view: ClusterView, name: string | undefined): AdmissionInputs['priorityClass'] {
+function findPriorityClass(view: ClusterView, name: string | undefined): AdmissionInputs['priorityClass'] {
   if (!name) {
     const defaults = view.list('PriorityClass').filter(({ globalDefault }) => globalDefault);
     return defaults.sort((a, b) => a.value - b.value)[0];
@@ -111,7 +114,10 @@ function priorityClassOf(view: ClusterView, name: string | undefined): Admission
   return value === undefined ? view.getCached('PriorityClass', '', name) : { name, value };
 }
 
-/** Kubernetes' own annotation is left out: it needs a plugin that is off by default, and no API says if it is on. */
+/**
+ * The namespace's default node selector. The annotation of the PodNodeSelector plugin is ignored: that plugin is off by
+ * default, and no API says whether it is on.
+ */
 function namespaceNodeSelector(view: ClusterView, namespace: string, declared: DeclaredFacts): Labels | undefined {
   const selectors = declared.defaultNodeSelectors ?? {};
   if (Object.hasOwn(selectors, namespace)) return selectors[namespace];

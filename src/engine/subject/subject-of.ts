@@ -6,23 +6,23 @@ import { withoutReplacedVolumes } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { extend } from '../../util/extend.js';
 import type { EvaluateOptions } from '../options.js';
-import { type Draft, demandOf } from './demand.js';
+import { computeDemand, type Draft } from './demand.js';
 import { NO_PODS, ownPods } from './own-pods.js';
 import { readmitted, resolvedPod, resolvedTemplate } from './resolved-pod.js';
 
 /** The Pod or workload as checks see it. Undefined for objects that make no pods. */
 export function subjectOf(view: ClusterView, entry: AppliedObject, options: EvaluateOptions): Subject | undefined {
-  const draft = draftOf(view, entry, options);
+  const draft = buildDraft(view, entry, options);
   if (!draft) return undefined;
-  const subject = extend(draft, demandOf(view, draft));
+  const subject = extend(draft, computeDemand(view, draft));
   const mutated = options.mutatePod?.(subject, view) ?? subject.pod;
   if (mutated === subject.pod) return subject;
   const spec = withoutReplacedVolumes(mutated.spec, draft.object);
   const pod = readmitted(view, draft.object.namespace, { ...mutated, spec }, options.declared ?? {});
-  return extend(draft, { pod, ...demandOf(view, extend(draft, { pod })) });
+  return extend(draft, { pod, ...computeDemand(view, extend(draft, { pod })) });
 }
 
-function draftOf(
+function buildDraft(
   view: ClusterView,
   { fact: object, raw, previous: before }: AppliedObject,
   { declared = {}, restart = false }: EvaluateOptions,

@@ -1,3 +1,6 @@
+// The types of the fields that several kinds share. Most are from staging/src/k8s.io/api/core/v1/types.go in
+// kubernetes/kubernetes.
+
 import { boolean, each, integer, list, object, quantities, string, stringMap, strings } from './schema.js';
 
 export const metadata = object({

@@ -1,3 +1,5 @@
+// The types of a Pod's fields: staging/src/k8s.io/api/core/v1/types.go in kubernetes/kubernetes.
+
 import {
   claimTemplate,
   conditions,

@@ -1,6 +1,6 @@
 export type Scalar = 'string' | 'integer' | 'boolean' | 'quantity' | 'intOrString';
 
-/** The type that the API server wants of a field. Fields that a shape does not name may hold anything. */
+/** The type that the API server requires for a field. Fields that a schema does not name may hold anything. */
 export type Schema =
   | { is: Scalar | 'verbatim' }
   | { is: 'list'; of: Schema }
@@ -14,7 +14,7 @@ export const integer: Schema = { is: 'integer' };
 export const boolean: Schema = { is: 'boolean' };
 export const quantity: Schema = { is: 'quantity' };
 export const intOrString: Schema = { is: 'intOrString' };
-/** Anything, and its nulls stay. */
+/** Accepts any value, and keeps the nulls in it. */
 export const verbatim: Schema = { is: 'verbatim' };
 
 export const list = (of: Schema): Schema => ({ is: 'list', of });
@@ -29,7 +29,7 @@ export function object(optional: Fields, required: Fields = {}): Schema {
   };
 }
 
-/** Fields of one shape, by their names with spaces between. */
+/** Gives several fields the same schema. `names` is separated by spaces. */
 export function each(names: string, schema: Schema): Fields {
   return Object.fromEntries(names.split(' ').map((name) => [name, schema]));
 }

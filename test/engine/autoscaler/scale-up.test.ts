@@ -42,7 +42,7 @@ describe('cluster-autoscaler', () => {
     ['more replicas than nodes', deployment('web', { ...port(), ...apartFrom('web') }, { replicas: 9 }), nodes(2)],
     ['a cordoned node', pod('web'), node('n1', { unschedulable: true })],
     ['a surge pod', updated(deployment('web', port())), [node('n1'), running(deployment('web', port()), 'n1')]],
-  ])('makes %s routine', (_, apply, cluster) => {
+  ])('is expected to add a node for %s', (_, apply, cluster) => {
     expect(outcome(apply, cluster)).toHaveLength(1);
     expect(outcome(apply, [cluster, autoscaler])).toEqual([]);
     expect(outcome(apply, cluster, { declared: { autoscaling: 'on' } })).toEqual([]);
@@ -87,33 +87,33 @@ describe('signs of cluster-autoscaler', () => {
   });
 });
 
-describe('zones that grow', () => {
+describe('a scale-up in zones', () => {
   const oneInEach = deployment('web', { ...asking({ cpu: '2' }), ...apartFrom('web', ZONE) }, { replicas: 3 });
   const allowing = (...values) => pool({ requirements: [{ key: ZONE, operator: 'In', values }] });
 
-  it('make room in a full zone', () => {
+  it('adds capacity in a full zone', () => {
     const cluster = [zoned('a', 'b', 'c'), busy[1]];
     expect(outcome(oneInEach, [cluster, autoscaler])).toEqual([]);
     expect(outcome(oneInEach, [cluster, allowing('a')])).toEqual([]);
   });
 
-  it('make room beside a pod to be near', () => {
+  it('adds capacity in the zone that a pod affinity needs', () => {
     const web = pod('web', { ...asking({ cpu: '2' }), ...near('big', ZONE) });
     expect(outcome(web, [zoned('a', 'b'), busy[1], autoscaler])).toEqual([]);
     expect(outcome(web, [zoned('a', 'b'), busy[1], allowing('b')])).toEqual(['possible pod-affinity']);
   });
 
-  it('make room for a pod that another of the change must be near', () => {
+  it('adds capacity for a pod to which another pod of the change has affinity', () => {
     const change = [deployment('db', asking({ cpu: '3' })), deployment('api', near('db')), deployment('web')];
     expect(outcome(change, [busy, autoscaler])).toEqual([]);
   });
 
-  it("include a pool's zones that have no node yet", () => {
+  it("includes a pool's zones that have no node yet", () => {
     expect(outcome(oneInEach, [zoned('a'), allowing('a', 'b', 'c')])).toEqual([]);
     expect(outcome(oneInEach, [zoned('a'), allowing('a', 'b')])).toEqual(['possible pod-affinity']);
   });
 
-  it('do not become more by adding nodes', () => {
+  it('adds no zone unless a pool allows it', () => {
     const web = deployment('web', spread('web', ZONE, { minDomains: 3 }), { replicas: 3 });
     expect(outcome(web, [zoned('a', 'b'), autoscaler])).toEqual(['possible topology-spread']);
     expect(outcome(web, [zoned('a', 'b'), allowing('a', 'b')])).toEqual(['possible topology-spread']);
@@ -124,7 +124,7 @@ describe('zones that grow', () => {
 describe.each([
   ['cluster-autoscaler', autoscaler],
   ['Karpenter', pool()],
-])('new nodes from %s', (_, grower) => {
+])('new nodes from %s', (_, scaler) => {
   const disks = [zoned('a', 'b'), csiNode('n1'), disk('one', pinnedTo(ZONE, 'a')), disk('two', pinnedTo(ZONE, 'b'))];
   it.each([
     [
@@ -149,7 +149,7 @@ describe.each([
     ],
     ['affinity to an absent pod', pod('web', near('db')), nodes(1), 'pod-affinity'],
   ])('do not help %s', (_name, apply, cluster, check) =>
-    expect(outcome(apply, [cluster, grower])).toEqual([`certain ${check}`]),
+    expect(outcome(apply, [cluster, scaler])).toEqual([`certain ${check}`]),
   );
 });
 
@@ -184,7 +184,7 @@ describe('Karpenter', () => {
     expect(outcome(selecting(selector), [node('n1'), nodePool])).toEqual(expected),
   );
 
-  it("makes a node to measure, up to the pool's limit", () => {
+  it("provisions a node that fits the pod, up to the pool's limit", () => {
     const huge = pod('web', asking({ cpu: '64' }));
     expect(outcome(huge, [node('n1'), pool()])).toEqual([]);
     expect(outcome(huge, [node('n1'), pool({ limits: { cpu: '32' } })])).toEqual(['certain insufficient-resources']);
@@ -215,14 +215,16 @@ describe('nodes on demand', () => {
   });
 });
 
-describe('rivals for a port, where nodes may be added', () => {
+describe('workloads that compete for a host port, where nodes may be added', () => {
   const pinned = deployment('b', { ...port(), nodeSelector: { [HOST]: 'n1' } });
 
   it.each([
     ['a Deployment can move to a new node', deployment('a', port()), false],
     ['a DaemonSet cannot', daemonSet('a', port()), true],
-  ])('%s', (_, rival, isCertain) => {
-    expect(outcome([rival, pinned], node('n1'))).toContain('certain host-port-conflict');
-    expect(outcome([rival, pinned], [node('n1'), autoscaler]).includes('certain host-port-conflict')).toBe(isCertain);
+  ])('%s', (_, competitor, isCertain) => {
+    expect(outcome([competitor, pinned], node('n1'))).toContain('certain host-port-conflict');
+    expect(outcome([competitor, pinned], [node('n1'), autoscaler]).includes('certain host-port-conflict')).toBe(
+      isCertain,
+    );
   });
 });

@@ -6,12 +6,16 @@ import {
   asking,
   csiNode,
   disk,
+  HOST,
   mounting,
+  near,
   nodes,
   onlyFinding,
   outcome,
   port,
   running,
+  spread,
+  taint,
   updated,
 } from '../../support/scheduling.js';
 
@@ -28,7 +32,7 @@ function deployed(spec, replicas, nodeCount = replicas) {
 describe('a Deployment', () => {
   it.each([
     ['a port', port()],
-    ['an anti-affinity slot', apartFrom('web')],
+    ['an anti-affinity domain', apartFrom('web')],
     ['the last capacity', asking({ cpu: '3' })],
   ])('hangs when the surge pod needs %s', (_, spec) => {
     const { web, cluster } = deployed(spec, 3);
@@ -103,7 +107,7 @@ describe('a Deployment', () => {
     });
   });
 
-  it('foresees the next restart when asked to', () => {
+  it('predicts the next restart when asked to', () => {
     const { web, cluster } = deployed(port(), 2);
     expect(outcome(web, cluster, { restart: true })).toEqual(DEADLOCK);
   });
@@ -130,7 +134,7 @@ describe('a Deployment', () => {
     expect(outcome(updated(web, { replicas: 3 }), cluster)).toEqual(['possible rollout-deadlock']);
   });
 
-  it('is only possible when other workloads fill the room', () => {
+  it('is only possible when other workloads use the free capacity', () => {
     const { web, cluster } = deployed(asking({ cpu: '2' }), 1);
     expect(outcome(updated(web), [cluster, runningPod('other', 'n1', asking({ cpu: '1' }))])).toEqual([
       'possible rollout-deadlock',
@@ -151,7 +155,7 @@ describe('a Deployment', () => {
 
     const small = deployment('web', asking({ cpu: '1500m' }), { replicas: 2 });
     const packed = [node('n1'), running(small, 'n1', 'n1')];
-    const repelling = deployment(
+    const withAntiAffinity = deployment(
       'web',
       {
         ...asking({ cpu: '1' }),
@@ -159,7 +163,7 @@ describe('a Deployment', () => {
       },
       { replicas: 2 },
     );
-    expect(onlyFinding(repelling, packed).fix).toBe('use strategy: {type: Recreate}');
+    expect(onlyFinding(withAntiAffinity, packed).fix).toBe('use strategy: {type: Recreate}');
   });
 });
 
@@ -202,7 +206,7 @@ describe('a StatefulSet', () => {
 
 describe('a StatefulSet with a partition', () => {
   const cluster = [nodes(3), running(statefulSet('db', {}, { replicas: 2 }), 'n1', 'n2')];
-  const staged = (replicas, partition) =>
+  const partitioned = (replicas, partition) =>
     statefulSet(
       'db',
       { nodeSelector: { pool: 'new' } },
@@ -214,7 +218,7 @@ describe('a StatefulSet with a partition', () => {
     [3, 2, 'certain'],
     [2, 1, 'certain'],
   ])('of %i replicas fills ordinals below %i from the old template', (replicas, partition, certainty) => {
-    expect(outcome(staged(replicas, partition), cluster)).toEqual([`${certainty} no-matching-node`]);
+    expect(outcome(partitioned(replicas, partition), cluster)).toEqual([`${certainty} no-matching-node`]);
   });
 
   it('makes no pod at all from a template that is held back everywhere', () => {
@@ -230,9 +234,9 @@ describe('a StatefulSet with a partition', () => {
 
   it.each([
     ['an earlier revision', statefulSet('db'), 'possible'],
-    ['the same revision', staged(1, 5), 'certain'],
+    ['the same revision', partitioned(1, 5), 'certain'],
   ])('scales up beside a pod of %s, once the template is stored', (_, madeFrom, certainty) => {
-    const [stored] = running(staged(1, 5));
+    const [stored] = running(partitioned(1, 5));
     const revision = object(
       'apps/v1',
       'ControllerRevision',
@@ -242,10 +246,86 @@ describe('a StatefulSet with a partition', () => {
     );
     const labels = { app: 'db', 'controller-revision-hash': 'db-1' };
     const pod = runningPod('db-0', 'removed-node', {}, { labels, ...ownedBy(stored) });
-    expect(outcome(staged(2, 5), [node('n1'), stored, revision, pod])).toEqual([`${certainty} no-matching-node`]);
+    expect(outcome(partitioned(2, 5), [node('n1'), stored, revision, pod])).toEqual([`${certainty} no-matching-node`]);
   });
 
   it('has no old template when it is new', () => {
-    expect(outcome(staged(3, 3), nodes(3))).toEqual(['certain no-matching-node']);
+    expect(outcome(partitioned(3, 3), nodes(3))).toEqual(['certain no-matching-node']);
+  });
+});
+
+describe('updates', () => {
+  const withControlPlane = [nodes(2), node('control', taint('node-role.kubernetes.io/control-plane'))];
+
+  it('hang for certain when the surge pod breaks the spread', () => {
+    const web = deployment('web', spread('web', HOST), { replicas: 2 });
+    expect(outcome(updated(web), [withControlPlane, running(web, 'n1', 'n2')])).toEqual(['certain rollout-deadlock']);
+  });
+
+  it.each([
+    ['affinity to an absent pod', near('db'), 'certain pod-affinity'],
+    ['a spread that a tainted node limits', spread('web', HOST), 'certain topology-spread'],
+  ])('that add %s fail although the old pods are running', (_, spec, expected) => {
+    const web = (fields) => deployment('web', fields, { replicas: 3 });
+    expect(outcome(web(spec), [withControlPlane, running(web({}), 'n1', 'n1', 'n2')])).toEqual([expected]);
+  });
+
+  it('create no pod by themselves with OnDelete', () => {
+    const db = (spec, replicas = 1) => statefulSet('db', spec, { replicas, updateStrategy: { type: 'OnDelete' } });
+    const cluster = [nodes(1), running(db({}), 'n1')];
+    expect(outcome(db(asking({ cpu: '64' })), cluster)).toEqual(['possible insufficient-resources']);
+    expect(outcome(db(asking({ cpu: '64' }), 2), cluster)).toEqual(['certain insufficient-resources']);
+  });
+
+  it('may be rollbacks when the view has pods of two revisions and no ReplicaSet', () => {
+    const good = deployment('web', port());
+    const [, , serving] = running(good, 'n1');
+    const [stored, , made] = running(updated(good), undefined);
+    const labels = { app: 'web', 'pod-template-hash': 'new' };
+    const ownerReferences = [{ ...made.metadata.ownerReferences[0], name: 'web-new' }];
+    const stuck = { ...made, metadata: { ...made.metadata, name: 'web-new-0', labels, ownerReferences }, status: {} };
+    const outcomeOf = (next) => outcome(next, [nodes(1), stored, serving, stuck], { complete: false });
+    expect(outcomeOf(good)).toEqual([]);
+    const third = deployment('web', { container: { ...port().container, image: 'registry.test/app:3' } });
+    expect(outcomeOf(third)).toEqual(['certain rollout-deadlock']);
+  });
+
+  it('are not checked when the view has the pods and not their workload', () => {
+    const web = deployment('web', port());
+    const cluster = [nodes(1), running(web, 'n1').filter(({ kind }) => kind === 'Pod')];
+    const reasons = judged(updated(web), cluster, { complete: false }).notChecked.map(({ reason }) => reason);
+    expect(reasons).toContainEqual(expect.stringContaining('its rollout cannot be simulated'));
+  });
+
+  it('name the other holders of a quota that is too full for a surge pod', () => {
+    const web = deployment('web');
+    const quota = object('v1', 'ResourceQuota', 'budget', { spec: { hard: { pods: '3' } } });
+    const cluster = [nodes(1), quota, running(web, 'n1'), running(deployment('api', {}, { replicas: 2 }), 'n1', 'n1')];
+    expect(onlyFinding(updated(web), cluster).message).toContain(
+      'the old pods hold 1 of that and other workloads hold 2',
+    );
+  });
+});
+
+describe('rollouts', () => {
+  it("hang when a StatefulSet's new pod is blocked by the anti-affinity of old pods that are replaced later", () => {
+    const before = statefulSet('db', apartFrom('db'), { replicas: 2 });
+    const moved = statefulSet('db', { nodeSelector: { [HOST]: 'n1' } }, { replicas: 2 });
+    expect(outcome(moved, [nodes(2), running(before, 'n1', 'n2')])).toEqual(['certain rollout-deadlock']);
+    expect(outcome(updated(before), [nodes(2), running(before, 'n1', 'n2')])).toEqual([]);
+  });
+
+  it("hang when two Deployments' old pods leave no capacity for either surge pod", () => {
+    const both = ['web', 'api'].map((name) => deployment(name, asking({ cpu: '2' })));
+    const cluster = [node('n1'), both.map((one) => running(one, 'n1'))];
+    const change = both.map((one) => updated(one));
+    expect(outcome(change, cluster)).toEqual(['possible rollout-deadlock', 'possible rollout-deadlock']);
+    expect(outcome(change, [cluster, node('n2', { allocatable: { cpu: '2' } })])).toEqual([]);
+  });
+
+  it('hang when a new workload of the same change takes the capacity that the surge pod needs', () => {
+    const web = deployment('web', asking({ cpu: '2' }));
+    const change = [updated(web), deployment('api', asking({ cpu: '2' }))];
+    expect(outcome(change, [node('n1'), running(web, 'n1')])).toEqual(['possible rollout-deadlock']);
   });
 });

@@ -5,7 +5,11 @@ import { daemonSet, deployment, node, object, pod, statefulSet } from '../../sup
 import {
   apartFrom,
   asking,
+  claim,
+  csiNode,
+  disk,
   HOST,
+  mounting,
   near,
   nodes,
   onlyFinding,
@@ -13,6 +17,7 @@ import {
   port,
   running,
   updated,
+  volume,
 } from '../../support/scheduling.js';
 
 function eitherOrder(apply, cluster) {
@@ -43,17 +48,17 @@ describe('workloads in one change', () => {
     expect(eitherOrder([big('a'), big('b')], nodes(2))).toEqual([]);
   });
 
-  it('repel each other', () =>
+  it('block each other through anti-affinity', () =>
     expect(eitherOrder([deployment('a', apartFrom('b')), deployment('b')], nodes(1))).toEqual([
       'certain pod-affinity',
     ]));
 
-  it('satisfy each other, along a chain', () =>
+  it('satisfy a chain of pod affinities', () =>
     expect(eitherOrder([deployment('a', near('b')), deployment('b', near('c')), deployment('c')], nodes(3))).toEqual(
       [],
     ));
 
-  it("may be near one of a StatefulSet's pods, by a label that no template shows", () => {
+  it("may have affinity to one of a StatefulSet's pods, by a label that no template shows", () => {
     const labelSelector = { matchLabels: { 'statefulset.kubernetes.io/pod-name': 'db-0' } };
     expect(eitherOrder([statefulSet('db'), deployment('web', near('db', HOST, { labelSelector }))], nodes(2))).toEqual(
       [],
@@ -68,16 +73,68 @@ describe('workloads in one change', () => {
     expect(eitherOrder([daemonSet('new', port()), daemonSet('old', port(8080))], cluster)).toEqual([]);
   });
 
-  it('blame the newcomer, not the one that is only updated', () => {
+  it('get the finding on the new workload, not on the one that is only updated', () => {
     const old = daemonSet('old', port());
     expect(onlyFinding([daemonSet('new', port()), updated(old)], [node('n1'), running(old, 'n1')]).object.name).toBe(
       'new',
     );
   });
 
-  it('are judged once when their own pods are in the change too', () => {
+  it('are evaluated once when their own pods are in the change too', () => {
     const everything = running(deployment('web', { nodeSelector: { pool: 'gone' } }));
     expect(judged(everything, node('n1')).workloads).toHaveLength(1);
+  });
+
+  const labelled = (name, spec, replicas) => {
+    const workload = deployment(name, spec, { replicas, selector: { matchLabels: { name } } });
+    workload.spec.template.metadata.labels = { app: 'db', name };
+    return workload;
+  };
+
+  it('cannot all run when anti-affinity needs more nodes than exist', () => {
+    const change = ['primary', 'replica'].map((name) => labelled(name, apartFrom('db'), 2));
+    expect(outcome(change, nodes(3))).toEqual(['certain pod-affinity']);
+    expect(outcome(change, nodes(4))).toEqual([]);
+  });
+
+  it('may fail when only some placements satisfy their anti-affinity', () => {
+    const change = [deployment('api', {}, { replicas: 2 }), deployment('web', apartFrom('api'))];
+    expect(outcome(change, nodes(2))).toEqual(['possible pod-affinity']);
+  });
+
+  it('cannot share a ReadWriteOncePod claim, nor a disk from two nodes', () => {
+    const cluster = (fields) => [nodes(2), csiNode('n1'), disk('data', fields)];
+    const user = (name, nodeSelector) => deployment(name, { ...mounting('data'), nodeSelector });
+    const anywhere = [user('api'), user('web')];
+    expect(outcome(anywhere, cluster({ accessModes: ['ReadWriteOncePod'] }))).toEqual(['certain volume-in-use']);
+    expect(outcome(anywhere, cluster())).toEqual(['possible volume-in-use']);
+    expect(outcome([user('api', { [HOST]: 'n1' }), user('web', { [HOST]: 'n2' })], cluster())).toEqual([
+      'certain volume-in-use',
+    ]);
+  });
+
+  it('are spread as the scheduler spreads them, and compete only when capacity is short', () => {
+    const change = (replicas) => [
+      daemonSet('agent', asking({ cpu: '500m' })),
+      deployment('web', asking({ cpu: '1' }), { replicas }),
+    ];
+    expect(outcome(change(5), nodes(3))).toEqual([]);
+    expect(outcome(change(10), nodes(3))).toEqual(['possible insufficient-resources']);
+  });
+
+  it('cannot both have the one static volume', () => {
+    const change = ['api', 'web'].map((name) => [
+      claim(name, { storageClassName: 'manual' }),
+      pod(name, mounting(name)),
+    ]);
+    expect(outcome(change, [nodes(1), volume('one', { storageClassName: 'manual' })])).toEqual([
+      'certain unbound-claim',
+    ]);
+  });
+
+  it('may wait for a pod that an operator makes', () => {
+    const database = object('postgresql.cnpg.io/v1', 'Cluster', 'orders', { spec: { instances: 1 } });
+    expect(outcome([pod('web', near('orders')), database], nodes(1))).toEqual(['possible pod-affinity']);
   });
 });
 
@@ -94,7 +151,7 @@ describe('evaluate', () => {
     expect(evaluate(change, view).findings).toEqual(first);
   });
 
-  it('contains a check that throws', () => {
+  it('isolates a check that throws', () => {
     const run = () => {
       throw new Error('oops');
     };
