@@ -9,7 +9,7 @@ import type { Subject } from './subject.js';
 
 export type Family = 'placement' | 'volumes' | 'references' | 'creation' | 'images' | 'startup' | 'rules';
 
-/** The steps on a pod's way to running at which it can get stuck. `audit` reads the step from the pod's status. */
+/** The steps of a pod's startup at which it can get stuck. `audit` reads the step from the pod's status. */
 export type StartupStep =
   | 'creating'
   | 'scheduling'
@@ -21,15 +21,15 @@ export type StartupStep =
   | 'initializing'
   | 'crashing';
 
-/** The text of `podflight explain` and of the page of checks. Tests run its examples. */
+/** The text of `podflight explain` and of docs/checks.md. Tests run its examples. */
 export interface CheckDoc {
   summary: string;
   symptom: string;
   cause: string;
   fix: string;
-  /** YAML of everything that exists beforehand. */
+  /** YAML of the objects that exist before the change. */
   cluster?: string;
-  /** What a registry would say of each image. */
+  /** The registry's answer for each image in the examples. */
   images?: Readonly<Record<string, ImageFacts>>;
   /** YAML of a change that gets this finding. */
   failing: string;
@@ -37,13 +37,13 @@ export interface CheckDoc {
   passing: string;
 }
 
-/** A check states facts and knows nothing of deny or warn. It is pure, and changes nothing that it is given. */
+/** A check reports facts, and the policy later decides to deny or warn. A check is pure: it never changes its input. */
 export interface Check<Id extends string = string> {
   id: Id;
   family: Family;
   /** The kinds that it looks up, which podflight's RBAC must allow. */
   reads: readonly Kind[];
-  /** The steps at which its findings stop a pod. `audit` blames it only for pods that are stuck at one of them. */
+  /** The steps at which its findings stop a pod. `audit` uses the check to explain only pods stuck at these steps. */
   blocksAt: readonly StartupStep[];
   /** More replicas make the problem larger, so a scale-up makes an old finding a new one. */
   growsWithReplicas?: true;
@@ -55,15 +55,15 @@ export interface Check<Id extends string = string> {
    */
   readsFields?: RegExp;
   doc: CheckDoc;
-  /** Judges one Pod or workload. */
+  /** Evaluates one Pod or workload. */
   run?(subject: Subject, context: CheckContext): readonly Observation[];
-  /** The ways in which it rules out nodes for these pods. */
+  /** The filters that rule out nodes for these pods. */
   filters?(batch: PodBatch, context: FilterContext): readonly NodeFilter[];
   /** Its filters can still stop a pod that already has a node. */
   filtersAfterBinding?: true;
   /** Builds the check's own indexes, so that a server's first review does not have to. */
   warm?(view: ClusterView): void;
-  /** Judges the change as a whole. */
+  /** Evaluates the change as a whole. */
   runOnChange?(context: ChangeContext): readonly (Observation & { object: ObjectRef })[];
 }
 

@@ -7,7 +7,7 @@ import type { ImageLookup } from './images/image-facts.js';
 import type { Subject } from './subject.js';
 
 export interface ChangeContext {
-  /** The cluster with the change laid over it. */
+  /** The cluster as it will be after the change is applied. */
   view: ClusterView;
   change: AppliedChange;
   /** Every Pod and workload in the change. */
@@ -16,23 +16,26 @@ export interface ChangeContext {
   reveal: Reveal;
   /** Absent when registries are not probed. */
   images?: ImageLookup;
-  /** Whether an autoscaler may add nodes unlike the present ones. */
+  /** Whether an autoscaler may add nodes that differ from the current ones. */
   mayGainNodes(): boolean;
-  /** Says that facts were missing. Repeats are dropped. */
+  /** Reports that something was not checked because facts were missing. Repeated reports are dropped. */
   notChecked(gap: Gap): void;
 }
 
 export interface ClaimSummary {
   name: string;
   storageClass?: string;
-  /** Where its volume is, if it has one that is tied to zones. */
+  /** The zones of the claim's volume, if it has a volume that is limited to zones. */
   zones?: readonly string[];
 }
 
 export interface CheckContext extends ChangeContext {
-  /** The nodes that selectors, lasting taints and volumes leave to the pod; undefined if no node is known. */
+  /**
+   * The nodes that the pod's selectors, tolerations of permanent taints and volumes allow. Undefined if no node is
+   * known.
+   */
   feasibleNodes(): readonly NodeFact[] | undefined;
-  /** How many of the replicas fit as things stand; undefined if placement was not checked. */
+  /** How many of the replicas fit on the nodes now. Undefined if placement was not checked. */
   fittingReplicas(): number | undefined;
   claims(): readonly ClaimSummary[];
 }

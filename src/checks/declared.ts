@@ -7,26 +7,28 @@ import type { RegistryTrust } from './images/registry-trust.js';
 
 /** Facts about the cluster that its API does not show. The policy declares them. */
 export interface DeclaredFacts extends DeclaredPlatforms, DeclaredDrivers {
-  /** `on`: nodes of any shape may be added. `off`: none will be. `detect`, the default, looks for autoscalers. */
+  /**
+   * `on`: nodes of any type may be added. `off`: no node will be added. `detect`, the default: look for autoscalers.
+   */
   autoscaling?: 'detect' | 'on' | 'off';
   /** Schedulers that run besides `default-scheduler`. */
   schedulers?: readonly string[];
   /** Unsafe sysctls that kubelets allow, by name or as `prefix*`. Absent means unknown. */
   allowedSysctls?: readonly string[];
-  /** By namespace, or `*` for the rest: the node selector that admission adds to its pods. */
+  /** The node selector that admission adds to pods, by namespace. The key `*` covers all other namespaces. */
   defaultNodeSelectors?: Readonly<Record<string, Labels>>;
   producers?: readonly Producer[];
   registries?: readonly RegistryTrust[];
 }
 
-/** The custom kinds to read from a cluster on account of the declared producers. */
+/** The custom kinds that podflight must read from the cluster because the policy declares them as producers. */
 export function producerKindsOf({ producers = [] }: DeclaredFacts): Kind[] {
   return producers.flatMap(({ kind }) => (kind ? [kind as Kind] : []));
 }
 
 /** What messages may name in namespaces other than the object's own. */
 export interface Reveal {
-  /** Workloads that hold a port or repel a pod. */
+  /** Workloads whose pods block the new pod, for example with a host port or with anti-affinity. */
   holders: boolean;
   secretsAndConfigMaps: boolean;
 }

@@ -9,10 +9,10 @@ import { withDoubts } from './observation.js';
 /** `certain`: the pods cannot start, and waiting will not help. `possible`: the finding has doubts. */
 export type Certainty = 'certain' | 'possible';
 
-/** The check id of a stall that `audit` sees and no check explains. */
+/** The check id that `audit` uses for a stuck pod that no check explains. */
 export const UNEXPLAINED = 'unexplained';
 
-/** The id of a policy's own rule. The brand keeps a mistyped `CheckId` from passing as one. */
+/** The id of a policy's own rule. The brand stops the compiler from accepting a mistyped `CheckId` as a `RuleId`. */
 export type RuleId = string & { readonly brand: 'rule' };
 
 export interface Finding extends Required<Observation> {
@@ -48,7 +48,7 @@ export function findingOf(
   };
 }
 
-/** For the stages after the engine. */
+/** Adds a doubt to a finished finding. For code that runs after the engine. */
 export function findingWithDoubt<F extends Finding>(finding: F, doubt: Doubt): F {
   return { ...withDoubts(finding, [doubt]), certainty: 'possible' };
 }
@@ -65,7 +65,7 @@ export interface NotChecked extends Gap {
   flag?: string;
 }
 
-/** Equal for the same finding on two versions of one object. */
+/** A key that is equal for the same finding on two versions of one object. */
 export function findingKey({ check, object, cause }: Finding): string {
   return `${check} ${refKey(object)} ${cause}`;
 }

@@ -35,7 +35,7 @@ import { volumeAttachLimit } from './volumes/volume-attach-limit.js';
 import { volumeInUse } from './volumes/volume-in-use.js';
 import { volumeZoneConflict } from './volumes/volume-zone-conflict.js';
 
-/** Every built-in check. Node filters run in this order: selectors first, and then as the scheduler orders its plugins. */
+/** Every built-in check. Node filters run in this order: selectors first, then in the order of scheduler plugins. */
 export const CHECKS = [
   noMatchingNode,
   untoleratedTaint,

@@ -2,12 +2,14 @@ import type { Kind } from '../cluster/kinds.js';
 import { distinct } from '../util/distinct.js';
 import type { Doubt } from './doubt.js';
 
-/** Something to read straight from the API server before a denial, since the watch may be a moment behind. */
+/** Objects to read directly from the API server before a denial, because the watch cache may be a moment behind. */
 export interface Evidence {
   kind: Kind;
   /** Empty for cluster-wide kinds. */
   namespace: string;
-  /** One object. Without it, those that match `labelSelector`, or all of the kind in the namespace. */
+  /**
+   * Names one object. If absent, read the objects that match `labelSelector`, or else all of the kind in the namespace.
+   */
   name?: string;
   labelSelector?: string;
 }
@@ -29,7 +31,9 @@ export interface Observation {
   doubts?: readonly Doubt[];
   /** How many of the new pods would be stuck. By default, all. */
   pods?: { stuck: number; wanted: number };
-  /** The rest of the same apply could cure it, by adding an object or by pruning a holder. */
+  /**
+   * Later objects of the same apply could fix the problem: the apply may add an object, or prune a blocking workload.
+   */
   curable?: boolean;
   evidence?: readonly Evidence[];
 }

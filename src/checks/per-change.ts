@@ -2,7 +2,9 @@ import type { Fact } from '../cluster/facts/fact.js';
 import { refKey } from '../cluster/facts/meta.js';
 import type { ChangeContext } from './context.js';
 
-/** Works something out once per review, on first use. It is forgotten with the change, so it never outlives its facts. */
+/**
+ * Memoizes `compute` for one review. The result is stored on the change, so it never outlives the facts that it used.
+ */
 export function perChange<T>(compute: (context: ChangeContext) => T): (context: ChangeContext) => T {
   return (context) => {
     const { derived } = context.change;

@@ -1,4 +1,4 @@
-// Finds the signs of the platforms in policies/knowledge/platforms.json.
+// Detects which of the platforms in policies/knowledge/platforms.json the cluster runs on.
 
 import { nodesLabelled } from '../cluster/indexes/node-queries.js';
 import type { NodeInfo } from '../cluster/indexes/node-table.js';
@@ -24,13 +24,13 @@ export function nodesOfPlatform(view: ClusterView, { nodeLabels = {} }: ClusterP
   return new Set(nodes);
 }
 
-function isShown(view: ClusterView, platform: ClusterPlatform, namespace: string | undefined): boolean {
+function isDetected(view: ClusterView, platform: ClusterPlatform, namespace: string | undefined): boolean {
   const { nodeNames, nodeLabels, namespaceAnnotation } = platform;
   if (!nodeNames && !nodeLabels && !namespaceAnnotation) return true;
   if (namespaceAnnotation && view.getCached('Namespace', '', namespace ?? '')?.annotations[namespaceAnnotation])
     return true;
   const { nodes, byLabel } = view.index(nodeTable);
-  // A platform that names its nodes names all of them, so one node is enough to look at.
+  // A platform that has a pattern for node names uses it for every node, so it is enough to test one node.
   const [sample] = nodes;
   if (sample && nodeNames?.some((pattern) => fitsWildcards(pattern, sample.name))) return true;
   return Object.entries(nodeLabels ?? {}).some(([key, value]) =>
@@ -38,11 +38,11 @@ function isShown(view: ClusterView, platform: ClusterPlatform, namespace: string
   );
 }
 
-/** The platforms that have this behaviour, and that the cluster shows a sign of. An entry without signs always counts. */
+/** The detected platforms that have this behaviour. A platform that lists no way to detect it always counts. */
 export function platformsWith(
   { view, declared }: Cluster,
   behaviour: keyof ClusterPlatform,
   namespace?: string,
 ): ClusterPlatform[] {
-  return knownPlatforms(declared).filter((platform) => platform[behaviour] && isShown(view, platform, namespace));
+  return knownPlatforms(declared).filter((platform) => platform[behaviour] && isDetected(view, platform, namespace));
 }

@@ -6,7 +6,7 @@ import type { PodClaim } from './volumes/pod-claims.js';
 export interface NewPods {
   count: number;
   claims: readonly PodClaim[];
-  /** Set for the one pod of a StatefulSet that these claims belong to. */
+  /** The name of the StatefulSet pod that these claims belong to, if they belong to a single pod. */
   podName?: string;
 }
 
@@ -18,17 +18,19 @@ export interface Subject {
   /** Where the pod spec sits in the object, such as `spec.template.spec`. */
   specPath: string;
   /**
-   * The Pod that would really be made: with defaults, what admission adds, and the controller's labels. Lists keep
-   * the object's positions. For a StatefulSet it is what all ordinals share.
+   * The Pod as it would be created: with defaults, with what admission adds, and with the controller's labels. List
+   * items keep the indexes that they have in the object. For a StatefulSet, it has only what all ordinals share.
    */
   pod: PodTemplateFact;
-  /** How many pods it wants at once. None if it is scaled to zero, suspended, gated, queued or matches no node. */
+  /**
+   * How many pods it wants at the same time. 0 if it is scaled to zero, suspended, gated or queued, or matches no node.
+   */
   replicas: number;
   /** A Pod that the API server has already admitted, or is admitting now. */
   isAdmitted: boolean;
-  /** Its present, unfinished pods: those that stay, and those that the change replaces. */
+  /** Its existing pods that have not finished. `kept` pods stay, and the change replaces `outdated` pods. */
   pods: { kept: readonly PodFact[]; outdated: readonly PodFact[] };
-  /** The pods that it has yet to get running, split where their claims differ. */
+  /** The pods that still have to start. Pods with different claims are in different groups. */
   newPods: readonly NewPods[];
 }
 

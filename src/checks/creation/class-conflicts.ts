@@ -1,3 +1,6 @@
+// Models how the Priority and RuntimeClass admission plugins refuse a pod that contradicts its class:
+// plugin/pkg/admission/{priority,runtimeclass} in kubernetes/kubernetes.
+
 import type { PriorityClassFact } from '../../cluster/facts/admission.js';
 import { SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
 import { amountsOf } from '../../kube/resources.js';
@@ -26,7 +29,7 @@ function priorityFor(name: string | undefined, { view, notChecked }: CheckContex
     : { value: 0, source: 'a pod without a class' };
 }
 
-/** Admission computes these two fields, and refuses a pod that states anything else. */
+/** Admission computes `priority` and `preemptionPolicy`, and refuses a pod that sets them to other values. */
 export function priorityConflicts(subject: Subject, context: CheckContext): Observation[] {
   const spec = writtenSpec(subject);
   if ((spec.priority ?? spec.preemptionPolicy) === undefined) return [];

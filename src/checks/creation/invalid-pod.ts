@@ -1,3 +1,6 @@
+// Models the validation that Pods get and pod templates do not: pkg/apis/core/validation/validation.go and
+// pkg/registry/core/pod/strategy.go in kubernetes/kubernetes.
+
 import { admittedSpec } from '../../kube/admitted-pod.js';
 import { resourceFaults } from '../../kube/resource-faults.js';
 import { labelValue, requirementsOf } from '../../kube/selectors.js';
@@ -10,9 +13,10 @@ import type { Subject } from '../subject.js';
 import { priorityConflicts, runtimeConflicts } from './class-conflicts.js';
 import { createsPods, isRefusedWith, refusal, writtenSpec } from './new-pods.js';
 
-// The revision label is the name, a dash and a 32-bit hash in decimal, within 63 characters.
+// The label controller-revision-hash is the name, a dash and a 32-bit hash in decimal. It must fit in 63 characters.
 const LONGEST_SAFE_NAME = 52;
-// A hash has 9 digits or fewer about one time in 4, 8 or fewer one time in 43, and 7 or fewer one time in 430.
+// A slightly longer name works if the hash is short. A hash has 9 digits or fewer about one time in 4, 8 or fewer one
+// time in 43, and 7 or fewer one time in 430.
 const LONGEST_LUCKY_NAME = 54;
 
 export const invalidPod = defineCheck({
@@ -24,7 +28,7 @@ export const invalidPod = defineCheck({
     summary: 'The template is valid, but the pods made from it are not',
     symptom: 'No pod appears. The controller has FailedCreate events: "Pod ... is invalid".',
     cause:
-      "Pods get labels and defaults that templates lack. A StatefulSet's name overflows its revision label; hostNetwork turns repeated container ports into repeated host ports; matchLabelKeys repeats a key of the selector; limits become requests above the pod's own; or nodeSelector, overhead, priority or preemptionPolicy contradicts the pod's class.",
+      "Pods get labels and defaults that templates lack. A long StatefulSet name makes the label controller-revision-hash too long. With hostNetwork, repeated container ports become repeated host ports. matchLabelKeys may repeat a key of the labelSelector. Requests that default to the containers' limits may exceed the pod-level resources. nodeSelector, overhead, priority or preemptionPolicy may contradict the pod's RuntimeClass or PriorityClass.",
     fix: `Change the field that the finding names. Keep a StatefulSet's name within ${LONGEST_SAFE_NAME} characters.`,
     cluster: exampleNode('n1'),
     failing: exampleWorkload('StatefulSet', 'observability-stack-production-eu-west-metrics-store-gateway'),
@@ -47,17 +51,17 @@ export const invalidPod = defineCheck({
 function overlongName(subject: Subject): Observation[] {
   const { kind, name } = subject.object;
   if (kind !== 'StatefulSet' || name.length <= LONGEST_SAFE_NAME) return [];
-  // A pod of this revision shows that its hash is short enough.
+  // If a pod of this revision exists, the hash of the revision is short enough.
   if (subject.pods.kept.length > 0 && subject.pods.outdated.length === 0) return [];
-  const words = 'must be no more than 63 characters';
-  const isCertain = name.length > LONGEST_LUCKY_NAME || isRefusedWith(subject, words);
+  const apiMessage = 'must be no more than 63 characters';
+  const isCertain = name.length > LONGEST_LUCKY_NAME || isRefusedWith(subject, apiMessage);
   return [
     {
       doubts: doubtIf(!isCertain, 'by-chance', 'the hash in the label is sometimes short enough'),
       field: 'metadata.name',
       cause: 'name',
       message: `the name has ${name.length} characters, so its pods' label controller-revision-hash ${isCertain ? 'exceeds' : 'will most likely exceed'} 63`,
-      symptom: refusal(subject, `metadata.labels: ${words}`),
+      symptom: refusal(subject, `metadata.labels: ${apiMessage}`),
       fix: `use a name of at most ${LONGEST_SAFE_NAME} characters`,
     },
   ];
@@ -65,18 +69,18 @@ function overlongName(subject: Subject): Observation[] {
 
 function repeatedHostPorts(subject: Subject, spec: PodSpec): Observation[] {
   if (!spec.hostNetwork) return [];
-  const holders = new Map<string, string>();
+  const containerByPort = new Map<string, string>();
   return spec.containers.flatMap(({ name, ports }, position) =>
     (ports ?? []).flatMap(({ containerPort, protocol, hostIP }, index): Observation[] => {
       const id = `${protocol || 'TCP'}/${hostIP ?? ''}/${containerPort}`;
-      const holder = holders.get(id);
-      holders.set(id, name);
-      if (holder === undefined) return [];
+      const earlierContainer = containerByPort.get(id);
+      containerByPort.set(id, name);
+      if (earlierContainer === undefined) return [];
       return [
         {
           field: `${subject.specPath}.containers[${position}].ports[${index}]`,
           cause: `port ${id}`,
-          message: `with hostNetwork every container port is a host port, and container ${holder} already declares ${containerPort}`,
+          message: `with hostNetwork every container port is a host port, and container ${earlierContainer} already declares ${containerPort}`,
           symptom: refusal(subject, `hostPort: Duplicate value: "${id}"`),
           fix: 'declare the port once',
         },
@@ -118,6 +122,6 @@ function contradictingResources(subject: Subject, spec: PodSpec): Observation[] 
     cause: fault.key,
     message: `${fault.complaint}${spec.resources ? ' (a missing request is taken from the limit)' : ''}`,
     symptom: refusal(subject, fault.refusal),
-    fix: `lower the ${fault.resource} figure, or raise the one that bounds it`,
+    fix: `lower this ${fault.resource} value, or raise the request or limit that it exceeds`,
   }));
 }

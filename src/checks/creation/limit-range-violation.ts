@@ -1,3 +1,5 @@
+// Models the LimitRanger admission plugin: plugin/pkg/admission/limitranger in kubernetes/kubernetes.
+
 import type { LimitRangeFact } from '../../cluster/facts/admission.js';
 import { describeRef } from '../../cluster/facts/meta.js';
 import { admittedSpec } from '../../kube/admitted-pod.js';
@@ -22,11 +24,12 @@ export const limitRangeViolation = defineCheck({
   reads: ['LimitRange'],
   blocksAt: ['creating'],
   doc: {
-    summary: 'A LimitRange refuses the pod or its claim, or gives it defaults that contradict its own figures',
+    summary:
+      'A LimitRange refuses the pod or its claim, or gives it defaults that contradict its own requests or limits',
     symptom: 'No pod appears. The controller has FailedCreate events: "must be less than or equal to cpu limit".',
     cause:
-      'A LimitRange applies to Pods and claims, not to templates. A container that states only a request gets the default limit, even when that is lower.',
-    fix: 'State requests and limits that lie within the range.',
+      'A LimitRange applies to Pods and claims, not to templates. A container that sets only a request gets the default limit, even if that limit is lower than the request.',
+    fix: 'Set requests and limits that are within the range.',
     cluster: documents(
       exampleNode('n1'),
       'apiVersion: v1\nkind: LimitRange\nmetadata: {name: defaults, namespace: shop}\nspec:\n  limits: [{type: Container, default: {cpu: 500m}}]',
@@ -55,10 +58,10 @@ function run(subject: Subject, { view, notChecked }: CheckContext): Observation[
         evidence,
       }),
     );
-  // Where ranges disagree on a default, whichever the API server happens to list first supplies it.
-  const ledBy = (first: LimitRangeFact): PodSpec =>
+  // If LimitRanges have different defaults, the one that the API server happens to list first wins.
+  const specWithFirst = (first: LimitRangeFact): PodSpec =>
     admittedSpec(writtenSpec(subject), {}, { limitRanges: [first, ...ranges].map(({ limits }) => limits) });
-  const specs = ranges.length > 1 ? [subject.pod.spec, ...ranges.map(ledBy)] : [subject.pod.spec];
+  const specs = ranges.length > 1 ? [subject.pod.spec, ...ranges.map(specWithFirst)] : [subject.pod.spec];
   const outcomes = specs.map((spec) => podViolations(subject, spec, ranges));
   const doubts = doubtIf(
     outcomes.some(({ length }) => length === 0),
@@ -72,7 +75,7 @@ function run(subject: Subject, { view, notChecked }: CheckContext): Observation[
 }
 
 function podViolations(subject: Subject, spec: PodSpec, ranges: readonly LimitRangeFact[]): Observation[] {
-  const holders = [
+  const targets = [
     ...containersOf(spec).map(({ container: { name, resources }, path }) => ({
       type: 'Container',
       who: `container ${name}`,
@@ -89,7 +92,7 @@ function podViolations(subject: Subject, spec: PodSpec, ranges: readonly LimitRa
   const violations = contradictingDefaults(subject, spec, ranges);
   for (const range of ranges) {
     for (const item of range.limits) {
-      for (const { who, path, figures } of holders.filter(({ type }) => type === item.type)) {
+      for (const { who, path, figures } of targets.filter(({ type }) => type === item.type)) {
         for (const violation of rangeViolations(item, figures)) {
           const field = fieldPath(`${subject.specPath}.${path}.resources.${violation.side}`, violation.resource);
           violations.push({ ...outOfRange(subject, range, item.type, who, violation), field });
@@ -131,7 +134,7 @@ function outOfRange(
   who: string,
   { resource, bound, complaint }: RangeViolation,
 ): Omit<Observation, 'field'> {
-  const words = {
+  const apiMessage = {
     min: `minimum ${resource} usage per ${type}`,
     max: `maximum ${resource} usage per ${type}`,
     maxLimitRequestRatio: `${resource} max limit to request ratio per ${type}`,
@@ -139,28 +142,28 @@ function outOfRange(
   return {
     cause: `${range.name} ${type} ${bound} ${resource}`,
     message: `${who} ${complaint} in ${describeRef(range)}`,
-    symptom: refusal(subject, words[bound]),
-    fix: `state ${resource} figures within the range, or change the LimitRange`,
+    symptom: refusal(subject, apiMessage[bound]),
+    fix: `set ${resource} requests and limits within the range, or change the LimitRange`,
   };
 }
 
-/** Faults that the pod has only once the ranges' defaults are in. Those it has anyway belong to `invalid-pod`. */
+/** The errors that the pod has only after the LimitRange defaults are applied. `invalid-pod` reports the others. */
 function contradictingDefaults(subject: Subject, spec: PodSpec, ranges: readonly LimitRangeFact[]): Observation[] {
   const faults = resourceFaults(spec);
   if (faults.length === 0) return [];
   const own = resourceFaults(admittedSpec(writtenSpec(subject), {}, { limitRanges: [] })).map(({ key }) => key);
   return faults
     .filter(({ key }) => !own.includes(key))
-    .map(({ path, resource, complaint, refusal: words }) => ({
+    .map(({ path, resource, complaint, refusal: apiMessage }) => ({
       field: `${subject.specPath}.${path}`,
       cause: `default ${resource}`,
-      message: `with the defaults of ${listed(ranges.filter((range) => defaults(range, resource)).map(describeRef))}, ${complaint}`,
-      symptom: refusal(subject, words),
-      fix: `state both a request and a limit of ${resource} for each container`,
+      message: `with the defaults of ${listed(ranges.filter((range) => hasDefault(range, resource)).map(describeRef))}, ${complaint}`,
+      symptom: refusal(subject, apiMessage),
+      fix: `set both a request and a limit of ${resource} for each container`,
     }));
 }
 
-function defaults({ limits }: LimitRangeFact, resource: string): boolean {
+function hasDefault({ limits }: LimitRangeFact, resource: string): boolean {
   const [container] = withLimitRangeDefaults({ containers: [{ name: '' }] }, limits)
     .containers as PodSpec['containers'];
   return container?.resources?.requests?.[resource] !== undefined;

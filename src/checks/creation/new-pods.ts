@@ -2,10 +2,10 @@ import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import type { PodTemplateFact } from '../../cluster/facts/workload.js';
 import { newPodCount, type Subject } from '../subject.js';
 
-/** Whether the API server has yet to admit a pod of the subject's. */
+/** Whether the subject needs a pod that the API server has not admitted yet. */
 export function createsPods(subject: Subject): boolean {
   if (subject.isAdmitted || (subject.object.kind === 'Pod' && subject.previous)) return false;
-  // Pods that wait for a node are among the new ones, but they exist.
+  // `newPods` includes pods that wait for a node, but those are already admitted.
   return newPodCount(subject) > subject.pods.kept.filter(({ nodeName }) => !nodeName).length;
 }
 
@@ -19,11 +19,11 @@ export function writtenSpec({ object, pod }: Subject): PodSpecFact {
 }
 
 /** Whether the workload's controller already reports this refusal. */
-export function isRefusedWith({ object, previous }: Subject, words: string): boolean {
-  return [object, previous].some((version) => version?.kind !== 'Pod' && version?.failure?.includes(words));
+export function isRefusedWith({ object, previous }: Subject, apiMessage: string): boolean {
+  return [object, previous].some((version) => version?.kind !== 'Pod' && version?.failure?.includes(apiMessage));
 }
 
-/** What the user sees when the API server refuses the pods with these words. */
-export function refusal({ object }: Subject, words: string): string {
-  return object.kind === 'Pod' ? `the Pod is refused, "${words}"` : `FailedCreate events, "${words}"`;
+/** What the user sees when the API server refuses the pods with this message. */
+export function refusal({ object }: Subject, apiMessage: string): string {
+  return object.kind === 'Pod' ? `the Pod is refused, "${apiMessage}"` : `FailedCreate events, "${apiMessage}"`;
 }

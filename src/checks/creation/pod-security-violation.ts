@@ -1,3 +1,5 @@
+// Models the enforce mode of Pod Security admission: admission/admission.go in kubernetes/pod-security-admission.
+
 import type { NamespaceFact } from '../../cluster/facts/admission.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import {
@@ -50,7 +52,7 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   const standard = enforcedStandard(namespace.labels);
   if (!standard) return [];
   const byVersion = standard.minors.map((minor) => securityViolations(subject.pod, standard.level, minor));
-  const isVersionBound = byVersion.some((found) => found.length === 0);
+  const dependsOnVersion = byVersion.some((found) => found.length === 0);
   const violations = withoutWhatAdmissionAdds(byVersion.flat(), namespace, context);
   const [first] = violations;
   if (!first) return [];
@@ -59,7 +61,7 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   const doubts = isRefusedWith(subject, 'violates PodSecurity')
     ? NO_DOUBTS
     : [
-        ...doubtIf(isVersionBound, 'version', 'whether the pod is refused depends on the version of Kubernetes'),
+        ...doubtIf(dependsOnVersion, 'version', 'whether the pod is refused depends on the version of Kubernetes'),
         ...exemptionDoubts(subject),
         ...doubtsFromPresentPods(subject, controls, namespace, standard, context),
       ];
@@ -99,7 +101,10 @@ function exemptionDoubts({ object, pod }: Subject): readonly Doubt[] {
   return doubtIf(exempt, 'unseen-config', `${exempt} may be exempt in the API server's configuration`);
 }
 
-/** Pods that came from a template with the same faults were exempt, were mended by a webhook, or predate the label. */
+/**
+ * Looks for existing pods from a template with the same violations. Such pods were exempt, were corrected by a webhook,
+ * or are older than the namespace's label.
+ */
 function doubtsFromPresentPods(
   subject: Subject,
   controls: readonly string[],

@@ -1,3 +1,5 @@
+// Models what a ResourceQuota charges for new pods and claims: pkg/quota/v1/evaluator/core in kubernetes/kubernetes.
+
 import type { QuotaFact } from '../../cluster/facts/admission.js';
 import type { Gap } from '../../cluster/gap.js';
 import type { ClusterView } from '../../cluster/view.js';
@@ -8,7 +10,7 @@ import type { Subject } from '../subject.js';
 import { defaultClass, statedClass } from '../volumes/binding.js';
 import { createsPods } from './new-pods.js';
 
-/** New pods that each cost the same. */
+/** A group of new pods that each use the same amount of quota. */
 export interface Demand {
   count: number;
   each: Amounts;
@@ -25,15 +27,15 @@ export function claimCharge(
   return claimQuotaUsage(claim.spec, statedClass(claim) ?? (claim.uid ? undefined : defaultClass(view)?.name));
 }
 
-/** Why the view cannot tell whether the quota's scopes take in the subject's pods. */
+/** Why the view cannot tell whether the quota's scopes match the subject's pods. */
 export function scopeGap(view: ClusterView, { scopes }: QuotaFact, { object, pod }: Subject): Gap | undefined {
   const has = (name: string): boolean => scopes.some(({ scopeName }) => scopeName === name);
   const defaults = has('BestEffort') ? view.gap('LimitRange', object.namespace) : undefined;
   return defaults ?? (has('PriorityClass') && !pod.spec.priorityClassName ? view.gap('PriorityClass') : undefined);
 }
 
-/** What the subject's new pods, and the claims made for them, would be charged. In the order of their creation. */
-export function demandsOf(view: ClusterView, quota: QuotaFact, subject: Subject): Demand[] {
+/** What the quota would charge for the subject's new pods and their new claims, in order of creation. */
+export function computeDemands(view: ClusterView, quota: QuotaFact, subject: Subject): Demand[] {
   if (!createsPods(subject)) return [];
   const { spec } = subject.pod;
   const ofPod = podInScopes(spec, quota.scopes) && !scopeGap(view, quota, subject) ? podQuotaUsage(spec) : NOTHING;
@@ -50,10 +52,10 @@ export function totalOf(demands: readonly Demand[], resource: string): bigint {
   return demands.reduce((sum, { count, each }) => sum + BigInt(count) * (each.get(resource) ?? 0n), 0n);
 }
 
-/** How many of the pods get in. One that is charged nothing passes even a quota that is overdrawn. */
-export function fittingCount(demands: readonly Demand[], resource: string, room: bigint): number {
+/** How many of the pods the quota admits. A pod that is charged nothing is admitted even if the quota is exceeded. */
+export function fittingCount(demands: readonly Demand[], resource: string, available: bigint): number {
   let fitting = 0;
-  let left = room > 0n ? room : 0n;
+  let left = available > 0n ? available : 0n;
   for (const { count, each } of demands) {
     const cost = each.get(resource) ?? 0n;
     const taken = cost > 0n ? Math.min(count, Number(left / cost)) : count;
@@ -63,7 +65,7 @@ export function fittingCount(demands: readonly Demand[], resource: string, room:
   return fitting;
 }
 
-/** Its pods end by themselves, and give their share back. */
+/** Whether the subject's pods finish by themselves, and so release their quota. */
 export function runsToCompletion({ object, pod }: Subject): boolean {
   return object.kind === 'Job' || object.kind === 'CronJob' || (pod.spec.restartPolicy ?? 'Always') !== 'Always';
 }

@@ -1,3 +1,5 @@
+// Models the ResourceQuota admission plugin: pkg/admission/plugin/resourcequota/controller.go in kubernetes/apiserver.
+
 import type { QuotaFact } from '../../cluster/facts/admission.js';
 import { describeRef, refKey } from '../../cluster/facts/meta.js';
 import { gapAbout } from '../../cluster/gap.js';
@@ -12,7 +14,7 @@ import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import type { Observation } from '../observation.js';
 import { newPodCount, presentPods, type Subject } from '../subject.js';
 import { createsPods, isRefusedWith, refusal, templateOf } from './new-pods.js';
-import { type Demand, demandsOf, fittingCount, runsToCompletion, scopeGap } from './quota-demand.js';
+import { computeDemands, type Demand, fittingCount, runsToCompletion, scopeGap } from './quota-demand.js';
 import { exhaustedObjectCounts } from './quota-objects.js';
 import { type QuotaUsage, quotaEvidence, quotasNearLimit, quotasOf, sum, usageEvidence } from './quota-usage.js';
 
@@ -39,11 +41,11 @@ export const quotaExceeded = defineCheck({
   blocksAt: ['creating'],
   growsWithReplicas: true,
   doc: {
-    summary: 'A ResourceQuota has no room for the pods or their claims, or demands figures that they do not state',
+    summary: 'The pods or their claims exceed a ResourceQuota, or lack requests or limits that it requires',
     symptom: 'Pods are missing. The controller has FailedCreate events: "exceeded quota" or "must specify limits.cpu".',
     cause:
-      'Quota is charged when each Pod is created, after the workload was accepted. Under a quota on CPU or memory, every container must state that figure, init containers too.',
-    fix: 'Lower the requests or the replicas, state the missing figures, or raise the quota.',
+      'Quota is charged when each Pod is created, after the workload was accepted. Under a quota on CPU or memory, every container must set that request or limit, including init containers.',
+    fix: 'Lower the requests or the replicas, set the missing requests and limits, or raise the quota.',
     cluster: documents(
       exampleNode('n1'),
       'apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: budget, namespace: shop}\nspec:\n  hard: {requests.cpu: 2}',
@@ -75,21 +77,26 @@ function unstated(subject: Subject, quota: QuotaFact, { view, notChecked }: Chec
   const lacks = (other: PodSpec | undefined): Unstated[] => (other ? unstatedResources(other, quota.hard) : []);
   const lackedBefore = lacks(templateOf(subject.previous ?? subject.object)?.spec);
   const isOld = missing.every((a) => lackedBefore.some((b) => a.name === b.name && a.container === b.container));
-  const mended =
+  const correctedPod =
     isOld &&
     !isRefusedWith(subject, 'must specify') &&
     presentPods(subject).find((pod) => lacks(pod.spec).length === 0);
   const names = [...new Set(missing.map(({ name }) => name))].sort();
   const containers = listed(missing.map(({ container }) => container));
   return {
-    doubts: mended
-      ? [{ code: 'admission', text: `its pod ${mended.name} has these figures, so a webhook may be adding them` }]
+    doubts: correctedPod
+      ? [
+          {
+            code: 'admission',
+            text: `its pod ${correctedPod.name} has these requests and limits, so a webhook may be adding them`,
+          },
+        ]
       : NO_DOUBTS,
     field: `${subject.specPath}.${first.path}.resources`,
     cause: `${quota.name} unstated`,
-    message: `${describeRef(quota)} makes every container state ${listed(names, 6)}, and that is missing in ${containers}`,
+    message: `${describeRef(quota)} requires every container to set ${listed(names, 6)}, which is missing in ${containers}`,
     symptom: refusal(subject, `failed quota: ${quota.name}: must specify ${names[0]}`),
-    fix: `state ${listed(
+    fix: `set ${listed(
       missing.map(({ side, resource }) => `resources.${side}.${resource}`),
       4,
     )}, or add a LimitRange with defaults`,
@@ -102,21 +109,21 @@ interface Shortfall {
   usage: QuotaUsage;
   isCertain: boolean;
   fitting: number;
-  rivals: readonly Subject[];
-  /** Counted against the room too. */
+  competitors: readonly Subject[];
+  /** The transient usage that had to be counted to reach this shortfall. */
   transient: bigint;
 }
 
-/** The quota's tightest resource. */
+/** Reports the resource of the quota that is the most limiting. */
 function shortfall(subject: Subject, quota: QuotaFact, context: CheckContext): Observation | undefined {
   const usages = quotasNearLimit(quota, context).filter(({ asked }) => asked.get(subject));
   if (usages.length === 0) return undefined;
-  const demands = demandsOf(context.view, quota, subject);
+  const demands = computeDemands(context.view, quota, subject);
   const found = usages.flatMap((usage) => shortfallIn(usage, subject, demands) ?? []);
   const [worst] = found.sort((a, b) => Number(b.isCertain) - Number(a.isCertain) || a.fitting - b.fitting);
   if (worst) return describe(subject, worst);
   for (const { gap } of usages)
-    if (gap) context.notChecked(gapAbout(`the use of ${describeRef(quota)} is unknown`, gap));
+    if (gap) context.notChecked(gapAbout(`the usage of ${describeRef(quota)} is unknown`, gap));
   return undefined;
 }
 
@@ -124,34 +131,35 @@ function shortfallIn(usage: QuotaUsage, subject: Subject, demands: readonly Dema
   const { resource, hard, permanent, asked } = usage;
   const wanted = newPodCount(subject);
   const fitBeside = (taken: bigint): number => fittingCount(demands, resource, hard - permanent - taken);
-  const takesTurns = runsToCompletion(subject);
-  // Which workload loses a race for quota is luck. The finding goes to those that ask for the most.
+  const releasesQuota = runsToCompletion(subject);
+  // It is chance which workload loses a race for quota. The finding goes to the workloads that request the most.
   const own = asked.get(subject) ?? 0n;
   const isAhead = (other: Subject, amount: bigint): boolean =>
-    takesTurns || amount < own || (amount === own && refKey(other.object) < refKey(subject.object));
+    releasesQuota || amount < own || (amount === own && refKey(other.object) < refKey(subject.object));
   const ahead = [...asked].filter(
     ([other, amount]) => amount > 0n && !runsToCompletion(other) && isAhead(other, amount),
   );
-  const rivals = ahead.map(([other]) => other);
+  const competitors = ahead.map(([other]) => other);
   const taken = sum(ahead.map(([, amount]) => amount));
-  if (takesTurns && fitBeside(0n) === 0) return { usage, isCertain: true, fitting: 0, rivals: [], transient: 0n };
+  if (releasesQuota && fitBeside(0n) === 0)
+    return { usage, isCertain: true, fitting: 0, competitors: [], transient: 0n };
   if (fitBeside(taken) < wanted)
-    return { usage, isCertain: !takesTurns, fitting: fitBeside(taken), rivals, transient: 0n };
+    return { usage, isCertain: !releasesQuota, fitting: fitBeside(taken), competitors, transient: 0n };
   const fitting = fitBeside(taken + usage.transient);
-  return fitting < wanted ? { usage, isCertain: false, fitting, rivals, transient: usage.transient } : undefined;
+  return fitting < wanted ? { usage, isCertain: false, fitting, competitors, transient: usage.transient } : undefined;
 }
 
-function describe(subject: Subject, { usage, isCertain, fitting, rivals, transient }: Shortfall): Observation {
+function describe(subject: Subject, { usage, isCertain, fitting, competitors, transient }: Shortfall): Observation {
   const { quota, resource, hard, permanent, asked } = usage;
   const show = (amount: bigint): string => formatQuantity(resource, amount);
   const wanted = newPodCount(subject);
-  const rivalNames = rivals.map(({ object }) => describeRef(object)).sort();
+  const competitorNames = competitors.map(({ object }) => describeRef(object)).sort();
   const facts = [
     `${counted(wanted, 'new pod')} ${wanted === 1 ? 'needs' : 'need'} ${show(asked.get(subject) ?? 0n)} of ${resource}, and ${describeRef(quota)} allows ${show(hard)}`,
     permanent > 0n && `${show(permanent)} is used by ${listed(usage.holders())}`,
-    transient > 0n && `${show(transient)} is in use that may end`,
-    rivals.length > 0 &&
-      `${show(sum(rivals.map((rival) => asked.get(rival) ?? 0n)))} goes to ${listed(rivalNames)} in this change`,
+    transient > 0n && `${show(transient)} is used by objects that may go away`,
+    competitors.length > 0 &&
+      `${show(sum(competitors.map((competitor) => asked.get(competitor) ?? 0n)))} goes to ${listed(competitorNames)} in this change`,
     fitting > 0 && `${fitting} of ${wanted} fit`,
   ];
   return {
@@ -159,21 +167,21 @@ function describe(subject: Subject, { usage, isCertain, fitting, rivals, transie
       !isCertain,
       'may-clear',
       transient > 0n
-        ? 'the pods can be created when the use that may end has ended'
+        ? 'part of the quota usage is transient, and the pods can be created when it is released'
         : 'the remaining pods can be created when earlier ones finish',
     ),
-    field: fieldOf(subject, resource, fitting),
+    field: fieldToReport(subject, resource, fitting),
     cause: `${quota.name} ${resource}`,
     message: facts.filter(Boolean).join('; '),
     symptom: refusal(subject, `exceeded quota: ${quota.name}`),
-    fix: `ask for less${fitting > 0 ? ' or for fewer pods' : ''}, or raise ${resource} in the quota`,
+    fix: `request less${fitting > 0 ? ' or run fewer pods' : ''}, or raise ${resource} in the quota`,
     pods: { stuck: wanted - fitting, wanted },
     curable: true,
     evidence: usageEvidence(usage),
   };
 }
 
-function fieldOf({ object, specPath, newPods, pods }: Subject, resource: string, fitting: number): string {
+function fieldToReport({ object, specPath, newPods, pods }: Subject, resource: string, fitting: number): string {
   const claim = newPods.flatMap(({ claims }) => claims).find(({ isPerPod }) => isPerPod);
   if (claim && isClaimResource(resource)) return claim.field;
   const isCount = resource.endsWith('pods');

@@ -1,3 +1,6 @@
+// Models object count quotas, such as count/replicasets.apps, in the ResourceQuota admission plugin:
+// pkg/admission/plugin/resourcequota/controller.go in kubernetes/apiserver.
+
 import type { QuotaFact } from '../../cluster/facts/admission.js';
 import { describeRef } from '../../cluster/facts/meta.js';
 import { childrenOf } from '../../cluster/owners.js';
@@ -35,7 +38,7 @@ export function exhaustedObjectCounts(subject: Subject, quota: QuotaFact, { view
   if (kind !== 'Job' && exists) return [];
   const used = isSeen ? BigInt(view.list(kind, object.namespace).length) * ONE : thousandths(quota.used?.[resource]);
   if (used + ONE <= thousandths(hard)) return [];
-  // Finished Jobs get cleaned up. Old revisions go only after a rollout has ended.
+  // Finished Jobs are cleaned up. Old revisions are deleted only after a rollout has ended.
   const mayClear = used > 0n && (kind === 'Job' || !isSeen);
   return [
     {

@@ -1,3 +1,6 @@
+// Models a rolling update under a ResourceQuota.
+// See pkg/controller/deployment/rolling.go and pkg/controller/daemon/update.go in kubernetes/kubernetes.
+
 import { describeRef } from '../../cluster/facts/meta.js';
 import { gapOf } from '../../cluster/gap.js';
 import { formatQuantity } from '../../kube/quantity.js';
@@ -11,7 +14,7 @@ import { createsPods, refusal } from './new-pods.js';
 import { runsToCompletion } from './quota-demand.js';
 import { type QuotaUsage, quotasNearLimit, quotasOf, sum, usageEvidence } from './quota-usage.js';
 
-const MOST_PODS_FOLLOWED = 20_000;
+const MOST_PODS_SIMULATED = 20_000;
 
 /** How many pods the update strategy takes down before it waits for a new one. */
 function takenDownFirst({ object, previous, replicas }: Subject): number {
@@ -22,15 +25,15 @@ function takenDownFirst({ object, previous, replicas }: Subject): number {
   return deploymentBudget(object.strategy?.rollingUpdate, replicas).unavailable;
 }
 
-/** The quota holds the workload once it is rolled out, but not the mix of old and new pods on the way there. */
+/** Finds quotas that are large enough after the rollout, but too small for the mix of old and new pods during it. */
 export function quotaDeadlocks(subject: Subject, context: CheckContext): Observation[] {
   if (subject.pods.outdated.length === 0 || !createsPods(subject)) return [];
   if (takenDownFirst(subject) >= subject.replicas) return [];
   return quotasOf(subject, context).flatMap((quota) => {
     const usages = quotasNearLimit(quota, context);
-    if (usages.length > 0 && newPodCount(subject) > MOST_PODS_FOLLOWED) {
+    if (usages.length > 0 && newPodCount(subject) > MOST_PODS_SIMULATED) {
       context.notChecked(
-        gapOf('too-large', `a rollout under a quota is simulated for at most ${MOST_PODS_FOLLOWED} pods`),
+        gapOf('too-large', `a rollout under a quota is simulated for at most ${MOST_PODS_SIMULATED} pods`),
       );
       return [];
     }
@@ -43,20 +46,23 @@ function heldByOldPods({ replaced }: QuotaUsage, { pods }: Subject): bigint[] {
   return pods.outdated.map((pod) => replaced.get(pod) ?? 0n).sort((a, b) => Number(a - b));
 }
 
-/** How many new pods start before the rollout hangs; undefined if it ends. The first of `old` leave last. */
+/**
+ * How many new pods start before the rollout hangs. Undefined if it finishes. `old` is the quota usage of each old pod,
+ * and pods are deleted from the end of that list.
+ */
 function hangsAfter(
   subject: Subject,
   down: number,
   each: bigint,
   old: readonly bigint[],
-  room: bigint,
+  available: bigint,
 ): number | undefined {
   let staying = old.length;
   let held = sum(old);
   const wanted = newPodCount(subject);
   for (let started = 0; started < wanted && staying > 0; started++) {
     for (; staying > Math.max(0, wanted - down - started); staying--) held -= old[staying - 1] ?? 0n;
-    if (held + BigInt(started + 1) * each > room) return started;
+    if (held + BigInt(started + 1) * each > available) return started;
   }
   return undefined;
 }
@@ -65,18 +71,18 @@ function deadlockIn(usage: QuotaUsage, subject: Subject): Observation | undefine
   const { quota, resource, hard, permanent, transient, asked } = usage;
   const wanted = newPodCount(subject);
   const own = asked.get(subject) ?? 0n;
-  const rivals = [...asked].filter(([other]) => other !== subject && !runsToCompletion(other));
-  // A rival that surges never gives up its share. Any other may, at just the right moment.
-  const rivalsAtLeast = sum(
-    rivals.map(([other, amount]) => {
+  const competitors = [...asked].filter(([other]) => other !== subject && !runsToCompletion(other));
+  // Another workload that only surges never releases its quota. Any other workload may release it at the right moment.
+  const leastHeldByCompetitors = sum(
+    competitors.map(([other, amount]) => {
       const held = takenDownFirst(other) === 0 ? sum(heldByOldPods(usage, other)) : 0n;
       return held < amount ? held : amount;
     }),
   );
-  const room = hard - permanent - rivalsAtLeast;
-  const leastRoom = hard - permanent - sum(rivals.map(([, amount]) => amount));
-  // With no room for the end state either, the finding is `quota-exceeded`.
-  if (own === 0n || own > leastRoom) return undefined;
+  const available = hard - permanent - leastHeldByCompetitors;
+  const leastAvailable = hard - permanent - sum(competitors.map(([, amount]) => amount));
+  // If the finished rollout does not fit either, `quota-exceeded` reports it.
+  if (own === 0n || own > leastAvailable) return undefined;
 
   const each = own / BigInt(wanted);
   const old = heldByOldPods(usage, subject);
@@ -84,17 +90,19 @@ function deadlockIn(usage: QuotaUsage, subject: Subject): Observation | undefine
   const extra = subject.object.kind === 'Deployment' ? Math.max(0, wanted - old.length) : 0;
   const mostOld = [...old, ...Array<bigint>(extra).fill(old.at(-1) ?? 0n)].reverse();
   const down = takenDownFirst(subject);
-  const certain = hangsAfter(subject, down, each, old, room);
+  const certain = hangsAfter(subject, down, each, old, available);
   const started =
     certain ??
-    (own > leastRoom - transient ? undefined : hangsAfter(subject, down, each, mostOld, leastRoom - transient));
+    (own > leastAvailable - transient
+      ? undefined
+      : hangsAfter(subject, down, each, mostOld, leastAvailable - transient));
   if (started === undefined) return undefined;
 
   const show = (amount: bigint): string => formatQuantity(resource, amount);
-  const isOneEnough = down === 0 && hangsAfter(subject, 1, each, mostOld, leastRoom - transient) === undefined;
-  const others = certain === undefined ? hard - leastRoom + transient : hard - room;
+  const isOneEnough = down === 0 && hangsAfter(subject, 1, each, mostOld, leastAvailable - transient) === undefined;
+  const others = certain === undefined ? hard - leastAvailable + transient : hard - available;
   const isDeployment = subject.object.kind === 'Deployment';
-  const drastic = isDeployment ? 'use strategy.type: Recreate' : 'delete the old pods after the update';
+  const fallbackFix = isDeployment ? 'use strategy.type: Recreate' : 'delete the old pods after the update';
   return {
     doubts: doubtIf(
       certain === undefined,
@@ -103,9 +111,9 @@ function deadlockIn(usage: QuotaUsage, subject: Subject): Observation | undefine
     ),
     field: isDeployment ? 'spec.strategy' : 'spec.updateStrategy',
     cause: `quota ${quota.name}`,
-    message: `the rollout waits for a new pod, which needs ${show(each)} of ${resource}; ${describeRef(quota)} allows ${show(hard)}, and the old pods hold ${show(sum(old))} of that${others > 0n ? ` and others ${show(others)}` : ''}`,
+    message: `the rollout waits for a new pod, which needs ${show(each)} of ${resource}; ${describeRef(quota)} allows ${show(hard)}, and the old pods hold ${show(sum(old))} of that${others > 0n ? ` and other workloads hold ${show(others)}` : ''}`,
     symptom: `the old pods stay, ${refusal(subject, `exceeded quota: ${quota.name}`)}`,
-    fix: `${isOneEnough ? 'set maxSurge: 0 and maxUnavailable: 1' : drastic}, or raise ${resource} in the quota`,
+    fix: `${isOneEnough ? 'set maxSurge: 0 and maxUnavailable: 1' : fallbackFix}, or raise ${resource} in the quota`,
     pods: { stuck: wanted - started, wanted },
     curable: true,
     evidence: usageEvidence({ ...usage, permanent: permanent + sum(old) }),

@@ -1,3 +1,6 @@
+// Recounts the usage of a ResourceQuota, and splits it into permanent and transient usage.
+// Kubernetes counts usage in pkg/controller/resourcequota, in kubernetes/kubernetes.
+
 import type { QuotaFact } from '../../cluster/facts/admission.js';
 import { describeRef, type FactMeta, refKey } from '../../cluster/facts/meta.js';
 import { isFinished, type PodFact } from '../../cluster/facts/pod.js';
@@ -12,24 +15,24 @@ import { perChange } from '../per-change.js';
 import type { Subject } from '../subject.js';
 import { presentPods } from '../subject.js';
 import { createsPods } from './new-pods.js';
-import { claimCharge, demandsOf, totalOf } from './quota-demand.js';
+import { claimCharge, computeDemands, totalOf } from './quota-demand.js';
 
 /** One resource of one quota that the change may exhaust. */
 export interface QuotaUsage {
   quota: QuotaFact;
   resource: string;
   hard: bigint;
-  /** Held by what stays. */
+  /** The amount used by objects that will stay. */
   permanent: bigint;
-  /** Held by what is ending, or by something that the view does not show. */
+  /** The amount used by objects that are finishing or being deleted, or that the view does not show. */
   transient: bigint;
   /** What each workload of the change asks for. */
   asked: ReadonlyMap<Subject, bigint>;
-  /** What each pod that the change replaces holds until then. */
+  /** The amount used by each pod that the change replaces, until that pod is deleted. */
   replaced: ReadonlyMap<PodFact, bigint>;
-  /** The lasting holders by name, largest first. */
+  /** The names of the workloads and objects with permanent usage, largest first. */
   holders(): string[];
-  /** Why the use may be higher than this. */
+  /** Why the real usage may be higher than these amounts. */
   gap?: Gap;
 }
 
@@ -39,13 +42,15 @@ export function quotasOf({ object }: Subject, { view }: ChangeContext): QuotaFac
   return view.coverage.staleness('ResourceQuota') ? [] : view.list('ResourceQuota', object.namespace);
 }
 
-/** Pods and claims are counted only for the resources where the quota's own status leaves too little room. */
+/**
+ * Pods and claims are recounted only for the resources where the quota's status shows too little left for the change.
+ */
 export function quotasNearLimit(quota: QuotaFact, context: ChangeContext): QuotaUsage[] {
   const known = usagesOfChange(context).get(quota);
   if (known) return known;
   const { view, change } = context;
   const subjects = context.subjects.filter(({ object }) => object.namespace === quota.namespace);
-  const demands = subjects.map((subject) => [subject, demandsOf(view, quota, subject)] as const);
+  const demands = subjects.map((subject) => [subject, computeDemands(view, quota, subject)] as const);
   const addsClaims = change.applied.some(({ fact }) => fact.kind === 'PersistentVolumeClaim');
   const usages = Object.entries(quota.hard).flatMap(([resource, limit]) => {
     const asked = new Map(demands.map(([subject, demand]) => [subject, totalOf(demand, resource)]));
@@ -53,7 +58,7 @@ export function quotasNearLimit(quota: QuotaFact, context: ChangeContext): Quota
     const hard = thousandths(limit);
     const used = addsClaims && isClaimResource(resource) ? undefined : quota.used?.[resource];
     if (total === 0n || (used !== undefined && thousandths(used) + total <= hard)) return [];
-    return { quota, resource, hard, asked, ...countUse(quota, resource, subjects, context) };
+    return { quota, resource, hard, asked, ...countUsage(quota, resource, subjects, context) };
   });
   usagesOfChange(context).set(quota, usages);
   return usages;
@@ -78,14 +83,19 @@ function holderKind(resource: string): 'Pod' | 'PersistentVolumeClaim' {
   return isClaimResource(resource) ? 'PersistentVolumeClaim' : 'Pod';
 }
 
-type Use = Pick<QuotaUsage, 'permanent' | 'transient' | 'replaced' | 'holders' | 'gap'>;
+type CountedUsage = Pick<QuotaUsage, 'permanent' | 'transient' | 'replaced' | 'holders' | 'gap'>;
 
-function countUse(quota: QuotaFact, resource: string, subjects: readonly Subject[], context: ChangeContext): Use {
+function countUsage(
+  quota: QuotaFact,
+  resource: string,
+  subjects: readonly Subject[],
+  context: ChangeContext,
+): CountedUsage {
   const { view, change } = context;
   const { namespace } = quota;
   const kind = holderKind(resource);
   const leaving = leavingPods(subjects);
-  const unborn = new Set<FactMeta>(subjects.filter(createsPods).map(({ object }) => object));
+  const notYetCreated = new Set<FactMeta>(subjects.filter(createsPods).map(({ object }) => object));
   const added = new Set<FactMeta>(change.applied.filter(({ previous }) => !previous).map(({ fact }) => fact));
   const held = new Map<FactMeta, bigint>();
   const replaced = new Map<PodFact, bigint>();
@@ -94,9 +104,9 @@ function countUse(quota: QuotaFact, resource: string, subjects: readonly Subject
   for (const fact of view.coverage.staleness(kind) ? [] : view.list(kind, namespace)) {
     const charge = fact.kind === 'Pod' ? podCharge(quota, fact) : claimCharge(view, quota, fact);
     const amount = charge?.get(resource) ?? 0n;
-    if (amount === 0n || unborn.has(fact)) continue;
+    if (amount === 0n || notYetCreated.has(fact)) continue;
     if (!added.has(fact)) explained += amount;
-    // An ephemeral volume's claim goes with its pod.
+    // The claim of an ephemeral volume is deleted with its pod.
     const owner = fact.controller?.kind === 'Pod' ? view.getCached('Pod', namespace, fact.controller.name) : undefined;
     const pod = fact.kind === 'Pod' ? fact : owner;
     if (pod && leaving.has(pod)) replaced.set(pod, (replaced.get(pod) ?? 0n) + amount);
@@ -104,7 +114,8 @@ function countUse(quota: QuotaFact, resource: string, subjects: readonly Subject
     else held.set(fact, amount);
   }
 
-  // What the status counts beyond that is stale, or unseen. It may also be what this very change gives back.
+  // Any further usage in the quota's status is stale, or comes from objects outside the view. It may also be usage that
+  // this change releases.
   const unexplained = thousandths(quota.used?.[resource]) - explained;
   const isSeen = view.coverage.hasSeen(kind, namespace);
   const mayBeOwn =
@@ -120,7 +131,7 @@ function podCharge({ scopes }: QuotaFact, pod: PodFact): ReadonlyMap<string, big
   return isFinished(pod) ? FINISHED_POD_USAGE : podQuotaUsage(pod.spec);
 }
 
-/** The pods that the change replaces or scales away, and unscheduled ones that are counted among the new. */
+/** The pods that the change replaces or scales down, and the unscheduled pods that `newPods` already counts. */
 function leavingPods(subjects: readonly Subject[]): Set<PodFact> {
   const leaving = new Set<PodFact>();
   for (const subject of subjects) {

@@ -1,3 +1,6 @@
+// Models how containerd pulls an image, trying each mirror and then the registry: core/remotes/docker/resolver.go in
+// containerd/containerd.
+
 import type { Gap } from '../../cluster/gap.js';
 import { gapAbout, gapOf } from '../../cluster/gap.js';
 import { countedIndex } from '../../cluster/indexes/definition.js';
@@ -10,12 +13,12 @@ import { type NodeTrust, nodeTrustFor } from './node-trust.js';
 import { hasPulledFrom, type PullFailure, podsFail } from './pull-history.js';
 import { imagesOf, type Pull } from './pulls.js';
 
-/** What one group of nodes would meet when pulling. */
+/** The result that one group of nodes would get when it pulls the image. */
 export interface Attempt<Facts extends ImageFacts = ImageFacts> {
   trust: NodeTrust;
   query: ImageQuery;
   facts: Facts;
-  /** Nodes are declared to have no other way to the image, and every declared way answered. */
+  /** The policy declares every route that these nodes have to the image, and each of those routes answered. */
   isConclusive: boolean;
 }
 
@@ -27,15 +30,15 @@ type Ask = (route: Route) => Pick<Attempt, 'query' | 'facts'>;
 
 const unavailable = (reason: string): ImageFacts => ({ outcome: 'unavailable', reason });
 const NO_ANSWER = unavailable('the registry did not answer in time');
-const NODES_OWN = unavailable("a loopback registry is the node's own");
-const SHORT_NAME = unavailable('CRI-O looks for a short name in registries of its own choice');
+const LOOPBACK = unavailable('a loopback registry is reachable only from the node itself');
+const SHORT_NAME = unavailable('CRI-O resolves a short name with registries from its own configuration');
 
 const runtimes = countedIndex(['Node'], ({ runtime }) => runtime?.split(':', 1) ?? []);
 
-// The image checks ask in a row.
+// Caches the last result, because the image checks ask about the same subject one after another.
 let latest: { subject: Subject; images: ImageLookup; pulls: ProbedPull[] } | undefined;
 
-/** The pod's pulls with what the registries say of them. None if registries are not probed. */
+/** The pod's image pulls, with the registries' answers. Empty if registries are not probed. */
 export function probedPulls(subject: Subject, context: CheckContext): readonly ProbedPull[] {
   const { images } = context;
   if (!images) return [];
@@ -47,7 +50,7 @@ export function probedPulls(subject: Subject, context: CheckContext): readonly P
     .map((pull) => {
       const { image, reference } = pull;
       const ask: Ask = (route) => {
-        // A mirror is another party, and gets no credentials.
+        // A mirror is a third party, so it does not get the pod's credentials.
         const query = { image, reference, route, pullSecrets: route.url ? undefined : pullSecrets };
         return { query, facts: reasonNotToProbe(query, context) ?? images(query) ?? NO_ANSWER };
       };
@@ -59,7 +62,7 @@ export function probedPulls(subject: Subject, context: CheckContext): readonly P
 }
 
 function reasonNotToProbe({ reference, route }: ImageQuery, { view }: CheckContext): ImageFacts | undefined {
-  if (isLoopbackRegistry(route.url?.split('/')[2] ?? reference.registry)) return NODES_OWN;
+  if (isLoopbackRegistry(route.url?.split('/')[2] ?? reference.registry)) return LOOPBACK;
   return reference.isShortName && view.index(runtimes).has('cri-o') ? SHORT_NAME : undefined;
 }
 
@@ -71,7 +74,7 @@ function attempt(trust: NodeTrust, ask: Ask, context: CheckContext): Attempt {
     if (facts.outcome === 'denied' || facts.outcome === 'unavailable') isConclusive = false;
   }
   const { query, facts } = ask(trust.origin);
-  if (facts.outcome !== 'untrusted' || !isExcused(facts.problem, query, context)) {
+  if (facts.outcome !== 'untrusted' || !nodesSeemToAccept(facts.problem, query, context)) {
     return { trust, query, facts, isConclusive };
   }
   const unverified = { ...trust.origin, key: `${trust.origin.key}!`, insecure: true };
@@ -82,14 +85,14 @@ export function failureOf(problem: TlsProblem): PullFailure {
   return problem === 'plain-http' ? problem : 'x509';
 }
 
-/** Whether a node's settings, unlike the certificate's age or names, can be what made an earlier pull work. */
-export function isMatterOfSettings(problem: TlsProblem): boolean {
+/** Whether a node's settings can explain why an earlier pull worked. They cannot for a certificate's dates or names. */
+export function dependsOnNodeSettings(problem: TlsProblem): boolean {
   return problem === 'unknown-authority' || problem === 'plain-http';
 }
 
-function isExcused(problem: TlsProblem, { reference }: ImageQuery, { view }: CheckContext): boolean {
+function nodesSeemToAccept(problem: TlsProblem, { reference }: ImageQuery, { view }: CheckContext): boolean {
   return (
-    isMatterOfSettings(problem) && hasPulledFrom(view, reference) && !podsFail(view, failureOf(problem), reference)
+    dependsOnNodeSettings(problem) && hasPulledFrom(view, reference) && !podsFail(view, failureOf(problem), reference)
   );
 }
 
@@ -102,7 +105,7 @@ export function attemptsWith<O extends ImageFacts['outcome']>(
   );
 }
 
-/** Asks for more about an image that was found, and says so if it cannot be had. */
+/** Asks for details of an image that was found. Reports "not checked" if the registry is unavailable. */
 export function askDetail(
   { query }: Attempt,
   detail: ImageQuery['detail'],

@@ -4,7 +4,7 @@ import type { ConfigMapName, ServerTrust } from './registry-trust.js';
 
 /** One way for a node to reach an image. */
 export interface Route extends ServerTrust {
-  /** Equal for equal routes. */
+  /** Identifies the route: two routes with the same settings have the same key. */
   key: string;
   /** A mirror's API root. Absent for the registry that the image names. */
   url?: string;
@@ -12,19 +12,21 @@ export interface Route extends ServerTrust {
 }
 
 export interface ImageQuery {
-  /** As the pod writes it. */
+  /** The image exactly as the pod spec writes it. */
   image: string;
   reference: ImageReference;
   route: Route;
-  /** `revision` tells apart Secrets of the same names with other content. */
+  /** `revision` distinguishes Secrets that have the same names but different content. */
   pullSecrets?: { namespace: string; names: readonly string[]; revision?: string };
-  /** What to read besides its existence, at the price of a manifest GET: its platforms, or its user on one. */
+  /**
+   * What to read besides whether the image exists: its platforms, or its user on one platform. Costs a manifest GET.
+   */
   detail?: 'platforms' | { userOn: Platform };
 }
 
 export type TlsProblem = 'unknown-authority' | 'expired' | 'not-yet-valid' | 'wrong-name' | 'no-ip-name' | 'plain-http';
 
-/** Why a pull Secret did not open the image. `unread`: podflight could not get it. */
+/** Why a pull Secret did not give access to the image. `unread` means that podflight could not read the Secret. */
 export type SecretProblem =
   'unread' | 'wrong-type' | 'missing-key' | 'undecodable' | 'other-host' | 'other-port' | 'other-path' | 'refused';
 
@@ -37,13 +39,13 @@ export interface FoundImage {
   outcome: 'found';
   /** An index lets the node choose a platform. A single manifest is pulled whatever it was built for. */
   isIndex?: boolean;
-  /** Absent unless asked for, or if it suits any platform. */
+  /** Absent if the query did not ask for it, or if the image suits any platform. */
   platforms?: readonly Platform[];
-  /** The image's `User`, empty for root. Absent unless asked for, or if it is not built for that platform. */
+  /** The image's `User`, empty for root. Absent if the query did not ask for it, or the image lacks that platform. */
   user?: string;
 }
 
-/** What a registry says of an image. */
+/** A registry's answer about an image. */
 export type ImageFacts =
   | FoundImage
   | { outcome: 'not-found'; secrets?: readonly SecretNote[] }
@@ -51,5 +53,5 @@ export type ImageFacts =
   | { outcome: 'untrusted'; problem: TlsProblem /** The issuer, date or names at fault. */; detail?: string }
   | { outcome: 'unavailable'; reason: string };
 
-/** Answers at once, from what is already known. Undefined while the registry has not answered. */
+/** Answers synchronously, from what is already known. Undefined while the registry has not answered. */
 export type ImageLookup = (query: ImageQuery) => ImageFacts | undefined;

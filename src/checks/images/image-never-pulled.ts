@@ -1,3 +1,5 @@
+// Models imagePullPolicy: Never in the kubelet: pkg/kubelet/images/image_manager.go in kubernetes/kubernetes.
+
 import type { NodeFact } from '../../cluster/facts/node.js';
 import { gapOf } from '../../cluster/gap.js';
 import { defineCheck } from '../check.js';
@@ -43,13 +45,13 @@ function evaluatePull(subject: Subject, pull: Pull, context: CheckContext): Obse
   const lacking = nodesLacking(view, feasible ?? [], reference);
   if (!feasible || lacking.length === 0) return undefined;
   const alreadyFailing = podsFail(view, 'never', reference);
-  // Pods run it although no node lists it, so the lists say nothing.
+  // Pods run the image although no node lists it, so the nodes' image lists prove nothing.
   if (!alreadyFailing && lacking.length === feasible.length && isInUse(view, reference)) return undefined;
-  const isSure =
+  const isKnownAbsent =
     lacking.every((node) => podsFail(view, 'never', reference, node)) ||
     (lacking.every(listsAll) && nodeTrustFor(reference.registry, context).every(({ isDeclared }) => isDeclared));
   const { limit, ...extent } = impactOnNodes(subject, lacking, feasible, [
-    ...doubtIf(!isSure, 'unseen-config', 'a node may have the image without listing it in its status'),
+    ...doubtIf(!isKnownAbsent, 'unseen-config', 'a node may have the image without listing it in its status'),
     ...doubtIf(context.mayGainNodes(), 'autoscaler', 'an autoscaler may add a node that has the image'),
   ]);
   const where = limit || ', on any node that it can use';
@@ -64,7 +66,8 @@ function evaluatePull(subject: Subject, pull: Pull, context: CheckContext): Obse
   };
 }
 
-// The kubelet cuts its list short. Counting names rather than images errs on the side of doubt.
+// The kubelet truncates `status.images`. This counts names, and an image can have several, so a complete list may look
+// truncated. That only adds a doubt.
 function listsAll({ images = [] }: NodeFact): boolean {
   return images.length < MOST_LISTED_IMAGES;
 }

@@ -1,3 +1,5 @@
+// Models an image pull that gets a 404: core/remotes/docker/resolver.go in containerd/containerd.
+
 import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
 import type { Observation } from '../observation.js';
@@ -33,12 +35,12 @@ export const imageNotFound = defineCheck({
 });
 
 function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
-  // Said here alone, though the other image checks lack the same answer.
+  // Only this check reports an unavailable registry, although the other image checks lack the same answer.
   for (const { facts } of attemptsWith('unavailable', pull)) context.notChecked(registryGap(pull.image, facts.reason));
   const failed = attemptsWith('not-found', pull).filter((each) => !lackedCredentials(subject, each, context));
   if (failed.length === 0) return undefined;
   const { registry, repository, tag, digest, canonical } = pull.reference;
-  // Some registries hide private images, so a Secret that is yet to come may be the cure.
+  // Some registries answer "not found" for private images, so a pull Secret that is applied later may fix this.
   const awaitsSecret = failed.some(({ facts }) => facts.secrets?.some(({ problem }) => problem === 'unread'));
   const impact = impactOfFailure(subject, pull, failed, podsFail(context.view, 'not-found', pull.reference), context);
   if (!impact) return undefined;
@@ -50,7 +52,10 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
     cause: canonical,
     message: `image ${pull.image} does not exist: ${registry} has no ${repository} with ${version}${limit}`,
     symptom: `${PULL_BACK_OFF}, "${canonical}: not found"`,
-    fix: digest || tag ? 'push the image, or correct its name' : 'name a tag that exists: without one, it is latest',
+    fix:
+      digest || tag
+        ? 'push the image, or correct its name'
+        : 'name a tag that exists: without a tag, the node pulls latest',
     curable: awaitsSecret,
     evidence: credentialSources(subject),
   };

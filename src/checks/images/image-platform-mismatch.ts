@@ -1,3 +1,5 @@
+// Models how containerd picks a platform from an image index: core/images/handlers.go in containerd/containerd.
+
 import type { NodeFact } from '../../cluster/facts/node.js';
 import { gapOf } from '../../cluster/gap.js';
 import { describePlatform, type Platform, pickPlatform } from '../../kube/image-platform.js';
@@ -25,7 +27,7 @@ export const imagePlatformMismatch = defineCheck({
   doc: {
     summary: 'The image is not built for the nodes that the pod can use.',
     symptom: 'ImagePullBackOff with "no match for platform in manifest", or a crash loop with "exec format error".',
-    cause: 'The image was built for another architecture or system. The scheduler does not look at images.',
+    cause: 'The image was built for another architecture or operating system. The scheduler does not look at images.',
     fix: "Build it for the nodes' platform too, or select nodes by kubernetes.io/arch.",
     cluster: EXAMPLE_NODE,
     images: {
@@ -46,7 +48,7 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
   if (!found || !pull.container) return undefined;
   const inCluster = clusterPlatforms(view);
   if (inCluster.length === 0) context.notChecked(gapOf('not-in-view', "no node's platform is known"));
-  // An image that already runs on the only platform is not worth a metered GET.
+  // If the image already runs on the cluster's only platform, skip the manifest GET: registries rate-limit it.
   if (inCluster.length === 0 || (inCluster.length === 1 && runsReady(view, pull.reference))) return undefined;
   const { platforms, isIndex } = askDetail(found, 'platforms', context) ?? {};
   if (!platforms?.length) return undefined;

@@ -1,3 +1,6 @@
+// Models a pull with the pod's imagePullSecrets: pkg/kubelet/kuberuntime/kuberuntime_image.go and
+// pkg/credentialprovider in kubernetes/kubernetes.
+
 import { platformsList } from '../../knowledge/platforms.js';
 import { splitHostPort } from '../../kube/image-hosts.js';
 import type { ImageReference } from '../../kube/image-reference.js';
@@ -64,7 +67,7 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
     message: broken.length ? `${pull.image} cannot be pulled: ${why}` : `${registry} refuses ${pull.image}: ${why}`,
     symptom: broken.length ? PULL_BACK_OFF : `${PULL_BACK_OFF}, "401 Unauthorized" or "pull access denied"`,
     fix:
-      `make a Secret with \`kubectl create secret docker-registry --docker-server=${registry}\`, ` +
+      `create a Secret with \`kubectl create secret docker-registry --docker-server=${registry}\`, ` +
       'and list it in the imagePullSecrets of the pod or its ServiceAccount',
     curable: true,
     evidence: credentialSources(subject),
@@ -77,7 +80,7 @@ function nodesMayLogIn({ trust, query }: Attempt, { view, declared }: CheckConte
   return !pullSecrets && platformsList(declared, 'registries', reference.registry);
 }
 
-// Says how a Secret misses without quoting it: its hosts are part of its value.
+// Describes the problem without quoting the Secret, because the hosts in it are part of its confidential value.
 function describe(problem: SecretProblem, { registry, repository }: ImageReference): string {
   const { host, port } = splitHostPort(registry);
   switch (problem) {
@@ -86,7 +89,7 @@ function describe(problem: SecretProblem, { registry, repository }: ImageReferen
     case 'wrong-type':
       return 'is ignored, since its type is not kubernetes.io/dockerconfigjson';
     case 'missing-key':
-      return 'is ignored, since it lacks the key that its type calls for, such as .dockerconfigjson';
+      return 'is ignored, since it lacks the key that its type requires, such as .dockerconfigjson';
     case 'undecodable':
       return 'is not a valid Docker config, which fails every pull of the pod';
     case 'other-host':

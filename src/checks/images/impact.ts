@@ -40,7 +40,8 @@ export function impactOnNodes(
 
 /**
  * The impact of failed pulls, leaving out the nodes that already have the image. Undefined if no node has to pull it.
- * With `alreadyFailing`, pods in the cluster fail in the same way, which removes every doubt about the nodes' settings.
+ * `alreadyFailing` means that pods in the cluster fail in the same way, which removes every doubt about the nodes'
+ * settings.
  */
 export function impactOfFailure(
   subject: Subject,

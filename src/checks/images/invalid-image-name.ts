@@ -1,3 +1,5 @@
+// Models how the kubelet parses an image name: pkg/util/parsers/parsers.go in kubernetes/kubernetes.
+
 import { gapOf } from '../../cluster/gap.js';
 import { defineCheck } from '../check.js';
 import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
@@ -5,7 +7,7 @@ import type { Subject } from '../subject.js';
 import { podRunning } from './example.js';
 import { imagesOf, oncePerCause } from './pulls.js';
 
-// What Flux, a template engine, kustomize, ko or an Argo CD plugin replaces before the apply.
+// Placeholders that Flux, a template engine, kustomize, ko or an Argo CD plugin replaces before the apply.
 const UNRESOLVED = /\$\{|\$\(|\$[A-Z_]|\{\{|^ko:\/\/|^<path:/;
 const FLOAT_TAG = /:\d(\.\d+)?e\+\d+$/;
 const LONGEST_SHOWN = 200;
@@ -30,7 +32,7 @@ export const invalidImageName = defineCheck({
     oncePerCause(imagesOf(subject).invalid, ({ image, field, problem }) => {
       const shown = JSON.stringify(image.slice(0, LONGEST_SHOWN));
       if (UNRESOLVED.test(image) && !hasReachedCluster(subject)) {
-        context.notChecked(gapOf('unresolved-variable', `image ${shown} is still to be filled in`));
+        context.notChecked(gapOf('unresolved-variable', `image ${shown} has a placeholder that is not yet replaced`));
         return undefined;
       }
       return {

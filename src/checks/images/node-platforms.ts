@@ -3,7 +3,7 @@ import { countedIndex } from '../../cluster/indexes/definition.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { Platform } from '../../kube/image-platform.js';
 
-/** Such as `linux/amd64`. Undefined if the node does not tell its architecture. */
+/** Returns a name such as `linux/amd64`. Undefined if the node does not report its architecture. */
 export function platformNameOf({ os = 'linux', architecture }: NodeFact): string | undefined {
   return architecture && `${os}/${architecture}`;
 }

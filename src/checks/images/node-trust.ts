@@ -1,3 +1,6 @@
+// Combines the policy's registry settings for each group of nodes. They stand for containerd's hosts.toml:
+// core/remotes/docker/config/hosts.go in containerd/containerd.
+
 import type { NodeFact } from '../../cluster/facts/node.js';
 import { hostMatches } from '../../kube/image-hosts.js';
 import { hasLabels } from '../../kube/selectors.js';
@@ -8,18 +11,19 @@ import type { RegistryTrust } from './registry-trust.js';
 
 /** How some nodes pull from one registry. */
 export interface NodeTrust {
-  /** The policy says that there is no other way. */
+  /** The policy declares these settings, so the nodes have no other route to the registry. */
   isDeclared: boolean;
   hasCredentials: boolean;
   mirrors: readonly Route[];
   origin: Route;
-  /** Absent when it holds for every node that the pod can use. */
+  /** The nodes that have these settings. Absent if every node that the pod can use has them. */
   nodes?: readonly NodeFact[];
 }
 
 const UNDECLARED: NodeTrust = { isDeclared: false, hasCredentials: false, mirrors: [], origin: { key: '' } };
 
-// Per policy, by the positions of the entries that were combined: hashing CA bundles is too slow for every review.
+// A cache for each policy, keyed by the indexes of the combined entries. Hashing CA bundles on every review is too
+// slow.
 const combined = new WeakMap<readonly RegistryTrust[], Map<string, NodeTrust>>();
 
 /** The nodes that the pod can use, in groups that reach the registry in the same way. */
@@ -27,9 +31,9 @@ export function nodeTrustFor(registry: string, context: CheckContext): NodeTrust
   const all = context.declared.registries ?? [];
   const covers = (pattern: string): boolean => hostMatches(pattern, registry);
   const entries = all.filter(({ host, exceptHosts }) => covers(host) && !exceptHosts?.some(covers));
-  if (entries.every(({ nodeSelector }) => !nodeSelector)) return [trustOf(entries, all)];
+  if (entries.every(({ nodeSelector }) => !nodeSelector)) return [combineCached(entries, all)];
   const nodes = context.feasibleNodes();
-  if (!nodes?.length) return [{ ...trustOf(entries, all), isDeclared: false }];
+  if (!nodes?.length) return [{ ...combineCached(entries, all), isDeclared: false }];
   const groups = new Map<string, { own: RegistryTrust[]; nodes: NodeFact[] }>();
   for (const node of nodes) {
     let key = '';
@@ -38,10 +42,10 @@ export function nodeTrustFor(registry: string, context: CheckContext): NodeTrust
     groups.set(key, group);
     group.nodes.push(node);
   }
-  return [...groups.values()].map((group) => ({ ...trustOf(group.own, all), nodes: group.nodes }));
+  return [...groups.values()].map((group) => ({ ...combineCached(group.own, all), nodes: group.nodes }));
 }
 
-function trustOf(entries: readonly RegistryTrust[], all: readonly RegistryTrust[]): NodeTrust {
+function combineCached(entries: readonly RegistryTrust[], all: readonly RegistryTrust[]): NodeTrust {
   if (entries.length === 0) return UNDECLARED;
   const known = combined.get(all) ?? new Map<string, NodeTrust>();
   const key = entries.map((entry) => all.indexOf(entry)).join();

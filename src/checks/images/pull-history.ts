@@ -1,4 +1,6 @@
-// What the cluster's own pods and nodes show about images. Counts, since there may be 150,000 pods.
+// Indexes what the cluster's pods and nodes show about images. The indexes hold only counts, because a cluster may have
+// 150,000 pods.
+
 import type { NodeFact } from '../../cluster/facts/node.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { PodTrouble } from '../../cluster/facts/pod-status.js';
@@ -6,7 +8,7 @@ import { countedIndex } from '../../cluster/indexes/definition.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { DOCKER_HUB, type ImageReference, imageReferenceOf } from '../../kube/image-reference.js';
 
-/** How the kubelet says that a pod is failing. The first two concern a registry, the others one image. */
+/** The kinds of failure that the kubelet reports. The first two concern a whole registry, the others one image. */
 export type PullFailure = 'x509' | 'plain-http' | 'not-found' | 'platform' | 'root' | 'never';
 
 const SIGNS: readonly (readonly [PullFailure, RegExp])[] = [
@@ -45,7 +47,7 @@ export function warmPullHistory(view: ClusterView): void {
   for (const index of [nodeImages, nodeSources]) view.index(index);
 }
 
-// Runtimes give whole names, so there is no need to parse those of 150,000 pods.
+// Runtimes report fully qualified names, so this avoids parsing the image names of 150,000 pods.
 function registryOf(name: string): string {
   return name.slice(0, Math.max(0, name.indexOf('/')));
 }
@@ -76,7 +78,7 @@ export function runsReady(view: ClusterView, { canonical }: ImageReference): boo
   return view.index(readyImages).has(canonical);
 }
 
-/** Some node has the image, though perhaps without listing it. */
+/** Whether a pod uses the image. If so, some node has it, even if no node lists it. */
 export function isInUse(view: ClusterView, { canonical }: ImageReference): boolean {
   return view.index(podImages).has(canonical);
 }
@@ -85,7 +87,7 @@ export function hasPulledFrom(view: ClusterView, { registry }: ImageReference): 
   return view.index(podSources).has(registry) || view.index(nodeSources).has(registry);
 }
 
-/** A pod without pull Secrets got an image of this repository. */
+/** Whether a pod without pull Secrets has pulled an image of this repository. */
 export function pulledWithoutSecret(view: ClusterView, { registry, repository }: ImageReference): boolean {
   return view.index(podSources).has(`${registry}/${repository}`);
 }
@@ -101,7 +103,7 @@ export function nodesLacking(
   return names.length ? nodes.filter(({ images }) => !names.some((name) => images?.includes(name))) : nodes;
 }
 
-// Docker lists Docker Hub's images by their short names, and CRI-O files local builds under `localhost`.
+// Docker lists Docker Hub's images by their short names, and CRI-O lists local builds under `localhost`.
 function namesOnNodes({ canonical, registry, isShortName }: ImageReference): string[] {
   if (registry !== DOCKER_HUB) return [canonical];
   const short = canonical.replace(/^docker\.io\/(library\/)?/, '');

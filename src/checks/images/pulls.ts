@@ -23,10 +23,10 @@ export interface PodImages {
   invalid: (ImageUse & { problem: string })[];
 }
 
-// Istio's `auto`, the blank that OpenShift's image triggers replace, and the like.
+// Placeholders that are replaced later, such as Istio's `auto` and the blank that OpenShift's image triggers fill in.
 const INJECTED = /^(?:auto|\s*|placeholder|injected|to-be-(?:replaced|injected))$/;
 
-// The image checks ask in a row.
+// Caches the last result, because the image checks ask about the same subject one after another.
 let latest: { subject: Subject; images: PodImages } | undefined;
 
 /** The images that must be on the node before the pod can start. Placeholders for an injector are left out. */
@@ -34,7 +34,7 @@ export function imagesOf(subject: Subject): PodImages {
   if (latest?.subject === subject) return latest.images;
   const images: PodImages = { pulls: [], invalid: [] };
   const onItsNode = subject.object.kind === 'Pod' ? subject.object.status.images : undefined;
-  for (const use of usesOf(subject)) {
+  for (const use of findImageUses(subject)) {
     if (INJECTED.test(use.image)) continue;
     const parsed = parseImageReference(use.image);
     if ('problem' in parsed) images.invalid.push(extend(use, parsed));
@@ -44,7 +44,7 @@ export function imagesOf(subject: Subject): PodImages {
   return images;
 }
 
-function usesOf({ pod: { spec }, specPath }: Subject): ImageUse[] {
+function findImageUses({ pod: { spec }, specPath }: Subject): ImageUse[] {
   const uses = containersOf(spec).map(({ container, path }): ImageUse => {
     const image = container.image ?? '';
     const policy = container.imagePullPolicy ?? defaultPullPolicy(image);
@@ -58,14 +58,11 @@ function usesOf({ pod: { spec }, specPath }: Subject): ImageUse[] {
   return uses;
 }
 
-/** Judges each item, and keeps the first observation of each cause. */
-export function oncePerCause<T>(
-  items: readonly T[],
-  evaluatePull: (item: T) => Observation | undefined,
-): Observation[] {
+/** Evaluates each item, and keeps the first observation of each cause. */
+export function oncePerCause<T>(items: readonly T[], evaluate: (item: T) => Observation | undefined): Observation[] {
   const observations: Observation[] = [];
   for (const item of items) {
-    const seen = evaluatePull(item);
+    const seen = evaluate(item);
     if (seen && !observations.some(({ cause }) => cause === seen.cause)) observations.push(seen);
   }
   return observations;

@@ -4,7 +4,7 @@ import type { Labels } from '../../kube/types.js';
 export interface ServerTrust {
   /** PEM bundles trusted besides the public roots. */
   ca?: readonly string[];
-  /** The certificate is not verified, and plain HTTP will do. */
+  /** The certificate is not verified, and plain HTTP is accepted. */
   insecure?: boolean;
 }
 
@@ -18,19 +18,24 @@ export interface ConfigMapName {
   name: string;
 }
 
-/** What nodes trust of a registry. The entries that match a registry and a node add up, and are all there is. */
+/**
+ * The settings that nodes have for a registry. All entries that match a registry and a node are combined, and the node
+ * is assumed to have no other settings.
+ */
 export interface RegistryTrust extends ServerTrust {
   /** A host with an optional port, or a pattern with `*`. */
   host: string;
-  /** Hosts that the pattern does not cover after all. */
+  /** Hosts that are excluded from the pattern. */
   exceptHosts?: readonly string[];
   nodeSelector?: Labels;
-  /** OpenShift's form: a PEM bundle under each registry's name, with `..` before a port. */
+  /**
+   * A ConfigMap in OpenShift's format: each key is a registry's name, with `..` before a port, and holds a PEM bundle.
+   */
   caConfigMap?: ConfigMapName;
   /** Tried in order, before the registry itself. */
   mirrors?: readonly RegistryServer[];
-  /** Asked in place of the registry itself. */
+  /** A server that nodes use instead of the registry itself. */
   server?: RegistryServer;
-  /** Nodes have credentials of their own, so a refusal that podflight meets says nothing. */
+  /** Nodes have their own credentials, so they may be able to pull even if the registry refuses podflight. */
   nodeCredentials?: boolean;
 }

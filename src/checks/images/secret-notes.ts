@@ -1,12 +1,12 @@
 import type { CheckContext } from '../context.js';
 import type { Evidence } from '../observation.js';
-import { isComing } from '../references/absence.js';
+import { willBeCreated } from '../references/absence.js';
 import type { Subject } from '../subject.js';
 import type { Attempt } from './attempts.js';
 import { registryGap } from './attempts.js';
 import type { SecretNote } from './image-facts.js';
 
-/** Says so, and returns true, if a pull Secret that exists or will exist could not be tried. */
+/** Whether a pull Secret that exists, or will exist, could not be tried. If so, reports the image as not checked. */
 export function lackedCredentials(
   { object }: Subject,
   { query, facts }: Attempt & { facts: { secrets?: readonly SecretNote[] } },
@@ -15,13 +15,13 @@ export function lackedCredentials(
   const { namespace } = object;
   const isGone = (name: string): boolean =>
     context.view.get('Secret', namespace, name).state === 'absent' &&
-    !isComing(context, { kind: 'Secret', namespace, name });
+    !willBeCreated(context, { kind: 'Secret', namespace, name });
   const untried = facts.secrets?.find(({ name, problem }) => problem === 'unread' && !isGone(name));
   if (untried) context.notChecked(registryGap(query.image, `pull Secret ${untried.name} could not be read`));
   return untried !== undefined;
 }
 
-/** What decides which credentials the pod has. */
+/** The objects that decide which credentials the pod has. */
 export function credentialSources({ object: { namespace }, pod: { spec } }: Subject): Evidence[] {
   const secrets = (spec.imagePullSecrets ?? []).flatMap(({ name }): Evidence[] =>
     name ? [{ kind: 'Secret', namespace, name }] : [],

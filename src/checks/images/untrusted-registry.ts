@@ -1,8 +1,11 @@
+// Models how containerd verifies a registry's TLS certificate: core/remotes/docker/config/hosts.go in
+// containerd/containerd.
+
 import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
 import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
-import { attemptsWith, failureOf, isMatterOfSettings, type ProbedPull, probedPulls } from './attempts.js';
+import { attemptsWith, dependsOnNodeSettings, failureOf, type ProbedPull, probedPulls } from './attempts.js';
 import { podRunning } from './example.js';
 import type { TlsProblem } from './image-facts.js';
 import { impactOfFailure, PULL_BACK_OFF } from './impact.js';
@@ -51,7 +54,7 @@ const WORDING: Record<TlsProblem, Wording> = {
     fix: 'address the registry by a name that the certificate lists, or reissue it with the IP address',
   },
   'plain-http': {
-    fault: 'does not speak TLS',
+    fault: 'does not support TLS',
     detail: '',
     kubelet: 'http: server gave HTTP response to HTTPS client',
     fix: 'serve the registry over TLS; if nodes allow plain HTTP for it, declare it insecure in the policy',
@@ -91,12 +94,12 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
   const wording = WORDING[problem];
   const { registry } = pull.reference;
   const fault = detail ? `${wording.fault} (${wording.detail} ${detail})` : wording.fault;
-  const witness = alreadyFailing ? '; pods are already failing on it' : '';
+  const failingNote = alreadyFailing ? '; pods are already failing on it' : '';
   return {
     ...extent,
     field: pull.field,
     cause: `${registry} ${problem}`,
-    message: `registry ${registry} ${fault}, so ${pull.image} cannot be pulled${limit}${witness}`,
+    message: `registry ${registry} ${fault}, so ${pull.image} cannot be pulled${limit}${failingNote}`,
     symptom: `${PULL_BACK_OFF}, "${wording.kubelet}"`,
     fix: wording.fix,
   };
@@ -106,7 +109,7 @@ function isFailingAlready(problem: TlsProblem, { reference }: ProbedPull, contex
   const { view } = context;
   const failure = failureOf(problem);
   if (!podsFail(view, failure, reference)) return false;
-  if (!isMatterOfSettings(problem) || !hasPulledFrom(view, reference)) return true;
-  // Where other pulls have worked, one badly set up node does not speak for the rest.
+  if (!dependsOnNodeSettings(problem) || !hasPulledFrom(view, reference)) return true;
+  // If other pulls from the registry have worked, one misconfigured node does not prove that the others fail.
   return context.feasibleNodes()?.every((node) => podsFail(view, failure, reference, node)) ?? false;
 }

@@ -1,3 +1,6 @@
+// Models required pod affinity in the scheduler's InterPodAffinity plugin:
+// pkg/scheduler/framework/plugins/interpodaffinity/filtering.go in kubernetes/kubernetes.
+
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { gapOf } from '../../cluster/gap.js';
@@ -25,7 +28,7 @@ import { isDaemon } from './holders.js';
 import { podsMatching, termGap, termMatches } from './term-pods.js';
 import { together } from './topology-constraints.js';
 
-/** Required pod affinity. A pod counts only if it matches all the terms at once. */
+/** An existing pod satisfies the affinity only if that one pod matches all the terms. */
 export function affinityFilters(batch: PodBatch, context: FilterContext): readonly NodeFilter[] {
   const terms = affinityTerms(batch.pod.spec);
   const [first] = terms;
@@ -42,7 +45,7 @@ export function affinityFilters(batch: PodBatch, context: FilterContext): readon
   const matching = podsMatching(view, first, namespace).filter(
     (pod) => pod !== batch.subject.object && matchesAll(pod),
   );
-  if (matching.length === 0 && terms.some(asksForOnePod)) {
+  if (matching.length === 0 && terms.some(selectsPerPodLabel)) {
     context.notChecked(
       gapOf(
         'not-modelled',
@@ -62,14 +65,14 @@ export function affinityFilters(batch: PodBatch, context: FilterContext): readon
     matchesAll({ namespace, labels: batch.pod.labels }) &&
     !counted.some((pod) => mode.name !== 'unresolvable' || mode.blocks(pod));
   const mayGoAnywhere = isFirst || (mode.name === 'unresolvable' && matching.some((pod) => !pod.nodeName));
-  const isNear = (node: NodeInfo, counts: (pod: PodFact) => boolean): boolean =>
+  const sharesDomain = (node: NodeInfo, counts: (pod: PodFact) => boolean): boolean =>
     keys.every((key, index) => {
       const domain = labelValue(node.labels, key);
       if (domain === undefined) return false;
       return (
         mayGoAnywhere ||
         neighbours[index]?.get(domain)?.some(counts) ||
-        mayLandIn(pendingInChange, key, domain, context)
+        mayBeScheduledIn(pendingInChange, key, domain, context)
       );
     });
 
@@ -77,9 +80,12 @@ export function affinityFilters(batch: PodBatch, context: FilterContext): readon
     dependsOn: 'topology',
     shortReason: 'without the pods that its affinity needs',
     podCapacity: (node) =>
-      isNear(node, (pod) => mode.name !== 'afterPreemption' || mode.blocks(pod, node)) ? UNLIMITED : 0,
+      sharesDomain(node, (pod) => mode.name !== 'afterPreemption' || mode.blocks(pod, node)) ? UNLIMITED : 0,
     admitsCopyOf: (node) =>
-      isNear(node, (pod) => pod.nodeName !== node.name || isDaemon(pod) || !keys.includes('kubernetes.io/hostname')),
+      sharesDomain(
+        node,
+        (pod) => pod.nodeName !== node.name || isDaemon(pod) || !keys.includes('kubernetes.io/hostname'),
+      ),
     topologyConstraint:
       isFirst && pendingInChange.length === 0 && batch.count > 1
         ? together((node) => keys.map((key) => node.labels[key]).join())
@@ -107,7 +113,7 @@ function operatorDoubts({ subject, pod }: PodBatch, context: FilterContext): rea
   return NO_DOUBTS;
 }
 
-function asksForOnePod({ labelSelector }: PodAffinityTerm): boolean {
+function selectsPerPodLabel({ labelSelector }: PodAffinityTerm): boolean {
   return requirementsOf(labelSelector ?? {}).some(({ key }) => PER_POD_LABELS.has(key));
 }
 
@@ -125,7 +131,7 @@ export function podsByDomain(pods: Iterable<PodFact>, key: string, { table }: Fi
   return byDomain;
 }
 
-function mayLandIn(
+function mayBeScheduledIn(
   pendingInChange: readonly Subject[],
   key: string,
   domain: string,
@@ -169,7 +175,7 @@ function explainAffinity(
     };
   }
   if (isFirst) {
-    const message = `all its pods must share the ${keys} where the first one lands, and there may be too little room there`;
+    const message = `all its pods must have the same ${keys} as the first one scheduled, and those nodes may have too little capacity`;
     return {
       ...shared,
       message,

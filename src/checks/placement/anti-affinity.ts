@@ -1,3 +1,6 @@
+// Models required pod anti-affinity in the scheduler's InterPodAffinity plugin:
+// pkg/scheduler/framework/plugins/interpodaffinity/filtering.go in kubernetes/kubernetes.
+
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { antiAffinityTermsSelecting } from '../../cluster/indexes/anti-affinity.js';
 import { isPerNodeLabel, type NodeInfo } from '../../cluster/indexes/node-table.js';
@@ -7,29 +10,29 @@ import type { PodAffinityTerm } from '../../kube/types.js';
 import { podsByDomain } from './affinity.js';
 import { type FilterContext, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
 import { isDaemon, nameHolders, onePerController } from './holders.js';
-import { podsMatching, reaches, termMatches } from './term-pods.js';
+import { coversNamespace, podsMatching, termMatches } from './term-pods.js';
 import { apart } from './topology-constraints.js';
 
-/** Required anti-affinity: the pod's own terms, then those of running pods that match it. */
+/** Returns filters for the pod's own terms first, then for the terms of existing pods that select the pod. */
 export function antiAffinityFilters(batch: PodBatch, context: FilterContext): NodeFilter[] {
   const { view } = context;
   const { namespace } = batch.subject.object;
-  // Without a namespace's labels, whether a namespaceSelector reaches it is unknown.
+  // If the labels of namespaces are unknown, it is also unknown which namespaces a namespaceSelector selects.
   const isKnown = (term: PodAffinityTerm): boolean =>
     !term.namespaceSelector?.matchExpressions?.length || view.gap('Namespace') === undefined;
   const terms = antiAffinityTerms(batch.pod.spec);
   const filters = terms.filter(isKnown).map((term) => ownTermFilter(term, terms.indexOf(term), batch, context));
   for (const { term, namespace: from, pods } of antiAffinityTermsSelecting(view, namespace, batch.pod.labels)) {
-    if (isKnown(term) && reaches(view, term, from, namespace))
-      filters.push(theirTermFilter(term, pods, batch, context));
+    if (isKnown(term) && coversNamespace(view, term, from, namespace))
+      filters.push(existingPodsTermFilter(term, pods, batch, context));
   }
   return filters;
 }
 
-/** Pods that keep newcomers out of their domains. */
+/** A set of pods that keep new pods out of their topology domains. */
 class Exclusion {
   readonly isPerNode: boolean;
-  /** Made on first use: an earlier filter may leave no node to ask about. */
+  /** Built on first use, because an earlier filter may already have ruled out every node. */
   private byDomain: Map<string, PodFact[]> | undefined;
 
   constructor(
@@ -42,22 +45,22 @@ class Exclusion {
 
   readonly domainOf = (node: NodeInfo): string | undefined => labelValue(node.labels, this.key);
 
-  private near(node: NodeInfo): readonly PodFact[] | undefined {
+  private podsInDomain(node: NodeInfo): readonly PodFact[] | undefined {
     this.byDomain ??= podsByDomain(this.pods, this.key, this.context);
     const domain = this.byDomain.size === 0 ? undefined : this.domainOf(node);
     return domain === undefined ? undefined : this.byDomain.get(domain);
   }
 
   excludes(node: NodeInfo): boolean {
-    return this.near(node)?.some((pod) => this.context.mode.blocks(pod, node)) ?? false;
+    return this.podsInDomain(node)?.some((pod) => this.context.mode.blocks(pod, node)) ?? false;
   }
 
   readonly admitsCopyOf = (node: NodeInfo): boolean =>
-    this.isPerNode ? !this.near(node)?.some(isDaemon) : !this.excludes(node);
+    this.isPerNode ? !this.podsInDomain(node)?.some(isDaemon) : !this.excludes(node);
 
   holders(nodes: readonly NodeInfo[]): PodFact[] {
     const holders: PodFact[] = [];
-    for (const pods of new Set(nodes.map((node) => this.near(node)))) {
+    for (const pods of new Set(nodes.map((node) => this.podsInDomain(node)))) {
       for (const pod of pods ?? []) if (this.context.mode.blocks(pod)) holders.push(pod);
     }
     return onePerController(holders);
@@ -72,13 +75,13 @@ function ownTermFilter(term: PodAffinityTerm, index: number, batch: PodBatch, co
   const { namespace } = batch.subject.object;
   const key = term.topologyKey;
   const exclusion = new Exclusion(key, podsMatching(context.view, term, namespace), context);
-  const repelsItself = termMatches(context.view, term, namespace, { namespace, labels: batch.pod.labels });
-  const isConstrained = repelsItself && batch.count > 1 && !exclusion.isPerNode;
+  const matchesItself = termMatches(context.view, term, namespace, { namespace, labels: batch.pod.labels });
+  const isConstrained = matchesItself && batch.count > 1 && !exclusion.isPerNode;
   return {
     shortReason: 'ruled out by its anti-affinity',
     podCapacity(node) {
       if (exclusion.excludes(node)) return 0;
-      return repelsItself && exclusion.domainOf(node) !== undefined ? 1 : UNLIMITED;
+      return matchesItself && exclusion.domainOf(node) !== undefined ? 1 : UNLIMITED;
     },
     dependsOn: 'topology',
     admitsCopyOf: exclusion.admitsCopyOf,
@@ -102,7 +105,7 @@ function ownTermFilter(term: PodAffinityTerm, index: number, batch: PodBatch, co
   };
 }
 
-function theirTermFilter(
+function existingPodsTermFilter(
   term: PodAffinityTerm,
   pods: Iterable<PodFact>,
   batch: PodBatch,

@@ -1,3 +1,6 @@
+// The types for node filters. They follow the scheduler's Filter plugins, under pkg/scheduler/framework/plugins in
+// kubernetes/kubernetes, but a filter here answers how many pods fit on a node.
+
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { PodTemplateFact } from '../../cluster/facts/workload.js';
 import type { NodeInfo, NodeTable } from '../../cluster/indexes/node-table.js';
@@ -11,7 +14,7 @@ import type { NewPods, Subject } from '../subject.js';
 export const UNLIMITED = Number.POSITIVE_INFINITY;
 export const NO_FILTERS: readonly NodeFilter[] = [];
 
-/** Like pods that need nodes. */
+/** A group of identical pods to schedule. */
 export interface PodBatch extends NewPods {
   subject: Subject;
   pod: PodTemplateFact;
@@ -19,14 +22,19 @@ export interface PodBatch extends NewPods {
   targets?: ReadonlySet<NodeInfo>;
   /** The pod already has a node. */
   isBound?: boolean;
-  /** Judged without its workload's other new pods, which may even out a spread. */
+  /**
+   * The batch is evaluated without the other new pods of its workload. Those pods may reduce a topology spread skew.
+   */
   isWithoutSiblings?: boolean;
 }
 
-/** Which obstacles count: all of them now, those that preemption leaves, or only those that last. */
+/**
+ * Which pods and taints block a new pod. `current`: all that exist now. `afterPreemption`: those that remain after
+ * preemption. `unresolvable`: only permanent ones.
+ */
 export interface FilterMode {
   name: 'current' | 'afterPreemption' | 'unresolvable';
-  /** Whether the pod is in the way of a newcomer to this node, or to any node if none is given. */
+  /** Whether the existing pod blocks a new pod on this node. Without `node`, whether it blocks one on any node. */
   blocks(pod: PodFact, node?: NodeInfo): boolean;
   /** The pods that count against the node's capacity. */
   podsOn(node: NodeInfo): Iterable<PodFact>;
@@ -37,7 +45,10 @@ export interface FilterContext extends ChangeContext {
   table: NodeTable;
   mode: FilterMode;
 
-  /** Workloads of the change whose pods have these labels and no nodes yet. Filters hope for the best of them. */
+  /**
+   * The workloads in the change whose pods match the selector and have no nodes yet. Filters assume that those pods get
+   * the nodes that suit the batch best.
+   */
   pendingInChange(selector: LabelSelector | undefined): readonly Subject[];
 }
 
@@ -47,15 +58,15 @@ export interface NodeCapacity {
   podCapacity: number;
 }
 
-/** A rule by which a pod on one node uses up room on others. */
+/** A rule under which a pod on one node reduces the capacity of other nodes. */
 export interface TopologyConstraint {
-  /** The most pods that the slots can take. More slots never make it less. */
+  /** The most pods that these nodes can take together. Adding a node never lowers the result. */
   most(nodeCapacities: readonly NodeCapacity[]): number;
-  /** The fewest, where an unlucky first choice of node decides it. */
+  /** The fewest pods that they can take, if the result depends on which node the scheduler chooses first. */
   fewest?(nodeCapacities: readonly NodeCapacity[]): number;
-  /** Follows one run of placements. */
+  /** Tracks one simulated sequence of placements. */
   track(): { allows(node: NodeInfo): boolean; add(node: NodeInfo): void };
-  /** Its domains are single nodes, so new nodes bring new room. */
+  /** Each topology domain is a single node, so a new node adds capacity. */
   isPerNode?: boolean;
 }
 
@@ -64,12 +75,12 @@ export interface FilterFailure {
   field: string;
   cause: string;
   message: string;
-  /** What the cluster would say. */
+  /** The message that Kubernetes would show. */
   schedulerMessage: string;
-  /** How the pods would show, if not as Pending. */
+  /** The status that the pods would have, if it is not Pending. */
   shownAs?: string;
   fix: string;
-  /** The pods in the way. */
+  /** The existing pods that block the new ones. */
   holders?: readonly PodFact[];
   /** Why the pods may get past this filter anyway. The engine adds the doubts that hold for every filter. */
   doubts?: readonly Doubt[];
@@ -81,32 +92,32 @@ export interface FilterFailure {
   spreadKey?: string;
   curable?: boolean;
   evidence?: readonly Evidence[];
-  /** Whether new nodes could help: surely if they suit the pod, perhaps, or not at all. */
+  /** Whether new nodes could help. `help` means that any new node that suits the pod would. */
   newNodes: 'help' | 'may-help' | 'no-help';
-  /** Whether this pod, for as long as it runs, could open a node to the new ones. */
+  /** Whether this pod, while it runs, could make a node feasible for the new pods. */
   isEasedBy?(pod: PodFact): boolean;
 }
 
-/** One rule, prepared for one batch, that asks a small question of each node. */
+/** One scheduling rule, prepared for one batch so that testing each node is cheap. */
 export interface NodeFilter {
   /** Completes "3 nodes ..." in a count of reasons. */
   shortReason: string;
   /** How many of the pods the node can take. */
   podCapacity(node: NodeInfo): number;
-  /** Whether an autoscaler's fresh copy of the node would take a pod. By default, if the node has room. */
+  /** Whether a new node that an autoscaler models on this one would take a pod. Defaults to `podCapacity(node) > 0`. */
   admitsCopyOf?(node: NodeInfo): boolean;
-  /** Every node that can have room, where an index knows them. */
+  /** The only nodes that can pass the filter, if an index can list them. */
   candidates?: ReadonlySet<NodeInfo>;
-  /** What it asks of a node's labels, to tell whether any node could ever suit. */
+  /** The node labels that the filter requires. They show whether any node could ever pass it. */
   requirements?(): NodeRequirements;
   topologyConstraint?: TopologyConstraint;
   /**
-   * What decides its answer besides `requirements`: the node's own taints or size, the volumes that the node can reach, or
-   * the pods in the node's topology domain. By default, the pods on the node.
+   * What decides the result besides `requirements`: the node's own taints or size, the volumes that the node can
+   * access, or the pods in the node's topology domain. By default, the pods on the node.
    */
   dependsOn?: 'taints' | 'size' | 'volumes' | 'topology';
   /** The scheduler does not know this rule, and may pick a node that breaks it. */
   unknownToScheduler?: boolean;
-  /** `nodes` are those that it ruled out, and `where` names them: "all 4 nodes", "the 2 nodes left". */
+  /** `nodes` are the nodes that the filter ruled out. `where` describes them: "all 4 nodes", "the 2 nodes left". */
   explain(nodes: readonly NodeInfo[], where: string): FilterFailure;
 }

@@ -1,3 +1,5 @@
+// Names the existing pods that block a new pod (the "holders") in a finding's message.
+
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { topOwner } from '../../cluster/owners.js';
@@ -24,7 +26,7 @@ export function onePerController(pods: Iterable<PodFact>): PodFact[] {
   return found;
 }
 
-/** Names the workloads behind the pods, as far as the policy lets other namespaces be named. */
+/** Names the workloads that own the pods. Those in other namespaces are named only if the policy allows it. */
 export function nameHolders(
   holders: readonly PodFact[],
   { subject }: PodBatch,
@@ -40,7 +42,7 @@ export function nameHolders(
   return `${[...new Set(firstByName(holders).map(nameOf))].join(', ')} and many more`;
 }
 
-/** The same few whatever the order of the pods, without sorting them all. */
+/** The first few pods by name. The result does not depend on the input's order, and needs no full sort. */
 function firstByName(pods: readonly PodFact[]): PodFact[] {
   const order = (a: PodFact, b: PodFact): number =>
     (a.name === b.name ? a.namespace < b.namespace : a.name < b.name) ? -1 : 1;

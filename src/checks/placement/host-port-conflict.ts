@@ -1,3 +1,5 @@
+// Models the scheduler's NodePorts plugin: pkg/scheduler/framework/plugins/nodeports in kubernetes/kubernetes.
+
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { addressesClash, type HostPort, hostPortsOf } from '../../kube/ports.js';
@@ -23,7 +25,7 @@ export const hostPortConflict = defineCheck({
     symptom: `The pod is Pending: "${NO_FREE_PORTS}".`,
     cause:
       'Another pod binds the same port, protocol and address, or there are more replicas than nodes. With hostNetwork, every containerPort is a host port.',
-    fix: 'Use another port or a Service, remove the holder, or run fewer replicas.',
+    fix: 'Use another port or a Service, remove the pod that has the port, or run fewer replicas.',
     cluster: documents(exampleNode('n1'), examplePod('ingress', { spec: 'nodeName: n1', container: binding(80) })),
     failing: exampleWorkload('DaemonSet', 'envoy', { container: binding(80) }),
     passing: exampleWorkload('DaemonSet', 'envoy', { container: binding(8080) }),
@@ -78,15 +80,15 @@ function explainPorts(
     hasFreeNode ||= pods.length === before;
   }
   const holders = onePerController(pods);
-  const diagnosed = taken.size > 0 ? ports.filter((port) => taken.has(port)) : ports;
-  const ids = [...new Set(diagnosed.map(({ id }) => id))];
+  const reportedPorts = taken.size > 0 ? ports.filter((port) => taken.has(port)) : ports;
+  const ids = [...new Set(reportedPorts.map(({ id }) => id))];
   const subject = ids.length > 1 ? `host ports ${listed(ids)} are` : `host port ${ids[0]} is`;
   const names = nameHolders(holders, batch, context);
   const isOwn = names === '' || names === 'its own pods';
   const isSharedWithOwn = !isOwn && hasFreeNode;
   const field = batch.pod.spec.hostNetwork ? 'port' : 'hostPort';
   return {
-    field: `${batch.subject.specPath}.${diagnosed[0]?.path}`,
+    field: `${batch.subject.specPath}.${reportedPorts[0]?.path}`,
     cause: ids.join(),
     message: `${subject} taken on ${where}, by ${names || 'its own pods'}${isSharedWithOwn ? ' or its own pods' : ''}`,
     schedulerMessage: NO_FREE_PORTS,

@@ -1,3 +1,6 @@
+// Models the scheduler's NodeResourcesFit plugin: pkg/scheduler/framework/plugins/noderesources/fit.go in
+// kubernetes/kubernetes.
+
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { containersOf } from '../../kube/containers.js';
@@ -24,7 +27,7 @@ export const insufficientResources = defineCheck({
     summary: 'The pods request more than the nodes have',
     symptom: 'The pod is Pending: "Insufficient cpu", "Insufficient memory" or "Too many pods".',
     cause:
-      'The request exceeds every node, which is certain, or the nodes are too busy now, which is possible. A limit without a request is the request.',
+      'If the request is larger than every node, the finding is certain. If the nodes are only too busy now, it is possible. A container with a limit and no request gets a request equal to the limit.',
     fix: 'Request less, run fewer replicas, or add larger nodes.',
     cluster: exampleNode('n1'),
     failing: examplePod('web', { container: 'resources: {limits: {memory: 64Gi}}' }),
@@ -42,11 +45,11 @@ function leftAfter(node: NodeInfo, resource: string, pods: Iterable<PodFact>): b
 function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
   const { mode } = context;
   const requests = [...schedulerRequests(batch.pod.spec)].map(([resource, amount]) => ({ resource, amount }));
-  // What is likeliest to run out comes first, so that a full node takes one lookup.
+  // The resources that most often run out come first, so that one lookup usually rules out a full node.
   const scarcestFirst = [...requests.slice(1), ...requests.slice(0, 1)];
   const available = (node: NodeInfo, resource: string): bigint =>
     mode.name === 'current' ? (node.free.get(resource) ?? 0n) : leftAfter(node, resource, mode.podsOn(node));
-  // The kubelet ignores an extended resource that it does not know, and a node without a status says nothing.
+  // The kubelet ignores an extended resource that it does not know. A node without a status cannot be checked.
   const isChecked = (node: NodeInfo, resource: string): boolean =>
     node.allocatable.size > 0 &&
     (!batch.pod.spec.nodeName || node.allocatable.has(resource) || !isExtendedResource(resource));
@@ -100,10 +103,10 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
 interface Shortage {
   resource: string;
   amount: bigint;
-  /** The most that one of the nodes has in all, and has left. */
+  /** The largest allocatable amount on any of the nodes. `free` is the largest amount that is not yet requested. */
   size: bigint;
   free: bigint;
-  /** No other resource rules out a node that this one allows. */
+  /** This resource is the limit on every one of the nodes. */
   isOnlyOne: boolean;
 }
 
@@ -133,20 +136,20 @@ function explainShortage(
     return { ...shared, message: `${asks}, and there is none on ${where}`, fix, curable: isExtendedResource(resource) };
   }
   if (size < amount) {
-    const fix = `request at most ${shown(size)} of ${resource}, less what DaemonSets take, or add larger nodes`;
-    return { ...shared, message: `${asks}, and the most on ${where} is ${shown(size)}`, fix };
+    const fix = `request at most ${shown(size)} of ${resource}, minus what DaemonSets request, or add larger nodes`;
+    return { ...shared, message: `${asks}, and the most allocatable on ${where} is ${shown(size)}`, fix };
   }
   const left = isOnlyOne
     ? `the most left on ${where} is ${shown(free)}`
     : `that or another request exceeds what is left on ${where}`;
   return {
     ...shared,
-    message: `${asks}, and ${free < amount || !isOnlyOne ? left : `that uses up ${where}`}`,
+    message: `${asks}, and ${free < amount || !isOnlyOne ? left : `the pods that fit use up what is free on ${where}`}`,
     fix: `request less ${resource}, run fewer pods, or add nodes`,
   };
 }
 
-/** Where the largest part of the request is written. */
+/** The path of the field that holds the largest part of the request. */
 function requestField({ object, pod, specPath }: Subject, resource: string): string {
   const written = (object.kind === 'Pod' ? object : object.template)?.spec;
   const sideOf = (resources: PodFact['spec']['resources']): string | undefined =>

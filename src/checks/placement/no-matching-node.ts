@@ -1,3 +1,7 @@
+// Models the scheduler's NodeName and NodeAffinity plugins, and the kubelet's check of os.name.
+// See pkg/scheduler/framework/plugins/{nodename,nodeaffinity} and pkg/kubelet/lifecycle/predicate.go in
+// kubernetes/kubernetes.
+
 import { narrowedNodes, nodesNamed } from '../../cluster/indexes/node-queries.js';
 import { platformsList } from '../../knowledge/platforms.js';
 import { podNodeRequirements } from '../../kube/node-requirements.js';
@@ -27,7 +31,7 @@ export const noMatchingNode = defineCheck({
     summary: 'No node matches the node selector, node affinity, node name or operating system',
     symptom: `The pod is Pending: "didn't match Pod's node affinity/selector".`,
     cause:
-      'A label is misspelt or retired, its node pool is gone, or the selector and the affinity match different nodes.',
+      'A label is misspelt or no longer used, its node pool is gone, or the selector and the affinity match different nodes.',
     fix: 'Select a label that nodes have, or label the nodes.',
     cluster: exampleNode('n1', { labels: 'pool: general' }),
     failing: examplePod('web', { spec: 'nodeSelector: {pool: genral}' }),
@@ -39,7 +43,7 @@ export const noMatchingNode = defineCheck({
     if (spec.nodeName) filters.push(nameFilter(spec.nodeName, batch, context));
     if (batch.isBound) return filters;
     if (spec.nodeSelector || requiredNodeAffinity(spec)) filters.push(selectorFilter(batch, context));
-    if (spec.os) filters.push(systemFilter(spec.os.name, batch));
+    if (spec.os) filters.push(osFilter(spec.os.name, batch));
     return filters;
   },
 });
@@ -71,7 +75,7 @@ function selectorFilter(batch: PodBatch, context: FilterContext): NodeFilter {
   const { spec } = batch.pod;
   const affinity = requiredNodeAffinity(spec);
   const candidates = narrowedNodes(table, affinity, spec.nodeSelector);
-  // For a single label the index is the whole answer, and saves reading each node's labels.
+  // For a single label the index gives the exact set of nodes, so there is no need to read each node's labels.
   const matching = !affinity && Object.keys(spec.nodeSelector ?? {}).length === 1 ? candidates : undefined;
   return {
     shortReason: 'not matching its node selector or affinity',
@@ -110,7 +114,7 @@ function selectorEvidence(spec: PodSpec): Evidence[] {
     }));
 }
 
-function systemFilter(os: string, { subject }: PodBatch): NodeFilter {
+function osFilter(os: string, { subject }: PodBatch): NodeFilter {
   return {
     shortReason: `not running ${os}`,
     unknownToScheduler: true,

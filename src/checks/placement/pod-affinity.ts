@@ -1,3 +1,6 @@
+// Models the scheduler's InterPodAffinity plugin: pkg/scheduler/framework/plugins/interpodaffinity in
+// kubernetes/kubernetes.
+
 import { defineCheck } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import { affinityFilters } from './affinity.js';
@@ -23,8 +26,8 @@ export const podAffinity = defineCheck({
     summary: 'Required pod affinity or anti-affinity leaves no node',
     symptom: `The pod is Pending: "didn't match pod affinity rules" or "didn't match pod anti-affinity rules".`,
     cause:
-      "No pod matches all of its affinity terms, there are more replicas than places to keep them apart, or another pod's anti-affinity repels it.",
-    fix: 'Run the pod that it must be near, run fewer replicas, or make the rule a preference.',
+      "No existing pod matches all the affinity terms, there are more replicas than topology domains to keep them apart, or another pod's anti-affinity excludes the pod.",
+    fix: 'Run a pod that the affinity selects, run fewer replicas, or make the rule a preference.',
     cluster: documents(exampleNode('n1'), exampleNode('n2')),
     failing: keptApart(3),
     passing: keptApart(2),

@@ -5,7 +5,7 @@ import type { Doubt } from '../doubt.js';
 import { doubtIf } from '../doubt.js';
 import { presentPods, type Subject } from '../subject.js';
 
-/** A pod that runs on a node which its own template forbids shows that something changes these pods at admission. */
+/** If a pod runs on a node that its own template forbids, something must be changing these pods at admission. */
 export function doubtsFromPresentNodes(
   subject: Subject,
   table: NodeTable,

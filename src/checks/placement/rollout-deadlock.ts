@@ -1,3 +1,5 @@
+// Models a rolling update that cannot make progress: pkg/controller/deployment/rolling.go in kubernetes/kubernetes.
+
 import { defineCheck } from '../check.js';
 import { quotaDeadlocks } from '../creation/quota-rollout.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
@@ -18,7 +20,9 @@ spec:
   containers: [{name: app, image: "registry.example/app:1", ${PORT}}]
 `;
 
-/** Only the quota part is here. The engine finds the rest, by following the rollout through the node filters. */
+/**
+ * `run` finds only deadlocks on quota. The engine finds the others, by simulating the rollout with the node filters.
+ */
 export const rolloutDeadlock = defineCheck({
   id: 'rollout-deadlock',
   family: 'placement',
@@ -28,7 +32,7 @@ export const rolloutDeadlock = defineCheck({
     summary: 'The rollout waits for a new pod, and the new pod waits for an old one to leave',
     symptom: 'The old pods keep running, one new pod hangs, and the rollout exceeds its progress deadline.',
     cause:
-      'The surge pod needs what an old pod holds: a host port, an anti-affinity slot, a disk, the last capacity, or quota. The default 25% of maxUnavailable rounds down to 0 for one to three replicas.',
+      'The surge pod needs what an old pod holds: a host port, a topology domain under anti-affinity, a disk, the last free capacity, or quota. The default maxUnavailable of 25% rounds down to 0 for one to three replicas.',
     fix: 'Use maxSurge: 0 with maxUnavailable: 1, or the Recreate strategy.',
     cluster: documents(exampleNode('n1'), web('', PORT), RUNNING_POD),
     failing: web('', CHANGED),

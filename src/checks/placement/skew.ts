@@ -1,3 +1,6 @@
+// Models maxSkew and minDomains in the scheduler's PodTopologySpread plugin:
+// pkg/scheduler/framework/plugins/podtopologyspread/filtering.go in kubernetes/kubernetes.
+
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { addCount } from '../../cluster/indexes/definition.js';
 import { narrowedNodes } from '../../cluster/indexes/node-queries.js';
@@ -18,16 +21,16 @@ import {
 } from './filter.js';
 import { podCapacityByDomain } from './topology-constraints.js';
 
-export const SPREAD_QUOTE = "didn't match pod topology spread constraints";
+export const SPREAD_MESSAGE = "didn't match pod topology spread constraints";
 
-/** The counts behind one topology spread constraint. */
+/** Counts the matching pods in each domain of one topology spread constraint. */
 export class Skew {
   private readonly pods = new Map<string, PodFact[]>();
   private readonly movable = new Map<string, PodFact[]>();
   private readonly matchesItself: boolean;
-  /** Each pod sees one node: its own. */
+  /** The pods belong to a DaemonSet. Each is pinned to its node, so that node is the only one that counts for it. */
   private readonly isPinned: boolean;
-  /** Holds every counted node, where the label index can tell. */
+  /** A superset of the counted nodes, if the label index can provide one. */
   private readonly selected?: ReadonlySet<NodeInfo>;
 
   constructor(
@@ -70,7 +73,9 @@ export class Skew {
   private readonly domainOf = (node: NodeInfo): string =>
     this.isPinned ? node.name : (labelValue(node.labels, this.constraint.topologyKey) ?? '');
 
-  /** Whether the node's pods count and its domain exists, which it does even if the pod could never go there. */
+  /**
+   * Whether the constraint counts the node, its pods and its domain. A node can count even if the pod cannot run on it.
+   */
   private isCounted(node: NodeInfo): boolean {
     const { nodeAffinityPolicy, nodeTaintsPolicy } = this.constraint;
     const { spec } = this.batch.pod;
@@ -85,7 +90,7 @@ export class Skew {
   private *domains(): Generator<string> {
     const { selected } = this;
     for (const [domain, nodes] of this.context.table.byLabel.get(this.constraint.topologyKey)?.byValue ?? []) {
-      // A counted node is in both sets, so the smaller one is enough to look through.
+      // A counted node is in both sets, so it is enough to search the smaller one.
       const [fewer, more] = selected && selected.size < nodes.size ? [selected, nodes] : [nodes, selected];
       for (const node of fewer) {
         if (more?.has(node) === false || !this.isCounted(node)) continue;
@@ -102,7 +107,7 @@ export class Skew {
   private blocking(domain: string, node?: NodeInfo): number {
     const { mode } = this.context;
     if (mode.name === 'current') return this.present(domain);
-    // Few pods can make way at all, so only those are asked about again for each node.
+    // Few pods can be preempted or will leave, so only those are tested again for each node.
     const movable = this.movable.get(domain) ?? this.pods.get(domain)?.filter((pod) => !mode.blocks(pod)) ?? [];
     this.movable.set(domain, movable);
     let count = this.present(domain);
@@ -126,7 +131,7 @@ export class Skew {
   private topologyConstraint(): TopologyConstraint {
     const { maxSkew, minDomains = 1 } = this.constraint;
     return {
-      // Whatever the order, placing ends when the emptiest domain is full and the others are maxSkew above it.
+      // In any order, scheduling stops when the emptiest domain is full and the others have maxSkew more pods.
       most: (nodeCapacities) => {
         const capacities = podCapacityByDomain(nodeCapacities, this.domainOf);
         const ceiling = this.lowest(capacities) + maxSkew;
@@ -161,7 +166,7 @@ export class Skew {
       field,
       cause: `skew ${topologyKey}`,
       spreadKey: topologyKey,
-      schedulerMessage: SPREAD_QUOTE,
+      schedulerMessage: SPREAD_MESSAGE,
       newNodes: 'help',
     } as const;
     const domains = [...this.domains()];
@@ -173,7 +178,7 @@ export class Skew {
       const found = `minDomains is ${minDomains} and ${seen}`;
       return {
         ...shared,
-        message: `${found}, so each takes at most ${counted(maxSkew, 'pod')}`,
+        message: `${found}, so each domain takes at most ${counted(maxSkew, 'pod')}`,
         fix: `lower minDomains, ${otherwise}`,
       };
     }
@@ -188,12 +193,12 @@ export class Skew {
       );
     const tainted = nodeTaintsPolicy === 'Honor' ? undefined : domains.sort().find(isTainted);
     const reason = tainted
-      ? `${topologyKey}=${tainted} is tainted and still counts`
-      : 'the emptiest domain can take no more';
+      ? `${topologyKey}=${tainted} is tainted and still counts as a domain`
+      : 'the emptiest domain cannot take more pods';
     return {
       ...shared,
       message: `another pod would exceed maxSkew ${maxSkew} over ${topologyKey}, since ${reason}`,
-      fix: tainted ? `set nodeTaintsPolicy: Honor, ${otherwise}` : `make room in the emptiest domain, ${otherwise}`,
+      fix: tainted ? `set nodeTaintsPolicy: Honor, ${otherwise}` : `add capacity in the emptiest domain, ${otherwise}`,
       isEasedBy: (pod) => {
         const node = nodeOf(this.context.table, pod);
         if (!node || !selects(this.constraint.labelSelector, pod.labels)) return false;

@@ -1,7 +1,9 @@
+// Rules that limit a batch across nodes: one pod per domain, all pods in one domain, or a fixed total.
+
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import type { NodeCapacity, TopologyConstraint } from './filter.js';
 
-/** The room in each domain. Nodes that are in none come under `undefined`. */
+/** The pod capacity of each domain. Nodes without a domain are counted under `undefined`. */
 export function podCapacityByDomain<Domain>(
   nodeCapacities: readonly NodeCapacity[],
   domainOf: (node: NodeInfo) => Domain,
@@ -14,7 +16,7 @@ export function podCapacityByDomain<Domain>(
   return capacities;
 }
 
-/** At most one pod in each domain. Nodes in none are free of the rule. */
+/** At most one pod in each domain. The rule does not apply to nodes without a domain. */
 export function apart(domainOf: (node: NodeInfo) => string | undefined): TopologyConstraint {
   return {
     most(nodeCapacities) {
@@ -31,7 +33,7 @@ export function apart(domainOf: (node: NodeInfo) => string | undefined): Topolog
   };
 }
 
-/** All pods in the domain where the first one lands. */
+/** All pods must be in the domain where the first one is scheduled. */
 export function together(domainOf: (node: NodeInfo) => string): TopologyConstraint {
   const capacities = (nodeCapacities: readonly NodeCapacity[]): number[] => [
     ...podCapacityByDomain(nodeCapacities, domainOf).values(),

@@ -1,9 +1,12 @@
+// Models the scheduler's PodTopologySpread plugin: pkg/scheduler/framework/plugins/podtopologyspread in
+// kubernetes/kubernetes.
+
 import { isEmptySelector, labelValue } from '../../kube/selectors.js';
 import type { SpreadConstraint } from '../../kube/types.js';
 import { defineCheck } from '../check.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import { type FilterContext, NO_FILTERS, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
-import { Skew, SPREAD_QUOTE } from './skew.js';
+import { Skew, SPREAD_MESSAGE } from './skew.js';
 
 const spreadExample = (policy: string): string =>
   exampleWorkload('Deployment', 'web', {
@@ -24,9 +27,9 @@ export const topologySpread = defineCheck({
   growsWithReplicas: true,
   doc: {
     summary: 'A hard topology spread constraint cannot be met',
-    symptom: `The pod is Pending: "${SPREAD_QUOTE}".`,
+    symptom: `The pod is Pending: "${SPREAD_MESSAGE}".`,
     cause:
-      'Nodes lack the topology label, there are fewer domains than minDomains, or a domain that cannot take pods (tainted or full) counts as empty and holds the others at maxSkew.',
+      'Nodes lack the topology label, there are fewer domains than minDomains, or a domain is tainted or full. Such a domain still counts, so the other domains can have at most maxSkew more pods than it has.',
     fix: 'Set nodeTaintsPolicy: Honor, raise maxSkew, or use whenUnsatisfiable: ScheduleAnyway.',
     cluster: documents(exampleNode('n1'), exampleNode('n2', { spec: 'taints: [{key: team, effect: NoSchedule}]' })),
     failing: spreadExample(''),
@@ -59,7 +62,7 @@ function labelFilter(key: string, field: string, { table }: FilterContext): Node
       field: `${field}.topologyKey`,
       cause: `label ${key}`,
       message: `it must spread over ${key}, and that label is missing from ${where}`,
-      schedulerMessage: `${SPREAD_QUOTE} (missing required label)`,
+      schedulerMessage: `${SPREAD_MESSAGE} (missing required label)`,
       fix: 'label the nodes, spread over another key, or use whenUnsatisfiable: ScheduleAnyway',
       newNodes: 'help',
     }),
@@ -73,7 +76,7 @@ function isSkewKnown(
   context: FilterContext,
 ): boolean {
   if (isWithoutSiblings) return false;
-  // A DaemonSet's pod is pinned to its node, which is then its only domain, and always the emptiest.
+  // A DaemonSet's pod is pinned to its node. That node is then its only domain, so the skew is always 0.
   if (targets && nodeAffinityPolicy !== 'Ignore' && minDomains <= 1) return false;
   // An empty selector counts no pod.
   if (!labelSelector || isEmptySelector(labelSelector)) return false;

@@ -1,3 +1,6 @@
+// The scheduler ignores a pod whose schedulerName has no profile: pkg/scheduler/eventhandlers.go in
+// kubernetes/kubernetes.
+
 import { countedIndex } from '../../cluster/indexes/definition.js';
 import { platformsList } from '../../knowledge/platforms.js';
 import type { PodSpec } from '../../kube/types.js';
@@ -33,7 +36,8 @@ export const unknownScheduler = defineCheck({
   doc: {
     summary: 'Nothing shows that the named scheduler runs',
     symptom: 'The pod is Pending, with no event at all.',
-    cause: 'No scheduler answers to schedulerName. The API does not list schedulers, so this is only ever possible.',
+    cause:
+      'No running scheduler has the name in schedulerName. The API does not list schedulers, so this finding is never certain.',
     fix: "Correct or remove schedulerName, or list the scheduler among the policy's facts.",
     cluster: exampleNode('n1'),
     failing: examplePod('web', { spec: 'schedulerName: batch-scheduler' }),

@@ -16,10 +16,12 @@ import type { FilterFailure, PodBatch } from './filter.js';
 
 const AFFINITY_PATH = 'affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution';
 
-/** Which part of a selector or node affinity leaves no node, and what was probably meant. */
+/** Which part of a node selector or node affinity rules out every node, and what was probably meant. */
 type SelectorFailure = Pick<FilterFailure, 'field' | 'cause' | 'message' | 'fix'>;
 
-/** A DaemonSet targets only nodes that its own selectors match, so only a RuntimeClass's can rule them out. */
+/**
+ * A DaemonSet targets only nodes that match its own selectors. Only a RuntimeClass's nodeSelector can rule them out.
+ */
 export function explainRuntimeClass({ pod: { spec }, subject }: PodBatch, where: string): SelectorFailure {
   const wanted = describeSelector({ matchLabels: spec.nodeSelector });
   return {
@@ -37,7 +39,7 @@ export function explainRequirement({ pod: { spec }, subject }: PodBatch, table: 
   const general = {
     field: affinityField,
     cause: wanted,
-    fix: 'select labels that one node has together, or label a node',
+    fix: 'select labels that are all on the same node, or label a node',
   };
   if (spec.nodeName) return { ...general, message: `node ${spec.nodeName} does not match ${wanted}` };
   if (terms.length === 0) return { ...general, message: 'its node affinity has only empty terms, which match no node' };

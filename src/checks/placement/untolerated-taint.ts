@@ -1,3 +1,6 @@
+// Models the scheduler's TaintToleration and NodeUnschedulable plugins:
+// pkg/scheduler/framework/plugins/{tainttoleration,nodeunschedulable} in kubernetes/kubernetes.
+
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { isTransientTaint } from '../../knowledge/platforms.js';
 import { effectiveTolerations } from '../../kube/admitted-pod.js';
@@ -26,7 +29,7 @@ export const untoleratedTaint = defineCheck({
     summary: 'Every matching node has a taint that the pod does not tolerate, or is cordoned',
     symptom: 'The pod is Pending: "had untolerated taint" or "were unschedulable".',
     cause:
-      'The nodes are set aside for other pods. A cordon or a node-condition taint usually passes, so that is only possible.',
+      'The nodes are reserved for other pods. A cordon or a node-condition taint is usually transient, so the finding is then only possible.',
     fix: 'Tolerate the taint, or select other nodes.',
     cluster: exampleNode('n1', { spec: 'taints: [{key: team, value: data, effect: NoSchedule}]' }),
     failing: examplePod('web'),
@@ -36,17 +39,17 @@ export const untoleratedTaint = defineCheck({
     const { mode, declared } = context;
     const { spec } = batch.pod;
     let tolerations: Toleration[] | undefined;
-    // The kubelet, which alone admits a pod with a nodeName, heeds only NoExecute.
+    // A pod with a nodeName skips the scheduler, and the kubelet checks only NoExecute taints.
     const blocks = (taint: Taint): boolean => {
       tolerations ??= effectiveTolerations(spec);
       return (
         (!spec.nodeName || taint.effect === 'NoExecute') && isUntolerated(taint, tolerations) && mode.countsTaint(taint)
       );
     };
-    // The nodes of a pool share one list of taints, and come one after another.
+    // The nodes of a pool share one array of taints and are tested one after another, so cache the last result.
     let lastTaints: readonly Taint[] | undefined;
     let lastBlocker: Taint | undefined;
-    const blockerOf = ({ taints }: NodeInfo): Taint | undefined => {
+    const findBlockingTaint = ({ taints }: NodeInfo): Taint | undefined => {
       if (taints.length === 0) return undefined;
       if (taints !== lastTaints) [lastTaints, lastBlocker] = [taints, taints.find(blocks)];
       return lastBlocker;
@@ -55,11 +58,11 @@ export const untoleratedTaint = defineCheck({
       {
         dependsOn: 'taints',
         shortReason: 'cordoned or with an untolerated taint',
-        podCapacity: (node) => (blockerOf(node) ? 0 : UNLIMITED),
+        podCapacity: (node) => (findBlockingTaint(node) ? 0 : UNLIMITED),
         admitsCopyOf: (node) => !node.taints.some((taint) => !isTransientTaint(declared, taint) && blocks(taint)),
         explain: (nodes, where) => ({
           ...explainTaints(
-            [...new Set(nodes.map(blockerOf))].flatMap((taint) => taint ?? []),
+            [...new Set(nodes.map(findBlockingTaint))].flatMap((taint) => taint ?? []),
             where,
             batch,
             context,
@@ -98,9 +101,10 @@ function explainTaints(
 ): FilterFailure {
   const names = [...new Set(taints.map(describeTaint))].sort();
   const shared = { field: `${subject.specPath}.tolerations`, cause: names.join(), newNodes: 'help' } as const;
-  // Tolerating the control plane is the last resort, and no answer to workers that are down for a while.
+  // Suggest a toleration for the control plane only as a last resort. Never suggest one while other nodes have only a
+  // transient taint.
   const rank = ({ key }: Taint): string => `${Number(CONTROL_PLANE.test(key))}${key}`;
-  const lasting = taints.some((taint) => isTransientTaint(declared, taint))
+  const toTolerate = taints.some((taint) => isTransientTaint(declared, taint))
     ? undefined
     : taints.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1))[0];
   if (taints.every(({ key }) => key === CORDON.key)) {
@@ -108,16 +112,16 @@ function explainTaints(
       ...shared,
       message: `there is a cordon on ${where}`,
       schedulerMessage: 'were unschedulable',
-      fix: 'uncordon a node, or wait for it',
+      fix: 'uncordon a node, or wait until one is uncordoned',
     };
   }
-  const value = lasting?.value ? `value: "${lasting.value}"` : 'operator: Exists';
+  const value = toTolerate?.value ? `value: "${toTolerate.value}"` : 'operator: Exists';
   return {
     ...shared,
     message: `it does not tolerate the ${names.length > 1 ? 'taints' : 'taint'} ${listed(names)} on ${where}`,
     schedulerMessage: 'had untolerated taint',
-    fix: lasting
-      ? `add the toleration {key: ${lasting.key}, ${value}, effect: ${lasting.effect}}, or select other nodes`
+    fix: toTolerate
+      ? `add the toleration {key: ${toTolerate.key}, ${value}, effect: ${toTolerate.effect}}, or select other nodes`
       : 'wait for the nodes to recover, or select other nodes',
   };
 }

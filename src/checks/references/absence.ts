@@ -1,3 +1,5 @@
+// Decides whether a referenced object is really missing, or whether something will create it.
+
 import { describeRef, refKey } from '../../cluster/facts/meta.js';
 import type { Gap } from '../../cluster/gap.js';
 import { gapAbout, gapOf } from '../../cluster/gap.js';
@@ -16,9 +18,9 @@ import { creatorsIn } from './creators.js';
 import { declaredSources, isDeclared, likelyOperator } from './declared-sources.js';
 import { namespacesWith, nearbyNames } from './nearby-names.js';
 import type { ReferencedObject } from './source.js';
-import { usersOf } from './users.js';
+import { findUsers } from './users.js';
 
-/** An object that is not there, and that nothing is known to make. */
+/** An object that does not exist, and that nothing is known to create. */
 export interface Absence extends Required<Pick<Observation, 'doubts' | 'cause' | 'curable' | 'evidence'>> {
   /** Goes after the object's name and a comma: `which does not exist; ...`. */
   explanation: string;
@@ -30,12 +32,15 @@ export function isUnresolved(text: string): boolean {
   return text.includes('${');
 }
 
-export function unresolvedVariable(holder: string): Gap {
-  return gapOf('unresolved-variable', `${holder} has an unresolved variable`);
+export function unresolvedVariable(what: string): Gap {
+  return gapOf('unresolved-variable', `${what} has an unresolved variable`);
 }
 
-/** Says so, if the subject is a test or delete hook: much can change before it runs. */
-export function isLeftForLater({ object }: Subject, context: ChangeContext): boolean {
+/**
+ * Whether the subject is a hook that runs later, such as a test or delete hook. If so, it is reported as not checked,
+ * because the cluster can change a lot before the hook runs.
+ */
+export function skipIfLaterHook({ object }: Subject, context: ChangeContext): boolean {
   if (runsAtInstall(object)) return false;
   context.notChecked(
     gapOf(
@@ -46,8 +51,8 @@ export function isLeftForLater({ object }: Subject, context: ChangeContext): boo
   return true;
 }
 
-/** Undefined if the object exists, will be made, or cannot be known. */
-export function absenceOf(context: ChangeContext, referenced: ReferencedObject): Absence | undefined {
+/** Undefined if the object exists or will be created, or if the view cannot tell. */
+export function findAbsence(context: ChangeContext, referenced: ReferencedObject): Absence | undefined {
   const { kind, namespace, name } = referenced;
   const found = context.view.get(kind, namespace, name);
   if (found.state === 'present') return undefined;
@@ -55,7 +60,8 @@ export function absenceOf(context: ChangeContext, referenced: ReferencedObject):
   if (isDeclared(context, referenced)) return undefined;
   const unknown = (gap: Gap): undefined =>
     void context.notChecked(gapAbout(`whether ${describeRef(referenced)} exists is unknown`, gap));
-  // Where a kind is hidden, every admission comes here. One object alone has no near miss.
+  // If RBAC hides the kind, every admission request gets here, so return early. A near miss needs a second object in
+  // the change.
   if (found.state === 'unknown' && context.change.applied.length < 2) return unknown(found.gap);
   if (isMadeByWorkload(context, referenced)) return undefined;
   const isDeleted = deletedKeys(context).has(refKey(referenced));
@@ -71,7 +77,7 @@ export function absenceOf(context: ChangeContext, referenced: ReferencedObject):
   if (found.state === 'unknown') {
     const nearMiss = context.view.unreadInputFor(kind, namespace, name)
       ? undefined
-      : nearMissOf(context, referenced, similar);
+      : findNearMiss(context, referenced, similar);
     if (!nearMiss) return unknown(found.gap);
     const text = `it may exist in the cluster: ${found.gap.reason}`;
     return absence([{ code: 'incomplete-view', text }], `which is not in the change, though ${nearMiss}`);
@@ -81,30 +87,33 @@ export function absenceOf(context: ChangeContext, referenced: ReferencedObject):
     creator ? [{ code: 'may-be-created', text: creator }] : NO_DOUBTS,
     isDeleted ? 'which this change deletes' : 'which does not exist',
     similar && `${similar} has a similar name`,
-    elsewhere(context, referenced),
+    describeOtherNamespaces(context, referenced),
   );
 }
 
-/** Whether a declared producer, or a workload that names the object, will make it. */
-export function isComing(context: ChangeContext, referenced: ReferencedObject): boolean {
+/** Whether a declared producer, or a workload that mentions the object's name, will create the object. */
+export function willBeCreated(context: ChangeContext, referenced: ReferencedObject): boolean {
   return isDeclared(context, referenced) || isMadeByWorkload(context, referenced);
 }
 
 function isMadeByWorkload(context: ChangeContext, { kind, namespace, name }: ReferencedObject): boolean {
   if (kind !== 'Secret' && kind !== 'ConfigMap') return false;
-  return creatorsIn(context).naming({ kind, namespace, name }, 'create') !== undefined;
+  return creatorsIn(context).findWriterOf({ kind, namespace, name }, 'create') !== undefined;
 }
 
-/** What in the change was probably meant: a similar name, or the same name in a namespace where nothing needs it. */
-function nearMissOf(
+/**
+ * Finds the object in the change that the reference probably meant. It has a similar name, or it has the same name and
+ * is in a namespace where no pod uses it.
+ */
+function findNearMiss(
   context: ChangeContext,
   referenced: ReferencedObject,
   similar: string | undefined,
 ): string | undefined {
   const { kind, name } = referenced;
-  // Nothing here shows who calls a Service.
+  // Manifests do not show who calls a Service, so a Service never counts as unused.
   const isUnused = (namespace: string, other: string): boolean =>
-    kind !== 'Service' && usersOf(context.view, kind, namespace, other).length === 0;
+    kind !== 'Service' && findUsers(context.view, kind, namespace, other).length === 0;
   const isLikely = similar && (isTypoOf(name, similar) || isUnused(referenced.namespace, similar));
   if (isLikely && isInChange(context, { ...referenced, name: similar })) return `${similar} is`;
   // kustomize stops adding the hash to a reference once its generator is renamed or removed.
@@ -134,16 +143,17 @@ function possibleCreator(
 ): string | undefined {
   const operator = likelyOperator(context, referenced);
   if (operator) return `the operator of ${describeRef(operator)} may create it`;
-  const creator = referenced.kind === 'Secret' && !similar && creatorsIn(context).ofSecretsIn(referenced.namespace);
+  const creator =
+    referenced.kind === 'Secret' && !similar && creatorsIn(context).findSecretCreator(referenced.namespace);
   if (creator) return `${describeRef(creator)} may create Secrets, but does not name this one`;
   for (const { makes, kind } of producersOf(context.declared)) {
-    const trouble = makes === referenced.kind && kind && context.view.coverage.trouble(kind as Kind);
-    if (trouble) return `a ${kind} may create it (${trouble.reason})`;
+    const coverageGap = makes === referenced.kind && kind && context.view.coverage.trouble(kind as Kind);
+    if (coverageGap) return `a ${kind} may create it (${coverageGap.reason})`;
   }
   return undefined;
 }
 
-function elsewhere({ view, reveal }: ChangeContext, referenced: ReferencedObject): string | undefined {
+function describeOtherNamespaces({ view, reveal }: ChangeContext, referenced: ReferencedObject): string | undefined {
   const isConfidential = referenced.kind === 'Secret' || referenced.kind === 'ConfigMap';
   if (isConfidential && !reveal.secretsAndConfigMaps) return undefined;
   const namespaces = namespacesWith(view, referenced);

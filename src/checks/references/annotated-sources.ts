@@ -1,3 +1,5 @@
+// Reads the annotations that ask a controller to create, copy or fill a Secret or ConfigMap.
+
 import { allKeysOf, type ConfigMapFact, type SecretFact } from '../../cluster/facts/config.js';
 import { type CustomFact, fieldHolds } from '../../cluster/facts/custom.js';
 import type { Fact } from '../../cluster/facts/fact.js';
@@ -8,12 +10,10 @@ import { BUILT_IN_PRODUCERS, PRODUCER_ANNOTATIONS } from '../../knowledge/produc
 import { listMayMatch } from './name-pattern.js';
 import type { ReferencedObject, Source } from './source.js';
 
-// Annotations that ask a controller to make, copy or fill an object.
-
 const copyRules = (): NonNullable<ProducerAnnotations['copies']> =>
   PRODUCER_ANNOTATIONS.flatMap(({ copies = [] }) => copies);
 
-/** Whether the producer puts an annotation that asks for copies on the Secret that it makes. */
+/** Whether the Secret that this producer creates will have an annotation that asks for copies. */
 function passesOnCopyRule(fact: CustomFact): boolean {
   const path = BUILT_IN_PRODUCERS.find(({ kind }) => kind === fact.kind)?.annotationsField;
   return path !== undefined && copyRules().some(({ when }) => fieldHolds(fact, path, when));
@@ -42,7 +42,9 @@ function isCopiedTo({ annotations }: Fact, namespace: string): boolean {
   );
 }
 
-/** The originals that the object would be copied from, and the Services that it would be issued for. */
+/**
+ * Finds the originals that the object would be copied from, and the Services whose serving certificate it would hold.
+ */
 export function annotatedSources(view: ClusterView, { kind, namespace, name }: ReferencedObject): Source[] {
   const sources: Source[] = [];
   for (const original of view.index(copied).get(`${kind}/${name}`) ?? []) {
@@ -74,7 +76,7 @@ export function isIssuedFor(fact: CustomFact, secretName: string): boolean {
   );
 }
 
-/** Whether its keys are for something else to write. */
+/** Whether something else, such as a controller, will write the object's keys later. */
 export function isFilledLater(fact: SecretFact | ConfigMapFact): boolean {
   if (fact.kind === 'Secret' && fact.keys.length === 0) return true;
   return PRODUCER_ANNOTATIONS.some(({ fills }) =>

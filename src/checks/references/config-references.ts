@@ -1,3 +1,6 @@
+// Models which Secrets and ConfigMaps the kubelet needs to start a pod: pkg/kubelet/kubelet_pods.go for env, and
+// pkg/volume/{configmap,secret,projected} for volumes, in kubernetes/kubernetes.
+
 import type { ConfigKind } from '../../cluster/facts/access.js';
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
@@ -18,21 +21,21 @@ export interface ConfigReference {
 const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'] as const;
 const NO_KEYS: ConfigReference['keys'] = [];
 
-/** Volumes first, then each container's environment: the order in which the kubelet meets them. */
-export function configReferencesOf(spec: PodSpecFact): ConfigReference[] {
-  const needs: ConfigReference[] = [];
+/** Lists volumes first, then each container's environment. The kubelet resolves them in this order. */
+export function findConfigReferences(spec: PodSpecFact): ConfigReference[] {
+  const references: ConfigReference[] = [];
   let mounted: Set<string> | undefined;
   spec.volumes?.forEach((volume, index) => {
     if (!volume.secret && !volume.configMap && !volume.projected && !volume.csi) return;
     mounted ??= mountedVolumeNames(spec);
-    if (mounted.has(volume.name)) addVolumeReferences(needs, volume, `volumes[${index}]`);
+    if (mounted.has(volume.name)) addVolumeReferences(references, volume, `volumes[${index}]`);
   });
   for (const list of CONTAINER_LISTS) {
     spec[list]?.forEach((container, index) => {
-      if (container.env || container.envFrom) addEnvironmentReferences(needs, container, `${list}[${index}]`);
+      if (container.env || container.envFrom) addEnvironmentReferences(references, container, `${list}[${index}]`);
     });
   }
-  return needs;
+  return references;
 }
 
 function isRequired<R extends NamedReference>(reference: R | undefined): reference is R & { name: string } {
@@ -40,14 +43,14 @@ function isRequired<R extends NamedReference>(reference: R | undefined): referen
 }
 
 function addVolumeReferences(
-  needs: ConfigReference[],
+  references: ConfigReference[],
   { secret, configMap, projected, csi }: Volume,
   at: string,
 ): void {
   const add = (kind: ConfigKind, source: KeySource | undefined, path: string, nameField = 'name'): void => {
     if (!isRequired(source)) return;
     const keys = source.items?.map(({ key }, index) => ({ key, path: `${at}.${path}.items[${index}].key` }));
-    needs.push({ kind, name: source.name, path: `${at}.${path}.${nameField}`, keys: keys ?? NO_KEYS });
+    references.push({ kind, name: source.name, path: `${at}.${path}.${nameField}`, keys: keys ?? NO_KEYS });
   };
   add('Secret', secret && { ...secret, name: secret.secretName }, 'secret', 'secretName');
   add('ConfigMap', configMap, 'configMap');
@@ -58,11 +61,11 @@ function addVolumeReferences(
   });
 }
 
-function addEnvironmentReferences(needs: ConfigReference[], container: Container, at: string): void {
+function addEnvironmentReferences(references: ConfigReference[], container: Container, at: string): void {
   const add = (kind: ConfigKind, reference: (NamedReference & { key?: string }) | undefined, path: string): void => {
     if (!isRequired(reference)) return;
     const keys = reference.key ? [{ key: reference.key, path: `${at}.${path}.key` }] : NO_KEYS;
-    needs.push({ kind, name: reference.name, path: `${at}.${path}.name`, keys, container });
+    references.push({ kind, name: reference.name, path: `${at}.${path}.name`, keys, container });
   };
   container.envFrom?.forEach(({ secretRef, configMapRef }, index) => {
     if (secretRef) add('Secret', secretRef, `envFrom[${index}].secretRef`);
@@ -76,11 +79,12 @@ function addEnvironmentReferences(needs: ConfigReference[], container: Container
   });
 }
 
-/** The first need of each object. */
-export function distinctReferences(needs: readonly ConfigReference[]): readonly ConfigReference[] {
-  if (needs.length < 2) return needs;
+/** Keeps only the first reference to each object. */
+export function distinctReferences(references: readonly ConfigReference[]): readonly ConfigReference[] {
+  if (references.length < 2) return references;
   const first = new Map<string, ConfigReference>();
-  for (const need of needs) if (!first.has(`${need.kind}/${need.name}`)) first.set(`${need.kind}/${need.name}`, need);
+  for (const reference of references)
+    if (!first.has(`${reference.kind}/${reference.name}`)) first.set(`${reference.kind}/${reference.name}`, reference);
   return [...first.values()];
 }
 
@@ -89,10 +93,10 @@ export function describeUse({ container }: ConfigReference): string {
   return container ? `container ${container.name} reads` : 'a volume mounts';
 }
 
-// Four checks ask in a row.
-let latest: { spec: object; needs: readonly ConfigReference[] } | undefined;
+// Caches the last result, because four checks ask about the same pod one after another.
+let latest: { spec: object; references: readonly ConfigReference[] } | undefined;
 
-export function configReferencesOfSubject({ pod: { spec } }: Subject): readonly ConfigReference[] {
-  if (latest?.spec !== spec) latest = { spec, needs: configReferencesOf(spec) };
-  return latest.needs;
+export function subjectConfigReferences({ pod: { spec } }: Subject): readonly ConfigReference[] {
+  if (latest?.spec !== spec) latest = { spec, references: findConfigReferences(spec) };
+  return latest.references;
 }

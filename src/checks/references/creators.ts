@@ -5,7 +5,7 @@ import { isActive, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { ChangeContext } from '../context.js';
 import { isApplied, perChange } from '../per-change.js';
 import { runsAtInstall } from './apply-steps.js';
-import { type ConfigReference, configReferencesOf } from './config-references.js';
+import { type ConfigReference, findConfigReferences } from './config-references.js';
 import { byKindAndName, isDeclared } from './declared-sources.js';
 import { writersIn } from './permissions.js';
 import type { ReferencedObject } from './source.js';
@@ -17,29 +17,33 @@ interface Writer {
   workload: PodOrWorkload;
   grant: Grant;
   spec: PodSpecFact;
-  /** Each container, with the names in its command, its env and its configuration. */
+  /** Each container, with digests of the names that its command, its env and its ConfigMaps mention. */
   containers: { container: ContainerFact; mentions: string }[];
 }
 
-/** Finds the workloads that write Secrets and ConfigMaps through the API. Permission alone excuses nothing. */
+/**
+ * Finds the workloads that write Secrets and ConfigMaps through the API. RBAC permission alone is not enough to assume
+ * that a workload creates a given object.
+ */
 class Creators {
   private readonly writers = new Map<string, Writer[]>();
   private readonly startable = new Map<ContainerFact, boolean>();
-  private readonly unnamed = new Map<string, PodOrWorkload | undefined>();
+  private readonly secretCreators = new Map<string, PodOrWorkload | undefined>();
 
   constructor(private readonly context: ChangeContext) {}
 
-  /** A workload that may do this to the object, names it, and can itself start. */
-  naming(referenced: ReferencedConfig, verb: 'create' | 'update'): PodOrWorkload | undefined {
+  /** Finds a workload that is allowed to create or update the object, mentions its name, and can itself start. */
+  findWriterOf(referenced: ReferencedConfig, verb: 'create' | 'update'): PodOrWorkload | undefined {
     const { kind, namespace, name } = referenced;
     const [digest, namespaceDigest] = [digestOf(name), digestOf(namespace)];
-    // A cluster-wide operator that happens to say "config" or "tls" does not mean every object of that name.
+    // A cluster-wide operator may mention a common word such as "config" or "tls". That does not mean that it writes
+    // every object with that name.
     const isDistinctive = /[.-]/.test(name);
     const names = ({ workload, grant }: Writer, mentions: string): boolean =>
       grant.names?.includes(name) ||
       (mentions.includes(digest) &&
         (isDistinctive || workload.namespace === namespace || mentions.includes(namespaceDigest)));
-    return this.writersOf(kind, namespace).find(
+    return this.findWriters(kind, namespace).find(
       (writer) =>
         writer.grant[verb] &&
         writer.containers.some(
@@ -48,21 +52,21 @@ class Creators {
     )?.workload;
   }
 
-  /** A workload of this namespace that may create Secrets in it, and can itself start. */
-  ofSecretsIn(namespace: string): PodOrWorkload | undefined {
-    if (!this.unnamed.has(namespace)) {
-      const found = this.writersOf('Secret', namespace).find(
+  /** Finds a workload in this namespace that is allowed to create Secrets there, and can itself start. */
+  findSecretCreator(namespace: string): PodOrWorkload | undefined {
+    if (!this.secretCreators.has(namespace)) {
+      const found = this.findWriters('Secret', namespace).find(
         (writer) =>
           writer.grant.create &&
           writer.workload.namespace === namespace &&
           writer.containers.some(({ container }) => this.canStart(writer, container)),
       );
-      this.unnamed.set(namespace, found?.workload);
+      this.secretCreators.set(namespace, found?.workload);
     }
-    return this.unnamed.get(namespace);
+    return this.secretCreators.get(namespace);
   }
 
-  private writersOf(kind: ConfigKind, namespace: string): Writer[] {
+  private findWriters(kind: ConfigKind, namespace: string): Writer[] {
     const known = this.writers.get(`${kind}/${namespace}`);
     if (known) return known;
     const writers = [...writersIn(this.context.view, kind, namespace)]
@@ -74,7 +78,7 @@ class Creators {
   }
 
   private willRun(workload: PodOrWorkload): boolean {
-    // A finished Job that is applied again is a hook, which is made anew.
+    // A finished Job that is applied again is a hook, so it is created again and runs again.
     const isRerun = workload.kind === 'Job' && workload.finished && isApplied(this.context, workload);
     return (isActive(workload) || !!isRerun) && runsAtInstall(workload);
   }
@@ -90,17 +94,17 @@ class Creators {
     return { workload, grant, spec, containers };
   }
 
-  /** It waits for the pod's volumes, the init containers before it, and its own environment. */
+  /** A container needs the pod's volumes, the init containers before it, and its own environment. */
   private canStart({ workload, spec }: Writer, container: ContainerFact): boolean {
     const known = this.startable.get(container);
     if (known !== undefined) return known;
-    // Until shown otherwise, so that creators that need each other's products are all stuck.
+    // Assume false during the recursion. Creators that each need the other's object then all count as stuck.
     this.startable.set(container, false);
     const inits = spec.initContainers ?? [];
     const earlier = inits.includes(container) ? inits.slice(0, inits.indexOf(container)) : inits;
-    const starts = configReferencesOf(spec)
-      .filter((need) => !need.container || need.container === container || earlier.includes(need.container))
-      .every((need) => this.willExist(workload.namespace, need));
+    const starts = findConfigReferences(spec)
+      .filter(({ container: reader }) => !reader || reader === container || earlier.includes(reader))
+      .every((reference) => this.willExist(workload.namespace, reference));
     this.startable.set(container, starts);
     return starts;
   }
@@ -110,12 +114,12 @@ class Creators {
     return (
       this.context.view.get(kind, namespace, name).state !== 'absent' ||
       isDeclared(this.context, referenced) ||
-      this.naming(referenced, 'create') !== undefined
+      this.findWriterOf(referenced, 'create') !== undefined
     );
   }
 }
 
-/** The ConfigMaps that the container mounts or takes its environment from, optional ones too. */
+/** The ConfigMaps that the container mounts or reads its environment from, including optional ones. */
 function configMapsOf({ volumes }: PodSpecFact, { volumeMounts, env, envFrom }: ContainerFact): string[] {
   const mounted = (volumes ?? []).filter((volume) => volumeMounts?.some(({ name }) => name === volume.name));
   return [

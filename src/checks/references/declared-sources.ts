@@ -1,3 +1,5 @@
+// Finds the known producers, such as a cert-manager Certificate, that will create or fill a referenced object.
+
 import { type CustomFact, fieldHolds, hasField } from '../../cluster/facts/custom.js';
 import { digestOf } from '../../cluster/facts/mentions.js';
 import { type Group, groupedIndex, type IndexDefinition } from '../../cluster/indexes/definition.js';
@@ -10,7 +12,7 @@ import { fitsWildcards } from '../../util/wildcards.js';
 import type { ChangeContext } from '../context.js';
 import { annotatedSources, isIssuedFor } from './annotated-sources.js';
 import type { ReferencedObject, Source } from './source.js';
-import { SECRET_PROVIDER_CLASS, usersOf } from './users.js';
+import { findUsers, SECRET_PROVIDER_CLASS } from './users.js';
 
 const OWN_NAME = '{name}';
 
@@ -24,7 +26,7 @@ export function mentioning(view: ClusterView, namespace: string, name: string): 
   return index.size === 0 ? [] : [...(index.get(`${namespace} ${digestOf(name)}`) ?? [])];
 }
 
-/** Everything in the change or the cluster that is declared to make or fill the object. */
+/** Finds everything in the change or the cluster that is declared to create or fill the object. */
 export function declaredSources(context: ChangeContext, referenced: ReferencedObject): Source[] {
   const { view } = context;
   const { namespace, name } = referenced;
@@ -49,7 +51,10 @@ export function isDeclared(context: ChangeContext, referenced: ReferencedObject)
   return declaredSources(context, referenced).some(({ creates }) => creates);
 }
 
-/** For a producer that makes its object in other namespaces. Only the kinds that a policy names so get one. */
+/**
+ * Indexes for producers that create their object in other namespaces. A kind gets an index only if a policy declares
+ * such a producer for it.
+ */
 const byMentionAnywhere = new Map<CustomKind, IndexDefinition<Map<string, Group<CustomFact>>, CustomFact>>();
 
 function mentioningAnywhere(view: ClusterView, kind: CustomKind, name: string): CustomFact[] {
@@ -58,7 +63,10 @@ function mentioningAnywhere(view: ClusterView, kind: CustomKind, name: string): 
   return [...(view.index(definition).get(digestOf(name)) ?? [])];
 }
 
-/** Lists the kind only for a name pattern that does not tell the producer's own name. */
+/**
+ * The custom resources that may produce the object. All objects of the kind are listed only if the name pattern does
+ * not reveal the producer's own name.
+ */
 function candidates(
   view: ClusterView,
   producer: Producer,
@@ -88,7 +96,7 @@ function makes(
   name: string,
 ): boolean {
   if (fact.deleting) return false;
-  if (onlyWhileMounted && usersOf(view, SECRET_PROVIDER_CLASS, fact.namespace, fact.name).length === 0) return false;
+  if (onlyWhileMounted && findUsers(view, SECRET_PROVIDER_CLASS, fact.namespace, fact.name).length === 0) return false;
   if (nameField && hasField(fact, nameField)) return fieldHolds(fact, nameField, name);
   return pattern !== undefined && fitsWildcards(pattern.replaceAll(OWN_NAME, fact.name), name);
 }
@@ -100,13 +108,16 @@ function sourceOf({ keys, keyFields, unknownKeysWith, unless = {} }: Producer, b
     creates: !Object.entries(unless).some(([path, values]) => values.some((value) => holds(path, value))),
     gives(key) {
       if (keyFields?.some((path) => holds(path, key))) return 'yes';
-      const isOpen = (!keys && !keyFields) || unknownKeysWith?.some((path) => by && hasField(by, path));
-      return isOpen || keys?.includes(key) ? 'maybe' : 'no';
+      const hasUnknownKeys = (!keys && !keyFields) || unknownKeysWith?.some((path) => by && hasField(by, path));
+      return hasUnknownKeys || keys?.includes(key) ? 'maybe' : 'no';
     },
   };
 }
 
-/** A custom resource whose operator may make the object: it mentions the name, or its own name starts it. */
+/**
+ * Finds a custom resource whose operator may create the object. The resource mentions the object's name, or its own
+ * name is a prefix of that name.
+ */
 export function likelyOperator(
   context: ChangeContext,
   { namespace, name }: Omit<ReferencedObject, 'kind'>,
@@ -116,7 +127,7 @@ export function likelyOperator(
   for (let length = name.length; length > 0 && index.size > 0; length--) {
     related.push(...(index.get(`${namespace}=${name.slice(0, length)}`) ?? []));
   }
-  // What a built-in producer makes is known exactly.
+  // Leave out the built-in producers: podflight knows exactly what they create.
   const isOpaque = ({ kind, deleting }: CustomFact): boolean =>
     isOperatorKind(kind) && !deleting && !BUILT_IN_PRODUCERS.some((producer) => producer.kind === kind);
   return related.filter(isOpaque).sort(byKindAndName)[0];

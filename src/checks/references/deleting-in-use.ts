@@ -10,14 +10,14 @@ import type { ChangeContext } from '../context.js';
 import type { Observation } from '../observation.js';
 import { fieldPath } from '../observation.js';
 import { deletedKeys, isApplied } from '../per-change.js';
-import { configReferencesOf } from './config-references.js';
+import { findConfigReferences } from './config-references.js';
 import { byKindAndName, isDeclared } from './declared-sources.js';
 import { DB_SECRET, readingSecret } from './examples.js';
 import { hasKey } from './missing-key.js';
-import { effectiveSpec, usersOf } from './users.js';
+import { effectiveSpec, findUsers } from './users.js';
 
 type Config = SecretFact | ConfigMapFact;
-type Needed = Config | ServiceAccountFact;
+type Referenced = Config | ServiceAccountFact;
 type Removal = Observation & { object: ObjectRef };
 
 export const deletingInUse = defineCheck({
@@ -29,7 +29,7 @@ export const deletingInUse = defineCheck({
   doc: {
     summary: 'A Secret, ConfigMap, key or ServiceAccount is being removed while workloads still need it.',
     symptom: 'Nothing at first. The next pod hangs, perhaps weeks later, when a node is drained.',
-    cause: 'Running pods keep what they have read, so Kubernetes lets it go without a word.',
+    cause: 'Kubernetes allows the removal without a warning. Running pods keep the data that they have already read.',
     fix: 'Remove the references first, or put the object back before a pod is replaced.',
     cluster: `${DB_SECRET}---\n${readingSecret('db-credentials', 'password')}`,
     failing: DB_SECRET.replace('{password: example}', '{db-password: example}'),
@@ -50,24 +50,26 @@ function isConfig(fact: Fact): fact is Config {
   return fact.kind === 'Secret' || fact.kind === 'ConfigMap';
 }
 
-/** Those in the change get a finding of their own. */
-function dependents(context: ChangeContext, { kind, namespace, name }: Needed): PodOrWorkload[] {
-  const isNamespaceGoing =
+/** The workloads that need the object. Workloads in the change are left out, because they get their own findings. */
+function dependents(context: ChangeContext, { kind, namespace, name }: Referenced): PodOrWorkload[] {
+  const isNamespaceDeleted =
     context.view.getCached('Namespace', '', namespace)?.deleting ||
     deletedKeys(context).has(refKey({ kind: 'Namespace', namespace: '', name: namespace }));
-  if (isNamespaceGoing) return [];
+  if (isNamespaceDeleted) return [];
   const stale = POD_AND_WORKLOAD_KINDS.map((workloadKind) => context.view.coverage.staleness(workloadKind)).find(
     Boolean,
   );
   if (stale) {
-    context.notChecked(gapAbout(`who needs ${describeRef({ kind, namespace, name })} is unknown`, stale));
+    context.notChecked(
+      gapAbout(`the workloads that need ${describeRef({ kind, namespace, name })} are unknown`, stale),
+    );
     return [];
   }
-  return usersOf(context.view, kind, namespace, name).filter((user) => isActive(user) && !isApplied(context, user));
+  return findUsers(context.view, kind, namespace, name).filter((user) => isActive(user) && !isApplied(context, user));
 }
 
-function deletion(context: ChangeContext, fact: Needed): Removal[] {
-  // It may be back already, or on its way.
+function deletion(context: ChangeContext, fact: Referenced): Removal[] {
+  // The object may already exist again, or a producer may be about to create it again.
   if (context.view.get(fact.kind, fact.namespace, fact.name).state !== 'absent') return [];
   if (isDeclared(context, fact)) return [];
   return removal(fact, dependents(context, fact), {
@@ -84,14 +86,14 @@ function keyRemovals(context: ChangeContext, before: Config, after: Config): Rem
     (key) => !kept.has(key) && (before.keys.includes(key) || !allKeysOf(after).includes(key)),
   );
   const users = gone.length ? dependents(context, after) : [];
-  const losers = new Map<string, PodOrWorkload[]>(gone.map((key) => [key, []]));
+  const usersByKey = new Map<string, PodOrWorkload[]>(gone.map((key) => [key, []]));
   for (const user of users) {
-    for (const need of configReferencesOf(effectiveSpec(user))) {
-      if (need.kind !== after.kind || need.name !== after.name) continue;
-      for (const { key } of need.keys) if (!hasKey(after, need, key)) losers.get(key)?.push(user);
+    for (const reference of findConfigReferences(effectiveSpec(user))) {
+      if (reference.kind !== after.kind || reference.name !== after.name) continue;
+      for (const { key } of reference.keys) if (!hasKey(after, reference, key)) usersByKey.get(key)?.push(user);
     }
   }
-  return [...losers].flatMap(([key, affected]) =>
+  return [...usersByKey].flatMap(([key, affected]) =>
     removal(after, affected, {
       field: fieldPath('data', key),
       what: `key ${key} of ${describeRef(after)}`,
@@ -101,7 +103,7 @@ function keyRemovals(context: ChangeContext, before: Config, after: Config): Rem
 }
 
 function removal(
-  fact: Needed,
+  fact: Referenced,
   users: PodOrWorkload[],
   { field, what, cause }: Record<'field' | 'what' | 'cause', string>,
 ): Removal[] {
@@ -109,7 +111,12 @@ function removal(
   return [
     {
       object: refOf(fact),
-      doubts: [{ code: 'no-new-pod', text: 'no pod is stuck yet, and it may be put back before one is replaced' }],
+      doubts: [
+        {
+          code: 'no-new-pod',
+          text: 'no pod is stuck yet, and the object or key may be restored before a pod is replaced',
+        },
+      ],
       field,
       message: `${what} is being removed, but is still needed by ${listed(users.sort(byKindAndName).map(describeRef))}`,
       symptom:

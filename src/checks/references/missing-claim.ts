@@ -1,3 +1,6 @@
+// Models how the scheduler's VolumeBinding plugin rejects a pod whose claim is missing or being deleted:
+// pkg/scheduler/framework/plugins/volumebinding/volume_binding.go in kubernetes/kubernetes.
+
 import { describeRef } from '../../cluster/facts/meta.js';
 import { counted } from '../../util/phrases.js';
 import { similarName } from '../../util/similar-names.js';
@@ -34,17 +37,17 @@ export const missingClaim = defineCheck({
       if (binding.state === 'unknown') notChecked(binding.gap);
       if (binding.state !== 'missing' && binding.state !== 'deleting') continue;
       const isMissing = binding.state === 'missing';
-      const isComing = view
+      const isFromStatefulSet = view
         .list('StatefulSet', namespace)
         .some((set) => set.claimTemplates?.some((template) => name.startsWith(`${template.name}-${set.name}-`)));
       const operator = isMissing ? likelyOperator(context, claim) : undefined;
-      const maker = isComing ? 'a StatefulSet' : operator && `the operator of ${describeRef(operator)}`;
+      const creator = isFromStatefulSet ? 'a StatefulSet' : operator && `the operator of ${describeRef(operator)}`;
       const similar = similarName(
         name,
         view.list('PersistentVolumeClaim', namespace).map((other) => other.name),
       );
       found.set(name, {
-        doubts: doubtIf(maker, 'may-be-created', `${maker} may create it`),
+        doubts: doubtIf(creator, 'may-be-created', `${creator} may create it`),
         field,
         cause: name,
         message: `PersistentVolumeClaim ${namespace}/${name} ${isMissing ? 'does not exist' : 'is being deleted'}`,

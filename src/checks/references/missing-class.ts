@@ -1,3 +1,6 @@
+// Models the Priority and RuntimeClass admission plugins: plugin/pkg/admission/priority and
+// plugin/pkg/admission/runtimeclass in kubernetes/kubernetes.
+
 import { gapAbout } from '../../cluster/gap.js';
 import { SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
 import { similarName } from '../../util/similar-names.js';
@@ -8,20 +11,20 @@ import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
 import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
-import { isLeftForLater, isUnresolved, unresolvedVariable } from './absence.js';
+import { isUnresolved, skipIfLaterHook, unresolvedVariable } from './absence.js';
 
 const CLASSES = [
   {
     kind: 'PriorityClass',
     field: 'priorityClassName',
     builtIn: [...SYSTEM_PRIORITIES.keys()],
-    words: (name: string): string => `no PriorityClass with name ${name} was found`,
+    apiMessage: (name: string): string => `no PriorityClass with name ${name} was found`,
   },
   {
     kind: 'RuntimeClass',
     field: 'runtimeClassName',
     builtIn: [] as string[],
-    words: (name: string): string => `pod rejected: RuntimeClass "${name}" not found`,
+    apiMessage: (name: string): string => `pod rejected: RuntimeClass "${name}" not found`,
   },
 ] as const;
 
@@ -43,11 +46,12 @@ export const missingClass = defineCheck({
     failing: exampleWorkload('Deployment', 'web', { spec: 'priorityClassName: critical' }),
     passing: exampleWorkload('Deployment', 'web', { spec: 'priorityClassName: urgent' }),
   },
-  run: (subject, context) => (createsPods(subject) ? CLASSES.flatMap((use) => absent(use, subject, context)) : []),
+  run: (subject, context) =>
+    createsPods(subject) ? CLASSES.flatMap((use) => findMissingClass(use, subject, context)) : [],
 });
 
-function absent(use: (typeof CLASSES)[number], subject: Subject, context: CheckContext): Observation[] {
-  const { kind, field, builtIn, words } = use;
+function findMissingClass(use: (typeof CLASSES)[number], subject: Subject, context: CheckContext): Observation[] {
+  const { kind, field, builtIn, apiMessage } = use;
   const { view, notChecked } = context;
   const name = subject.pod.spec[field];
   if (!name || builtIn.includes(name)) return [];
@@ -55,14 +59,14 @@ function absent(use: (typeof CLASSES)[number], subject: Subject, context: CheckC
   if (lookup.state === 'present') return [];
   if (isUnresolved(name)) notChecked(unresolvedVariable(`the name of ${kind} ${name}`));
   else if (lookup.state === 'unknown') notChecked(gapAbout(`whether ${kind} ${name} exists is unknown`, lookup.gap));
-  if (isUnresolved(name) || lookup.state === 'unknown' || isLeftForLater(subject, context)) return [];
+  if (isUnresolved(name) || lookup.state === 'unknown' || skipIfLaterHook(subject, context)) return [];
   const similar = similarName(name, [...builtIn, ...view.list(kind).map((other) => other.name)]);
   return [
     {
       field: `${subject.specPath}.${field}`,
       cause: `${kind}/${name}`,
       message: `${kind} ${name} does not exist`,
-      symptom: refusal(subject, words(name)),
+      symptom: refusal(subject, apiMessage(name)),
       fix: similar ? `did you mean ${similar}?` : `create the ${kind}, or remove ${field}`,
       curable: true,
       evidence: [{ kind, namespace: '', name }],

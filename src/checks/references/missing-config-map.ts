@@ -16,7 +16,7 @@ export const missingConfigMap = defineCheck({
   blocksAt: ['mounting', 'configuring'],
   readsFields: ONLY_ITS_OWN_FIELD,
   doc: {
-    summary: 'A pod needs a ConfigMap that does not exist, and nothing will make it.',
+    summary: 'A pod needs a ConfigMap that does not exist, and nothing will create it.',
     symptom: 'The pod stays in CreateContainerConfigError, or in ContainerCreating with FailedMount events.',
     cause:
       "An env entry, envFrom or a mounted volume names a ConfigMap that is not in the pod's namespace. " +

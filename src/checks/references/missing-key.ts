@@ -1,3 +1,6 @@
+// Models how the kubelet fails when a key is missing: pkg/kubelet/kubelet_pods.go for env, and
+// pkg/volume/{configmap,secret,projected} for volumes, in kubernetes/kubernetes.
+
 import { allKeysOf, type ConfigMapFact, type SecretFact } from '../../cluster/facts/config.js';
 import { describeRef } from '../../cluster/facts/meta.js';
 import { gapAbout, gapOf } from '../../cluster/gap.js';
@@ -10,9 +13,9 @@ import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
 import type { Observation } from '../observation.js';
 import { isApplied } from '../per-change.js';
 import type { Subject } from '../subject.js';
-import { isLeftForLater, isUnresolved, unresolvedVariable } from './absence.js';
+import { isUnresolved, skipIfLaterHook, unresolvedVariable } from './absence.js';
 import { isFilledLater } from './annotated-sources.js';
-import { type ConfigReference, configReferencesOfSubject, describeUse } from './config-references.js';
+import { type ConfigReference, describeUse, subjectConfigReferences } from './config-references.js';
 import { creatorsIn } from './creators.js';
 import { declaredSources } from './declared-sources.js';
 import { DB_SECRET, readingSecret } from './examples.js';
@@ -42,26 +45,26 @@ export const missingKey = defineCheck({
 });
 
 /** Environment variables do not see a ConfigMap's `binaryData`. */
-export function hasKey(fact: SecretFact | ConfigMapFact, need: ConfigReference, key: string): boolean {
-  return (need.container ? fact.keys : allKeysOf(fact)).includes(key);
+export function hasKey(fact: SecretFact | ConfigMapFact, reference: ConfigReference, key: string): boolean {
+  return (reference.container ? fact.keys : allKeysOf(fact)).includes(key);
 }
 
 function run(subject: Subject, context: CheckContext): Observation[] {
   const { namespace } = subject.object;
   const seen: Observation[] = [];
-  for (const need of configReferencesOfSubject(subject)) {
-    const { kind, name } = need;
-    for (const { key, path } of need.keys) {
-      const missing = findMissingKey(context, namespace, need, key);
+  for (const reference of subjectConfigReferences(subject)) {
+    const { kind, name } = reference;
+    for (const { key, path } of reference.keys) {
+      const missing = findMissingKey(context, namespace, reference, key);
       const cause = missing && `${kind}/${name}/${key}`;
-      if (!cause || seen.some((other) => other.cause === cause) || isLeftForLater(subject, context)) continue;
+      if (!cause || seen.some((other) => other.cause === cause) || skipIfLaterHook(subject, context)) continue;
       const object = describeRef({ kind, namespace, name });
       const missingItem = `references non-existent ${kind === 'Secret' ? 'secret' : 'config'} key: ${key}`;
       seen.push({
         doubts: missing.doubts,
         field: `${subject.specPath}.${path}`,
-        message: `${describeUse(need)} key ${key} of ${object}, ${missing.explanation}`,
-        symptom: symptomOf(need, need.container ? `couldn't find key ${key} in ${object}` : missingItem),
+        message: `${describeUse(reference)} key ${key} of ${object}, ${missing.explanation}`,
+        symptom: symptomOf(reference, reference.container ? `couldn't find key ${key} in ${object}` : missingItem),
         fix: missing.fix,
         cause,
         curable: true,
@@ -75,27 +78,27 @@ function run(subject: Subject, context: CheckContext): Observation[] {
 function findMissingKey(
   context: CheckContext,
   namespace: string,
-  need: ConfigReference,
+  reference: ConfigReference,
   key: string,
 ): MissingKey | undefined {
-  const referenced = { kind: need.kind, namespace, name: need.name };
-  const found = context.view.get(need.kind, namespace, need.name);
-  if (found.state === 'present' && hasKey(found.fact, need, key)) return undefined;
+  const referenced = { kind: reference.kind, namespace, name: reference.name };
+  const found = context.view.get(reference.kind, namespace, reference.name);
+  if (found.state === 'present' && hasKey(found.fact, reference, key)) return undefined;
   if (isUnresolved(key)) return void context.notChecked(unresolvedVariable(`a key of ${describeRef(referenced)}`));
   const sources = declaredSources(context, referenced);
   if (sources.some((source) => source.gives(key) === 'yes')) return undefined;
   if (found.state === 'present') return missingFromObject(context, found.fact, key, sources);
-  const maker = sources.find(({ creates }) => creates);
-  if (!maker || sources.some((source) => source.gives(key) === 'maybe')) return undefined;
-  const by = maker.by && nameOf(context, maker.by, namespace);
+  const creator = sources.find(({ creates }) => creates);
+  if (!creator || sources.some((source) => source.gives(key) === 'maybe')) return undefined;
+  const by = creator.by && nameOf(context, creator.by, namespace);
   return {
     doubts: doubtIf(
       found.state !== 'absent',
       'incomplete-view',
-      `the ${need.kind} may already exist in the cluster with that key`,
+      `the ${reference.kind} may already exist in the cluster with that key`,
     ),
-    explanation: by ? `which ${by} makes without that key` : 'which is made without that key',
-    fix: `use a key that the ${need.kind} will have${by ? `, or add this one to ${by}` : ''}`,
+    explanation: by ? `which ${by} creates without that key` : 'which is created without that key',
+    fix: `use a key that the ${reference.kind} will have${by ? `, or add this one to ${by}` : ''}`,
   };
 }
 
@@ -112,12 +115,12 @@ function missingFromObject(
 ): MissingKey | undefined {
   if (allKeysOf(fact).includes(key)) {
     return {
-      explanation: 'which has it only in binaryData, where environment variables do not look',
+      explanation: 'which has it only in binaryData, and environment variables cannot read binaryData',
       fix: 'move the key to data, or mount the ConfigMap as a volume',
     };
   }
   const filler = sources.find((source) => source.gives(key) === 'maybe');
-  const writer = creatorsIn(context).naming(fact, 'update');
+  const writer = creatorsIn(context).findWriterOf(fact, 'update');
   const isBeingFilled = filler?.by ? isApplied(context, filler.by) : fact.placeholder && (filler ?? writer);
   if (isFilledLater(fact) || isBeingFilled) {
     return void context.notChecked(

@@ -10,7 +10,7 @@ export const missingSecret = defineCheck({
   blocksAt: ['mounting', 'configuring'],
   readsFields: ONLY_ITS_OWN_FIELD,
   doc: {
-    summary: 'A pod needs a Secret that does not exist, and nothing will make it.',
+    summary: 'A pod needs a Secret that does not exist, and nothing will create it.',
     symptom: 'The pod stays in CreateContainerConfigError, or in ContainerCreating with FailedMount events.',
     cause:
       "An env entry, envFrom or a mounted volume names a Secret that is not in the pod's namespace. Optional references, " +

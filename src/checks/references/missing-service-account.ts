@@ -1,10 +1,12 @@
+// Models the ServiceAccount admission plugin: plugin/pkg/admission/serviceaccount in kubernetes/kubernetes.
+
 import { describeRef } from '../../cluster/facts/meta.js';
 import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
 import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
 import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
-import { absenceOf, isLeftForLater } from './absence.js';
+import { findAbsence, skipIfLaterHook } from './absence.js';
 import { webDeployment } from './examples.js';
 import { accountOf } from './users.js';
 
@@ -33,16 +35,16 @@ metadata: {name: web, namespace: shop}
 
 function run(subject: Subject, context: CheckContext): Observation[] {
   const name = accountOf(subject.pod.spec);
-  // The API server has looked up an admitted Pod's account itself.
+  // For an admitted Pod, the API server has already checked that the ServiceAccount exists.
   if (subject.isAdmitted || name === 'default') return [];
   const { namespace } = subject.object;
   const account = { kind: 'ServiceAccount', namespace, name } as const;
-  const absence = absenceOf(context, account);
-  if (!absence || isLeftForLater(subject, context)) return [];
-  const { explanation, similar, ...verdict } = absence;
+  const absence = findAbsence(context, account);
+  if (!absence || skipIfLaterHook(subject, context)) return [];
+  const { explanation, similar, ...details } = absence;
   return [
     {
-      ...verdict,
+      ...details,
       field: `${subject.specPath}.serviceAccountName`,
       message: `the pod runs as ${describeRef(account)}, ${explanation}`,
       symptom: `no pod, "error looking up service account ${namespace}/${name}"`,

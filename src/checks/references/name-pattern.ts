@@ -1,8 +1,8 @@
 const REGEX_SYNTAX = /[.*+?()[\]{}|\\]/;
 
 /**
- * Whether a comma-separated list of regular expressions may match. Anyone can write such an annotation, so it is never
- * run: only the literal start of each expression is compared.
+ * Whether a comma-separated list of regular expressions may match the text. The list comes from an annotation that any
+ * user can write, so the expressions are never run. Only the literal prefix of each one is compared.
  */
 export function listMayMatch(list: string | undefined, text: string): boolean {
   if (!list?.trim()) return true;

@@ -1,12 +1,13 @@
+// Finds candidates for a mistyped name. A typo leaves either the start or the end of a name intact. So names are sorted
+// twice, from the start and from the end, and the intended name is close to the typo in one of the two lists. This
+// keeps a lookup cheap in a namespace with 20,000 Secrets.
+
 import type { CustomFact } from '../../cluster/facts/custom.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import { groupedIndex, type IndexDefinition } from '../../cluster/indexes/definition.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { BUILT_IN_PRODUCERS, PRODUCT_KINDS } from '../../knowledge/producers.js';
 import type { ReferencedObject } from './source.js';
-
-// A typo spares either the start or the end of a name, so what was meant sorts close by in one of two orders.
-// That keeps a lookup cheap in a namespace of 20,000 Secrets.
 
 type Order = (a: string, b: string) => number;
 type SortedNames = Map<string, string[][]>;
@@ -25,7 +26,7 @@ const fromEnd: Order = (a, b) => {
 
 const ORDERS = [fromStart, fromEnd];
 
-function positionOf(sorted: readonly string[], name: string, order: Order): number {
+function binarySearch(sorted: readonly string[], name: string, order: Order): number {
   let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
@@ -43,7 +44,7 @@ function sortedNames<F extends Fact>(
   const edit = (state: SortedNames, fact: F, change: (list: string[], at: number, name: string) => void): void => {
     const lists = state.get(groupOf(fact)) ?? ORDERS.map((): string[] => []);
     for (const name of namesOf(fact)) {
-      for (const [which, list] of lists.entries()) change(list, positionOf(list, name, ORDERS[which] as Order), name);
+      for (const [which, list] of lists.entries()) change(list, binarySearch(list, name, ORDERS[which] as Order), name);
     }
     if (lists[0]?.length) state.set(groupOf(fact), lists);
     else state.delete(groupOf(fact));
@@ -71,12 +72,14 @@ const producedSecrets = sortedNames<CustomFact>(
   },
 );
 
-/** Names of the same kind and namespace, existing or yet to be made, among which a near miss would be. */
+/**
+ * The names that the reference may have meant. They are of the same kind and namespace, and exist or will be created.
+ */
 export function nearbyNames(view: ClusterView, { kind, namespace, name }: ReferencedObject): Set<string> {
   const names = new Set<string>();
   for (const index of [view.index(existing), view.index(producedSecrets)]) {
     for (const [which, list] of index.get(`${kind}/${namespace}`)?.entries() ?? []) {
-      const at = positionOf(list, name, ORDERS[which] as Order);
+      const at = binarySearch(list, name, ORDERS[which] as Order);
       for (const near of list.slice(Math.max(0, at - NEIGHBOURS_EACH_WAY), at + NEIGHBOURS_EACH_WAY)) names.add(near);
     }
   }

@@ -8,11 +8,11 @@ export interface ReferencedObject {
   name: string;
 }
 
-/** Something that is declared to make or fill a product. */
+/** Something that is declared to create or fill a `ReferencedObject`. */
 export interface Source {
-  /** Absent for a well-known name. */
+  /** The object that asks for it. Absent if the referenced object is known only by its well-known name. */
   by?: Fact;
-  /** Otherwise it only writes to the object once that exists. */
+  /** False if the source only writes to the object after something else has created it. */
   creates: boolean;
   gives(key: string): 'yes' | 'maybe' | 'no';
 }

@@ -10,12 +10,12 @@ import {
 import type { ClusterView } from '../../cluster/view.js';
 import type { ProductKind } from '../../knowledge/producers.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
-import { configReferencesOf } from './config-references.js';
+import { findConfigReferences } from './config-references.js';
 
 /** The kind that the CSI volume attribute `secretProviderClass` names. */
 export const SECRET_PROVIDER_CLASS = 'SecretProviderClass.secrets-store.csi.x-k8s.io';
 
-/** Its spec without the volumes that a StatefulSet's claim templates replace. */
+/** The workload's pod spec, without the volumes that a StatefulSet's `volumeClaimTemplates` replace. */
 export function effectiveSpec(workload: PodOrWorkload): PodSpecFact {
   return withoutReplacedVolumes(ownTemplate(workload)?.spec ?? { containers: [] }, workload);
 }
@@ -29,7 +29,7 @@ function usedObjects(workload: PodOrWorkload): string[] {
   const spec = effectiveSpec(workload);
   const used: { kind: string; name: string }[] = [
     { kind: 'ServiceAccount', name: accountOf(spec) },
-    ...configReferencesOf(spec),
+    ...findConfigReferences(spec),
   ];
   for (const volume of spec.volumes ?? []) {
     const name = volume.csi?.volumeAttributes?.secretProviderClass;
@@ -40,8 +40,8 @@ function usedObjects(workload: PodOrWorkload): string[] {
 
 const byUsedObject = groupedIndex(POD_AND_WORKLOAD_KINDS, usedObjects);
 
-/** The workloads and stand-alone Pods that cannot start without the object, in no set order. */
-export function usersOf(
+/** The workloads and stand-alone Pods that cannot start without the object, in no particular order. */
+export function findUsers(
   view: ClusterView,
   kind: ProductKind | typeof SECRET_PROVIDER_CLASS,
   namespace: string,

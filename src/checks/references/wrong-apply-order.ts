@@ -1,3 +1,5 @@
+// Models the order in which Helm and Argo CD apply a release. apply-steps.ts and order-violation.ts hold the rules.
+
 import type { AppliedObject } from '../../cluster/change.js';
 import { isWorkload } from '../../cluster/facts/fact.js';
 import { describeRef, type FactMeta, refKey } from '../../cluster/facts/meta.js';
@@ -11,7 +13,7 @@ import { appliedByKey, perChange } from '../per-change.js';
 import { awaitedNames } from '../startup/awaited-name.js';
 import type { Subject } from '../subject.js';
 import { hasApplyOrder } from './apply-steps.js';
-import { configReferencesOfSubject, distinctReferences } from './config-references.js';
+import { distinctReferences, subjectConfigReferences } from './config-references.js';
 import { declaredSources } from './declared-sources.js';
 import { type OrderViolation, orderViolation } from './order-violation.js';
 import type { ReferencedObject } from './source.js';
@@ -48,9 +50,9 @@ export const wrongApplyOrder = defineCheck({
   blocksAt: [],
   doc: {
     summary: 'A workload needs an object that Helm or Argo CD applies only after it, or deletes before it.',
-    symptom: 'The install or sync times out, while a pod hangs for an object that is plainly in the chart.',
+    symptom: 'The install or sync times out, while a pod waits for an object that the chart does contain.',
     cause:
-      'Helm finishes each pre-install hook before it applies the rest, and Argo CD each wave before the next. ' +
+      'Helm finishes each pre-install hook before it applies the rest, and Argo CD finishes each sync wave before the next. ' +
       'A hook with the delete policy hook-succeeded is gone before the rest is applied.',
     fix: 'Make the object a hook with a lower weight, give it an earlier wave, or run the workload later.',
     failing: example(''),
@@ -67,7 +69,7 @@ const isOrdered = perChange(
   ({ change }) => change.applied.length > 1 && change.applied.some(({ fact }) => hasApplyOrder(fact)),
 );
 
-/** The releases that have a workload already, so that applying them is an upgrade. */
+/** The releases that already have a workload in the cluster. Applying one of them is an upgrade. */
 const installedReleases = perChange(
   ({ change }) =>
     new Set(
@@ -79,7 +81,7 @@ const installedReleases = perChange(
 
 const releaseOf = (fact: FactMeta): string => managerOf(fact) ?? fact.labels.release ?? '';
 
-function requirementsOf(subject: Subject, context: CheckContext): Requirement[] {
+function findRequirements(subject: Subject, context: CheckContext): Requirement[] {
   const { object, pod } = subject;
   const { namespace } = object;
   const claims = (pod.spec.volumes ?? []).flatMap(({ persistentVolumeClaim: claim }, index): Requirement[] =>
@@ -96,7 +98,7 @@ function requirementsOf(subject: Subject, context: CheckContext): Requirement[] 
   );
   return [
     { kind: 'ServiceAccount', namespace, name: accountOf(pod.spec), path: 'serviceAccountName' },
-    ...distinctReferences(configReferencesOfSubject(subject)).map(({ kind, name, path }) => ({
+    ...distinctReferences(subjectConfigReferences(subject)).map(({ kind, name, path }) => ({
       kind,
       namespace,
       name,
@@ -110,8 +112,11 @@ function requirementsOf(subject: Subject, context: CheckContext): Requirement[] 
   ];
 }
 
-/** What in the change supplies the object: itself, or its producers. None if something outside the change does. */
-function providersOf(context: CheckContext, requirement: Requirement): AppliedObject[] {
+/**
+ * The objects in the change that supply the requirement: the required object itself, or its producers. Empty if
+ * something outside the change supplies it.
+ */
+function findProviders(context: CheckContext, requirement: Requirement): AppliedObject[] {
   const applied = appliedByKey(context);
   const own = applied.get(refKey(requirement));
   const { kind, namespace, name } = requirement;
@@ -122,18 +127,18 @@ function providersOf(context: CheckContext, requirement: Requirement): AppliedOb
   return providers.every((provider) => provider !== undefined) ? providers : [];
 }
 
-function faultOf(
+function findViolation(
   { object }: Subject,
   context: CheckContext,
   { fact, previous }: AppliedObject,
 ): OrderViolation | undefined {
-  const [mine, theirs] = [releaseOf(object), releaseOf(fact)];
-  if (mine && theirs && mine !== theirs) return undefined;
-  const fault = orderViolation(object, fact, installedReleases(context).has(mine) ? 'upgrade' : 'install');
-  if (!fault || (previous && !fault.isRemoved)) return undefined;
-  const gap = !fault.isRemoved && !fault.isFirstInstall && context.view.gap(fact.kind, fact.namespace);
-  return withDoubts(fault, [
-    ...doubtIf(mine !== theirs, 'unseen-config', `${describeRef(fact)} may belong to another release`),
+  const [userRelease, providerRelease] = [releaseOf(object), releaseOf(fact)];
+  if (userRelease && providerRelease && userRelease !== providerRelease) return undefined;
+  const violation = orderViolation(object, fact, installedReleases(context).has(userRelease) ? 'upgrade' : 'install');
+  if (!violation || (previous && !violation.isRemoved)) return undefined;
+  const gap = !violation.isRemoved && !violation.isFirstInstall && context.view.gap(fact.kind, fact.namespace);
+  return withDoubts(violation, [
+    ...doubtIf(userRelease !== providerRelease, 'unseen-config', `${describeRef(fact)} may belong to another release`),
     ...doubtIf(gap, 'incomplete-view', `${describeRef(fact)} may exist already, from an earlier sync`),
   ]);
 }
@@ -141,19 +146,19 @@ function faultOf(
 function run(subject: Subject, context: CheckContext): Observation[] {
   if (!isOrdered(context)) return [];
   const seen = new Map<string, Observation>();
-  for (const requirement of requirementsOf(subject, context)) {
+  for (const requirement of findRequirements(subject, context)) {
     const cause = refKey(requirement);
-    const providers = providersOf(context, requirement);
-    const faults = providers.map((provider) => faultOf(subject, context, provider));
-    const [provider, fault] = [providers[0], faults[0]];
-    if (!provider || !fault || faults.includes(undefined) || seen.has(cause)) continue;
-    const which = refKey(provider.fact) === cause ? 'which' : `made by ${describeRef(provider.fact)}, which`;
+    const providers = findProviders(context, requirement);
+    const violations = providers.map((provider) => findViolation(subject, context, provider));
+    const [provider, violation] = [providers[0], violations[0]];
+    if (!provider || !violation || violations.includes(undefined) || seen.has(cause)) continue;
+    const which = refKey(provider.fact) === cause ? 'which' : `created by ${describeRef(provider.fact)}, which`;
     seen.set(cause, {
-      doubts: fault.doubts,
+      doubts: violation.doubts,
       field: `${subject.specPath}.${requirement.path}`,
-      message: `the pod needs ${describeRef(requirement)}, ${which} ${fault.explanation}`,
+      message: `the pod needs ${describeRef(requirement)}, ${which} ${violation.explanation}`,
       symptom: `the install or sync times out, while the pod waits for the ${requirement.kind}`,
-      fix: `for ${describeRef(provider.fact)}: ${fault.fix}`,
+      fix: `for ${describeRef(provider.fact)}: ${violation.fix}`,
       cause,
     });
   }

@@ -1,3 +1,6 @@
+// Resolves the host that an init container waits for to a Service, as cluster DNS would.
+// See plugin/kubernetes/kubernetes.go in coredns/coredns.
+
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import type { PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { Demand } from '../../shell/probes.js';
@@ -10,24 +13,24 @@ export interface AwaitedName {
   container: string;
   /** The container's position among the init containers. */
   position: number;
-  /** As the script has it, for a workload's first pod. */
+  /** The host as the script writes it, with variables filled in for the workload's first pod. */
   host: string;
   demand: Demand;
   service: { kind: 'Service'; namespace: string; name: string };
-  /** The first label, where it names one of the Service's pods. */
+  /** The first DNS label of the host, if that label names one of the Service's pods. */
   pod?: string;
-  /** It is the whole name, as the kubelet writes it into the pod's /etc/hosts. */
+  /** The host is fully qualified, which is the form that the kubelet writes into the pod's /etc/hosts. */
   isFull: boolean;
-  /** Each pod puts its own name in it. */
+  /** The host contains the name of the pod that runs the script, so it differs for each pod. */
   isOwn: boolean;
 }
 
-/** How a runner's first pod is known in DNS. */
+/** The DNS identity of a Pod, or of a workload's first pod. */
 export interface Identity {
   name: string;
   hostname: string;
   subdomain?: string;
-  /** Its spec has a `hostname`, without which it gets no record. */
+  /** The pod's spec has a `hostname`. Without one, the pod gets no DNS record. */
   isNamed: boolean;
 }
 
@@ -49,7 +52,7 @@ export function identityOf(workload: PodOrWorkload, spec: PodSpecFact): Identity
   return { name, hostname, subdomain: spec.subdomain, isNamed: isIndexed || !!spec.hostname };
 }
 
-/** The waits of the pod's init containers that are for something in the cluster. */
+/** The waits of the pod's init containers for names inside the cluster. */
 export function awaitedNames(context: ChangeContext, workload: PodOrWorkload, spec: PodSpecFact): AwaitedName[] {
   const names: AwaitedName[] = [];
   spec.initContainers?.forEach(({ name: container, behaviour }, position) => {
@@ -58,7 +61,7 @@ export function awaitedNames(context: ChangeContext, workload: PodOrWorkload, sp
       const host = filledIn(wait, own, workload.namespace);
       const isOwnShortName = host === own.hostname && wait.demand !== 'record';
       const target =
-        isOwnShortName || !asksClusterDns(spec, host) ? undefined : targetOf(context, host, own, workload.namespace);
+        isOwnShortName || !asksClusterDns(spec, host) ? undefined : resolveHost(context, host, own, workload.namespace);
       if (!target || target.service.name.includes(GENERATED)) continue;
       const [isFull, isOwn] = [host.endsWith(ZONE), /\{(pod|hostname|fqdn)\}/.test(wait.host)];
       names.push({ container, position, host, demand: wait.demand, ...target, isFull, isOwn });
@@ -80,7 +83,7 @@ function asksClusterDns(
   host: string,
 ): boolean {
   if (hostAliases?.some(({ hostnames }) => hostnames?.includes(host))) return false;
-  // With further search domains, a short name may be found outside.
+  // With extra search domains, a short name may resolve outside the cluster.
   if (dnsConfig?.searches?.length && !host.includes('.svc.')) return false;
   return dnsPolicy === 'ClusterFirstWithHostNet' || (dnsPolicy === 'ClusterFirst' && !hostNetwork);
 }
@@ -91,22 +94,22 @@ function target(namespace: string, name: string, pod?: string): Target {
   return { service: { kind: 'Service', namespace, name }, pod };
 }
 
-function targetOf(context: ChangeContext, host: string, own: Identity, here: string): Target | undefined {
+function resolveHost(context: ChangeContext, host: string, own: Identity, ownNamespace: string): Target | undefined {
   const { view } = context;
   const qualified = /^(.+)\.svc(?:\.cluster\.local\.?)?$/.exec(host)?.[1];
   const labels = (qualified ?? host).split('.');
   const [first = '', second = '', third = ''] = labels;
   if (labels.includes('') || labels.length > 3) return undefined;
-  if (labels.length === 1) return qualified ? undefined : target(here, first);
+  if (labels.length === 1) return qualified ? undefined : target(ownNamespace, first);
   if (qualified) return labels.length === 2 ? target(second, first) : target(third, second, first);
   const namesAPod = (namespace: string): boolean =>
     (first === own.hostname || ORDINAL.test(first)) &&
-    ((namespace === here && second === own.subdomain) ||
+    ((namespace === ownNamespace && second === own.subdomain) ||
       view.getCached('Service', namespace, second) !== undefined ||
       view.getCached('StatefulSet', namespace, first.replace(ORDINAL, ''))?.serviceName === second);
   if (labels.length === 3) return namesAPod(third) ? target(third, second, first) : undefined;
-  if (!view.getCached('Service', second, first) && namesAPod(here)) return target(here, second, first);
+  if (!view.getCached('Service', second, first) && namesAPod(ownNamespace)) return target(ownNamespace, second, first);
   const isNamespace =
-    second === here || view.getCached('Namespace', '', second) || namespacesInChange(context).has(second);
+    second === ownNamespace || view.getCached('Namespace', '', second) || namespacesInChange(context).has(second);
   return isNamespace ? target(second, first) : undefined;
 }

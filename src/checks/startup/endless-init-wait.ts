@@ -1,8 +1,11 @@
+// Finds init containers that wait forever. The DNS rules follow utils.go in kubernetes/endpointslice, and
+// plugin/kubernetes in coredns/coredns.
+
 import { POD_AND_WORKLOAD_KINDS } from '../../cluster/pod-or-workload.js';
 import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
 import type { Observation } from '../observation.js';
-import { isLeftForLater } from '../references/absence.js';
+import { skipIfLaterHook } from '../references/absence.js';
 import type { Subject } from '../subject.js';
 import { type AwaitedName, awaitedNames } from './awaited-name.js';
 import { type EndlessWait, isForOwnPod, isInOwnHostsFile, ownNameStall } from './own-name-wait.js';
@@ -43,11 +46,11 @@ export const endlessInitWait = defineCheck({
     summary: 'An init container waits for something that will never come, or never exits.',
     symptom: 'The pod stays in Init:0/1, or in Init:CrashLoopBackOff if the wait gives up by failing.',
     cause:
-      "The script waits for the pod's own DNS name, which appears only once the pod is ready; for a later pod of its " +
-      'StatefulSet; for a Service that is absent or selects no pod; or for a workload that waits for this one.',
+      "The script may wait for the pod's own DNS name, which exists only after the pod is ready. It may also wait for a later pod of its " +
+      'StatefulSet, for a Service that is missing or selects no pod, or for a workload that waits for this one.',
     fix:
-      'Set publishNotReadyAddresses on the Service, create what is awaited, or drop the wait. ' +
-      'Give an init container that should keep running restartPolicy: Always.',
+      'Set publishNotReadyAddresses on the Service, create what the script waits for, or remove the wait. ' +
+      'If an init container should keep running, give it restartPolicy: Always.',
     failing: example(''),
     passing: example('  publishNotReadyAddresses: true\n'),
   },
@@ -73,16 +76,16 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   }
   for (const wait of awaitedNames(context, subject.object, subject.pod.spec)) {
     const cause = `Service/${wait.service.namespace}/${wait.service.name}`;
-    const stall = seen.has(cause) ? undefined : stallOf(subject, context, wait);
-    if (!stall || isLeftForLater(subject, context)) continue;
-    const { explanation, ...verdict } = stall;
+    const stall = seen.has(cause) ? undefined : findEndlessWait(subject, context, wait);
+    if (!stall || skipIfLaterHook(subject, context)) continue;
+    const { explanation, ...details } = stall;
     const message = `init container ${wait.container} waits for ${wait.host}, ${explanation}`;
-    seen.set(cause, { evidence: [wait.service], ...verdict, ...at(wait.position), message, cause });
+    seen.set(cause, { evidence: [wait.service], ...details, ...at(wait.position), message, cause });
   }
   return [...seen.values()];
 }
 
-function stallOf(subject: Subject, context: CheckContext, wait: AwaitedName): EndlessWait | undefined {
+function findEndlessWait(subject: Subject, context: CheckContext, wait: AwaitedName): EndlessWait | undefined {
   if (isInOwnHostsFile(subject, wait)) return undefined;
   const service = serviceThatNeedsPods(context, wait);
   if (!service) return absentServiceStall(context, wait);

@@ -1,3 +1,5 @@
+// Models the kubelet's sysctl allowlist: pkg/kubelet/sysctl in kubernetes/kubernetes.
+
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { podsOf, topOwner } from '../../cluster/owners.js';
 import { SAFE_SYSCTLS } from '../../kube/pod-security-baseline.js';
@@ -9,7 +11,7 @@ import type { Observation } from '../observation.js';
 import { webDeployment } from '../references/examples.js';
 import type { Subject } from '../subject.js';
 
-// A kubelet can allow only those that the kernel keeps per namespace.
+// A kubelet can allow only the sysctls that the kernel keeps per Linux namespace.
 const NAMESPACED = /^(kernel\.(shm|msg|sem$|domainname$)|fs\.mqueue\.|net\.|user\.)/;
 
 const setting = (name: string, value: string): string =>
@@ -23,10 +25,10 @@ export const forbiddenSysctl = defineCheck({
   readsFields: /\.host[A-Z]/,
   doc: {
     summary: 'A pod sets a sysctl that the kubelet does not allow.',
-    symptom: 'Each pod fails with SysctlForbidden as soon as it is scheduled, and its controller makes another.',
+    symptom: 'Each pod fails with SysctlForbidden as soon as it is scheduled, and its controller creates another.',
     cause:
       "Kubelets allow a short list of safe sysctls. Others need the kubelet's allowedUnsafeSysctls, which the API does not " +
-      'show: the finding is certain once the policy declares allowedSysctls, or if the sysctl is one for the whole node.',
+      'show. The finding is certain if the policy declares allowedSysctls, or if the sysctl applies to the whole node.',
     fix: 'Remove the sysctl, or allow it on the kubelets. Set a node-wide sysctl on the node.',
     failing: setting('net.core.somaxconn', '1024'),
     passing: setting('net.ipv4.tcp_syncookies', '1'),
@@ -34,7 +36,7 @@ export const forbiddenSysctl = defineCheck({
   run,
 });
 
-/** Where the first separator is a slash, dots and slashes have swapped roles. */
+/** Converts a name to the dotted form. If its first separator is a slash, the roles of dots and slashes are swapped. */
 function dotted(name: string): string {
   return /^[^.]*\//.test(name) ? name.replace(/[./]/g, (separator) => (separator === '.' ? '/' : '.')) : name;
 }
@@ -48,7 +50,7 @@ function run(subject: Subject, context: CheckContext): Observation[] {
     const isNodeWide = !NAMESPACED.test(name);
     const unsafe = allowedSysctls
       ? 'is not among those that the kubelets allow'
-      : 'is unsafe, and kubelets refuse it unless told otherwise';
+      : 'is unsafe, and kubelets refuse it unless they are configured to allow it';
     return {
       doubts: doubtIf(
         !isNodeWide && !allowedSysctls,
@@ -66,7 +68,7 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   });
 }
 
-/** The workload's own running pods show that their kubelets allow it. */
+/** If the workload's own pods already run with the sysctl, their kubelets must allow it. */
 function isRunningWith(sysctl: string, { object }: Subject, { view }: CheckContext): boolean {
   const pods: PodFact[] =
     object.kind === 'Pod' ? [object, ...podsOf(view, topOwner(view, object))] : podsOf(view, object);

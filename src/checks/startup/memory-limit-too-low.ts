@@ -40,22 +40,26 @@ export const memoryLimitTooLow = defineCheck({
   },
 });
 
-function evaluateLimit(limit: Quantity | undefined, holder: string, path: string): Observation[] {
+function evaluateLimit(limit: Quantity | undefined, owner: string, path: string): Observation[] {
   const amount = limit === undefined ? undefined : parseQuantity(limit);
   // A limit of 0 is no limit.
   if (amount === undefined || amount <= 0n || amount >= ENOUGH_FOR_RUNC) return [];
-  const isHopeless = amount < TOO_LOW_FOR_ANY_RUNTIME;
+  const isTooLowForAny = amount < TOO_LOW_FOR_ANY_RUNTIME;
   const size = amount < 1000n ? 'less than one byte' : `${amount / 1000n} ${amount < 2000n ? 'byte' : 'bytes'}`;
   const [, number] = /^(\d+)(m|k|Ki)?$/.exec(String(limit)) ?? [];
   const meant = number && Number(number) >= 8 && Number(number) <= 65_536 ? `${number}Mi` : undefined;
   return [
     {
-      doubts: doubtIf(!isHopeless, 'unseen-config', 'the nodes may use a runtime that needs less memory, such as crun'),
+      doubts: doubtIf(
+        !isTooLowForAny,
+        'unseen-config',
+        'the nodes may use a runtime that needs less memory, such as crun',
+      ),
       field: `${path}.resources.limits.memory`,
-      message: `the memory limit of ${holder} is ${limit}, which is ${size}: ${isHopeless ? 'too little for any runtime' : 'it may be too little for runc'} to start a container`,
+      message: `the memory limit of ${owner} is ${limit}, which is ${size}: ${isTooLowForAny ? 'too little for any runtime' : 'it may be too little for runc'} to start a container`,
       symptom: 'ContainerCreating or RunContainerError, "no space left on device" or "container init was OOM-killed"',
       fix: meant ? `write ${meant}` : 'raise the limit, and write it in Mi or Gi',
-      cause: holder,
+      cause: owner,
     },
   ];
 }

@@ -1,3 +1,6 @@
+// Models when a pod's own DNS name, or that of another pod of its StatefulSet, exists.
+// See util/controller_utils.go and utils.go in kubernetes/endpointslice.
+
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import type { ServiceFact } from '../../cluster/facts/service.js';
@@ -18,14 +21,14 @@ export type EndlessWait = Pick<Observation, 'doubts' | 'fix' | 'curable' | 'evid
 
 const endless = (explanation: string, fix: string): EndlessWait => ({ explanation, fix });
 
-/** The StatefulSet or Indexed Job that the runner is, or belongs to. */
-function numberedSetOf(view: ClusterView, workload: PodOrWorkload): WorkloadFact | undefined {
+/** The StatefulSet or Indexed Job that is the workload, or that owns the Pod. */
+function findNumberedSet(view: ClusterView, workload: PodOrWorkload): WorkloadFact | undefined {
   const { kind, name } = workload.kind === 'Pod' ? (workload.controller ?? workload) : workload;
   const set = kind === 'StatefulSet' || kind === 'Job' ? view.getCached(kind, workload.namespace, name) : undefined;
   return kind === 'StatefulSet' || set?.indexed ? set : undefined;
 }
 
-/** Counted from the set's first pod. Undefined for a name that is not one of its pods'. */
+/** The pod's position in the set, where the first pod is 0. Undefined if the name is not that of a pod of the set. */
 function positionIn(set: WorkloadFact | undefined, pod = ''): number | undefined {
   const suffix = set && pod.startsWith(`${set.name}-`) ? pod.slice(set.name.length + 1) : '';
   return /^\d+$/.test(suffix) ? Number(suffix) - (set?.firstOrdinal ?? 0) : undefined;
@@ -35,10 +38,10 @@ function positionIn(set: WorkloadFact | undefined, pod = ''): number | undefined
 export function isForOwnPod(view: ClusterView, workload: PodOrWorkload, spec: PodSpecFact, wait: AwaitedName): boolean {
   const { pod, service } = wait;
   if (pod === undefined || service.namespace !== workload.namespace) return false;
-  return pod === identityOf(workload, spec).hostname || positionIn(numberedSetOf(view, workload), pod) !== undefined;
+  return pod === identityOf(workload, spec).hostname || positionIn(findNumberedSet(view, workload), pod) !== undefined;
 }
 
-/** The kubelet writes a pod's full name into its /etc/hosts, where all but DNS tools look first. */
+/** The kubelet writes a pod's full name into its /etc/hosts. All programs except DNS tools look there first. */
 function readsHostsFile({ isFull, demand }: AwaitedName): boolean {
   return isFull && demand !== 'record';
 }
@@ -60,7 +63,7 @@ export function ownNameStall(
   const isPeer = wait.pod !== own.hostname;
   const notYetCreated = isPeer && peerStall(subject, context.view, wait.pod ?? '');
   if (notYetCreated) return notYetCreated;
-  // One pod's script says nothing of its peer's, which may be of another revision.
+  // One Pod's script does not show what the other pod runs, because that pod may be of another revision.
   if (isPeer && object.kind === 'Pod') return undefined;
   const whose = isPeer ? `which pod ${wait.pod} waits for too, as its own name` : "the pod's own name";
   if (own.subdomain !== service.name || !own.isNamed) {
@@ -76,7 +79,7 @@ export function ownNameStall(
   if (wait.demand === 'connection' && !pod.spec.initContainers?.slice(0, wait.position).some(isSidecar)) {
     return endless(
       `${whose}, where nothing listens until the init containers have finished`,
-      'drop the wait for the pod itself',
+      'remove the wait for the pod itself',
     );
   }
   if (service.publishNotReadyAddresses) return undefined;
@@ -90,9 +93,12 @@ export function ownNameStall(
     : undefined;
 }
 
-/** Each pod finds itself in /etc/hosts, but two that wait for each other still stall, unless one is up already. */
+/**
+ * Each pod finds its own name in /etc/hosts. But two pods that wait for each other are stuck, unless one of them is
+ * already ready.
+ */
 function otherAwaitedPeer({ object, pod }: Subject, context: ChangeContext, wait: AwaitedName): string | undefined {
-  const isUp = (name = ''): boolean => !!context.view.getCached('Pod', object.namespace, name)?.status.ready;
+  const isReady = (name = ''): boolean => !!context.view.getCached('Pod', object.namespace, name)?.status.ready;
   const other = awaitedNames(context, object, pod.spec).find(
     (candidate) =>
       candidate.pod !== wait.pod &&
@@ -100,17 +106,17 @@ function otherAwaitedPeer({ object, pod }: Subject, context: ChangeContext, wait
       candidate.service.name === wait.service.name &&
       isForOwnPod(context.view, object, pod.spec, candidate),
   );
-  return isUp(wait.pod) || isUp(other?.pod) ? undefined : other?.pod;
+  return isReady(wait.pod) || isReady(other?.pod) ? undefined : other?.pod;
 }
 
 function peerStall({ object, previous }: Subject, view: ClusterView, peer: string): EndlessWait | undefined {
-  const set = numberedSetOf(view, object);
+  const set = findNumberedSet(view, object);
   const position = positionIn(set, peer);
   if (set?.kind !== 'StatefulSet' || position === undefined) return undefined;
   if (position < 0 || position >= (set.replicas ?? 1)) {
     const stall = endless(
       `but ${describeRef(set)} has no pod ${peer}`,
-      'wait only for the pods that its replicas include',
+      'wait only for pods whose ordinals are within its replicas',
     );
     const mayBeScaled = set.replicas === undefined && position > 0;
     return withDoubts(

@@ -1,3 +1,5 @@
+// Models the kubelet's runAsNonRoot check: pkg/kubelet/kuberuntime/security_context_others.go in kubernetes/kubernetes.
+
 import type { ContainerFact, PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import { podsOf } from '../../cluster/owners.js';
 import { containersOf } from '../../kube/containers.js';
@@ -24,9 +26,10 @@ export const runAsNonRoot = defineCheck({
   reads: ['Namespace', 'Node', 'Pod'],
   blocksAt: ['configuring'],
   doc: {
-    summary: 'A container must not run as root, but would, or the kubelet cannot tell.',
+    summary: 'A container has runAsNonRoot, but it would run as root, or the kubelet cannot verify its user.',
     symptom: 'CreateContainerConfigError, with "container has runAsNonRoot and image will run as root".',
-    cause: "runAsNonRoot is set, and runAsUser is 0, or it is unset and the image's user is root or a name.",
+    cause:
+      "runAsNonRoot is true and runAsUser is 0. Or runAsUser is not set, and the image's user is root or is a name instead of a number.",
     fix: 'Set runAsUser to a number other than 0, or give the image a numeric USER.',
     images: { 'registry.example/web:1': { outcome: 'found', user: 'nobody' } },
     failing: podRunning('registry.example/web:1', { spec: 'securityContext: {runAsNonRoot: true}' }),
@@ -34,7 +37,7 @@ export const runAsNonRoot = defineCheck({
   },
   run(subject, context) {
     const { spec } = subject.pod;
-    // Windows has no user IDs, and a rule of its own.
+    // Windows has no user IDs, and the kubelet applies a different rule there.
     if ((spec.os?.name ?? spec.nodeSelector?.['kubernetes.io/os']) === 'windows') return [];
     return [
       ...oncePerCause(containersOf(spec), ({ container, path }) => evaluateSpec(subject, container, path)),
@@ -62,7 +65,7 @@ function evaluateSpec(
   return {
     field: `${isOwn ? `${specPath}.${path}` : specPath}.securityContext.runAsUser`,
     cause: isOwn ? `runAsUser of ${container.name}` : 'runAsUser',
-    message: `container ${container.name} has runAsUser 0, against ${isInherited ? "the pod's" : 'its'} runAsNonRoot`,
+    message: `container ${container.name} has runAsUser 0, which contradicts ${isInherited ? "the pod's" : 'its'} runAsNonRoot`,
     symptom: `${CONFIG_ERROR}, "container's runAsUser breaks non-root policy"`,
     fix: 'use another runAsUser, or set runAsNonRoot: false on the container that needs root',
   };
@@ -82,7 +85,7 @@ function evaluateImage(subject: Subject, pull: ProbedPull, context: CheckContext
   if (user === undefined || isUserInjected(subject, container, context)) return undefined;
   const isRoot = Number(user) === 0;
   const isKnown = found.isConclusive || podsFail(context.view, 'root', reference);
-  const named = `names its user${PLAIN_NAME.test(user) ? ` (${user})` : ''}, where the kubelet needs a number`;
+  const named = `gives its user as a name${PLAIN_NAME.test(user) ? ` (${user})` : ''}, and the kubelet needs a number`;
   return {
     doubts: [
       ...(isKnown ? [] : [UNSEEN_NODE_SETTINGS]),
@@ -112,7 +115,7 @@ function isUserAssigned({ isAdmitted, object }: Subject, context: CheckContext):
   return !isAdmitted && platformsWith(context, 'fillsSecurityContext', object.namespace).length > 0;
 }
 
-/** The workload's pods have a user that its template never had, so a webhook adds it. */
+/** Whether the workload's pods have a runAsUser that their template lacks. If so, a webhook adds it. */
 function isUserInjected({ object, previous }: Subject, { name }: ContainerFact, { view }: CheckContext): boolean {
   const hasUser = (spec: PodSpecFact): boolean =>
     containersOf(spec).some(({ container }) => container.name === name && userOf(spec, container) !== undefined);

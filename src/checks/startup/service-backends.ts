@@ -1,3 +1,5 @@
+// Finds the pods and workloads that a Service selects. Kubernetes does this in kubernetes/endpointslice.
+
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { ServiceFact } from '../../cluster/facts/service.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
@@ -17,12 +19,12 @@ import { perChange } from '../per-change.js';
 import { byKindAndName } from '../references/declared-sources.js';
 import type { AwaitedName } from './awaited-name.js';
 
-/** What stands behind a Service. */
+/** The pods and workloads that a Service selects. */
 export interface Backends {
   hasReadyPod: boolean;
   /** The workloads and Pods that it selects. */
   active: PodOrWorkload[];
-  /** Workloads that it would select if they had pods, or once their pods are given a further label. */
+  /** Workloads that the Service would select if they had pods, or if their pods got another label later. */
   dormant: WorkloadFact[];
 }
 
@@ -35,7 +37,7 @@ export const templatesByLabel = groupedIndex(WORKLOAD_KINDS, (workload) =>
   Object.entries(ownTemplate(workload)?.labels ?? {}).map(([key, value]) => `${workload.namespace} ${key}=${value}`),
 );
 
-/** The Service, if whether the wait ends depends on the pods behind it. */
+/** Returns the awaited Service if the wait depends on the Service's pods. Undefined otherwise. */
 export function serviceThatNeedsPods(
   { view, declared }: ChangeContext,
   { service, pod, demand }: AwaitedName,
@@ -48,7 +50,7 @@ export function serviceThatNeedsPods(
   );
   if (spansClusters) return undefined;
   if (type === 'ExternalName' || Object.keys(selector ?? {}).length === 0) return undefined;
-  // A cluster IP is in DNS from the start.
+  // A Service with a cluster IP has a DNS record even without pods.
   return headless || pod !== undefined || demand === 'connection' ? found.fact : undefined;
 }
 
@@ -62,7 +64,7 @@ export function selectsTemplate({ selector }: ServiceFact, labels: Labels): bool
 
 const knownBackends = perChange(() => new Map<ServiceFact, Backends>());
 
-export function backendsOf(context: ChangeContext, service: ServiceFact): Backends {
+export function cachedBackends(context: ChangeContext, service: ServiceFact): Backends {
   const known = knownBackends(context);
   const backends = known.get(service) ?? findBackends(context.view, service);
   known.set(service, backends);
@@ -87,7 +89,9 @@ function findBackends(view: ClusterView, service: ServiceFact): Backends {
   return { hasReadyPod: false, active: [...active].sort(byKindAndName), dormant: dormant.sort(byKindAndName) };
 }
 
-/** The pods of a custom controller may each have a script of their own. */
+/**
+ * Pods of one built-in controller share a key. Pods of a custom controller do not, because their scripts may differ.
+ */
 function ownerKey(pod: PodFact): string {
   return pod.controller && isBuiltIn(pod.controller.kind) ? `${pod.controller.kind}/${pod.controller.name}` : pod.name;
 }

@@ -1,3 +1,5 @@
+// Explains why an init container's wait for a Service never ends: the Service is missing, or no pod of it gets ready.
+
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { ServiceFact } from '../../cluster/facts/service.js';
 import { gapAbout } from '../../cluster/gap.js';
@@ -8,16 +10,16 @@ import { describeSelector } from '../../kube/selectors.js';
 import type { ChangeContext } from '../context.js';
 import { doubtIf } from '../doubt.js';
 import { perChange } from '../per-change.js';
-import { absenceOf } from '../references/absence.js';
+import { findAbsence } from '../references/absence.js';
 import { likelyOperator } from '../references/declared-sources.js';
 import type { Subject } from '../subject.js';
 import type { AwaitedName } from './awaited-name.js';
 import type { EndlessWait } from './own-name-wait.js';
-import { backendsOf, workloadBehind } from './service-backends.js';
-import { cycleThrough } from './wait-cycle.js';
+import { cachedBackends, workloadBehind } from './service-backends.js';
+import { findWaitCycle } from './wait-cycle.js';
 
 export function absentServiceStall(context: ChangeContext, { service }: AwaitedName): EndlessWait | undefined {
-  const absence = absenceOf(context, service);
+  const absence = findAbsence(context, service);
   if (!absence) return undefined;
   const { doubts, curable, evidence, explanation, similar } = absence;
   return {
@@ -25,11 +27,11 @@ export function absentServiceStall(context: ChangeContext, { service }: AwaitedN
     curable,
     evidence,
     explanation: `that is ${describeRef(service)}, ${explanation}`,
-    fix: similar ? `wait for ${similar}, or create the Service` : 'create the Service and its pods, or drop the wait',
+    fix: similar ? `wait for ${similar}, or create the Service` : 'create the Service and its pods, or remove the wait',
   };
 }
 
-/** Why nothing behind an existing Service will answer. */
+/** Why no pod of an existing Service will ever answer. */
 export function backendsStall(
   subject: Subject,
   context: ChangeContext,
@@ -37,7 +39,7 @@ export function backendsStall(
   service: ServiceFact,
 ): EndlessWait | undefined {
   const { view } = context;
-  const { hasReadyPod, active, dormant } = backendsOf(context, service);
+  const { hasReadyPod, active, dormant } = cachedBackends(context, service);
   if (hasReadyPod) return undefined;
   const { namespace } = service;
   const selector = describeSelector({ matchLabels: service.selector });
@@ -47,7 +49,7 @@ export function backendsStall(
   ] as const;
   if (active.length > 0) {
     const self = subject.object.kind === 'Pod' ? workloadBehind(view, subject.object) : subject.object;
-    const cycle = cycleThrough(context, self, wait)?.slice(0, -1).map(describeRef);
+    const cycle = findWaitCycle(context, self, wait)?.slice(0, -1).map(describeRef);
     if (!cycle) return undefined;
     return {
       doubts: doubtIf(
@@ -59,12 +61,12 @@ export function backendsStall(
         ? `which needs ${cycle.join(', which waits for ')}, which waits for ${describeRef(self)} in turn`
         : `but ${describeRef(service)} selects only pods that wait for it themselves`,
       fix: cycle.length
-        ? 'drop one wait of the cycle, and let that program retry instead'
-        : 'drop the wait, or let it give up and go on',
+        ? 'remove one wait of the cycle, and let that program retry instead'
+        : 'remove the wait, or let the script continue after a timeout',
       evidence,
     };
   }
-  // An operator's Service comes with the operator's pods.
+  // If an operator owns the Service, it also creates the pods.
   if (service.controller) return undefined;
   const gap =
     view.gap('Pod', namespace) ??
@@ -83,7 +85,7 @@ export function backendsStall(
       ...doubtIf(isWorkloadUnseen, 'incomplete-view', 'a workload outside the cluster view may supply a pod'),
     ],
     explanation: `but ${describeRef(service)} selects no pod (${selector})`,
-    fix: "correct the Service's selector, start the pods behind it, or drop the wait",
+    fix: "correct the Service's selector, start the pods that it selects, or remove the wait",
     curable: true,
     evidence,
   };
@@ -96,7 +98,7 @@ const namespacesWithOperators = perChange(({ view }) => {
   return new Set(kinds.flatMap((kind) => view.list(kind)).map(({ namespace }) => namespace));
 });
 
-/** Any custom resource may stand for pods, with labels that we cannot tell. */
+/** The operator of any custom resource may create pods, and podflight cannot know their labels. */
 function hasOperators(context: ChangeContext, namespace: string): boolean {
   return namespacesWithOperators(context).has(namespace);
 }

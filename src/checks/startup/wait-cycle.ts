@@ -1,18 +1,20 @@
+// Finds workloads whose init containers wait for each other in a cycle.
+
 import { type ObjectRef, refKey } from '../../cluster/facts/meta.js';
 import { ownTemplate, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import { isSidecar } from '../../kube/containers.js';
 import type { ChangeContext } from '../context.js';
 import { type AwaitedName, awaitedNames } from './awaited-name.js';
 import { isForOwnPod } from './own-name-wait.js';
-import { backendsOf, serviceThatNeedsPods } from './service-backends.js';
+import { cachedBackends, serviceThatNeedsPods } from './service-backends.js';
 
 const MOST_WORKLOADS = 64;
 
-/** The runners of which one must become ready to end the wait. None if it can end without that. */
-function blockersOf(context: ChangeContext, wait: AwaitedName): PodOrWorkload[] {
+/** The wait ends when one of these workloads becomes ready. Empty if the wait can end without that. */
+function findBlockers(context: ChangeContext, wait: AwaitedName): PodOrWorkload[] {
   const service = serviceThatNeedsPods(context, wait);
   if (!service) return [];
-  const { active, dormant } = backendsOf(context, service);
+  const { active, dormant } = cachedBackends(context, service);
   if (dormant.length > 0) return [];
   const hasSidecar = (workload: PodOrWorkload): boolean =>
     !!ownTemplate(workload)?.spec.initContainers?.some(isSidecar);
@@ -20,7 +22,7 @@ function blockersOf(context: ChangeContext, wait: AwaitedName): PodOrWorkload[] 
   return isServedUnready ? [] : active;
 }
 
-/** For each runner that the wait leads to, the blockers of each of its own waits. */
+/** Maps each workload that is reachable from `start` to the blockers of each of its waits. */
 function explore(context: ChangeContext, start: readonly PodOrWorkload[]): Map<PodOrWorkload, PodOrWorkload[][]> {
   const graph = new Map<PodOrWorkload, PodOrWorkload[][]>();
   const reached = new Set(start);
@@ -29,7 +31,7 @@ function explore(context: ChangeContext, start: readonly PodOrWorkload[]): Map<P
     const spec = ownTemplate(workload)?.spec;
     const waits = (spec ? awaitedNames(context, workload, spec) : [])
       .filter((wait) => spec && !isForOwnPod(context.view, workload, spec, wait))
-      .map((wait) => blockersOf(context, wait));
+      .map((wait) => findBlockers(context, wait));
     graph.set(
       workload,
       waits.filter((blockers) => blockers.length > 0),
@@ -39,7 +41,7 @@ function explore(context: ChangeContext, start: readonly PodOrWorkload[]): Map<P
   return graph;
 }
 
-/** Leaves the runners that wait only for each other, each with the waits that cannot end. */
+/** Removes the workloads that can start. The rest wait only for each other, and keep only their endless waits. */
 function dropThoseThatStart(graph: Map<PodOrWorkload, PodOrWorkload[][]>): void {
   for (let size = -1; size !== graph.size; ) {
     size = graph.size;
@@ -51,9 +53,11 @@ function dropThoseThatStart(graph: Map<PodOrWorkload, PodOrWorkload[][]>): void 
   }
 }
 
-/** The runners through which the wait leads back to `self`, which is the last; undefined if it can end. */
-export function cycleThrough(context: ChangeContext, self: ObjectRef, wait: AwaitedName): PodOrWorkload[] | undefined {
-  const blockers = blockersOf(context, wait);
+/**
+ * The chain of workloads through which the wait leads back to `self`, with `self` last. Undefined if the wait can end.
+ */
+export function findWaitCycle(context: ChangeContext, self: ObjectRef, wait: AwaitedName): PodOrWorkload[] | undefined {
+  const blockers = findBlockers(context, wait);
   const graph = explore(context, blockers);
   dropThoseThatStart(graph);
   if (!blockers.every((blocker) => graph.has(blocker))) return undefined;

@@ -1,3 +1,6 @@
+// Models how a PersistentVolumeClaim binds to a volume: pkg/controller/volume/persistentvolume/pv_controller.go and
+// pkg/volume/util/storageclass.go in kubernetes/kubernetes.
+
 import {
   BETA_CLASS_ANNOTATION,
   type StorageClassFact,
@@ -13,7 +16,7 @@ import { selects } from '../../kube/selectors.js';
 import { NO_PROVISIONER } from '../../kube/storage-drivers.js';
 import type { ClaimSpec, Labels } from '../../kube/types.js';
 
-/** A claim that exists, or one that a template will make. */
+/** A claim that exists, or one that will be created from a template. */
 export interface ClaimRequest {
   namespace: string;
   name: string;
@@ -23,14 +26,14 @@ export interface ClaimRequest {
   phase?: string;
 }
 
-/** An unbound claim, and what could serve it. */
+/** An unbound claim, with the StorageClass and the volumes that could satisfy it. */
 export interface OpenBinding {
   state: 'open';
-  /** Undefined if it names none and there is no default. */
+  /** Undefined if the claim names no StorageClass and the cluster has no default one. */
   className?: string;
   storageClass?: StorageClassFact;
   canProvision: boolean;
-  /** Bound only once the scheduler has picked a node. */
+  /** The claim binds only after the scheduler has picked a node. */
   waitsForFirstConsumer: boolean;
   /** Existing volumes that match, smallest first. */
   candidates: readonly VolumeFact[];
@@ -41,17 +44,17 @@ export type Binding =
   | { state: 'missing' }
   | { state: 'deleting' }
   | { state: 'bound'; volume: VolumeFact }
-  /** It names a volume that it cannot have. */
+  /** The claim's `volumeName` names a volume that it cannot bind to. */
   | { state: 'refused'; volumeName: string; why: string }
   | OpenBinding;
 
-/** What the volume controller and the scheduler would make of the claim. */
-export function bindingOf(view: ClusterView, claim: ClaimRequest): Binding {
+/** Predicts how the PersistentVolume controller and the scheduler would bind the claim. */
+export function predictBinding(view: ClusterView, claim: ClaimRequest): Binding {
   const { volumeName } = claim.spec;
   if (volumeName) return namedBinding(view, claim, volumeName);
   const reserved = [...(view.index(reservedVolumes).get(`${claim.namespace}/${claim.name}`) ?? [])];
-  const waiting = reserved.find((volume) => isReservedFor(volume, claim) && !shapeMismatch(volume, claim.spec));
-  if (waiting) return { state: 'bound', volume: waiting };
+  const preBound = reserved.find((volume) => isReservedFor(volume, claim) && !specMismatch(volume, claim.spec));
+  if (preBound) return { state: 'bound', volume: preBound };
 
   const stated = statedClass(claim);
   const className = stated ?? defaultClass(view)?.name;
@@ -63,7 +66,7 @@ export function bindingOf(view: ClusterView, claim: ClaimRequest): Binding {
   const gap = classGap ?? (canProvision ? undefined : view.gap('PersistentVolume'));
   if (gap) return { state: 'unknown', gap };
   const candidates = [...(view.index(freeVolumes).get(className ?? '') ?? [])]
-    .filter((volume) => isAvailable(volume) && !shapeMismatch(volume, claim.spec))
+    .filter((volume) => isAvailable(volume) && !specMismatch(volume, claim.spec))
     .filter((volume) => !claim.spec.selector || selects(claim.spec.selector, volume.labels))
     .sort(bySize);
   return {
@@ -76,12 +79,12 @@ export function bindingOf(view: ClusterView, claim: ClaimRequest): Binding {
   };
 }
 
-/** An empty class means "none", and only an absent one gets the default. */
+/** An empty class name means "no class". Only a claim without the field gets the default class. */
 export function statedClass({ annotations, spec }: Pick<ClaimRequest, 'annotations' | 'spec'>): string | undefined {
   return annotations[BETA_CLASS_ANNOTATION] ?? spec.storageClassName;
 }
 
-/** Of several defaults the newest wins, and one that is not yet created is the newest. */
+/** If several classes are marked as the default, the newest wins. A class that is not yet created counts as newest. */
 export function defaultClass(view: ClusterView): StorageClassFact | undefined {
   const isDefault = ({ annotations }: StorageClassFact): boolean =>
     annotations['storageclass.kubernetes.io/is-default-class'] === 'true' ||
@@ -102,17 +105,17 @@ function namedBinding(view: ClusterView, claim: ClaimRequest, volumeName: string
   }
   if (lookup.state === 'absent') return { state: 'refused', volumeName, why: 'does not exist' };
   const volume = lookup.fact;
-  const isSettled = claim.phase === 'Bound' || claim.annotations['pv.kubernetes.io/bind-completed'] !== undefined;
-  const why = isSettled || isReservedFor(volume, claim) ? undefined : refusal(view, volume, claim);
+  const isAlreadyBound = claim.phase === 'Bound' || claim.annotations['pv.kubernetes.io/bind-completed'] !== undefined;
+  const why = isAlreadyBound || isReservedFor(volume, claim) ? undefined : whyCannotBind(view, volume, claim);
   return why ? { state: 'refused', volumeName, why } : { state: 'bound', volume };
 }
 
-function refusal(view: ClusterView, volume: VolumeFact, claim: ClaimRequest): string | undefined {
+function whyCannotBind(view: ClusterView, volume: VolumeFact, claim: ClaimRequest): string | undefined {
   const { claimRef } = volume;
   if (claimRef?.name) {
-    const isNamesake = claimRef.name === claim.name && claimRef.namespace === claim.namespace;
-    return isNamesake || volume.phase === 'Released'
-      ? 'is Released, and still points at a deleted claim'
+    const hasSameName = claimRef.name === claim.name && claimRef.namespace === claim.namespace;
+    return hasSameName || volume.phase === 'Released'
+      ? 'is Released, and its claimRef still names a deleted claim'
       : 'belongs to another claim';
   }
   // Admission gives the default class even to a claim that names its volume.
@@ -121,7 +124,7 @@ function refusal(view: ClusterView, volume: VolumeFact, claim: ClaimRequest): st
   if (className !== storageClassOfVolume(volume) && !isDefaultUnknown) {
     return `has the class "${storageClassOfVolume(volume)}", and the claim gets "${className}"`;
   }
-  return shapeMismatch(volume, claim.spec);
+  return specMismatch(volume, claim.spec);
 }
 
 function isReservedFor({ claimRef, phase }: VolumeFact, { namespace, name, uid }: ClaimRequest): boolean {
@@ -133,12 +136,12 @@ function isAvailable({ deleting, phase }: VolumeFact): boolean {
   return !deleting && phase !== 'Released' && phase !== 'Failed';
 }
 
-function shapeMismatch(volume: VolumeFact, spec: ClaimSpec): string | undefined {
+function specMismatch(volume: VolumeFact, spec: ClaimSpec): string | undefined {
   if (thousandths(volume.capacity) < thousandths(spec.resources?.requests?.storage))
     return `is too small (${volume.capacity})`;
-  if ((volume.volumeMode ?? 'Filesystem') !== (spec.volumeMode ?? 'Filesystem')) return 'has another volumeMode';
+  if ((volume.volumeMode ?? 'Filesystem') !== (spec.volumeMode ?? 'Filesystem')) return 'has a different volumeMode';
   if ((volume.volumeAttributesClassName ?? '') !== (spec.volumeAttributesClassName ?? ''))
-    return 'has another attributes class';
+    return 'has a different volumeAttributesClassName';
   const lacking = spec.accessModes?.find((mode) => !volume.accessModes.includes(mode));
   return lacking && `lacks the access mode ${lacking}`;
 }

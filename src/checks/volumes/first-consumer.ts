@@ -1,3 +1,6 @@
+// Models WaitForFirstConsumer binding for a claim that several pods share.
+// See the scheduler's VolumeBinding plugin: pkg/scheduler/framework/plugins/volumebinding in kubernetes/kubernetes.
+
 import { type NodeInfo, nodeOf } from '../../cluster/indexes/node-table.js';
 import { claimUsers } from '../../cluster/indexes/storage.js';
 import { labelValue } from '../../kube/selectors.js';
@@ -14,10 +17,10 @@ import { claimEvidence, driverOf, type PodClaim } from './pod-claims.js';
 import { attachesToOneNode } from './volume-in-use.js';
 import { admitsNode, topologyOf } from './volume-topology.js';
 
-/** The nodes that reach the volume which the claim gets if its first pod lands on `first`. Undefined for all. */
-type VolumeReach = (first: NodeInfo) => { id: string; has(node: NodeInfo): boolean } | undefined;
+/** The nodes that can access the claim's volume if its first pod is scheduled on `first`. Undefined means all nodes. */
+type VolumeAccess = (first: NodeInfo) => { id: string; has(node: NodeInfo): boolean } | undefined;
 
-function reachOf(claim: PodClaim, context: FilterContext): VolumeReach | undefined {
+function predictAccess(claim: PodClaim, context: FilterContext): VolumeAccess | undefined {
   const { view } = context;
   const { binding, spec } = claim;
   if (binding.state !== 'open' || !binding.waitsForFirstConsumer) return undefined;
@@ -28,7 +31,7 @@ function reachOf(claim: PodClaim, context: FilterContext): VolumeReach | undefin
       return volume && topology && { id: volume.name, has: (node) => admitsNode(topology, node) };
     };
   }
-  // Drivers of shared file systems report topology keys too, and do not tie their volumes to them.
+  // Drivers of shared file systems also report topology keys, but their volumes are not limited by those keys.
   if (!isSingleNode(spec.accessModes)) return undefined;
   const driver = driverOf(context, claim);
   return (first) => {
@@ -39,39 +42,43 @@ function reachOf(claim: PodClaim, context: FilterContext): VolumeReach | undefin
   };
 }
 
-/** A claim that waits for its first pod gets a volume where that pod lands, and all its other pods must follow. */
+/**
+ * A WaitForFirstConsumer claim gets its volume where its first pod is scheduled. Its other pods must then use nodes
+ * that can access that volume.
+ */
 export function firstConsumerFilter(claim: PodClaim, batch: PodBatch, context: FilterContext): NodeFilter | undefined {
-  const reach = claim.isPerPod ? undefined : reachOf(claim, context);
-  if (!reach) return undefined;
+  const accessFrom = claim.isPerPod ? undefined : predictAccess(claim, context);
+  if (!accessFrom) return undefined;
   const [user] = context.view.index(claimUsers).get(`${claim.namespace}/${claim.name}`) ?? [];
   const chosen = user && nodeOf(context.table, user);
-  // A disk that attaches to one node is the stricter rule, and has its own finding.
+  // If the disk attaches to only one node, that rule is stricter, and `volume-in-use` reports it.
   if ((!chosen && batch.count < 2) || attachesToOneNode(claim, context)) return undefined;
-  const settled = chosen && reach(chosen);
+  const fixedAccess = chosen && accessFrom(chosen);
   return {
-    shortReason: `out of reach of claim ${claim.name}`,
-    podCapacity: (node) => (!settled || settled.has(node) ? UNLIMITED : 0),
-    topologyConstraint: chosen ? undefined : following(reach),
+    shortReason: `without access to claim ${claim.name}`,
+    podCapacity: (node) => (!fixedAccess || fixedAccess.has(node) ? UNLIMITED : 0),
+    topologyConstraint: chosen ? undefined : followFirstPod(accessFrom),
     explain: () => ({
       field: claim.field,
       cause: claim.name,
-      message: `claim ${claim.name} gets its volume where its first pod lands, and its other pods may not fit there`,
+      message: `claim ${claim.name} gets its volume where its first pod is scheduled, and the other pods may not fit there`,
       schedulerMessage: "didn't match PersistentVolume's node affinity",
-      fix: 'give each pod its own claim, or use a volume that every node reaches',
+      fix: 'give each pod its own claim, or use a volume that every node can access',
       evidence: claimEvidence(claim),
       newNodes: 'may-help',
     }),
   };
 }
 
-function following(reach: VolumeReach): TopologyConstraint {
+function followFirstPod(accessFrom: VolumeAccess): TopologyConstraint {
   const total = (nodeCapacities: readonly NodeCapacity[]): number =>
     nodeCapacities.reduce((sum, { podCapacity }) => sum + podCapacity, 0);
   return {
-    // A driver may make a volume that reaches further than its topology keys say, so this is only ever a risk.
+    // More nodes may be able to access the volume than the driver's topology keys say. So this constraint lowers only
+    // `fewest`, and its finding is never certain.
     most: total,
     fewest(nodeCapacities) {
-      const places = new Map(nodeCapacities.map(({ node }) => reach(node)).map((place) => [place?.id, place]));
+      const places = new Map(nodeCapacities.map(({ node }) => accessFrom(node)).map((place) => [place?.id, place]));
       const capacities = [...places.values()].map((place) =>
         total(nodeCapacities.filter(({ node }) => place?.has(node) ?? true)),
       );
@@ -80,7 +87,7 @@ function following(reach: VolumeReach): TopologyConstraint {
     track() {
       let first: NodeInfo | undefined;
       return {
-        allows: (node) => !first || (reach(first)?.has(node) ?? true),
+        allows: (node) => !first || (accessFrom(first)?.has(node) ?? true),
         add(node) {
           first ??= node;
         },

@@ -1,3 +1,5 @@
+// Models the kubelet's lookup of a registered CSI driver: pkg/volume/csi/csi_client.go in kubernetes/kubernetes.
+
 import type { NodeFact } from '../../cluster/facts/node.js';
 import { gapOf } from '../../cluster/gap.js';
 import { registeredDrivers } from '../../cluster/indexes/storage.js';
@@ -35,16 +37,16 @@ export const missingCsiDriver = defineCheck({
     passing: inline('disk.csi.example'),
   },
   run(subject, context) {
-    const needs = new Map(
-      driverNeeds(subject, context)
+    const uses = new Map(
+      findDriverUses(subject, context)
         .reverse()
-        .map((need) => [need.driver, need]),
+        .map((use) => [use.driver, use]),
     );
-    return [...needs.values()].flatMap((need) => evaluateDriver(need, subject, context) ?? []);
+    return [...uses.values()].flatMap((use) => evaluateDriver(use, subject, context) ?? []);
   },
 });
 
-interface DriverNeed {
+interface DriverUse {
   driver: string;
   field: string;
   user: string;
@@ -53,9 +55,9 @@ interface DriverNeed {
   isGuess?: boolean;
 }
 
-function driverNeeds(subject: Subject, context: CheckContext): DriverNeed[] {
+function findDriverUses(subject: Subject, context: CheckContext): DriverUse[] {
   const { spec } = subject.pod;
-  const needs: DriverNeed[] = [];
+  const uses: DriverUse[] = [];
   spec.volumes?.forEach((volume, index) => {
     const driver =
       volume.csi?.driver ??
@@ -63,7 +65,7 @@ function driverNeeds(subject: Subject, context: CheckContext): DriverNeed[] {
         .map((type) => migratedDriver(context.declared, type))
         .find(Boolean);
     if (!driver || !mountedVolumeNames(spec).has(volume.name)) return;
-    needs.push({
+    uses.push({
       driver,
       field: `${subject.specPath}.volumes[${index}]${volume.csi ? '.csi.driver' : ''}`,
       user: `volume ${volume.name}`,
@@ -73,20 +75,23 @@ function driverNeeds(subject: Subject, context: CheckContext): DriverNeed[] {
     const { binding, field } = claim;
     const driver = driverOf(context, claim);
     if (binding.state === 'bound' && driver && claim.isMounted)
-      needs.push({ driver, field, user: describeClaim(claim) });
+      uses.push({ driver, field, user: describeClaim(claim) });
     if (binding.state !== 'open' || !binding.canProvision || binding.candidates.length > 0) continue;
     const provisioner = binding.storageClass?.provisioner ?? '';
     const user = `class ${binding.className} (${provisioner}) of ${describeClaim(claim)}`;
     if (driver || /(^|\.)csi[.-]/.test(provisioner)) {
-      needs.push({ driver: driver ?? provisioner, field, user, isProvisioning: true, isGuess: !driver });
+      uses.push({ driver: driver ?? provisioner, field, user, isProvisioning: true, isGuess: !driver });
     }
   }
-  return needs;
+  return uses;
 }
 
-/** The driver's DaemonSet often leaves out a tainted pool. It may also be about to start there. */
-function onlyElsewhere(
-  { driver, field, user }: DriverNeed,
+/**
+ * Reports a driver that is registered only on nodes that the pod cannot use. The driver's DaemonSet often does not run
+ * on a tainted node pool. It may also be about to start there.
+ */
+function missingOnFeasibleNodes(
+  { driver, field, user }: DriverUse,
   subject: Subject,
   context: CheckContext,
 ): Observation | undefined {
@@ -107,18 +112,19 @@ function onlyElsewhere(
   };
 }
 
-function evaluateDriver(need: DriverNeed, subject: Subject, context: CheckContext): Observation | undefined {
-  const { driver, field, user, isProvisioning, isGuess } = need;
+function evaluateDriver(use: DriverUse, subject: Subject, context: CheckContext): Observation | undefined {
+  const { driver, field, user, isProvisioning, isGuess } = use;
   const { replicas } = subject;
   const { view, notChecked } = context;
   const registered = view.index(registeredDrivers);
   if (registered.has(driver))
-    return registered.get(driver) === registered.get('') ? undefined : onlyElsewhere(need, subject, context);
-  // A CSIDriver object with no registration yet is a driver being installed, or waiting for its first node.
+    return registered.get(driver) === registered.get('') ? undefined : missingOnFeasibleNodes(use, subject, context);
+  // If the CSIDriver exists but no node has registered it, the driver is being installed or waits for its first node.
   if (view.getCached('CSIDriver', '', driver)) return undefined;
   const gap = view.gap('CSINode') ?? view.gap('CSIDriver');
   if (gap) return void notChecked(gap);
-  // Every kubelet makes a CSINode, so a view with none at all shows little about a volume that already exists.
+  // Every kubelet creates a CSINode, so a view without any is probably incomplete. Such a view cannot show that the
+  // driver of an existing volume is missing.
   const isSeen = registered.has('') || isProvisioning;
   const shown = isProvisioning
     ? 'Pending, "Waiting for a volume to be created"'
@@ -128,7 +134,7 @@ function evaluateDriver(need: DriverNeed, subject: Subject, context: CheckContex
     doubts: doubtIf(
       isGuess,
       'unseen-config',
-      `only its name suggests that ${driver} is a CSI driver, and another kind of provisioner need not register`,
+      `only the name suggests that ${driver} is a CSI driver, and other provisioners do not register on nodes`,
     ),
     field,
     cause: driver,

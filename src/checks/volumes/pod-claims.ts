@@ -1,3 +1,6 @@
+// Models which claims a pod gets, including those from ephemeral volumes and a StatefulSet's volumeClaimTemplates.
+// See pkg/controller/statefulset/stateful_set_utils.go in kubernetes/kubernetes.
+
 import { NO_LABELS } from '../../cluster/facts/meta.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { registeredDrivers } from '../../cluster/indexes/storage.js';
@@ -9,7 +12,7 @@ import { mountedVolumeNames } from '../../kube/containers.js';
 import type { ClaimSpec, Labels, PodSpec } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
 import type { Evidence } from '../observation.js';
-import { type Binding, bindingOf, type ClaimRequest } from './binding.js';
+import { type Binding, type ClaimRequest, predictBinding } from './binding.js';
 
 /** A claim that a pod needs. The scheduler waits for it whether or not it is mounted. */
 export interface PodClaim extends ClaimRequest {
@@ -34,13 +37,13 @@ function existingClaim(view: ClusterView, site: ClaimSite): PodClaim {
     return extend(site, { isPerPod: false, annotations: NO_LABELS, spec: {}, binding });
   }
   const { uid, annotations, spec, phase, deleting } = lookup.fact;
-  const binding: Binding = deleting ? { state: 'deleting' } : bindingOf(view, lookup.fact);
+  const binding: Binding = deleting ? { state: 'deleting' } : predictBinding(view, lookup.fact);
   return extend(site, { isPerPod: false, uid, annotations, spec, phase, binding });
 }
 
 function templatedClaim(view: ClusterView, site: ClaimSite, annotations: Labels, spec: ClaimSpec): PodClaim {
   const request = extend(site, { annotations, spec });
-  return extend(request, { isPerPod: true, binding: bindingOf(view, request) });
+  return extend(request, { isPerPod: true, binding: predictBinding(view, request) });
 }
 
 /** The claims of the spec's own volumes. */
@@ -67,7 +70,7 @@ export function volumeClaims(view: ClusterView, object: PodOrWorkload, spec: Pod
   });
 }
 
-/** The claims that a StatefulSet's templates give one of its pods. Those that exist are reused as they are. */
+/** The claims of one StatefulSet pod, from `volumeClaimTemplates`. A claim that already exists is reused unchanged. */
 export function ordinalClaims(view: ClusterView, set: WorkloadFact, spec: PodSpec, podName: string): PodClaim[] {
   const mounted = mountedVolumeNames(spec);
   return (set.claimTemplates ?? []).map((template, index) => {
@@ -79,8 +82,8 @@ export function ordinalClaims(view: ClusterView, set: WorkloadFact, spec: PodSpe
       isMounted: mounted.has(template.name),
     };
     const lookup = view.get('PersistentVolumeClaim', set.namespace, name);
-    const isMadeAnew = lookup.state === 'absent' || (lookup.state === 'present' && lookup.fact.deleting);
-    return isMadeAnew ? templatedClaim(view, site, template.annotations, template.spec) : existingClaim(view, site);
+    const willBeCreated = lookup.state === 'absent' || (lookup.state === 'present' && lookup.fact.deleting);
+    return willBeCreated ? templatedClaim(view, site, template.annotations, template.spec) : existingClaim(view, site);
   });
 }
 
@@ -96,7 +99,7 @@ export function claimEvidence({ namespace, name, binding }: PodClaim): Evidence[
   return evidence;
 }
 
-/** The CSI driver that serves the claim, where it is known to be one. */
+/** The CSI driver of the claim's volume. Undefined unless the volume or the provisioner is known to use CSI. */
 export function driverOf(
   { view, declared }: { view: ClusterView; declared: DeclaredDrivers },
   { binding }: Pick<PodClaim, 'binding'>,

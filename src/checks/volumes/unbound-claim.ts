@@ -1,3 +1,6 @@
+// Models how the scheduler's VolumeBinding plugin treats unbound claims: pkg/scheduler/framework/plugins/volumebinding
+// in kubernetes/kubernetes.
+
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { VolumeFact } from '../../cluster/facts/storage.js';
 import { thousandths } from '../../kube/quantity.js';
@@ -28,7 +31,7 @@ export const unboundClaim = defineCheck({
     summary: 'Nothing can give the claim a volume',
     symptom: `The pod is Pending: "${UNBOUND}" or "${NO_VOLUME}".`,
     cause:
-      'The class does not exist, there is no default class, no static volume matches or they run out, the volume is Released, or nodeName skips the scheduler that a WaitForFirstConsumer class waits for.',
+      'The StorageClass does not exist, there is no default class, too few static volumes match, or the volume is Released. A WaitForFirstConsumer claim also stays unbound if the pod sets nodeName, because the pod then skips the scheduler.',
     fix: 'Name a class that exists, mark one as the default, or add a matching volume.',
     cluster: documents(
       exampleNode('n1'),
@@ -48,7 +51,7 @@ export const unboundClaim = defineCheck({
   runOnChange: (context) =>
     volumeShortages(context.subjects).map(({ subject, claim, lacking, isAlone, isUnavoidable }) => {
       const className = staticBinding(claim)?.className;
-      const rivals = isAlone ? '' : ' once the other claims in this change have theirs';
+      const afterOthers = isAlone ? '' : ' after the other claims in this change are bound';
       return {
         ...describeStall(subject, claim, lacking),
         object: subject.object,
@@ -57,7 +60,7 @@ export const unboundClaim = defineCheck({
           ...supplyDoubts(claim, context),
         ],
         cause: `too few ${className}`,
-        message: `the volumes that match ${describeClaim(claim)} run out${rivals}, ${lacking} short, and nothing provisions more`,
+        message: `too few volumes match ${describeClaim(claim)}${afterOthers} (${lacking} missing), and nothing provisions more`,
         fix: `add ${counted(lacking, 'PersistentVolume')}${className ? ` of class ${className}` : ''}, or use a class with a provisioner`,
       };
     }),
@@ -76,7 +79,7 @@ function supplyDoubts(claim: PodClaim, { subjects, mayGainNodes }: ChangeContext
   const { className, storageClass, waitsForFirstConsumer } = binding;
   if (waitsForFirstConsumer && mayGainNodes())
     return [{ code: 'autoscaler', text: 'a new node may bring local volumes' }];
-  // Longhorn makes its class once it runs, and a static provisioner its volumes.
+  // Longhorn creates its StorageClass after it starts, and a static provisioner creates its volumes after it starts.
   const installer = subjects.find(
     ({ object: { kind, name }, previous }) =>
       kind === 'DaemonSet' &&
@@ -112,18 +115,20 @@ function describeStall(
   };
 }
 
-/** Claims that each find a volume on a node may be counting on the same one. */
+/** Each claim of a pod may match a volume on a node, but two claims cannot bind to the same volume. */
 function sharedVolumesFilters({ claims, count }: PodBatch): NodeFilter[] {
   const sizeOf = ({ spec }: PodClaim): bigint => thousandths(spec.resources?.requests?.storage);
   const waiting = claims.filter((claim) => staticBinding(claim)?.waitsForFirstConsumer && !hasNothingToBind(claim));
   const [first, second] = waiting.sort((a, b) => Number(sizeOf(a) - sizeOf(b)));
   if (!first || !second) return [];
   const perPod = waiting.filter(({ isPerPod }) => isPerPod);
-  /** As the scheduler hands them out: to the smallest claim first, the smallest volume that suits it. */
-  const podsServed = (isNear: (volume: VolumeFact) => boolean): number => {
+  /**
+   * Assigns volumes as the scheduler does: the smallest claim goes first, and gets the smallest volume that matches.
+   */
+  const podsServed = (isAccessible: (volume: VolumeFact) => boolean): number => {
     const taken = new Set<VolumeFact>();
     const serve = (claim: PodClaim): boolean => {
-      const volume = staticBinding(claim)?.candidates.find((one) => !taken.has(one) && isNear(one));
+      const volume = staticBinding(claim)?.candidates.find((one) => !taken.has(one) && isAccessible(one));
       if (volume) taken.add(volume);
       return volume !== undefined;
     };
@@ -132,7 +137,7 @@ function sharedVolumesFilters({ claims, count }: PodBatch): NodeFilter[] {
     while (served < count && perPod.every(serve)) served++;
     return served;
   };
-  // With too few volumes in all, that shortage is the finding.
+  // If the whole cluster has too few volumes, `volumeShortages` reports that, so no filter is needed.
   if (podsServed(() => true) < count) return [];
   const filter: NodeFilter = {
     dependsOn: 'volumes',
@@ -141,7 +146,7 @@ function sharedVolumesFilters({ claims, count }: PodBatch): NodeFilter[] {
     explain: (_, where) => ({
       field: second.field,
       cause: 'too few local volumes',
-      message: `${listed(waiting.map(describeClaim))} each need a volume, and too few are within reach of ${where}`,
+      message: `${listed(waiting.map(describeClaim))} each need a volume, and too few are accessible from ${where}`,
       schedulerMessage: NO_VOLUME,
       fix: 'add PersistentVolumes, so that one node has one for each claim',
       curable: true,

@@ -1,3 +1,6 @@
+// Explains why a claim stays Pending.
+// See pkg/controller/volume/persistentvolume/pv_controller.go in kubernetes/kubernetes.
+
 import { reservedVolumes } from '../../cluster/indexes/storage.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { migratedDriver } from '../../knowledge/storage-drivers.js';
@@ -16,14 +19,14 @@ type Reason = Pick<Observation, 'message' | 'fix' | 'curable' | 'doubts'>;
 const RELEASE_FIX = "remove the volume's spec.claimRef, which makes it Available again";
 const ALPHA_CLASS_ANNOTATION = 'volume.alpha.kubernetes.io/storage-class';
 
-/** Why the claim will never be bound, if it will not. */
+/** Why the claim will never be bound. Undefined if it can be bound. */
 export function whyUnbound({ view, declared }: ChangeContext, claim: PodClaim, spec: PodSpec): Reason | undefined {
   const { binding } = claim;
   const named = describeClaim(claim);
   if (binding.state === 'refused') {
     const fix = binding.why.includes('Released')
       ? RELEASE_FIX
-      : 'make the claim and the volume agree, or remove volumeName';
+      : 'make the claim match the volume, or remove volumeName';
     return { message: `${named} asks for volume ${binding.volumeName}, which ${binding.why}`, fix };
   }
   if (binding.state !== 'open') return undefined;
@@ -55,7 +58,10 @@ export function whyUnbound({ view, declared }: ChangeContext, claim: PodClaim, s
   ) {
     const message = `class ${binding.className} of ${named} uses ${provisioner}, which current Kubernetes no longer has`;
     const doubts = [
-      { code: 'version', text: 'an older Kubernetes, or an external provisioner, may still serve it' },
+      {
+        code: 'version',
+        text: 'an older Kubernetes, or an external provisioner, may still support that provisioner name',
+      },
     ] as const;
     return { doubts, message, fix: 'use a class with a CSI driver' };
   }
@@ -68,13 +74,13 @@ function whyNoVolume(view: ClusterView, claim: PodClaim, { className, storageCla
   const released = [...reserved].find(({ phase }) => phase === 'Released');
   if (released) {
     return {
-      message: `no volume is free for ${named}: ${released.name} is Released, and still points at the deleted claim`,
+      message: `no volume is free for ${named}: ${released.name} is Released, and its claimRef still names the deleted claim`,
       fix: RELEASE_FIX,
     };
   }
   if (storageClass?.provisioner === NO_PROVISIONER || className === '') {
     const source = className
-      ? `class ${className} provisions none`
+      ? `class ${className} does not provision volumes`
       : 'an empty storageClassName turns provisioning off';
     const fix = 'add a PersistentVolume of that class, size and access modes, or use a class with a provisioner';
     return { message: `no free volume matches ${named}, and ${source}`, fix };
@@ -87,7 +93,7 @@ function whyNoVolume(view: ClusterView, claim: PodClaim, { className, storageCla
   if (className === undefined) {
     const alpha = ALPHA_CLASS_ANNOTATION in claim.annotations ? ` (${ALPHA_CLASS_ANNOTATION} is ignored)` : '';
     return {
-      message: `${named} names no class${alpha}, none is the default, and no free volume matches`,
+      message: `${named} names no class${alpha}, there is no default class, and no free volume matches`,
       fix: `${choose}, or mark a class as the default`,
     };
   }

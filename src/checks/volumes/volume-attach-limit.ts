@@ -1,10 +1,13 @@
+// Models the scheduler's NodeVolumeLimits plugin: pkg/scheduler/framework/plugins/nodevolumelimits/csi.go in
+// kubernetes/kubernetes.
+
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { claimNamesOf } from '../../cluster/indexes/storage.js';
 import { counted } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
 import { type FilterContext, NO_FILTERS, type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
-import { bindingOf } from './binding.js';
+import { predictBinding } from './binding.js';
 import { driverOf, type PodClaim } from './pod-claims.js';
 
 export const volumeAttachLimit = defineCheck({
@@ -17,7 +20,7 @@ export const volumeAttachLimit = defineCheck({
     summary: 'The nodes can attach no more volumes',
     symptom: 'The pod is Pending: "exceed max volume count".',
     cause:
-      'Each node attaches a limited number of volumes per CSI driver. Like capacity, it is certain only if the pods would not fit even on emptied nodes.',
+      'Each node attaches a limited number of volumes per CSI driver. As with CPU and memory, the finding is certain only if the pods would not fit even on empty nodes.',
     fix: 'Use fewer volumes, or add nodes.',
     cluster: documents(
       exampleNode('n1'),
@@ -39,7 +42,7 @@ export const volumeAttachLimit = defineCheck({
 function driverOfClaim(context: FilterContext, namespace: string, name: string): string | undefined {
   const { view } = context;
   const claim = view.getCached('PersistentVolumeClaim', namespace, name);
-  return claim && driverOf(context, { binding: bindingOf(view, claim) });
+  return claim && driverOf(context, { binding: predictBinding(view, claim) });
 }
 
 function limitFilter(driver: string, batch: PodBatch, context: FilterContext): NodeFilter {
@@ -73,7 +76,7 @@ function limitFilter(driver: string, batch: PodBatch, context: FilterContext): N
       return {
         field: claims[0]?.field ?? batch.subject.specPath,
         cause: driver,
-        message: `each pod needs ${counted(shared.size + perPod, 'volume')} of ${driver}, which would pass the limit of ${limit} on ${where}`,
+        message: `each pod needs ${counted(shared.size + perPod, 'volume')} of ${driver}, which would exceed the limit of ${limit} on ${where}`,
         schedulerMessage: 'exceed max volume count',
         fix: 'use fewer volumes, or add nodes',
         newNodes: 'help',

@@ -1,3 +1,7 @@
+// Models the scheduler's VolumeRestrictions plugin and the Multi-Attach error of the attach/detach controller.
+// See pkg/scheduler/framework/plugins/volumerestrictions and pkg/controller/volume/attachdetach in
+// kubernetes/kubernetes.
+
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { claimUsers } from '../../cluster/indexes/storage.js';
@@ -24,7 +28,7 @@ export const volumeInUse = defineCheck({
     summary: 'Another pod or node has a volume that cannot be shared',
     symptom: 'The pod is in ContainerCreating with "Multi-Attach error", or Pending on a ReadWriteOncePod claim.',
     cause:
-      'A ReadWriteOnce disk attaches to one node at a time, and the scheduler does not steer its pods together. A ReadWriteOncePod claim serves one pod.',
+      'A ReadWriteOnce disk attaches to one node at a time, and the scheduler does not keep the pods that use it on one node. Only one pod can use a ReadWriteOncePod claim.',
     fix: 'Give each pod its own claim, keep the pods on one node, or use a ReadWriteMany volume.',
     cluster: documents(
       exampleNode('n1'),
@@ -70,7 +74,7 @@ function singlePodFilter(
       return {
         field: claim.field,
         cause: claim.name,
-        message: `claim ${claim.name} is ReadWriteOncePod, and ${names ? `in use by ${names}` : 'serves one pod only'}`,
+        message: `claim ${claim.name} is ReadWriteOncePod, and ${names ? `in use by ${names}` : 'only one pod can use it'}`,
         schedulerMessage: 'PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod',
         fix: 'give each pod its own claim, or stop the pod that has it',
         holders,
@@ -81,7 +85,10 @@ function singlePodFilter(
   };
 }
 
-/** The volume's own access modes decide it, and only volumes that are attached at all. */
+/**
+ * For a bound claim, the access modes of the volume decide, not those of the claim. A volume that needs no attachment
+ * has no such limit.
+ */
 export function attachesToOneNode(claim: PodClaim, context: FilterContext): boolean {
   const { view, notChecked } = context;
   const { binding } = claim;
@@ -99,7 +106,7 @@ function multiAttachFilter(
   batch: PodBatch,
   context: FilterContext,
 ): NodeFilter {
-  // Of pods on several nodes, only those that got as far as running have the disk.
+  // If the claim's pods are on several nodes, only the Running pods have the disk attached.
   const running = users.filter(({ status }) => status.phase === 'Running');
   const attached = (running.length > 0 ? running : users).filter(
     (pod) => context.mode.name === 'afterPreemption' || context.mode.blocks(pod),
@@ -117,7 +124,7 @@ function multiAttachFilter(
       return {
         field: claim.field,
         cause: claim.name,
-        message: `the ReadWriteOnce disk of claim ${claim.name} ${nodes.size > 0 ? held : 'attaches to one node, and its pods can land on several'}`,
+        message: `the ReadWriteOnce disk of claim ${claim.name} ${nodes.size > 0 ? held : 'attaches to one node, and the pods can be scheduled on several'}`,
         schedulerMessage: 'Multi-Attach error for volume',
         shownAs: 'in ContainerCreating',
         fix: 'give each pod its own claim, keep the pods on one node, or use a ReadWriteMany volume',
@@ -129,7 +136,7 @@ function multiAttachFilter(
   };
 }
 
-/** A disk named in the pod itself. Two pods on one node may share it only if both just read it. */
+/** The disk of an inline volume. Two pods on one node may share it only if both mount it read-only. */
 function diskOf({
   awsElasticBlockStore: ebs,
   gcePersistentDisk: gce,

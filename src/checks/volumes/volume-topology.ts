@@ -1,3 +1,6 @@
+// Models which nodes can access a PersistentVolume, as the scheduler's VolumeBinding and VolumeZone plugins decide it.
+// See volumebinding and volumezone under pkg/scheduler/framework/plugins in kubernetes/kubernetes.
+
 import type { VolumeFact } from '../../cluster/facts/storage.js';
 import { alternativesOf, both, canonicalLabel, type NodeRequirements, ZONE } from '../../kube/node-requirements.js';
 import { describeRequirement, type NamedNode, selectsNode } from '../../kube/selectors.js';
@@ -21,7 +24,7 @@ export function topologyOf({ nodeAffinity, labels }: VolumeFact): VolumeTopology
     const values = labels[key]?.split('__').map((value) => value.trim());
     return values && !values.includes('') ? [{ key, operator: 'In', values }] : [];
   });
-  // The scheduler evaluates a volume's affinity on labels alone.
+  // The scheduler evaluates a volume's node affinity against node labels only, so `matchFields` is dropped.
   const terms = nodeAffinity?.nodeSelectorTerms?.map(({ matchExpressions }) => ({ matchExpressions }));
   const affinity = terms?.every(({ matchExpressions }) => matchExpressions?.length)
     ? { nodeSelectorTerms: terms }
@@ -32,7 +35,7 @@ export function topologyOf({ nodeAffinity, labels }: VolumeFact): VolumeTopology
 export function admitsNode(topology: VolumeTopology | undefined, node: NamedNode): boolean {
   if (!topology) return true;
   if (topology.affinity && !selectsNode(topology.affinity, node)) return false;
-  // A node with no topology label at all passes, and an old label on the volume falls back to the new one on the node.
+  // A node without any topology label is accepted. A beta label on the volume also matches the node's current label.
   if (topology.labels.length === 0 || !TOPOLOGY_LABELS.some((key) => key in node.labels)) return true;
   return topology.labels.every(({ key, values }) =>
     values?.includes(node.labels[key] ?? node.labels[canonicalLabel(key)] ?? ''),
@@ -51,7 +54,7 @@ export function zonesOf(topology: VolumeTopology | undefined): string[] | undefi
   return zones.length > 0 ? [...new Set(zones)].sort() : undefined;
 }
 
-/** Such as `zone c`, or the requirement itself where it is no zone. */
+/** Returns text such as `zone c`. If the topology names no zone, returns the requirements themselves. */
 export function describeTopology(topology: VolumeTopology): string {
   const zones = zonesOf(topology);
   if (zones) return zones.join(' or ').replace(/^(?!zone)/, 'zone ');

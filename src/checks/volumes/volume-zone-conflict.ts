@@ -1,3 +1,6 @@
+// Models the topology rules of the scheduler's VolumeBinding and VolumeZone plugins.
+// See volumebinding and volumezone under pkg/scheduler/framework/plugins in kubernetes/kubernetes.
+
 import { narrowedNodes } from '../../cluster/indexes/node-queries.js';
 import { ZONE } from '../../kube/node-requirements.js';
 import { listed } from '../../util/phrases.js';
@@ -5,7 +8,7 @@ import { defineCheck } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
 import { type FilterContext, type FilterMode, type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
 import { firstConsumerFilter } from './first-consumer.js';
-import { immediateBindingRisks, OUT_OF_REACH } from './immediate-binding.js';
+import { immediateBindingRisks, VOLUME_AFFINITY_MESSAGE } from './immediate-binding.js';
 import { claimEvidence, describeClaim, type PodClaim } from './pod-claims.js';
 import { staticVolumeFilter } from './static-volume-filter.js';
 import { staticBinding } from './static-volumes.js';
@@ -25,9 +28,9 @@ export const volumeZoneConflict = defineCheck({
   filtersAfterBinding: true,
   doc: {
     summary: 'The volume is in a zone, or on a node, where the pod cannot go',
-    symptom: `The pod is Pending: "${OUT_OF_REACH}" or "had no available volume zone".`,
+    symptom: `The pod is Pending: "${VOLUME_AFFINITY_MESSAGE}" or "had no available volume zone".`,
     cause:
-      "The disk's zone has no node that suits the pod, two of its disks are in different zones, or its class provisions elsewhere. An Immediate class picks a zone without looking at the pod, which makes that case possible.",
+      "The disk's zone has no node that suits the pod, two of the pod's disks are in different zones, or the StorageClass provisions in other zones. A class with Immediate binding picks a zone without looking at the pod. It may pick a good one, so that finding is only possible.",
     fix: "Let the pod run in the disk's zone, or restore the data into a new volume. Use WaitForFirstConsumer classes.",
     cluster: documents(
       exampleNode('n1', { labels: `${ZONE}: a` }),
@@ -40,10 +43,10 @@ export const volumeZoneConflict = defineCheck({
   },
   filters: (batch, context) =>
     batch.claims.flatMap((claim) => {
-      // With Immediate binding the claim does bind, to a volume that the pod then cannot reach.
-      const bindsAtOnce = !batch.isBound && staticBinding(claim)?.waitsForFirstConsumer === false;
+      // With Immediate binding the claim does bind, but the pod's nodes may have no access to the volume.
+      const isImmediate = !batch.isBound && staticBinding(claim)?.waitsForFirstConsumer === false;
       const filters = [
-        bindsAtOnce && staticVolumeFilter(claim, batch),
+        isImmediate && staticVolumeFilter(claim, batch),
         zoneFilter(claim, batch, context),
         firstConsumerFilter(claim, batch, context),
       ];
@@ -52,7 +55,7 @@ export const volumeZoneConflict = defineCheck({
   run: immediateBindingRisks,
 });
 
-function constraintOf(
+function findTopology(
   { binding, spec }: PodClaim,
   mode: FilterMode,
 ): { topology: VolumeTopology; source: string } | undefined {
@@ -61,9 +64,10 @@ function constraintOf(
     return topology && { topology, source: `its volume ${binding.volume.name} is in` };
   }
   if (binding.state !== 'open' || !binding.canProvision || binding.candidates.length > 0) return undefined;
-  // The scheduler then goes by the volume, and a shared one need not be tied to where it was made.
-  const mayBeUntied = !binding.waitsForFirstConsumer && spec.accessModes?.includes('ReadWriteMany');
-  if (mayBeUntied && mode.name === 'unresolvable') return undefined;
+  // With Immediate binding the scheduler looks at the volume, not at the class. A ReadWriteMany volume may be
+  // accessible outside the zone where it was provisioned.
+  const mayBeAccessibleElsewhere = !binding.waitsForFirstConsumer && spec.accessModes?.includes('ReadWriteMany');
+  if (mayBeAccessibleElsewhere && mode.name === 'unresolvable') return undefined;
   const affinity = binding.storageClass?.allowedTopologies;
   return (
     affinity && { topology: { affinity, labels: [] }, source: `its class ${binding.className} provisions only in` }
@@ -71,16 +75,16 @@ function constraintOf(
 }
 
 function zoneFilter(claim: PodClaim, batch: PodBatch, { table, mode }: FilterContext): NodeFilter | undefined {
-  const constraint = constraintOf(claim, mode);
+  const constraint = findTopology(claim, mode);
   if (!constraint) return undefined;
   const { topology, source } = constraint;
   const isBound = claim.binding.state === 'bound';
-  // Past the scheduler, the kubelet checks a mounted volume's affinity and nothing else.
+  // A pod with a nodeName skips the scheduler. The kubelet checks only the node affinity of mounted volumes.
   const checked = batch.pod.spec.nodeName
     ? { affinity: claim.isMounted ? topology.affinity : undefined, labels: [] }
     : topology;
   return {
-    shortReason: `out of reach of claim ${claim.name}`,
+    shortReason: `without access to claim ${claim.name}`,
     podCapacity: (node) => (admitsNode(checked, node) ? UNLIMITED : 0),
     candidates: narrowedNodes(table, checked.affinity),
     requirements: () => requirementsOfTopology(checked),
@@ -90,13 +94,13 @@ function zoneFilter(claim: PodClaim, batch: PodBatch, { table, mode }: FilterCon
       return {
         field: claim.field,
         cause: claim.name,
-        message: `${describeClaim(claim)} is out of reach of ${where}${zones && ` (in ${zones})`}: ${source} ${place}`,
+        message: `${describeClaim(claim)} is not accessible from ${where}${zones && ` (in ${zones})`}: ${source} ${place}`,
         schedulerMessage: !isBound
           ? "didn't find available persistent volumes to bind"
           : topology.affinity
-            ? OUT_OF_REACH
+            ? VOLUME_AFFINITY_MESSAGE
             : 'had no available volume zone',
-        fix: `let the pod run in ${place}, or ${isBound ? 'restore the data into a new volume where it runs' : 'use another class'}`,
+        fix: `let the pod run in ${place}, or ${isBound ? 'restore the data into a new volume where the pod can run' : 'use another class'}`,
         evidence: claimEvidence(claim),
         newNodes: 'help',
       };

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { container, deployment, pod, statefulSet } from '../../support/objects.js';
-import { judgedIn, priorityClass, running, runtimeClass, verdictsIn } from './support.js';
+import { evaluatedIn, priorityClass, running, runtimeClass, verdictsIn } from './support.js';
 
 const CLASSES = [
   priorityClass('urgent', { value: 10 }),
@@ -11,7 +11,7 @@ const CLASSES = [
   }),
 ];
 const fieldsFoundBy = (id, spec) =>
-  judgedIn(CLASSES, deployment('web', spec))
+  evaluatedIn(CLASSES, deployment('web', spec))
     .findings.filter(({ check }) => check === id)
     .map(({ field }) => field.replace('spec.template.spec.', ''));
 
@@ -59,7 +59,7 @@ describe('invalid-pod', () => {
     [52, []],
     [53, ['possible invalid-pod']],
     [55, ['certain invalid-pod']],
-  ])('judges a StatefulSet name of %i characters', (length, expected) => {
+  ])('evaluates a StatefulSet name of %i characters', (length, expected) => {
     expect(verdictsIn([], statefulSet('s'.repeat(length)))).toEqual(expected);
   });
 
@@ -83,7 +83,7 @@ describe('missing-class', () => {
 
   it('suggests a near name, and can be cured by the same apply', () => {
     const web = deployment('web', { priorityClassName: 'urgnet' });
-    expect(judgedIn(CLASSES, web).findings).toMatchObject([
+    expect(evaluatedIn(CLASSES, web).findings).toMatchObject([
       { certainty: 'certain', curable: true, fix: 'did you mean urgent?' },
     ]);
     expect(verdictsIn([], [web, priorityClass('urgnet', { value: 1 })])).toEqual([]);

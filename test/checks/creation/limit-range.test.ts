@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { container, deployment, pod, statefulSet } from '../../support/objects.js';
-import { judgedIn, limitRange, requesting, STORAGE_CLASS, verdictsIn, withClaims } from './support.js';
+import { evaluatedIn, limitRange, requesting, STORAGE_CLASS, verdictsIn, withClaims } from './support.js';
 
 const sized = (request, limit) => ({
   container: { resources: { requests: { cpu: request }, limits: { cpu: limit } } },
@@ -30,7 +30,7 @@ describe('limit-range-violation', () => {
       "above the pod's request of 1",
     ],
   ])('%j against %j', (item, failing, passing, message) => {
-    expect(judgedIn(limitRange(item), deployment('web', failing)).findings).toMatchObject([
+    expect(evaluatedIn(limitRange(item), deployment('web', failing)).findings).toMatchObject([
       {
         check: 'limit-range-violation',
         certainty: 'certain',
@@ -41,9 +41,9 @@ describe('limit-range-violation', () => {
     expect(verdictsIn(limitRange(item), deployment('web', passing))).toEqual([]);
   });
 
-  it("judges a StatefulSet's claims", () => {
+  it("evaluates a StatefulSet's claims", () => {
     const cluster = [STORAGE_CLASS, limitRange({ type: 'PersistentVolumeClaim', max: { storage: '5Gi' } })];
-    expect(judgedIn(cluster, statefulSet('db', {}, withClaims(3, '6Gi'))).findings).toMatchObject([
+    expect(evaluatedIn(cluster, statefulSet('db', {}, withClaims(3, '6Gi'))).findings).toMatchObject([
       { field: 'spec.volumeClaimTemplates[0].spec.resources.requests.storage', pods: { stuck: 3, wanted: 3 } },
     ]);
     expect(verdictsIn(cluster, statefulSet('db', {}, withClaims(3, '5Gi')))).toEqual([]);

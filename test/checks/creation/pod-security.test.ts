@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { deployment, object, pod } from '../../support/objects.js';
-import { judgedIn, running, runtimeClass, verdictsIn } from './support.js';
+import { evaluatedIn, running, runtimeClass, verdictsIn } from './support.js';
 
 const CERTAIN = ['certain pod-security-violation'];
 const POSSIBLE = ['possible pod-security-violation'];
@@ -17,7 +17,7 @@ const hardened = (changes = {}) =>
     ...changes,
   });
 const controls = (cluster, spec) =>
-  judgedIn(cluster, pod('p', spec)).findings.flatMap(({ check, cause }) =>
+  evaluatedIn(cluster, pod('p', spec)).findings.flatMap(({ check, cause }) =>
     check === 'pod-security-violation' ? cause.split(',') : [],
   );
 
@@ -77,7 +77,7 @@ describe('what may let the pod in after all', () => {
     ['a lower label in the same change', restricted, [web(1), namespace('baseline')], []],
     ['an exempt runtime', [restricted, runtimeClass('vm')], deployment('web', { runtimeClassName: 'vm' }), POSSIBLE],
     ['a pod of its own that does the same', [restricted, running(web(1))], web(2), POSSIBLE],
-    ['a pod of its own that was mended', [restricted, running(web(1), 1, hardened())], web(2), POSSIBLE],
+    ['a pod of its own that a webhook corrected', [restricted, running(web(1), 1, hardened())], web(2), POSSIBLE],
     [
       'not a pod that predates a label in this change',
       [namespace('baseline'), running(web(1))],
@@ -99,7 +99,7 @@ describe('what may let the pod in after all', () => {
   });
 
   it('is not checked when the Namespace is unknown', () => {
-    const { findings, notChecked } = judgedIn([], deployment('web', { hostPID: true }), { complete: false });
+    const { findings, notChecked } = evaluatedIn([], deployment('web', { hostPID: true }), { complete: false });
     expect(findings).toEqual([]);
     expect(notChecked.map(({ check }) => check)).toContain('pod-security-violation');
   });

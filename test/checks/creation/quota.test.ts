@@ -3,7 +3,7 @@ import { judged } from '../../support/cluster.js';
 import { container, daemonSet, deployment, job, object, pod, runningPod, statefulSet } from '../../support/objects.js';
 import {
   claimSpec,
-  judgedIn,
+  evaluatedIn,
   limitRange,
   priorityClass,
   quota,
@@ -20,9 +20,9 @@ const POSSIBLE = ['possible quota-exceeded'];
 const web = (replicas, cpu = '1', fields = {}) => deployment('web', requesting(cpu), { replicas, ...fields });
 const cpus = (hard, used?) => quota({ 'requests.cpu': hard }, {}, used && { 'requests.cpu': used });
 
-describe('room in a quota', () => {
+describe('the limits of a quota', () => {
   it('says how many replicas fit, and who holds the rest', () => {
-    const { findings } = judgedIn([cpus('3', '1'), runningPod('db', 'n1', requesting('1'))], web(5));
+    const { findings } = evaluatedIn([cpus('3', '1'), runningPod('db', 'n1', requesting('1'))], web(5));
     expect(findings).toMatchObject([
       { certainty: 'certain', field: 'spec.replicas', pods: { stuck: 3, wanted: 5 }, curable: true },
     ]);
@@ -49,12 +49,7 @@ describe('room in a quota', () => {
     ['a status that no pod explains', cpus('2', '2'), web(1), POSSIBLE],
     ['a finished pod', [cpus('2'), finished], web(1), []],
     ['a finished pod under count/pods', [quota({ 'count/pods': 1 }), finished], web(1), POSSIBLE],
-    [
-      'a request of 0 in an overdrawn quota',
-      [cpus('1', '2'), runningPod('db', 'n1', requesting('2'))],
-      web(1, '0'),
-      [],
-    ],
+    ['a request of 0 in an exceeded quota', [cpus('1', '2'), runningPod('db', 'n1', requesting('2'))], web(1, '0'), []],
     ['a Job whose pods take turns', cpus('2'), job('batch', requesting('1'), { parallelism: 3 }), POSSIBLE],
     ['a Job of which no pod fits', cpus('2'), job('batch', requesting('3')), CERTAIN],
     ['a LimitRange default', [cpus('2'), limitRange({ max: { cpu: 3 } })], deployment('web'), CERTAIN],
@@ -72,7 +67,7 @@ describe('room in a quota', () => {
     ['a quota that the change raises', [cpus('2', '2'), running(web(2))], [web(4), cpus('4')], []],
     ['a quota that the change adds', runningPod('db', 'n1', requesting('1')), [web(2), cpus('2')], CERTAIN],
     [
-      'room that a scale-down in the change makes',
+      'quota that a scale-down in the change releases',
       [cpus('3', '3'), running(web(3))],
       [web(1), pod('p', requesting('2'))],
       [],
@@ -84,28 +79,30 @@ describe('room in a quota', () => {
     expect(verdictsIn(cluster, apply)).toEqual(expected);
   });
 
-  it('counts the room that a deletion makes', () => {
+  it('counts the quota that a deletion releases', () => {
     const other = deployment('other', requesting('2'));
     expect(verdictsIn([cpus('2', '2'), running(other)], web(2), { deleted: other })).toEqual([]);
   });
 
-  it('blames the same workload of a change in either order', () => {
+  it('reports the same workload of a change in either order', () => {
     const change = [deployment('small', requesting('1')), web(2)];
     for (const apply of [change, change.toReversed()]) {
-      const { findings } = judgedIn(cpus('2'), apply);
+      const { findings } = evaluatedIn(cpus('2'), apply);
       expect(findings).toMatchObject([{ object: { name: 'web' }, pods: { stuck: 1, wanted: 2 } }]);
       expect(findings[0].message).toContain('1 goes to Deployment shop/small in this change');
     }
   });
 
   it('answers for 100,000 replicas', () => {
-    expect(judgedIn(cpus('10'), web(100_000)).findings).toMatchObject([{ pods: { stuck: 99_990 } }]);
+    expect(evaluatedIn(cpus('10'), web(100_000)).findings).toMatchObject([{ pods: { stuck: 99_990 } }]);
   });
 
   it('does not charge an update for its own old pods when pods are unknown', () => {
     const { findings, notChecked } = judged(web(2), [cpus('2', '2'), running(web(2), 0)], { complete: false });
     expect(findings).toEqual([]);
-    expect(notChecked.map(({ reason }) => reason).join()).toContain('the use of ResourceQuota shop/budget is unknown');
+    expect(notChecked.map(({ reason }) => reason).join()).toContain(
+      'the usage of ResourceQuota shop/budget is unknown',
+    );
   });
 });
 
@@ -130,11 +127,11 @@ describe('scopes', () => {
   });
 });
 
-describe('figures that must be stated', () => {
+describe('requests and limits that must be set', () => {
   const withInit = deployment('web', { ...requesting('1'), initContainers: [container({ name: 'setup' })] });
 
   it('names the container that lacks them', () => {
-    expect(judgedIn(cpus('9'), withInit).findings).toMatchObject([
+    expect(evaluatedIn(cpus('9'), withInit).findings).toMatchObject([
       {
         certainty: 'certain',
         field: 'spec.template.spec.initContainers[0].resources',
@@ -164,7 +161,7 @@ describe('figures that must be stated', () => {
   });
 
   it('is not checked when LimitRanges are unknown', () => {
-    const { findings, notChecked } = judgedIn(cpus('9'), withInit, { complete: false });
+    const { findings, notChecked } = evaluatedIn(cpus('9'), withInit, { complete: false });
     expect(findings).toEqual([]);
     expect(notChecked).toContainEqual(
       expect.objectContaining({ check: 'quota-exceeded', reason: expect.stringContaining('LimitRange') }),
@@ -197,8 +194,8 @@ describe('a rollout under a quota', () => {
     return next;
   };
   const rolling = (maxSurge, maxUnavailable) => ({ strategy: { rollingUpdate: { maxSurge, maxUnavailable } } });
-  it('is not followed through a billion replicas', () => {
-    const { notChecked } = judgedIn([quota({ pods: '2000000000' }), running(web(1, '0'))], released(web(2e9, '0')));
+  it('is not simulated for a billion replicas', () => {
+    const { notChecked } = evaluatedIn([quota({ pods: '2000000000' }), running(web(1, '0'))], released(web(2e9, '0')));
     expect(notChecked).toContainEqual(
       expect.objectContaining({ check: 'rollout-deadlock', reason: expect.stringContaining('at most') }),
     );
@@ -209,13 +206,13 @@ describe('a rollout under a quota', () => {
   });
   it.each([
     ['3 replicas fill it, and none may go', '3', web(3), released(web(3)), DEADLOCK],
-    ['there is room for one more', '4', web(3), released(web(3)), []],
+    ['one more pod fits', '4', web(3), released(web(3)), []],
     ['one of 4 replicas may go', '4', web(4), released(web(4)), []],
     ['maxUnavailable is 1', '3', web(3), released(web(3, '1', rolling(0, 1))), []],
     ['the strategy is Recreate', '3', web(3), released(web(3, '1', { strategy: { type: 'Recreate' } })), []],
     ['larger pods hang halfway', '6', web(3), web(3, '2'), DEADLOCK],
     ['the end state does not fit', '5', web(3), web(3, '2'), CERTAIN],
-    ['the old ReplicaSet may take the room of a scale-up', '4', web(1, '2'), web(2), ['possible rollout-deadlock']],
+    ['the old ReplicaSet may take the quota of a scale-up', '4', web(1, '2'), web(2), ['possible rollout-deadlock']],
     ['a DaemonSet surges', '1', surging, released(surging), DEADLOCK],
     [
       'a DaemonSet does not',
@@ -229,11 +226,11 @@ describe('a rollout under a quota', () => {
   });
 
   it('names a strategy that works', () => {
-    expect(judgedIn([cpus('3'), running(web(3))], released(web(3))).findings[0].fix).toContain('maxUnavailable: 1');
-    expect(judgedIn([cpus('3'), running(web(3, '2'))], web(3)).findings[0].fix).toContain('Recreate');
+    expect(evaluatedIn([cpus('3'), running(web(3))], released(web(3))).findings[0].fix).toContain('maxUnavailable: 1');
+    expect(evaluatedIn([cpus('3'), running(web(3, '2'))], web(3)).findings[0].fix).toContain('Recreate');
   });
 
-  it('lets two workloads take turns at the spare room, but not at none', () => {
+  it('lets two workloads use spare quota one after another, but only if there is some', () => {
     const both = [web(1), deployment('api', requesting('1'))];
     const present = both.map((workload) => running(workload));
     expect(verdictsIn([cpus('3'), present], both.map(released))).toEqual([]);

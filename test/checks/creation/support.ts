@@ -1,10 +1,10 @@
 import { judged, verdicts } from '../../support/cluster.js';
 import { node, object, ownedBy, runningPod } from '../../support/objects.js';
 
-const ROOMY_NODE = node('n1', { allocatable: { cpu: '1M', memory: '1Pi', pods: '1M', 'example.test/gpu': '8' } });
+const LARGE_NODE = node('n1', { allocatable: { cpu: '1M', memory: '1Pi', pods: '1M', 'example.test/gpu': '8' } });
 
-export const judgedIn = (cluster, apply, options?) => judged(apply, [ROOMY_NODE, cluster], options);
-export const verdictsIn = (cluster, apply, options?) => verdicts(judgedIn(cluster, apply, options));
+export const evaluatedIn = (cluster, apply, options?) => judged(apply, [LARGE_NODE, cluster], options);
+export const verdictsIn = (cluster, apply, options?) => verdicts(evaluatedIn(cluster, apply, options));
 
 export const requesting = (cpu) => ({ container: { resources: { requests: { cpu } } } });
 export const quota = (hard, spec = {}, used?) =>

@@ -12,7 +12,7 @@ const MISSING = { outcome: 'not-found' };
 const DENIED = { outcome: 'denied' };
 const untrusted = (problem) => ({ outcome: 'untrusted', problem });
 
-/** Judges with a registry that gives `facts`, and finds the image once verification is skipped. */
+/** Evaluates with a registry that gives `facts`, and finds the image once verification is skipped. */
 function evaluate(facts, { apply = pod('web'), cluster = [], nodes = [node('a')], declared, complete } = {}) {
   const queries = [];
   const images = (query) => {
@@ -240,14 +240,14 @@ describe('run-as-non-root', () => {
   test.each([
     ['', 'runs as root'],
     ['0:1000', 'runs as root'],
-    ['nonroot:nonroot', 'names its user (nonroot)'],
+    ['nonroot:nonroot', 'gives its user as a name (nonroot)'],
     ['1000:root', undefined],
   ])("the image's user is %j", (user, words) => {
     const { findings } = evaluate({ ...FOUND, user }, { apply: pod('web', NON_ROOT), declared: DECLARED });
     expect(findings).toMatchObject(words ? [{ certainty: 'certain', message: expect.stringContaining(words) }] : []);
   });
 
-  test('a user that admission adds settles it', () => {
+  test('a user that admission adds removes the finding', () => {
     const root = { ...FOUND, user: '' };
     const apply = daemonSet('web', NON_ROOT, {}, { uid: 'web' });
     const annotations = { 'openshift.io/sa.scc.uid-range': '1000/100' };

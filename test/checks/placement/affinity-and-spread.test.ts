@@ -20,7 +20,7 @@ import {
 describe('pod affinity', () => {
   const CERTAIN = ['certain pod-affinity'];
 
-  it('needs the pod to be near, which the same apply may bring', () => {
+  it('needs a matching pod in the domain, which the same apply may add', () => {
     expect(onlyFinding(pod('web', near('db')), node('n1'))).toMatchObject({ certainty: 'certain', curable: true });
     expect(outcome(pod('web', near('db')), [node('n1'), runningPod('db', 'n1')])).toEqual([]);
   });
@@ -49,7 +49,7 @@ describe('pod affinity', () => {
     expect(reaching({ namespaceSelector: { matchLabels: { tier: 'web' } } })).toEqual(CERTAIN);
   });
 
-  it('is possible when the first pod may land where the rest do not fit', () => {
+  it('is possible when the first pod may be scheduled where the rest do not fit', () => {
     const web = deployment('web', { ...near('web'), ...asking({ cpu: '2' }) }, { replicas: 2 });
     expect(outcome(web, nodes(2))).toEqual([]);
     expect(outcome(web, [node('n1'), node('n2', { allocatable: { cpu: '2' } })])).toEqual(['possible pod-affinity']);
@@ -61,10 +61,10 @@ describe('pod affinity', () => {
     expect(onlyFinding(web(ZONE, 3), zoned('a', 'a', 'b')).pods).toEqual({ stuck: 1, wanted: 3 });
   });
 
-  it('does not hold nodes without the key to anti-affinity', () =>
+  it('does not apply anti-affinity to nodes without the topologyKey', () =>
     expect(outcome(deployment('web', apartFrom('web', ZONE), { replicas: 3 }), node('n1'))).toEqual([]));
 
-  it("heeds a running pod's anti-affinity", () =>
+  it("respects a running pod's anti-affinity", () =>
     expect(outcome(pod('web'), [node('n1'), runningPod('db', 'n1', apartFrom('web'))])).toEqual(CERTAIN));
 
   it('lets revisions share a node through matchLabelKeys', () => {
@@ -105,7 +105,7 @@ describe('topology spread', () => {
     expect(outcome(web(1, ZONE, { whenUnsatisfiable: 'ScheduleAnyway' }), node('n1'))).toEqual([]);
   });
 
-  it('finds two rules that corner each other', () => {
+  it('finds two constraints that together leave no node', () => {
     const rules = { topologySpreadConstraints: [spreadRule('web', ZONE), spreadRule('web', HOST)] };
     expect(outcome(deployment('web', rules, { replicas: 8 }), zoned('a', 'a', 'b', 'b'))).toEqual([]);
     expect(outcome(deployment('web', rules, { replicas: 8 }), zoned('a', 'a', 'a', 'b'))).toEqual([

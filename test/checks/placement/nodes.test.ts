@@ -23,7 +23,7 @@ describe('selectors and taints', () => {
     expect(finding.fix).toBe('did you mean pool=general?');
   });
 
-  it('blames the filter that removed the last nodes, and counts the others', () => {
+  it('reports the filter that removed the last nodes, and counts the others', () => {
     const finding = onlyFinding(pod('web', inPool('gpu')), [nodes(2), pooled('n3', 'gpu', taint('gpu'))]);
     expect(finding).toMatchObject({ check: 'untolerated-taint', certainty: 'certain' });
     expect(finding.message).toContain('2 not matching its node selector');
@@ -32,11 +32,11 @@ describe('selectors and taints', () => {
   it.each([
     ['a cordon', { unschedulable: true }],
     ['a node condition', taint('node.kubernetes.io/not-ready')],
-  ])('takes %s to pass', (_, fields) =>
+  ])('treats %s as transient', (_, fields) =>
     expect(outcome(pod('web'), node('n1', fields))).toEqual(['possible untolerated-taint']),
   );
 
-  it('is certain when the cordoned node would not do either', () => {
+  it('is certain when the cordoned node would not fit either', () => {
     const cluster = node('n1', { unschedulable: true });
     expect(outcome(pod('web', asking({ cpu: '5' })), cluster)).toEqual(['certain insufficient-resources']);
   });
@@ -46,7 +46,7 @@ describe('selectors and taints', () => {
     expect(outcome(pod('train', { container: { resources: { limits: { 'nvidia.com/gpu': 1 } } } }), gpu)).toEqual([]);
   });
 
-  it('doubts a taint that its running pods got past', () => {
+  it('has a doubt if its current pods run on nodes with the taint', () => {
     const web = deployment('web');
     expect(outcome(updated(web), [node('n1', taint('team')), running(web, 'n1')])).toEqual([
       'possible untolerated-taint',

@@ -74,7 +74,7 @@ describe('who holds the port', () => {
     );
   });
 
-  it("takes a controller's older revision to be on its way out", () => {
+  it("treats a pod of a controller's older revision as transient", () => {
     const [web, ...rest] = running(deployment('web', port()), 'n1');
     const next = { apiVersion: 'apps/v1', kind: 'ReplicaSet', metadata: { name: 'web-def' } };
     const surge = pod('web-def-x', port(), { labels: { app: 'web', 'pod-template-hash': 'def' }, ...ownedBy(next) });
@@ -87,11 +87,12 @@ describe('preemption', () => {
   it('lets a higher priority in', () => expect(outcome(urgent, [held(), priorityClass('high', 10)])).toEqual([]));
   it('needs a strictly lower victim', () =>
     expect(outcome(urgent, [held({ ...port(), priority: 10 }), priorityClass('high', 10)])).toEqual(CERTAIN));
-  it('heeds preemptionPolicy', () =>
+  it('respects preemptionPolicy', () =>
     expect(outcome(urgent, [held(), priorityClass('high', 10, { preemptionPolicy: 'Never' })])).toEqual(CERTAIN));
   it('applies the global default class', () =>
     expect(outcome(pod('web', port()), [held(), priorityClass('usual', 5, { globalDefault: true })])).toEqual([]));
-  it('hopes for the best of an unseen class', () => expect(outcome(urgent, held(), { complete: false })).toEqual([]));
+  it('assumes that an unknown PriorityClass can preempt', () =>
+    expect(outcome(urgent, held(), { complete: false })).toEqual([]));
   it('is not done by the kubelet for an ordinary pod', () => {
     const named = pod('web', { ...port(), priorityClassName: 'high', nodeName: 'n1' });
     expect(onlyFinding(named, [held(), priorityClass('high', 10)]).symptom).toContain('rejected by the kubelet');
@@ -130,7 +131,7 @@ describe('replicas', () => {
     expect(onlyFinding(deployment('web', port(), { replicas: 3 }), cluster).pods).toEqual({ stuck: 1, wanted: 1 });
   });
 
-  it("lets a Job's pods take turns", () => {
+  it("lets a Job's pods run one after another", () => {
     expect(outcome(job('work', port(), { parallelism: 3 }), nodes(2))).toEqual(POSSIBLE);
     expect(outcome(job('work', port(), { parallelism: 3, completions: 2 }), nodes(2))).toEqual([]);
   });

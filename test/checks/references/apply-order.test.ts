@@ -37,8 +37,8 @@ const POSSIBLE = ['possible wrong-apply-order'];
 describe('the order of a first install', () => {
   it.each([
     ['a pre-install hook needs an ordinary object', migrate(helm('pre-install')), db(), CERTAIN],
-    ['a hook needs a heavier hook', migrate(helm('pre-install', 0)), db(helm('pre-install', 5)), CERTAIN],
-    ['a hook needs a lighter hook', migrate(helm('pre-install')), db(helm('pre-install', -5)), []],
+    ['a hook needs a hook with a higher weight', migrate(helm('pre-install', 0)), db(helm('pre-install', 5)), CERTAIN],
+    ['a hook needs a hook with a lower weight', migrate(helm('pre-install')), db(helm('pre-install', -5)), []],
     ['a hook needs one of equal weight and an earlier name', migrate(helm('pre-install')), db(helm('pre-install')), []],
     ['a post-install hook needs an ordinary object', migrate(helm('post-install')), db(), []],
     ['a pre-upgrade hook needs an ordinary object', migrate(helm('pre-upgrade')), db(), []],
@@ -90,7 +90,7 @@ describe('the order of a first install', () => {
 
   it.each([
     ['ServiceAccount shop/runner', { serviceAccountName: 'runner' }, account('runner')],
-    ['Secret shop/tls, made by Certificate shop/web', needing('tls'), certificate('tls')],
+    ['Secret shop/tls, created by Certificate shop/web', needing('tls'), certificate('tls')],
     ['Service shop/db', wait, service('db')],
   ])('holds for %s', (words, spec, needed) => {
     expect(findingOf([migrate(helm('pre-install'), spec), needed])).toMatchObject({
@@ -111,7 +111,7 @@ describe('what exists already', () => {
     expect(verdictsOf([web(), hook], [web(), hook])).toEqual(CERTAIN);
   });
 
-  it('makes it an upgrade, whose hooks are others', () => {
+  it('makes it an upgrade, which runs different hooks', () => {
     const app = deployment('app');
     expect(verdictsOf([migrate(helm('pre-upgrade')), db(), app], app)).toEqual(CERTAIN);
     expect(verdictsOf([migrate(helm('pre-install')), db(), app], app)).toEqual([]);

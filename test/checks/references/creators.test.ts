@@ -29,7 +29,7 @@ describe('a workload that may create a Secret, can start, and names it', () => {
     ['in its environment', [generator({ container: { env: [{ name: 'OUT', value: 'web-tls' }] } }), permitted('gen')]],
     ['in mounted configuration', [generator(mounting({ configMap: { name: 'gen' } })), settings, permitted('gen')]],
     ['in resourceNames', [generator(), permitted('gen', { verbs: ['*'], resourceNames: ['web-tls'] })]],
-  ])('%s excuses it', (_, creator) => {
+  ])('%s counts as its creator', (_, creator) => {
     expect(verdictsOf([web, creator])).toEqual([]);
     expect(verdictsOf(web, creator)).toEqual([]);
   });
@@ -76,7 +76,7 @@ describe('a workload that may create a Secret, can start, and names it', () => {
   });
 });
 
-describe('no excuse is a workload that', () => {
+describe('a workload does not count as a creator if it', () => {
   const complete = { status: { conditions: [{ type: 'Complete', status: 'True' }] } };
 
   it.each([
@@ -98,7 +98,7 @@ describe('no excuse is a workload that', () => {
     expect(verdictsOf(web, cluster)).toEqual(MISSING);
   });
 
-  it('needs the product of one that needs its own', () => {
+  it('needs a Secret from a creator that needs its Secret in turn', () => {
     const maker = (name, needed) =>
       job(name, { serviceAccountName: 'gen', container: { args: [`${name}-key`], env: secretEnv(`${needed}-key`) } });
     expect(verdictsOf([maker('left', 'right'), maker('right', 'left'), permitted('gen')])).toEqual([
@@ -133,7 +133,7 @@ it('a workload that may update a Secret and names it may add a key', () => {
   expect(verdictsOf(deployment('web', reading('web-tls', 'tls.crt')), cluster)).toEqual(['possible missing-key']);
 });
 
-it('the facts behind all this hold no value', () => {
+it('the stored facts about creators contain no values', () => {
   const value = 'correct-horse-battery';
   const annotations = { 'kubectl.kubernetes.io/last-applied-configuration': value };
   const container = { command: ['sh', '-c', `login ${value}`], env: [{ name: 'PHRASE', value }] };

@@ -63,7 +63,7 @@ describe('deleting', () => {
     );
   });
 
-  it('is silent when the change deletes the workload too, or moves it on', () => {
+  it('is silent when the change deletes the workload too, or changes its reference', () => {
     const cluster = [secret('db'), web(needing('db'))];
     expect(verdictsOf([], cluster, { deleted: cluster })).toEqual([]);
     expect(verdictsOf([secret('next'), web(needing('next'))], cluster, { deleted: secret('db') })).toEqual([]);

@@ -53,7 +53,7 @@ function watched(change, prepare = (_view) => {}) {
     list.mockRestore();
     return [];
   };
-  // A change of its own, since what the engine's run worked out is remembered by change.
+  // Uses a separate change, because the results of the engine's run are cached on the change.
   const afresh = (context) => ({ ...context, change: { ...context.change } });
   const watcher = {
     id: 'watcher',
@@ -75,7 +75,7 @@ it.each([
   ['a wait for a workload that waits', web(awaiting('starting'))],
   ['deleting an unused Secret', changeOf([], secret('unused'))],
   ['removing an unused key', changeOf(secret('db', ['user']))],
-])('%s is judged without a scan', (_, change, prepare?) => {
+])('%s is evaluated without a scan', (_, change, prepare?) => {
   const { runs, ...counts } = watched(change, prepare);
   expect(runs).toBeGreaterThan(0);
   expect(counts).toEqual({ findings: 0, lists: 0, strayReads: 0 });

@@ -231,7 +231,7 @@ describe('a missing key', () => {
     expect(verdictsOf(web(mounting({ configMap: { name: 'db', items } })), binary)).toEqual([]);
   });
 
-  it("is judged by the change's version of the object", () => {
+  it("is evaluated against the change's version of the object", () => {
     expect(verdictsOf([web(reading('db')), secret('db')], secret('db', ['old']))).toEqual([]);
     expect(verdictsOf([web(reading('db')), secret('db', ['new'])], secret('db'))).toEqual(['certain missing-key']);
   });

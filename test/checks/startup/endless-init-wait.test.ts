@@ -103,7 +103,7 @@ describe("a peer's name", () => {
     expect(verdictsOf([set({ initContainers: [init(script)] }), headless()])).toEqual([]);
   });
 
-  it("is judged for one of the set's Pods by its ordinal", () => {
+  it("is evaluated for one of the set's Pods by its ordinal", () => {
     const [later, earlier] = [awaiting('nslookup db-2.db'), awaiting(`getent hosts ${full('db-0')}`)];
     expect(verdictsOf(member('db-0', later), [set(later), published])).toEqual(CERTAIN);
     const starting = [set(earlier, parallel), member('db-0', earlier), headless()];

@@ -56,7 +56,7 @@ describe('zones', () => {
   it.each([
     ['ReadWriteOnce', 'certain'],
     ['ReadWriteMany', 'possible'],
-  ])("weighs an Immediate class's allowedTopologies for a %s claim", (mode, certainty) => {
+  ])("evaluates an Immediate class's allowedTopologies for a %s claim", (mode, certainty) => {
     const allowedTopologies = [{ matchLabelExpressions: [{ key: ZONE, values: ['b'] }] }];
     const apply = [claim('data', { storageClassName: 'ssd', accessModes: [mode] }), db(inZone('a'))];
     expect(outcome(apply, [twoZones, storageClass('ssd', { allowedTopologies })])).toEqual([
@@ -64,7 +64,7 @@ describe('zones', () => {
     ]);
   });
 
-  it('judges each ordinal, in one finding', () => {
+  it('evaluates each ordinal, in one finding', () => {
     const disks = ['a', 'c', 'c'].map((zone, ordinal) => disk(`data-db-${ordinal}`, pinnedTo(ZONE, zone)));
     const finding = onlyFinding(set(3), [twoZones, disks]);
     expect(finding.pods).toEqual({ stuck: 2, wanted: 3 });
@@ -79,8 +79,8 @@ describe('zones', () => {
   });
 
   it('finds the one stuck ordinal among many', () => {
-    const roomy = [node('n1', { labels: { [ZONE]: 'a' }, allocatable: { pods: '1000000' } }), csiNode('n1')];
-    const cluster = [roomy, storageClass('ssd', late), disk('data-db-77777', pinnedTo(ZONE, 'c'))];
+    const largeNode = [node('n1', { labels: { [ZONE]: 'a' }, allocatable: { pods: '1000000' } }), csiNode('n1')];
+    const cluster = [largeNode, storageClass('ssd', late), disk('data-db-77777', pinnedTo(ZONE, 'c'))];
     expect(onlyFinding(set(100_000, { storageClassName: 'ssd' }), cluster).message).toContain('db-77777');
   });
 });
@@ -100,8 +100,8 @@ describe('binding', () => {
   });
 
   it('honours the beta class annotation, and not the alpha one', () => {
-    const annotated = (stage) =>
-      claim('data', {}, { annotations: { [`volume.${stage}.kubernetes.io/storage-class`]: 'ssd' } });
+    const annotated = (maturity) =>
+      claim('data', {}, { annotations: { [`volume.${maturity}.kubernetes.io/storage-class`]: 'ssd' } });
     expect(bound(annotated('beta'), storageClass('ssd', late))).toEqual([]);
     expect(bound(annotated('alpha'), storageClass('ssd', late))).toEqual(UNBOUND);
   });
@@ -127,7 +127,7 @@ describe('binding', () => {
     });
   });
 
-  it('never binds late for a pod with a nodeName', () =>
+  it('never binds a WaitForFirstConsumer claim for a pod with a nodeName', () =>
     expect(
       outcome(
         [claim('data', { storageClassName: 'ssd' }), db({ nodeName: 'n1' })],
@@ -135,7 +135,7 @@ describe('binding', () => {
       ),
     ).toEqual(UNBOUND));
 
-  it("judges an ephemeral volume's claim", () => {
+  it("evaluates an ephemeral volume's claim", () => {
     const ephemeral = { volumeClaimTemplate: { spec: claimSpec({ storageClassName: 'gone' }) } };
     expect(outcome(db({ volumes: [{ name: 'data', ephemeral }] }), twoZones)).toEqual(UNBOUND);
   });
