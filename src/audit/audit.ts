@@ -7,7 +7,7 @@ import { stuckPods } from './stuck-pods.js';
 import { familyOf } from './stuck-state.js';
 import type { AuditContext, AuditFinding, Owner, OwnerAudit } from './types.js';
 
-/** What is stuck now, what will be next time, and which rules are broken. Each cause is told once. */
+/** Reports what is stuck now, what will be stuck next time, and which rules are broken. Each cause is reported once. */
 export function auditOwner(owner: Owner, context: AuditContext): OwnerAudit {
   const evaluator = new AuditEvaluator(context);
   const present = [...stuckPods(owner, evaluator), ...stuckControllers(owner, evaluator)];
@@ -21,8 +21,11 @@ export function auditOwner(owner: Owner, context: AuditContext): OwnerAudit {
   return { owner, findings, notChecked: [...gaps.values()] };
 }
 
-/** One pod and a whole workload lack room in different words, but for the same reason. */
+/**
+ * Whether two findings have the same cause. A pod and its workload describe a lack of capacity differently, so in those
+ * families only the check is compared.
+ */
 function isSame(now: AuditFinding, next: AuditFinding): boolean {
-  const isAboutRoom = ['placement', 'volumes', 'creation'].includes(familyOf(now.check) ?? '');
-  return now.check === next.check && (isAboutRoom || now.cause === next.cause);
+  const isAboutCapacity = ['placement', 'volumes', 'creation'].includes(familyOf(now.check) ?? '');
+  return now.check === next.check && (isAboutCapacity || now.cause === next.cause);
 }

@@ -11,26 +11,28 @@ import type { AuditContext } from './types.js';
 
 const NO_CHANGE = { applied: [] };
 
-// A `system:` name, so that a bare Pod is not taken for one that a person creates by hand.
-const SOME_DEPLOYER = { username: 'system:podflight:audit', groups: [] };
+// The name starts with `system:`, so that a bare Pod does not count as one that a person creates by hand.
+const AUDIT_USER = { username: 'system:podflight:audit', groups: [] };
 
-/** Puts existing objects to the engine and the policy, and collects what could not be checked. */
+/** Evaluates existing objects with the engine and the policy, and collects what could not be checked. */
 export class AuditEvaluator {
   readonly notChecked: NotChecked[] = [];
 
   constructor(readonly context: AuditContext) {}
 
-  /** A Pod as it stands, or a workload for the pods that it lacks. */
+  /** Evaluates a Pod in its current state, or the pods that a workload still lacks. */
   asItStands(fact: PodOrWorkload, images = this.context.images): DecidedFinding[] {
     return this.review(fact, false, images);
   }
 
-  /** As if its update strategy replaced all its pods now. */
+  /** Evaluates a workload as if its update strategy replaced all its pods now. */
   ifRestarted(fact: PodOrWorkload): DecidedFinding[] {
     return this.review(fact, true, this.context.images);
   }
 
-  /** A stall that is only observed. It goes through the policy, so that it can be excused like any other. */
+  /**
+   * The finding for a stall that no check explains. It goes through the policy, so it can be excused like any other.
+   */
   unexplained(fact: PodOrWorkload, { step }: StuckState): DecidedFinding {
     const { policy, view, now, images } = this.context;
     const object = refOf(fact);
@@ -49,7 +51,7 @@ export class AuditEvaluator {
   /** What the webhook would do with this finding if its object were created now. */
   atAdmission(finding: Finding): Action {
     const { policy, view, now } = this.context;
-    const request = { entryPoint: 'admission', now, operation: 'CREATE', user: SOME_DEPLOYER } as const;
+    const request = { entryPoint: 'admission', now, operation: 'CREATE', user: AUDIT_USER } as const;
     const circumstances = { request, isUnchanged: false, isRollback: false, before: [] };
     return decide(policy, finding, scopesOf(NO_CHANGE, view)(finding.object), now, circumstances).action;
   }

@@ -6,7 +6,7 @@ import { rootsOf } from './owners.js';
 import { familyOf } from './stuck-state.js';
 import type { AuditFinding, Owner } from './types.js';
 
-/** What the owner's next restart, rollout or run will meet, and the policy's own rules that it breaks. */
+/** The findings for the owner's next restart, rollout or run, and the policy's own rules that it breaks. */
 export function findingsOnNextRollout(owner: Owner, evaluator: AuditEvaluator): AuditFinding[] {
   const roots = rootsOf(owner, evaluator.context.view);
   const found = [
@@ -24,7 +24,10 @@ export function findingsOnNextRollout(owner: Owner, evaluator: AuditEvaluator): 
   return [...byCause.values()];
 }
 
-/** A Pod without a template keeps its node and volumes. Restarting a container reads its environment again. */
+/**
+ * A running Pod without a workload keeps its node and volumes. Only its references can fail later, because a restarted
+ * container reads its environment again.
+ */
 function forPod(pod: PodFact, evaluator: AuditEvaluator): DecidedFinding[] {
   const isOver = pod.spec.restartPolicy === 'Never' && !pod.controller;
   const mayRecur = ({ check }: DecidedFinding): boolean =>
@@ -32,7 +35,7 @@ function forPod(pod: PodFact, evaluator: AuditEvaluator): DecidedFinding[] {
   return evaluator.asItStands(pod).filter((finding) => finding.rule || mayRecur(finding));
 }
 
-/** A rule sees a controller's own objects only if it names their kind. One of each such kind stands for the rest. */
+/** A rule applies to controlled objects only if it names their kind. This picks one sample of each named kind. */
 function samplesForRules(
   { workloads, pods }: Owner,
   roots: readonly PodOrWorkload[],

@@ -30,7 +30,7 @@ const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
 const inOrder = (a: ObjectRef, b: ObjectRef): number =>
   compare(a.namespace, b.namespace) || compare(a.name, b.name) || compare(a.kind, b.kind);
 
-/** The view's Pods and workloads under their top owners, in a fixed order. What is being deleted is left out. */
+/** Groups the view's Pods and workloads by top owner, in a fixed order. Objects that are being deleted are left out. */
 export function ownersIn(view: ClusterView, namespace?: string): Owner[] {
   const owners = new Map<string, Owner>();
   for (const kind of [...WORKLOAD_KINDS, 'Pod'] as const) {
@@ -64,14 +64,14 @@ export function controllerIn(view: ClusterView, { controller, namespace }: PodOr
   return fact && isWorkload(fact) ? fact : undefined;
 }
 
-/** What the owner's future pods are made from: its outermost workloads, or the pods themselves where none is seen. */
+/** The sources of the owner's future pods: its outermost workloads, and pods whose workload is not in the view. */
 export function rootsOf({ workloads, pods }: Owner, view: ClusterView): PodOrWorkload[] {
   return [...workloads, ...pods].filter(
     (fact) => !controllerIn(view, fact) && (fact.kind === 'Pod' ? !isFinished(fact) : fact.template && !fact.finished),
   );
 }
 
-/** Unknown for a custom kind. */
+/** Undefined for a custom kind. */
 export function apiVersionOf({ kind }: ObjectRef): string | undefined {
   return isBuiltIn(kind) ? BUILT_IN_KINDS[kind].apiVersion : undefined;
 }

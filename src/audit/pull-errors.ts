@@ -21,26 +21,26 @@ const SIGNS: readonly (readonly [RegExp, ImageFacts])[] = [
 const REFUSAL = /401 Unauthorized|pull access denied|no basic auth credentials/;
 const REFUSED_USER = /runAsNonRoot and image (?:will run as root|has non-numeric user \((.*?)\))/;
 
-/** Gives no finding and no gap: the report says once that registries were not probed. */
-const NOTHING_KNOWN_AGAINST: ImageFacts = { outcome: 'found' };
+/** This gives no finding and no "not checked" entry. The report says once that registries were not probed. */
+const ASSUMED_FOUND: ImageFacts = { outcome: 'found' };
 
-/** What a probe says of the pod's images and, where there is none to be had, what its own node met in pulling them. */
+/** Looks up the pod's images by a registry probe. Without a probe result, uses the pull errors in the pod's status. */
 export function imageFactsFromStatus(pod: PodFact, context: AuditContext): ImageLookup | undefined {
-  const met = new Map<string, ImageFacts>();
+  const factsByImage = new Map<string, ImageFacts>();
   for (const trouble of pod.status.troubles ?? []) {
     const reference = imageReferenceOf(trouble.image);
     const facts = reference && factsIn(withCause(trouble, pod, context), reference, pod);
-    if (reference && facts) met.set(reference.canonical, facts);
+    if (reference && facts) factsByImage.set(reference.canonical, facts);
   }
-  if (met.size === 0) return context.images;
+  if (factsByImage.size === 0) return context.images;
   return (query) => {
-    const fromStatus = met.get(query.reference.canonical);
-    if (!context.images) return fromStatus ?? NOTHING_KNOWN_AGAINST;
+    const fromStatus = factsByImage.get(query.reference.canonical);
+    if (!context.images) return fromStatus ?? ASSUMED_FOUND;
     const probed = context.images(query);
-    const isMoot = !probed || probed.outcome === 'unavailable';
+    const hasNoResult = !probed || probed.outcome === 'unavailable';
     // A node may distrust a registry that podflight trusts.
     const isOverruled = fromStatus?.outcome === 'untrusted' && probed?.outcome !== 'untrusted';
-    return fromStatus && (isMoot || isOverruled) ? fromStatus : probed;
+    return fromStatus && (hasNoResult || isOverruled) ? fromStatus : probed;
   };
 }
 
@@ -52,7 +52,7 @@ function factsIn(
   const refused = REFUSED_USER.exec(message);
   if (refused) return { outcome: 'found', user: refused[1] ?? '' };
   if (reason !== 'ErrImagePull' && reason !== 'ImagePullBackOff') return undefined;
-  // containerd ends other errors with "not found" too: a platform, a layer.
+  // Match the image's name too: containerd also says "not found" about a platform or a layer.
   if (message.includes(`${canonical}: not found`)) return NOT_FOUND;
   // Only a probe can tell what is wrong with a pull Secret.
   if (REFUSAL.test(message)) return pod.spec.imagePullSecrets?.length ? undefined : { outcome: 'denied' };

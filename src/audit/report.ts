@@ -4,7 +4,7 @@ import { type FailOn, reachesThreshold } from '../report/threshold.js';
 import type { AuditFinding, OwnerAudit, When } from './types.js';
 
 export interface ReportedAuditFinding extends AuditFinding {
-  /** It makes the run fail. */
+  /** The finding makes the run fail. */
   fails: boolean;
 }
 
@@ -14,7 +14,7 @@ export interface OwnerReport {
   notChecked: NotChecked[];
 }
 
-/** Each counts owners, but `excused`, which counts findings. */
+/** Each field counts owners, except `excused`, which counts findings. */
 export interface AuditSummary {
   workloads: number;
   stuckNow: number;
@@ -27,9 +27,9 @@ export interface AuditSummary {
 export interface AuditReport {
   /** When the facts were read, in epoch milliseconds. */
   asOf: number;
-  /** All that were audited, the healthy ones too. */
+  /** Every owner that was audited, including the healthy ones. */
   owners: OwnerReport[];
-  /** What concerns no one owner. */
+  /** The entries that are not about a single owner. */
   notChecked: NotChecked[];
   summary: AuditSummary;
 }

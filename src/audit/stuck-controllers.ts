@@ -7,7 +7,7 @@ import type { AuditEvaluator } from './evaluator.js';
 import { explains, quoted, rejectionOf, type StuckState } from './stuck-state.js';
 import type { AuditContext, AuditFinding, Owner } from './types.js';
 
-/** The cause for each of the owner's controllers whose pods the API server or the kubelet refuses. */
+/** Explains each of the owner's controllers whose pods the API server or the kubelet refuses. */
 export function stuckControllers({ workloads }: Owner, evaluator: AuditEvaluator): AuditFinding[] {
   const { context } = evaluator;
   return workloads.flatMap((workload): AuditFinding[] => {

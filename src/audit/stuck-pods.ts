@@ -8,7 +8,7 @@ import { imageFactsFromStatus } from './pull-errors.js';
 import { explains, familyOf, rejectionOf, type StuckState, stuckStatesOf } from './stuck-state.js';
 import type { AuditFinding, Owner } from './types.js';
 
-/** The cause of each of the owner's hanging pods. Pods that hang for one cause share one finding. */
+/** Explains each of the owner's stuck pods. Pods that are stuck for the same cause share one finding. */
 export function stuckPods(owner: Owner, evaluator: AuditEvaluator): AuditFinding[] {
   const byCause = new Map<string, AuditFinding & { stuckPods: string[] }>();
   const evaluations = new PodEvaluations(evaluator);
@@ -23,13 +23,16 @@ export function stuckPods(owner: Owner, evaluator: AuditEvaluator): AuditFinding
   return [...byCause.values()];
 }
 
-/** A controller's rejected pods linger long after it has recovered, so they count only while it lacks pods. */
+/**
+ * A rejection counts here only for a bare Pod. A controller's rejected pods remain long after it has recovered, so
+ * `stuckControllers` reports them only while it lacks pods.
+ */
 function stuckStatesOrRejection(pod: PodFact, { context }: AuditEvaluator): StuckState[] {
   const says = pod.controller ? undefined : rejectionOf(pod);
   return says ? [{ step: 'rejected', says }] : stuckStatesOf(pod, context);
 }
 
-/** Those that explain where it hangs come first, then the certain ones that it would meet afterwards. */
+/** First the findings that explain the step where the pod is stuck, then the `certain` ones for later steps. */
 function causesOf(
   pod: PodFact,
   states: StuckState[],
@@ -42,7 +45,7 @@ function causesOf(
     const isEvident = isOverdue || state.says !== undefined;
     const own = findings.filter((each) => explains(each, state.step) && (isEvident || each.certainty === 'certain'));
     for (const finding of own) causes.set(finding, state.says);
-    // A crash is the application's own affair, unless a check knows better.
+    // A crash is the application's own problem, so it is reported only if a check explains it.
     if (own.length === 0 && isEvident && state.step !== 'crashing')
       causes.set(evaluator.unexplained(pod, state), state.says);
   }
@@ -52,7 +55,7 @@ function causesOf(
   return [...causes].map(([finding, clusterSays]) => ({ ...finding, when: 'now', clusterSays }));
 }
 
-/** Judges pods that are alike once. */
+/** Evaluates identical pods only once. */
 class PodEvaluations {
   // Siblings in a view share one spec object.
   private readonly bySpec = new Map<PodFact['spec'], Map<string, DecidedFinding[]>>();
@@ -79,7 +82,10 @@ class PodEvaluations {
     return [...deadlock, ...findings.filter(({ check }) => !['placement', 'volumes'].includes(familyOf(check) ?? ''))];
   }
 
-  /** Alone, the new pod of a deadlocked rollout seems merely to lack room. Only its workload shows why it always will. */
+  /**
+   * Finds a rollout deadlock in the pod's workload. On its own, the new pod seems only to lack capacity. The workload
+   * shows why that capacity will never be freed.
+   */
   private deadlockAbove(pod: PodFact): DecidedFinding[] {
     const { view } = this.evaluator.context;
     const controller = controllerIn(view, pod);

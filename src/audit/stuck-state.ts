@@ -1,4 +1,4 @@
-// Where the cluster says that a pod has stopped, and which findings can be the reason for stopping there.
+// Reads from the cluster's status at which step a pod is stuck, and says which findings can explain that step.
 
 import type { Family, StartupStep } from '../checks/check.js';
 import type { Finding } from '../checks/finding.js';
@@ -16,18 +16,18 @@ export interface StuckState {
   says?: string;
 }
 
-/** What follows "it" in a message. */
+/** Each text follows the word "it" in a message. */
 export const STEP_WORDS: Record<ObservedStep, string> = {
   creating: 'cannot create its pods',
   scheduling: 'has no node',
   rejected: 'was rejected by its node',
-  unreported: 'has a node, which reports nothing about it',
+  unreported: 'has a node, but the kubelet has reported no status',
   mounting: 'waits for its volumes, its network or an image',
   pulling: 'cannot get an image',
   configuring: 'cannot set up a container',
   starting: 'cannot start a container',
   initializing: 'has an init container that does not complete',
-  crashing: 'has a container that keeps ending',
+  crashing: 'has a container that keeps exiting',
 };
 
 const WAITING_STEPS: readonly (readonly [StartupStep, RegExp])[] = [
@@ -40,7 +40,7 @@ const NO_ERROR = new Set(['ContainerCreating', 'PodInitializing']);
 
 export const familyOf = (check: string): Family | undefined => builtInCheck(check)?.family;
 
-/** A missing Secret is not why a pod has no node. */
+/** Whether a finding can be the cause at this step. For example, a missing Secret is not why a pod has no node. */
 export function explains({ check, field }: Finding, step: ObservedStep): boolean {
   const { family, blocksAt = [] } = builtInCheck(check) ?? {};
   if (step === 'unreported') return family !== undefined && family !== 'creation';
@@ -52,14 +52,16 @@ export function quoted({ reason, message }: Pick<PodTrouble, 'reason' | 'message
   return message ? `${reason}: ${message}` : reason;
 }
 
-/** The kubelet's words, if it refused the pod. Such a pod has failed for good, and its controller makes another. */
+/**
+ * The kubelet's message, if it rejected the pod. Such a pod has failed permanently, and its controller makes another.
+ */
 export function rejectionOf({ status }: PodFact): string | undefined {
   const trouble = status.phase === 'Failed' ? status.troubles?.[0] : undefined;
   const isRejection = trouble && (REJECTION.test(trouble.reason) || trouble.message?.startsWith('Pod was rejected'));
   return isRejection ? quoted(trouble) : undefined;
 }
 
-/** None for a pod that runs, has run, or is held back on purpose. Its containers may hang in different ways. */
+/** Empty for a pod that is ready, finished or gated. A pod's containers may be stuck at different steps. */
 export function stuckStatesOf(pod: PodFact, context: AuditContext): StuckState[] {
   const { ready, phase, troubles = [] } = pod.status;
   if (ready || isFinished(pod) || pod.spec.schedulingGates?.length) return [];
@@ -81,7 +83,7 @@ export function stuckStatesOf(pod: PodFact, context: AuditContext): StuckState[]
   return [{ step: 'mounting', says: joined([...errors, ...warnings]) }];
 }
 
-/** While an older kubelet backs off from a pull, only an Event says why. */
+/** Adds the cause of an ImagePullBackOff from an Event, because older kubelets leave it out of the pod's status. */
 export function withCause(trouble: PodTrouble, pod: PodFact, { warningsAbout }: AuditContext): PodTrouble {
   if (trouble.reason !== 'ImagePullBackOff' || trouble.message?.includes('ErrImagePull')) return trouble;
   const cause = warningsAbout(pod).find(({ message }) => message.startsWith(`Failed to pull image "${trouble.image}"`));

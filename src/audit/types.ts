@@ -9,10 +9,10 @@ import type { KubeObject } from '../kube/types.js';
 import type { Action, DecidedFinding } from '../policy/decision.js';
 import type { Policy } from '../policy/policy.js';
 
-/** An object that a person manages, with all that runs under it. */
+/** A top owner: an object that a person manages, with the workloads and pods under it. */
 export interface Owner extends ObjectRef {
   uid?: string;
-  /** Itself too, if the view holds it. */
+  /** Includes the owner itself, if it is a workload in the view. */
   workloads: WorkloadFact[];
   pods: PodFact[];
 }
@@ -22,7 +22,7 @@ export interface AuditContext {
   policy: Policy;
   /** In epoch milliseconds, for exceptions that expire. */
   now: number;
-  /** A pod created after this, of which the cluster reports no error, is only starting. */
+  /** A pod that was created after this time, and shows no error, counts as still starting. */
   graceCutoff: number;
   warningsAbout(object: ObjectRef): readonly Warning[];
   /** The whole object, for the policy's own rules, where the source has it. */
@@ -31,14 +31,16 @@ export interface AuditContext {
   images?: ImageLookup;
 }
 
-/** `now`: it is stuck. `next`: its next restart, rollout or run will be. `rule`: it breaks one of the policy's rules. */
+/**
+ * `now`: it is stuck. `next`: its next restart, rollout or run will be stuck. `rule`: it breaks a rule of the policy.
+ */
 export type When = 'now' | 'next' | 'rule';
 
 export interface AuditFinding extends DecidedFinding {
   when: When;
-  /** The pods that hang for this cause. `object` is the first. */
+  /** The pods that are stuck for this cause. `object` is the first. */
   stuckPods?: readonly string[];
-  /** The words of the scheduler, kubelet or controller. */
+  /** The message of the scheduler, kubelet or controller. */
   clusterSays?: string;
   /** What the webhook would do if the workload were created today. */
   atAdmission?: Action;

@@ -4,9 +4,9 @@ interface Output {
 }
 
 export interface Progress {
-  /** Says where the run is. It is shown only once the run has proved long. */
+  /** Sets the status line. It is shown only if the run takes long. */
   at(status: string): void;
-  /** Takes the line away, so that the report starts on a clean one. */
+  /** Clears the status line, so that the report starts on an empty line. */
   end(): void;
 }
 
@@ -28,7 +28,7 @@ export function startProgress(output: Output | undefined): Progress {
     const line = `${latest} (${Math.round((now - startedAt) / 1000)} s)`;
     output.write(output.isTTY ? CLEAR_LINE + line : `${line}\n`);
   };
-  // The timer serves while the run waits, and `at` while it computes.
+  // The timer updates the line while the run waits for I/O. `at` updates it while the run computes.
   const timer = setInterval(show, 200).unref();
   return {
     at(status) {

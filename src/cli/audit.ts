@@ -22,7 +22,7 @@ function collectObject(text: string, earlier: readonly ObjectName[] = []): Objec
 export function registerAudit(program: Command): void {
   const command = program
     .command('audit')
-    .description('report what is stuck now, what will be at its next restart, and what the policy would deny')
+    .description('report what is stuck now, what will be stuck at its next restart, and what the policy would deny')
     .argument('[objects...]', 'only these, such as deployment/web or pod/web-0', collectObject)
     .optionsGroup('The scope:')
     .option('-n, --namespace <name>', 'only this namespace', namespaceName)
@@ -34,7 +34,7 @@ export function registerAudit(program: Command): void {
     .addOption(registryCaOption())
     .optionsGroup('The verdict:')
     .option('--policy <name|file>', 'default, observe, strict or a policy file', 'default')
-    .option('--ignore-mode-labels', 'judge as if no namespace had the label podflight.io/mode')
+    .option('--ignore-mode-labels', 'evaluate as if no namespace had the label podflight.io/mode')
     .addOption(
       new Option('--stuck-after <time>', 'how long a pod that shows no error may take to start')
         .argParser(duration)

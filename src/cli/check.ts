@@ -22,7 +22,7 @@ interface CheckFlags extends CheckSettings {
   verbose?: boolean;
 }
 
-// CI systems leave a pipe open that nobody writes to, so it is never read unasked.
+// Standard input is read only if a path is `-`, because CI systems leave a pipe open that nobody writes to.
 const UNREAD_INPUT: NotChecked = {
   cause: 'unread-input',
   reason: 'standard input: the current folder was checked instead',
@@ -41,8 +41,8 @@ export function registerCheck(program: Command): void {
     .description('check manifests, kustomize roots, Helm charts and GitOps repositories before they are applied')
     .argument('[paths...]', 'files and folders, or - for standard input (default: the current folder)')
     .optionsGroup('The change:')
-    .option('-n, --namespace <name>', 'for objects that name none', namespaceName)
-    .option('--separately', 'judge each path as its own change')
+    .option('-n, --namespace <name>', 'the namespace of objects that name none', namespaceName)
+    .option('--separately', 'evaluate each path as its own change')
     .option('--base <ref>', 'report only what is new since this git revision')
     .option('--values <file>', 'a Helm values file (repeatable)', collect)
     .option('--release-name <name>', 'the Helm release name')

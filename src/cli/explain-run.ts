@@ -22,7 +22,7 @@ const INTRODUCTION =
   'decides what becomes of a finding.';
 
 const ABOUT_UNEXPLAINED =
-  `${UNEXPLAINED}: audit saw a pod or controller hang, and no check names the cause. The finding quotes the scheduler, ` +
+  `${UNEXPLAINED}: audit found a stuck pod or controller, and no check explains it. The finding quotes the scheduler, ` +
   'kubelet or controller, and kubectl describe has the rest.';
 
 type Labelled = [label: string, text: string];
@@ -73,7 +73,7 @@ function listText(): string[] {
   return [...families, 'For one of them in full: podflight explain CHECK'];
 }
 
-/** Markdown would take `<name>` for a tag, and hide it. */
+/** Markdown would treat `<name>` as an HTML tag, and hide it. */
 function escaped(text: string): string {
   return text.replace(/(`[^`]*`)|</g, (_, code) => code ?? '&lt;');
 }

@@ -21,7 +21,7 @@ export function usesColour(descriptor: number = STANDARD_OUTPUT): boolean {
 }
 
 export function print(text: string): void {
-  // A reader such as `head` may leave early, which changes no verdict.
+  // A reader such as `head` may close the pipe early. That must not change the exit status.
   if (process.stdout.listenerCount('error') === 0) {
     process.stdout.on('error', (error: NodeJS.ErrnoException) => {
       if (error.code === 'EPIPE') return;
@@ -32,7 +32,7 @@ export function print(text: string): void {
   process.stdout.write(text);
 }
 
-/** To standard error, whose failure changes no exit status. */
+/** Writes to standard error. A failed write does not change the exit status. */
 export function printAside(text: string): void {
   if (process.stderr.listenerCount('error') === 0) process.stderr.on('error', () => {});
   process.stderr.write(text);

@@ -21,7 +21,7 @@ export function registerPolicy(program: Command): void {
     });
   policy
     .command('test')
-    .description('judge manifests under a policy, and compare with the expected verdicts')
+    .description('evaluate manifests under a policy, and compare with the expected verdicts')
     .argument('[paths...]', 'PolicyTest files, and folders to search for *.test.yaml (default: the current folder)')
     .option('--policy <name|file>', 'in place of the policy that each test file names')
     .addHelpText('after', '\nExit status: 0 all passed, 1 one failed, 2 could not run or found no test.')

@@ -139,7 +139,7 @@ async function readClientCa(file: string): Promise<string> {
   return certificates.join('');
 }
 
-/** A terminating pod gets requests until its Service's endpoints have caught up, so it goes on answering for a while. */
+/** A terminating pod gets requests until its Service's endpoints are updated, so it keeps answering for a while. */
 function stopOnSignals(flags: ServeFlags, running: Running, log: Logger): void {
   const interrupt = new AbortController();
   const stop = async (drainSeconds: number): Promise<void> => {

@@ -22,7 +22,11 @@ export function registerServe(program: Command): void {
     .option('--host <address>', 'the address to listen on (default: all)')
     .option('--port <n>', 'the HTTPS port; 0 picks a free one', wholeNumber(65_535), 8443)
     .option('--metrics-port <n>', 'also serve /metrics, /healthz and /readyz over plain HTTP', wholeNumber(65_535))
-    .option('--drain-seconds <n>', 'how long to go on after SIGTERM (default: 5 in a pod, else 0)', wholeNumber(3600))
+    .option(
+      '--drain-seconds <n>',
+      'how long to keep serving after SIGTERM (default: 5 in a pod, else 0)',
+      wholeNumber(3600),
+    )
     .addOption(
       new Option('--log-level <level>', 'the least severe level to log')
         .choices(['debug', 'info', 'warn', 'error'])

@@ -12,7 +12,7 @@ export interface Gathered {
   unreadInputs: UnreadInput[];
 }
 
-/** Collects the changes of one revision, and the account of what went into them. */
+/** Collects the changes of one revision, and records which files were read, skipped or broken. */
 export class ChangeCollector {
   readonly skipped: SkippedFile[] = [];
   readonly notChecked: NotChecked[] = [];
@@ -36,7 +36,7 @@ export class ChangeCollector {
       this.notChecked.push({
         file,
         cause: 'unread-input',
-        reason: 'it is a template of no chart: render it, and check the result',
+        reason: 'it is a template outside any chart: render it, and check the result',
       });
     } else this.filesRead.add(path);
     const change = this.change(name);

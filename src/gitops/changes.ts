@@ -9,7 +9,7 @@ import type { RepositoryChanges, RepositoryOptions } from './types.js';
 const NO_CHART = '--values and --release-name need a chart that no HelmRelease or Application configures';
 
 /**
- * Turns files, folders and `-` into the changes that they would apply. What is broken is in `errors`; it throws an
+ * Turns files, folders and `-` into the changes that they would apply. Broken input is listed in `errors`. Throws an
  * InputError only if the base revision cannot be read.
  */
 export async function readChanges(paths: readonly string[], asked: RepositoryOptions = {}): Promise<RepositoryChanges> {
@@ -23,7 +23,7 @@ export async function readChanges(paths: readonly string[], asked: RepositoryOpt
       ? now
       : await (await import('./base/compare.js')).compareWithBase(now, given, base, options, readArguments);
   for (const content of result.changes.flatMap((change) => [change, change.base ?? []].flat())) {
-    // Lookups go through every doubt, and one of each sort is enough.
+    // Every lookup goes through all unread inputs, so keep only one of each sort.
     content.unreadInputs = distinct(
       content.unreadInputs,
       ({ namespace, kinds, mayName, reason }) => `${namespace} ${kinds} ${mayName ? reason : ''}`,
@@ -50,13 +50,13 @@ async function readArguments(given: readonly Argument[], options: RepositoryOpti
     changes: parts.flatMap(({ changes }) => changes),
     filesRead: parts.reduce((sum, { filesRead }) => sum + filesRead, 0),
     skipped: parts.flatMap(({ skipped }) => skipped),
-    // Overlays share bases, and clusters share applications.
+    // Entries can repeat, because overlays share bases and clusters share applications.
     notChecked: distinct(notChecked, JSON.stringify),
     errors: distinct(errors, ({ message }) => message),
   };
 }
 
-/** Says whether a chart was rendered with the options' values. */
+/** Returns whether a chart was rendered with the values from the options. */
 async function readTogether(
   inputs: readonly Input[],
   looseName: string,

@@ -7,7 +7,7 @@ export const APPLICATION = 'Application.argoproj.io';
 export const APPLICATION_SET = 'ApplicationSet.argoproj.io';
 
 const ENTRY_POINTS: readonly string[] = [FLUX_KUSTOMIZATION, APPLICATION, APPLICATION_SET];
-const DEPLOYERS: readonly string[] = [
+const GITOPS_KINDS: readonly string[] = [
   ...ENTRY_POINTS,
   HELM_RELEASE,
   'HelmRelease.helm.fluxcd.io',
@@ -15,12 +15,12 @@ const DEPLOYERS: readonly string[] = [
   'ResourceSet.fluxcd.controlplane.io',
 ];
 
-/** Whether the object has a controller apply further manifests. */
+/** Whether the object is a GitOps resource: one that makes a controller apply more manifests. */
 export function isDeployer({ object }: Manifest): boolean {
-  return DEPLOYERS.includes(kindOf(object));
+  return GITOPS_KINDS.includes(kindOf(object));
 }
 
-/** Whether it is the sort of deployer from which a whole cluster may hang. */
+/** Whether the object is a GitOps resource that can deploy a whole cluster. */
 export function isEntryPoint({ object }: Manifest): boolean {
   return ENTRY_POINTS.includes(kindOf(object));
 }

@@ -10,14 +10,14 @@ export interface Reference {
   namespace?: string;
 }
 
-/** An object that has a controller apply further manifests. */
+/** An object that makes a controller apply more manifests, such as a HelmRelease or an Application. */
 export interface GitOpsResource {
-  /** Where they go, if that is known. */
+  /** The namespace that the manifests go to, if it is known. */
   namespace?: string;
-  /** The cluster that they go to, if it is another one. */
+  /** The cluster that the manifests go to, if it is not the resource's own. */
   cluster?: string;
   tracking?: TrackingMetadata;
-  /** What it reads, which some other deployer may have to make first. */
+  /** The objects that the resource reads. Another GitOps resource may have to render them first. */
   needs: readonly Reference[];
   render(task: RenderTask, known: KnownObjects): Promise<void>;
 }
@@ -36,7 +36,7 @@ export function referenceFrom(owner: KubeObject, written: unknown): Reference {
 export class KnownObjects {
   private readonly byName = new Map<string, Map<string | undefined, KubeObject>>();
 
-  /** An ArtifactGenerator also stands for each artifact that it makes. */
+  /** An ArtifactGenerator is also indexed under each ExternalArtifact that it makes. */
   add({ object }: Manifest): void {
     const artifacts = object.kind === 'ArtifactGenerator' ? mapsOf(valueAt(object.spec, 'artifacts')) : [];
     for (const key of [
@@ -47,7 +47,7 @@ export class KnownObjects {
     }
   }
 
-  /** An object or a reference without a namespace gets one only when it is applied, so it matches any. */
+  /** An object or reference without a namespace matches any namespace, because it gets one only when it is applied. */
   find({ kind, name, namespace }: Reference): KubeObject | undefined {
     const named = this.byName.get(`${kind}/${name}`);
     return named?.get(namespace) ?? (namespace ? named?.get(undefined) : named?.values().next().value);

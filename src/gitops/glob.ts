@@ -16,7 +16,7 @@ export function globMatcher(pattern: string, star: '.*' | '[^/]*'): (path: strin
     return token === ',' && depth > 0 ? '|' : RE2JS.quote(token);
   });
   try {
-    // A pattern may come from anyone, and RE2 takes linear time on any.
+    // Patterns are untrusted input, and RE2 matches any pattern in linear time.
     const compiled = RE2JS.compile(source);
     return (path) => compiled.matches(path);
   } catch {

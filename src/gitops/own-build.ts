@@ -14,22 +14,28 @@ import type { Draft, RepositoryOptions } from './types.js';
 /** What `helm template` calls a release that has no name. */
 const DEFAULT_RELEASE_NAME = 'release-name';
 
-/** Renders an overlay or a chart that no deployer configures. */
+/** Renders an overlay or a chart that no GitOps resource configures. */
 export function buildOwn(candidate: Candidate, options: RepositoryOptions): Promise<RenderTask> {
   return candidate.type === 'chart' ? renderOwnChart(candidate, options) : buildOverlay(candidate, options);
 }
 
-/** A chart that was only come across, with no values given, may not be meant for use with its defaults. */
-function isOnTrial({ type, input, path }: Candidate, { values }: RepositoryOptions): boolean {
+/**
+ * Whether the chart was found under a folder, and no values were given. Such a chart may not be meant for use with its
+ * defaults.
+ */
+function mayNeedValues({ type, input, path }: Candidate, { values }: RepositoryOptions): boolean {
   return type === 'chart' && !values?.length && !isWithin(path, input.path);
 }
 
-/** What is wrong in a deployer that such a chart makes may be down to the values that it lacks. */
-export function excuseDefaults(candidate: Candidate, deployments: readonly RenderedApp[]): void {
+/**
+ * A chart that is rendered with its defaults may make broken GitOps resources, only because values are missing. Their
+ * errors become "not checked".
+ */
+export function excuseDefaults(candidate: Candidate, apps: readonly RenderedApp[]): void {
   const chart = candidate.input.tree.shown(candidate.path);
-  // The deployer itself is at fault, or a chart refuses the values that it hands on.
+  // The error is in the GitOps resource itself, or another chart refuses the values that the resource passes to it.
   const mayLackValues = ({ file = '' }: InputError): boolean => isWithin(chart, file) || basename(file) === CHART_FILE;
-  for (const { task } of deployments.filter(({ task }) => isOnTrial(candidate, task.options))) {
+  for (const { task } of apps.filter(({ task }) => mayNeedValues(candidate, task.options))) {
     for (const error of task.errors.splice(0)) {
       if (error instanceof MissingProgram || !mayLackValues(error)) task.errors.push(error);
       else task.leaveOut(new Unrenderable(`with the default values of ${chart}, ${error.reason}`, '--values'));
@@ -46,7 +52,7 @@ async function renderOwnChart(candidate: Candidate, options: RepositoryOptions):
   const task = new RenderTask(input.tree, options, { label, place: () => ({ file }), folder, namespace, tracking });
   const release = { name, namespace, values: values.map((given) => ({ file: resolve(given) })) };
   await task.attempt(() => renderChart(task, { folder }, release), namespace);
-  const incomplete = isOnTrial(candidate, options) && whyDefaultsAreIncomplete(task.manifests);
+  const incomplete = mayNeedValues(candidate, options) && whyDefaultsAreIncomplete(task.manifests);
   if (incomplete) {
     task.manifests.length = 0;
     task.leaveOut(incomplete);

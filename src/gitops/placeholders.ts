@@ -1,17 +1,17 @@
 import { mapStrings } from '../util/json.js';
 
-// Besides `${VAR}`: another tool's `{{ template }}`, Argo CD's `<path:...>` for vaults, and a value that SOPS encrypted.
+// Matches `${VAR}`, another tool's `{{ template }}`, Argo CD's `<path:...>` for vaults, and a SOPS-encrypted value.
 const PLACEHOLDER = /\$\{[^{}]+\}|\{\{[^{}]+\}\}|^<path:[^<>]+>|^ENC\[(?=AES)/;
 
-/** The first thing in the text that something will replace before it is applied, as a report may quote it. */
+/** The first placeholder in the text, in a form that a report may quote. */
 export function placeholderIn(text: string): string | undefined {
   const found = PLACEHOLDER.exec(text)?.[0];
   if (found === 'ENC[') return 'encrypted value';
-  // A default may be a password.
+  // Drop the variable's default value, which may be a password.
   return found?.replace(/^(\$\{\w+).*/s, '$1}');
 }
 
-/** Tests whether a name could be what this one becomes. */
+/** Returns a test for the names that `written` could become once its placeholders are replaced. */
 export function nameMatcher(written: string): (name: string) => boolean {
   const [start = '', ...rest] = written.split(PLACEHOLDER);
   if (rest.length === 0) return (name) => name === written;

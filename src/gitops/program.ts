@@ -13,7 +13,7 @@ export interface Run {
   /** `missing`: there is no such program. */
   outcome: 'done' | 'failed' | 'missing';
   output: Buffer;
-  /** What it wrote to standard error, or why it was stopped. */
+  /** What the program wrote to standard error, or why it was stopped. */
   stderr: string;
 }
 
@@ -23,7 +23,7 @@ export interface RunOptions {
   input?: string;
 }
 
-/** Runs a program of the user's, with no shell in between. */
+/** Runs a program from the user's PATH, without a shell. */
 export function run(program: string, args: readonly string[], { cwd, env, input }: RunOptions): Promise<Run> {
   const options = {
     cwd,
@@ -55,22 +55,22 @@ function causeOf({ code, killed, message }: ExecFileException, stderr: Buffer): 
   return typeof code === 'string' ? message : stderr.toString();
 }
 
-/** A program's complaint on one line, without its warnings and advice. */
+/** A program's error output on one line, without its warnings and advice. */
 export function summarizeError(stderr: string): string {
   const fromError = stderr.slice(Math.max(stderr.search(/^(error|fatal):/im), 0));
-  const gist = fromError
+  const summary = fromError
     .replace(/^(error|fatal): |Use --debug flag.*/gi, '')
     .replace(/\s+/g, ' ')
     .trim();
   // Go wraps errors from the outside in, so the cause comes last.
-  return gist.length > LONGEST_ERROR ? `...${gist.slice(-LONGEST_ERROR)}` : gist;
+  return summary.length > LONGEST_ERROR ? `...${summary.slice(-LONGEST_ERROR)}` : summary;
 }
 
-// In the words of `run`, helm, kustomize, git and Go's HTTP client.
+// The error texts of `run`, helm, kustomize, git and Go's HTTP client.
 const TRANSIENT_ERROR =
   /it ran for more than|cannot fetch|cannot be reached|failed to (fetch|download|do request|perform|run ')|timeout running|dial tcp|status code (429|5\d\d)/;
 
-/** Whether a program's complaint is about the network or time, and so says nothing about the files. */
+/** Whether a program failed because of the network or a timeout. Such an error says nothing about the files. */
 export function isTransientError(stderr: string): boolean {
   return TRANSIENT_ERROR.test(stderr);
 }
@@ -85,7 +85,7 @@ export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): 
   }
 }
 
-/** Like `Promise.all` over `items.map`, with one at a time for each processor. */
+/** Like `Promise.all` over `items.map`, but runs only as many items at once as there are processors. */
 export function mapInParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
   return pLimit(availableParallelism()).map(items, work);
 }

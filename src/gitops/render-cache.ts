@@ -4,8 +4,8 @@ import { join, relative } from 'node:path';
 import type { Run } from './program.js';
 
 /**
- * Clusters share most of their applications, and a branch shares most with its base: what has the same inputs is
- * rendered once. That also keeps a chart's random names from differing between the two revisions.
+ * Renderings with the same inputs run only once. Clusters share most of their applications, and a branch shares most
+ * with its base. The cache also gives a chart's random names the same value in both revisions.
  */
 export type RenderCache = Map<string, Run>;
 
@@ -28,7 +28,7 @@ export async function renderOnce(
   }
   const key = hash.digest('hex');
   const result = cache?.get(key) ?? (await render());
-  // A complaint names the scratch folder.
+  // Failures are not cached, because their error output names the scratch folder.
   if (result.outcome === 'done') cache?.set(key, result);
   return result;
 }

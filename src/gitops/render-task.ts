@@ -22,7 +22,7 @@ export class Unrenderable extends Error {
   }
 }
 
-/** Unlike other errors, it is never put down to the base revision. */
+/** helm or kustomize is not installed. Unlike other errors, it stays an error even if the base revision has it too. */
 export class MissingProgram extends InputError {}
 
 export const ALLOW_REMOTE = '--allow-remote';
@@ -38,11 +38,11 @@ export interface Origin {
   /** Where its objects go, if that is known. */
   namespace?: string;
   tracking?: TrackingMetadata;
-  /** The deployer that is being rendered, and those that lead to it. */
+  /** The GitOps resource that is being rendered, then the one that applies it, and so on. */
   deployers?: readonly KubeObject[];
 }
 
-/** The rendering of one overlay, chart, Kustomization, release or Application, and what came of it. */
+/** The rendering of one overlay, chart, Kustomization, release or Application, with its results. */
 export class RenderTask {
   readonly manifests: Manifest[] = [];
   readonly unreadInputs: SourceUnreadInput[] = [];
@@ -57,7 +57,7 @@ export class RenderTask {
     readonly origin: Origin,
   ) {}
 
-  /** Keeps what `render` gives. If it cannot be rendered, whatever it might have made is unknown. */
+  /** Stores the objects that `render` returns. If it fails, records an unread input, which could hold any object. */
   async attempt(render: () => Promise<Draft[]>, defaultNamespace?: string): Promise<void> {
     try {
       for (const draft of this.withGivenVariables(await render())) {
@@ -75,7 +75,7 @@ export class RenderTask {
     }
   }
 
-  /** Says that a part was not rendered. */
+  /** Records that a part was not rendered. */
   leaveOut({ message, flag }: Unrenderable, place = this.origin.place(), namespace = this.origin.namespace): void {
     const { label, object } = this.origin;
     this.notChecked.push({ file: place.file, line: place.line, object, cause: 'unread-input', reason: message, flag });
@@ -87,7 +87,7 @@ export class RenderTask {
     this.unreadInputs.push({ reason: `${this.origin.label} has errors`, namespace: this.origin.namespace });
   }
 
-  /** Some of the objects in `text` are broken. */
+  /** Records that some of the objects in `text` are broken. */
   failInPart(errors: readonly InputError[], file: string, text: string): void {
     this.errors.push(...errors);
     this.unreadInputs.push(...unreadInputsIn(file, text));

@@ -24,14 +24,16 @@ import { refOfObject } from './to-change.js';
 import type { Tree } from './tree.js';
 import type { RepositoryOptions } from './types.js';
 
-/** A deployer may make itself again, patched. One that is different each time would never end. */
+/**
+ * A GitOps resource may render a patched copy of itself. Without a limit, copies that differ each time would never end.
+ */
 const MOST_VERSIONS = 3;
 const DEEPEST_CHAIN = 20;
-const MOST_DEPLOYERS = 20_000;
+const MOST_RESOURCES = 20_000;
 
 export interface RenderedApp {
   task: RenderTask;
-  /** Absent for the cluster in which the first deployers are. */
+  /** Absent for the cluster that holds the first GitOps resources. */
   cluster?: string;
 }
 
@@ -61,14 +63,17 @@ function gitOpsResourceOf(object: KubeObject): GitOpsResource {
   }
 }
 
-/** What a wholly remote deployer makes follows from its spec and the objects that it reads. */
+/**
+ * Records the inputs of a resource whose content is all remote: its spec and the objects that it reads. If these are
+ * the same at the base revision, so is its output.
+ */
 function noteInputs({ task, manifest, resource }: Pending, known: KnownObjects): void {
   if (task.used.size > 0 || task.unreadInputs.length === 0) return;
   const inputs = JSON.stringify([manifest.object.spec, resource.needs.map((need) => known.find(need))]);
   if (!inputs.includes('"valueFiles"')) for (const unreadInput of task.unreadInputs) unreadInput.inputs = inputs;
 }
 
-/** Renders all that the deployers among `seed` apply, and all that the deployers among that apply. */
+/** Renders what the GitOps resources in `seed` apply, and repeats that for the GitOps resources in the results. */
 export async function followDeployers(
   seed: readonly Manifest[],
   { tree, folder }: { tree: Tree; folder: string },
@@ -79,13 +84,14 @@ export async function followDeployers(
   const done = new Map<string, RenderedApp>();
   const pending = new Map<string, Pending>();
 
-  function meet(manifests: readonly Manifest[], parent?: Pending): void {
+  function enqueue(manifests: readonly Manifest[], parent?: Pending): void {
     for (const manifest of manifests) known.add(manifest);
     for (const manifest of manifests.filter(isDeployer)) {
       const object = refOfObject(manifest.object, options.namespace);
       const resource = gitOpsResourceOf(manifest.object);
       const cluster = resource.cluster ?? parent?.cluster;
-      // Two files may each declare it, for two clusters that nothing else tells apart.
+      // The key includes the file. Two files may declare the same resource for two clusters that nothing else tells
+      // apart.
       const key = `${cluster} ${refKey(object)} ${manifest.file}`;
       const version = JSON.stringify(manifest.object.spec);
       const earlier = versions.get(key) ?? [];
@@ -101,7 +107,10 @@ export async function followDeployers(
     }
   }
 
-  /** Those whose inputs are known go first. When none is left, what is still missing is not in the repository. */
+  /**
+   * Resources whose inputs are known go first. When none of those is left, the missing inputs are not in the
+   * repository.
+   */
   function nextWave(): Pending[] {
     const all = [...pending.values()];
     const ready = all.filter(({ resource }) => resource.needs.every((need) => known.find(need)));
@@ -111,13 +120,13 @@ export async function followDeployers(
     return [independent, entryPoints].find((wave) => wave.length > 0) ?? all;
   }
 
-  meet(seed);
+  enqueue(seed);
   while (pending.size > 0) {
     const wave = nextWave();
     await mapInParallel(wave, async ({ resource, task, depth }) => {
-      if (depth <= DEEPEST_CHAIN && versions.size <= MOST_DEPLOYERS) return resource.render(task, known);
+      if (depth <= DEEPEST_CHAIN && versions.size <= MOST_RESOURCES) return resource.render(task, known);
       task.leaveOut(
-        new Unrenderable(`over ${DEEPEST_CHAIN} deployers lead to it, or there are over ${MOST_DEPLOYERS}`),
+        new Unrenderable(`GitOps resources nest over ${DEEPEST_CHAIN} deep, or there are over ${MOST_RESOURCES}`),
       );
     });
     for (const item of wave) {
@@ -126,7 +135,7 @@ export async function followDeployers(
       done.delete(item.key);
       done.set(item.key, item);
     }
-    for (const item of wave) meet(item.task.manifests, item);
+    for (const item of wave) enqueue(item.task.manifests, item);
   }
   return [...done.values()];
 }

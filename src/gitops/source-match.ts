@@ -22,7 +22,7 @@ export function isMainLine(revision: string | undefined): boolean {
   return revision === undefined || /^(refs\/heads\/)?(HEAD|main|master)$/.test(revision);
 }
 
-/** Whether a git URL and revision mean this checkout. Undefined if its remotes cannot tell. */
+/** Whether a git URL and revision refer to this checkout. Undefined if the git remotes do not show that. */
 export async function isOwnUrl(tree: Tree, url: string, revision?: string): Promise<boolean | undefined> {
   if (!tree.checkout || placeholderIn(url)) return undefined;
   if (!remoteNames.has(tree)) remoteNames.set(tree, readRemoteNames(tree.checkout));
@@ -36,14 +36,14 @@ export function withoutCredentials(url: string): string {
 }
 
 export interface SourcePath {
-  /** What the source's paths start from. */
+  /** The folder that the source's paths are relative to. */
   top: string;
   path: string;
 }
 
 /**
- * Finds a path of a source in this repository. If it is not known whether the source is this repository, the path's
- * being here decides. A repository kept as a folder of a larger one is found too.
+ * Finds a source's path in this repository. If it is not known whether the source is this repository, it counts as such
+ * when the path exists here. This also finds a repository that is kept as a folder of a larger one.
  */
 export function findSourcePath(
   task: RenderTask,
@@ -62,7 +62,7 @@ export function findSourcePath(
     tree.root,
     ...[...foldersUpFrom(origin.folder)].filter((folder) => isWithin(tree.root, folder)).reverse(),
   ];
-  // Seen from clusters/, another repository's ./staging would look like the folder that declares it.
+  // Relative to clusters/, another repository's ./staging would match clusters/staging, the folder that declares it.
   const isPlausible = (folder: string): boolean =>
     isOwn === true || folder === tree.root || !isWithin(resolve(folder, relative), origin.folder);
   const top = tops.find((folder) => realPath(resolve(folder, relative)) && isPlausible(folder));

@@ -24,7 +24,7 @@ export function refOfObject(object: KubeObject, defaultNamespace = 'default'): O
   return { kind, namespace: isNamespaced(kind) ? namespace || defaultNamespace : '', name: name || generateName || '' };
 }
 
-/** Turns what was read or rendered into one change, and accounts for whatever in it cannot be judged. */
+/** Turns manifests into one change, and lists the parts that cannot be evaluated as not checked. */
 export function toChange(
   manifests: readonly Manifest[],
   unreadInputs: readonly UnreadInput[],
@@ -38,7 +38,7 @@ export function toChange(
   return change;
 }
 
-/** Of two objects with one name, the later is applied last. */
+/** If two objects have the same name, keeps the later one, as an apply would. */
 export function withoutReplaced(
   manifests: readonly Manifest[],
   namespace: string | undefined,
@@ -104,7 +104,7 @@ function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, change: Chan
     return undefined;
   }
   if (!namespace) change.unreadInputs.push({ reason, namespace: ref.namespace, kinds: NAMESPACED_KINDS });
-  // Other pods may want to be near its pods, or wait for them.
+  // Other pods may have an affinity for this workload's pods, or wait for them.
   if (!namespace || fields.some((field) => /metadata\.labels/.test(field))) {
     change.unreadInputs.push({ reason, namespace, kinds: ['Pod'] });
   }
@@ -115,5 +115,5 @@ function explain(unresolved: readonly Unresolved[]): Pick<NotChecked, 'reason' |
   const named = unresolved.slice(0, MOST_FIELDS_NAMED).map(({ field, placeholder }) => `${placeholder} in ${field}`);
   const more = unresolved.length > named.length ? ` and ${unresolved.length - named.length} more` : '';
   const flag = unresolved.some(({ placeholder }) => placeholder.startsWith('$')) ? '--var' : undefined;
-  return { reason: `whatever depends on the unresolved ${named.join(', ')}${more}`, flag };
+  return { reason: `anything that depends on the unresolved ${named.join(', ')}${more}`, flag };
 }

@@ -1,7 +1,10 @@
+// Models the labels and annotations that Helm, Flux and Argo CD add to the objects that they apply. Upstream:
+// helm/helm, pkg/action/validate.go; argoproj/argo-cd, util/argo/resource_tracking.go.
+
 import type { KubeObject, ObjectMeta } from '../kube/types.js';
 import { placeholderIn } from './placeholders.js';
 
-/** What a controller writes on all that it applies. Checks go by it: hooks and waves order one release, not two. */
+/** Checks use this to tell releases apart, because hooks and sync waves order objects only within one release. */
 export type TrackingMetadata = Pick<ObjectMeta, 'labels' | 'annotations'>;
 
 export function helmTracking(name: string, namespace = 'default'): TrackingMetadata {
@@ -12,7 +15,7 @@ export function fluxTracking({ name = '', namespace = 'default' }: ObjectMeta = 
   return { labels: { 'kustomize.toolkit.fluxcd.io/name': name, 'kustomize.toolkit.fluxcd.io/namespace': namespace } };
 }
 
-/** Argo CD goes on to name the object itself, which no check reads. */
+/** The real tracking id also names the object after the colon. No check reads that part. */
 export function argoTracking(application: string): TrackingMetadata {
   return { annotations: { 'argocd.argoproj.io/tracking-id': `${application}:` } };
 }

@@ -5,12 +5,12 @@ import { InputError, type Place } from '../util/errors.js';
 const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 export const CHART_FILE = 'Chart.yaml';
 
-/** The files of one repository, in the work tree or as they were at a revision. All its paths are real ones. */
+/** The files of one repository, in the work tree or at a revision. All paths have their symbolic links resolved. */
 export interface Tree {
   root: string;
-  /** The git work tree that it is, or was copied from. Without one, `root` is a guess. */
+  /** The git work tree that these files are in, or were copied from. Without one, `root` is a guess. */
   checkout?: string;
-  /** The name by which reports know a path. */
+  /** The path as reports show it. */
   shown(path: string): string;
 }
 

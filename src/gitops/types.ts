@@ -8,7 +8,7 @@ import type { RenderCache } from './render-cache.js';
 export interface RepositoryOptions {
   /** Each PATH is its own change. */
   separately?: boolean;
-  /** For objects that name none, and for a chart's release. */
+  /** The namespace of objects that name none, and of a chart's release. */
   namespace?: string;
   /** Lets kustomize and helm fetch remote bases and chart dependencies. */
   allowRemote?: boolean;
@@ -29,12 +29,12 @@ export interface SourceObject {
   locate(field: string): Location;
   /** The fields that hold an unresolved `${VAR}`. */
   unresolved?: readonly string[];
-  /** What applies it, nearest first. */
+  /** The GitOps resources that apply the object, the nearest first. */
   deployers?: readonly KubeObject[];
 }
 
 export interface SourceUnreadInput extends UnreadInput {
-  /** All that decides what the unrendered thing makes, where that is known. */
+  /** The inputs that decide what the unrendered resource makes, if they are known. */
   inputs?: string;
 }
 
@@ -49,7 +49,7 @@ export interface SourceChange extends ChangeContent {
   name: string;
   /** The same change at the base revision. */
   base?: ChangeContent;
-  /** What it held at the base revision and holds no longer. */
+  /** The objects that the change had at the base revision and no longer has. */
   deleted: SourceObject[];
 }
 
@@ -64,7 +64,7 @@ export interface RepositoryChanges {
   filesRead: number;
   skipped: SkippedFile[];
   notChecked: NotChecked[];
-  /** What is broken. The changes hold all the rest. */
+  /** The input that is broken. `changes` holds the rest. */
   errors: InputError[];
 }
 

@@ -1,10 +1,10 @@
 import { isBuiltIn, type Kind } from '../cluster/kinds.js';
 import type { UnreadInput } from '../cluster/view.js';
 
-/** What an object of a kind that podflight does not know may have an operator make. */
+/** The kinds that an operator may create for an object whose kind podflight does not know. */
 export const OPERATOR_MADE_KINDS: readonly Kind[] = ['Secret', 'ConfigMap', 'Service'];
 
-/** What a broken file or a template may hold, going by the kinds that it names. The rest is still judged. */
+/** Guesses which kinds a broken file or a template holds, from its `kind:` lines. Other kinds are still checked. */
 export function unreadInputsIn(file: string, text: string): UnreadInput[] {
   const named = [...text.matchAll(/(?:^ {0,2}|^- |[{,] ?|^ {4}(?="))["']?kind["']?[ \t]*:\s*["']?(\w+)/gm)];
   const kinds = new Set(

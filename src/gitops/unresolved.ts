@@ -14,11 +14,11 @@ export interface Unresolved {
   placeholder: string;
 }
 
-/** Here `${VAR}` is for a shell or an application to read, or no check cares what it becomes. */
+/** In these fields, `${VAR}` is meant for a shell or an application, or no check depends on its value. */
 const PLAIN_TEXT =
   /(^|\.)annotations[.[]|\.env\[\d+\]\.value$|\.(args|command)\[|\.(\w+Probe|lifecycle|mountPath|subPath\w*)\b/;
 const DATA = /^(data|stringData|binaryData)$/;
-/** What decides which Secret an object of another kind makes. */
+/** The fields of a custom resource that decide which Secret it produces. */
 const NAMES_A_PRODUCT = /^metadata\.name(space)?$|(secretName|secretKey|target\.name)$/;
 const KINDS_SELECTED_BY_LABEL = ['Pod', 'Namespace', 'Node', 'PersistentVolume'];
 
@@ -65,7 +65,10 @@ export function unresolvedIn({ object, unresolved = [] }: Manifest, kind: Kind):
   });
 }
 
-/** The parts of a pod that bear on nothing but themselves. A check without `readsFields` reads all the rest. */
+/**
+ * The parts of a pod that affect only findings about that same part. A check without `readsFields` is assumed to read
+ * all other fields.
+ */
 const SELF_CONTAINED =
   /^.*\.(image$|serviceAccount(Name)?$|(env|envFrom|imagePullSecrets)\[\d+\]|volumes\[\d+\](?=\.(secret|configMap|projected)\b))/;
 

@@ -3,7 +3,7 @@ import type { Manifest } from '../sources/files/manifests.js';
 import { fieldsOf, mapsOf, valueAt } from '../util/json.js';
 import { FLUX_KUSTOMIZATION, HELM_RELEASE } from './gitops-kinds.js';
 
-/** Whether the object lacks what the API server insists on, and a patch leaves to its base. */
+/** Whether the object looks like a patch: it lacks a field that the API server requires. */
 export function isPartial({ object }: Manifest): boolean {
   const spec = fieldsOf(object.spec);
   const lacksImage = (pod: unknown): boolean => {

@@ -13,7 +13,9 @@ interface Ruling {
   because: string;
 }
 
-/** Gives a finding its action. `circumstances` exist only at admission, which sees one object of an apply. */
+/**
+ * Gives a finding its action. `circumstances` are given only at admission, which sees one object of an apply at a time.
+ */
 export function decide(
   policy: Policy,
   finding: Finding,

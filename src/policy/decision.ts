@@ -4,7 +4,7 @@ import type { KubeObject } from '../kube/types.js';
 /** `audit` is recorded but not shown to the requester. `off` is what an excused or disabled finding gets. */
 export type Action = 'deny' | 'warn' | 'audit' | 'off';
 
-/** A row of the table that says what admission does with a finding. */
+/** A kind of admission request. It limits a finding's action: see the table of shipped policies in docs/policy.md. */
 export type Situation =
   | 'introduced'
   | 'partial'
@@ -18,11 +18,11 @@ export type Situation =
 
 export interface DecidedFinding extends Finding {
   action: Action;
-  /** Why it has this action, such as the policy's row or override. */
+  /** Why the finding has this action, such as a situation or an override of the policy. */
   because: string;
   /** The reason of the exception or annotation that excused it. */
   excused?: string;
-  /** It breaks one of the policy's own rules: the pods may well start. */
+  /** The finding comes from one of the policy's own rules, so the pods may still start. */
   rule?: true;
 }
 
@@ -30,7 +30,7 @@ export interface Decision {
   allowed: boolean;
   findings: DecidedFinding[];
   notChecked: NotChecked[];
-  /** How many Pods and workloads were judged. */
+  /** How many Pods and workloads were evaluated. */
   workloads: number;
 }
 
@@ -49,7 +49,7 @@ export interface AdmissionRequest {
   oldObject?: KubeObject;
 }
 
-/** Through which door a change came. `now` is in epoch milliseconds, for exceptions that expire. */
+/** The entry point that a change came through. `now` is in epoch milliseconds, for exceptions that expire. */
 export type ReviewRequest =
   { entryPoint: 'check'; now: number } | { entryPoint: 'audit'; now: number; restart?: boolean } | AdmissionRequest;
 

@@ -15,7 +15,7 @@ function setsUnchanged({ situations, checks = {} }: Settings): boolean {
   );
 }
 
-/** Whether anything has to judge an update that starts no pod. Controllers send these all the time. */
+/** Whether any check or rule must evaluate an update that starts no pod. Controllers send such updates all the time. */
 export function mustReviewUpdate(
   policy: Policy,
   change: Change,
@@ -24,7 +24,7 @@ export function mustReviewUpdate(
 ): boolean {
   const object = change.applied[0]?.fact;
   if (!object) return false;
-  // No shipped policy has a built-in check look at them.
+  // Under the shipped policies, built-in checks skip these updates.
   const checks = setsUnchanged(policy.settings) || policy.overrides.some(setsUnchanged) ? CHECKS : [];
   const candidates = [...checks, ...[...policy.rules.values()].filter((rule) => mayApplyTo(rule, object))];
   if (candidates.length === 0) return false;

@@ -44,7 +44,7 @@ function describeCheck(layers: Layers, check: string, usual: SituationLimits): o
   };
 }
 
-/** The policy as it stands for one namespace, as plain data. What depends on the object or user is listed apart. */
+/** The policy in effect for one namespace, as plain data. Overrides for some objects or users are listed separately. */
 export function effectivePolicy(policy: Policy, namespace: string, namespaceLabels: Labels, now: number): object {
   const scope: Scope = { namespace, namespaceLabels, objects: [{ kind: '', name: '', labels: {} }] };
   const here = <T extends { match?: Match }>(entries: readonly Matching<T>[]): T[] =>

@@ -20,7 +20,7 @@ export function hasExpired({ expires }: Exception, now: number): boolean {
   return expires !== undefined && now >= Date.parse(expires) + (expires.includes('T') ? 0 : DAY_MS);
 }
 
-/** The exception that covers this check here. One in force comes before one that has expired. */
+/** The exception that covers this check in this scope. An active exception is preferred to an expired one. */
 export function exceptionFor(
   policy: Policy,
   check: string,

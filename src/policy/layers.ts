@@ -13,7 +13,7 @@ const MODE_LABEL = 'podflight.io/mode';
 export interface Layer {
   source: string;
   settings: Settings;
-  /** It chooses a mode in place of the one that the policy extends. */
+  /** The mode that this layer chooses, in place of the one that the policy extends. */
   mode?: Mode;
 }
 
@@ -29,7 +29,7 @@ export interface Choice {
 
 const CERTAINTIES: readonly Certainty[] = ['certain', 'possible'];
 
-/** The mode's settings, the file's own, the namespace's label, then each matching override. */
+/** The layers in order: the mode's settings, the file's own, the namespace's label, then each matching override. */
 export function layersFor(policy: Policy, scope: Scope): Layers {
   const layers: Layer[] = [{ source: 'the policy', settings: policy.settings }];
   const label = labelValue(scope.namespaceLabels, MODE_LABEL);
@@ -43,7 +43,7 @@ export function layersFor(policy: Policy, scope: Scope): Layers {
   return { mode, layers: [{ source: `the ${mode} policy`, settings: SHIPPED_POLICIES[mode] }, ...layers] };
 }
 
-/** The names that stand for a check, from the narrowest to the widest. */
+/** The names that select a check, from the narrowest to the widest: its id, its family and `*`. */
 export function namesOf(check: string): string[] {
   if (check === UNEXPLAINED) return [check, '*'];
   return check === '*' ? ['*'] : [check, builtInCheck(check)?.family ?? 'rules', '*'];
@@ -67,7 +67,7 @@ export function actionFor({ mode, layers }: Layers, check: string, certainty: Ce
   let choice: Choice = { action: 'off', source: 'the policy' };
   for (const layer of layers) {
     const { source, settings } = layer;
-    // Whoever is put in `observe` must be rid of the file's own denials too.
+    // A label or override that chooses `observe` also turns the file's own denials into warnings.
     if (layer === chooser && mode === 'observe' && choice.action === 'deny') choice = { action: 'warn', source };
     const action = firstAction(settingsOf(settings, check), certainty);
     if (action) choice = { action, source };

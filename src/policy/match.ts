@@ -11,11 +11,11 @@ export interface Candidate {
   labels: Labels;
 }
 
-/** What a `match` is asked about. */
+/** The input that a `match` is tested against. */
 export interface Scope {
   namespace: string;
   namespaceLabels: Labels;
-  /** The object, and where its controllers count too, those. One of them must match. */
+  /** The object, followed by its controllers where those count too. One of them must match. */
   objects: readonly Candidate[];
   /** Known only at admission. */
   user?: Requester;

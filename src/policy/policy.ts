@@ -25,7 +25,7 @@ export interface Policy {
   patchingRules: readonly Rule[];
 }
 
-/** `rules` come compiled, since their compiler is too heavy to load for a policy without any. */
+/** The caller compiles `rules`, because the rule compiler is slow to load and most policies have no rules. */
 export function compilePolicy(name: string, document: PolicyDocument, rules: readonly Rule[] = []): Policy {
   const { autoscalerUsers = [], ...declared } = document.facts ?? {};
   const { situations, ignoreAnnotation, mutations } = document;
@@ -59,7 +59,7 @@ export function shippedPolicy(mode: Mode): Policy {
   return compilePolicy(mode, { apiVersion, kind, extends: mode });
 }
 
-/** Whether the policy changes what pods run, and so how their templates must be judged. */
+/** Whether the policy mutates pod specs. If so, templates must be mutated before they are evaluated. */
 export function changesPodSpecs({ mirrors, pullSecrets, patchingRules }: Policy): boolean {
   return mirrors.length + pullSecrets.length + patchingRules.length > 0;
 }
@@ -69,7 +69,7 @@ export function mutatesPods(policy: Policy): boolean {
   return policy.annotateFindings || changesPodSpecs(policy);
 }
 
-/** The policy with more of what nodes trust, as `--registry-ca` declares it. */
+/** Adds the CAs that `--registry-ca` declares to the policy's facts about registries. */
 export function withRegistryTrust<P extends Policy>(policy: P, trust: readonly RegistryTrust[]): P {
   if (trust.length === 0) return policy;
   return { ...policy, declared: { ...policy.declared, registries: [...(policy.declared.registries ?? []), ...trust] } };

@@ -3,7 +3,7 @@ import type { AdmissionRequest } from './decision.js';
 import type { Policy } from './policy.js';
 
 const SERVICE_ACCOUNT = 'system:serviceaccount:';
-// In a ServiceAccount's namespace or name: the HPA, KEDA, Knative, Kueue and the many `*-scaler`s.
+// Matches the namespace or name of an autoscaler's ServiceAccount: the HPA, KEDA, Knative, Kueue and any `*-scaler`.
 const AUTOSCALER = /scaler|autoscaling|\bkeda\b|\bkueue\b|\bknative-serving\b/;
 // Without per-controller credentials, the HPA and the garbage collector both act as the controller manager.
 const CONTROLLER_MANAGER = 'system:kube-controller-manager';
@@ -25,10 +25,10 @@ export function reasonNeverToDeny(policy: Policy, request: AdmissionRequest): st
   return isAutoscaler ? 'an autoscaler is never denied' : undefined;
 }
 
-const TOOL_MARKS = /^(meta\.helm\.sh\/|helm\.sh\/|\w+\.toolkit\.fluxcd\.io\/|argocd\.argoproj\.io\/|spark-(role|app))/;
+const TOOL_KEYS = /^(meta\.helm\.sh\/|helm\.sh\/|\w+\.toolkit\.fluxcd\.io\/|argocd\.argoproj\.io\/|spark-(role|app))/;
 const TOOL_NAMES = /^(helm|tiller|flux|argo|spark)/i;
 
-/** A bare Pod that a person creates, so that nothing else is about to be applied with it. */
+/** Whether a person creates this bare Pod by hand. If so, no other object is about to be applied with it. */
 export function isManualPod({ kind, controller, labels, annotations }: FactMeta, request: AdmissionRequest): boolean {
   return (
     kind === 'Pod' &&
@@ -36,6 +36,6 @@ export function isManualPod({ kind, controller, labels, annotations }: FactMeta,
     request.operation === 'CREATE' &&
     !request.user.username.startsWith('system:') &&
     !TOOL_NAMES.test(labels['app.kubernetes.io/managed-by'] ?? labels.heritage ?? '') &&
-    ![...Object.keys(labels), ...Object.keys(annotations)].some((key) => TOOL_MARKS.test(key))
+    ![...Object.keys(labels), ...Object.keys(annotations)].some((key) => TOOL_KEYS.test(key))
   );
 }

@@ -15,7 +15,7 @@ import { ruleCheck } from './rules/rule-check.js';
 import { scopesOf } from './scope.js';
 import { type Circumstances, startsNoPod } from './situations.js';
 
-/** Judges a change under a policy, and decides what becomes of each finding. Every door calls this. */
+/** Evaluates a change under a policy, and gives each finding its action. Every entry point calls this. */
 export function review(
   policy: Policy,
   change: Change,
@@ -27,7 +27,7 @@ export function review(
   const user = request.entryPoint === 'admission' ? request.user : undefined;
   const options: EvaluateOptions = {
     rules: [...policy.rules.values()].map((rule) => ruleCheck(rule, (subject) => templates.podOf(subject), user)),
-    mutatePod: changesPodSpecs(policy) ? (subject, laid) => templates.mutate(subject, laid) : undefined,
+    mutatePod: changesPodSpecs(policy) ? (subject, withChange) => templates.mutate(subject, withChange) : undefined,
     declared: policy.declared,
     reveal: request.entryPoint === 'admission' ? policy.reveal : REVEAL_EVERYTHING,
     images,

@@ -8,7 +8,7 @@ import type { Requester } from './decision.js';
 import type { Scope } from './match.js';
 
 export interface ObjectScope extends Scope {
-  /** The object, then its controllers, so that what is said of a Deployment holds for its pods. */
+  /** The object, then its controllers. So a match on a Deployment also applies to its pods. */
   objects: readonly [FactMeta, ...FactMeta[]];
 }
 
@@ -23,7 +23,7 @@ function unseen(ref: ObjectRef): FactMeta {
   return { ...ref, kind: ref.kind as Kind, labels: NO_LABELS, annotations: NO_LABELS };
 }
 
-/** Finds the scope of any object in the change or the view. What the change says of it wins. */
+/** Finds the scope of any object in the change or the view. The change's version of an object is used first. */
 export function scopesOf(change: Change, view: ClusterView, user?: Requester): (ref: ObjectRef) => ObjectScope {
   const changed = new Map<string, FactMeta>();
   for (const fact of change.deleted ?? []) changed.set(refKey(fact), fact);

@@ -3,7 +3,7 @@ import observe from '../../policies/observe.json' with { type: 'json' };
 import strict from '../../policies/strict.json' with { type: 'json' };
 import type { Mode, PolicyDocument } from './document.js';
 
-/** Part of the bundle, and validated by a test, so that using one reads no file and loads no validator. */
+/** These are bundled, and a test validates them. So using one reads no file and loads no validator. */
 export const SHIPPED_POLICIES = { observe, default: defaultPolicy, strict } as Record<Mode, PolicyDocument>;
 
 export const MODES = Object.keys(SHIPPED_POLICIES) as Mode[];

@@ -25,7 +25,7 @@ export interface Circumstances {
   request: AdmissionRequest;
   isUnchanged: boolean;
   isRollback: boolean;
-  /** The findings of the version that an UPDATE replaces. Of an update that starts no pod, only those of rules. */
+  /** The findings of the version that an UPDATE replaces. If the update starts no pod, only the findings of rules. */
   before: readonly Finding[];
 }
 
@@ -47,7 +47,7 @@ export function startsNoPod(previous: Fact, next: Fact): boolean {
   );
 }
 
-/** Whether the earlier finding of the same cause covers this one: it has grown neither surer nor larger. */
+/** Whether a finding is no more certain, and no larger, than the old finding with the same cause. */
 export function isNoWorseThan(finding: Finding, old: Finding): boolean {
   if (old.certainty === 'possible' && finding.certainty === 'certain') return false;
   const grew = finding.pods.wanted > old.pods.wanted && finding.pods.stuck > old.pods.stuck;
@@ -59,7 +59,7 @@ function wasThereBefore(finding: Finding, before: readonly Finding[]): boolean {
   return before.some((old) => findingKey(old) === key && isNoWorseThan(finding, old));
 }
 
-/** Every row of the table that describes this finding. */
+/** Every situation that applies to this finding. */
 export function situationsOf(finding: Finding, object: FactMeta, circumstances: Circumstances): Situation[] {
   const { request, isUnchanged, isRollback, before } = circumstances;
   if (request.operation === 'DELETE' || builtInCheck(finding.check)?.isAboutRemoval) return ['deletion'];

@@ -18,11 +18,11 @@ export interface Expectation {
 /** One test of `podflight policy test`. */
 export interface TestCase {
   manifests: readonly KubeObject[];
-  /** What exists beforehand. The test changes it. */
+  /** The cluster before the test. Running the test changes this view. */
   view: ClusterView;
-  /** Those of the view's objects that are known as written. */
+  /** The whole objects, for those in the view that came from manifests. */
   cluster: readonly KubeObject[];
-  /** Makes each manifest an admission request. */
+  /** If it is set, each manifest is an admission request from this user. */
   user?: Requester;
   now: number;
   expect: Expectation;

@@ -15,7 +15,7 @@ export interface JsonFinding extends Position {
    */
   doubts?: readonly Doubt[];
   action: Action;
-  /** It makes the run fail. */
+  /** The finding makes the run fail. */
   fails: boolean;
   object: ObjectRef;
   field: string;

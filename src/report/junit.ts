@@ -15,7 +15,7 @@ type Attributes = Record<string, string | number | undefined>;
 
 interface TestCase {
   attributes: Attributes;
-  /** Without one the case passes. */
+  /** Absent if the case passes. */
   outcome?: 'failure' | 'error' | 'skipped';
   message: string;
   details: readonly string[];

@@ -20,7 +20,7 @@ function longestBacktickRun(text: string): number {
   return (text.match(/`+/g) ?? []).reduce((longest: number, run) => Math.max(longest, run.length), 0);
 }
 
-/** Inside a code span nothing is markup, a link, a mention or an emoji, which escapes alone cannot promise. */
+/** Uses a code span, because escaping alone cannot rule out markup, links, mentions and emoji. */
 function code(text: string): string {
   const safe = printable(text).replaceAll('##[', '## [');
   const longestRun = longestBacktickRun(safe);
@@ -49,7 +49,7 @@ function findingSection(finding: ReportedFinding): string {
   return `**${verdictOf(finding)}** ${code(describeRef(object))} ${code(check)}  \n${where}\n\n${block(details)}`;
 }
 
-/** As many parts as fit, and then how many do not. */
+/** Keeps the parts that fit in `room`, and adds a line that counts the rest. */
 function fitting(parts: readonly string[], room: number, noun: string): string[] {
   let used = 0;
   const kept = parts.filter((part) => {

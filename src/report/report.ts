@@ -11,7 +11,7 @@ export interface ReportedFinding extends DecidedFinding, Position {
   excerpt?: string;
   /** The overlay or cluster root that it was found in, where there are several. */
   change?: string;
-  /** It makes the run fail. */
+  /** The finding makes the run fail. */
   fails: boolean;
 }
 
@@ -19,7 +19,7 @@ export interface FileNote extends Position {
   reason: string;
 }
 
-/** All that a run found, in the order to show it. Its text comes from manifests: each format escapes it. */
+/** Everything that a run found, in display order. Its text comes from manifests, so each format must escape it. */
 export interface Report {
   findings: readonly ReportedFinding[];
   notChecked: readonly NotChecked[];
@@ -30,7 +30,7 @@ export interface Report {
     workloads: number;
     /** Absent when the objects did not come from files. */
     files?: number;
-    /** Findings that an exception or annotation excused, listed or not. */
+    /** Findings that an exception or annotation excused, whether or not they are listed. */
     excused: number;
     /** Findings that the base revision has too, which are not listed. */
     preexisting?: number;
@@ -38,7 +38,7 @@ export interface Report {
 }
 
 export interface RenderOptions {
-  /** Of podflight. */
+  /** podflight's version. */
   version: string;
   colour?: boolean;
   /** List every skipped file and unchecked object instead of folding them. */

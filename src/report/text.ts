@@ -24,7 +24,7 @@ export function painter(colour = false): Paint {
   };
 }
 
-/** An indented line. GitHub's runner takes one that starts with `::` for a command, whatever its indentation. */
+/** An indented line. GitHub's runner treats a line that starts with `::` as a command, even if it is indented. */
 function indented(text: string, paint: Paint): string {
   return `  ${paint('plain', text.replace(/^\s*::/, '\\::'))}`;
 }
@@ -62,7 +62,7 @@ export function errorLines(errors: Report['errors'], colour = false): string[] {
   return errors.map((error) => `${paint('red', 'error:')} ${paint('plain', describeNote(error))}`);
 }
 
-/** Errors are not in it: they belong on standard error. */
+/** The text leaves out errors, which go to standard error. */
 export function renderText(report: Report, options: RenderOptions): string {
   const paint = painter(options.colour);
   const findings = report.findings.flatMap((finding) => [...findingLines(finding, paint), '']);

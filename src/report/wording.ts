@@ -3,15 +3,15 @@ import { describeRef } from '../cluster/facts/meta.js';
 import { counted } from '../util/phrases.js';
 import type { FileNote, Position, Report, ReportedFinding } from './report.js';
 
-// What all formats say alike.
+// The wording that all report formats share.
 
 const NAMED_EXAMPLES = 2;
 const LISTED_GROUPS = 8;
 
-// Control characters, line and paragraph separators, those that reorder text, and what XML cannot hold.
+// Control characters, line and paragraph separators, bidirectional controls, and characters that XML cannot hold.
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
 
-/** One line that a terminal, a log or a parser can only display. */
+/** Escapes text into one line in which no character can act as a command to a terminal, a log or a parser. */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (character) =>
     character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,

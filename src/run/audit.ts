@@ -116,7 +116,7 @@ function chosenOwners(view: ClusterView, objects: readonly ObjectName[], setting
   return objects.length ? owners.filter((owner) => objects.some((object) => answersTo(owner, object))) : owners;
 }
 
-/** What the audit as a whole left out. No check would say that a workload is missing from the view. */
+/** What the audit as a whole did not check. No check can report that a workload is missing from the view. */
 function gapsOfRun({ view, warnings, client, notChecked }: OpenCluster, settings: AuditSettings): NotChecked[] {
   const unseenKinds = POD_AND_WORKLOAD_KINDS.flatMap((kind): NotChecked[] => {
     const gap = view.coverage.gap(kind, settings.namespace);

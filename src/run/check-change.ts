@@ -50,7 +50,7 @@ function lastingKey(finding: Finding): string {
   return findingKey({ ...finding, cause: finding.cause.split('/').map(withoutHash).join('/') });
 }
 
-/** Those that the base revision does not have, or has in a milder form. */
+/** The findings that the base revision does not have, or has in a milder form. */
 function introduced(findings: readonly DecidedFinding[], before: readonly Finding[]): DecidedFinding[] {
   const earlier = new Map<string, Set<Finding>>();
   for (const old of before) addTo(earlier, lastingKey(old), old);
@@ -63,7 +63,7 @@ function introduced(findings: readonly DecidedFinding[], before: readonly Findin
 export async function checkChange(source: SourceChange, runtime: Runtime, namespace?: string): Promise<CheckedChange> {
   const { change, sourceOf } = sourced(source, source.deleted, namespace);
   const decision = await reviewChange(runtime, change);
-  // The reader has listed these as not checked.
+  // Drop findings that depend on an unresolved variable. The GitOps reader has listed those as not checked.
   const found = decision.findings.filter((finding) => {
     const object = sourceOf(finding.object);
     return !object || !restsOnVariable(object, finding);
@@ -79,7 +79,7 @@ export async function checkChange(source: SourceChange, runtime: Runtime, namesp
   };
   const located = (gap: NotChecked): NotChecked => {
     if (!gap.object) return gap;
-    // What concerns no single check concerns the whole object.
+    // An entry without a check is about the whole object, so it points at the object's `kind` line.
     const { file, line } = (!gap.check && sourceOf(gap.object)?.locate('kind')) || {};
     return { ...gap, object: asWritten(gap.object), file, line };
   };

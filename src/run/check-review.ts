@@ -43,7 +43,10 @@ function ownObjectsOf({ applied, deleted = [] }: Change): OwnObjects {
   ]);
 }
 
-/** Two overlays, or two revisions, may give one pull Secret different logins, and must not share an answer. */
+/**
+ * Adds a hash of the change's own pull Secrets to the query. Two overlays or revisions may give one Secret different
+ * logins, and must not share a cached answer.
+ */
 function withOwnSecrets(query: ImageQuery, own: OwnObjects): ImageQuery {
   if (!query.pullSecrets) return query;
   const { namespace, names } = query.pullSecrets;

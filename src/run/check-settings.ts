@@ -2,9 +2,9 @@ import type { FailOn } from '../report/threshold.js';
 
 /** The options of `podflight check`, each named after its flag. */
 export interface CheckSettings {
-  /** For objects that name none. By default the context's with `live`, and otherwise `default`. */
+  /** The namespace of objects that name none. By default the context's with `live`, and otherwise `default`. */
   namespace?: string;
-  /** Judge each path as its own change. */
+  /** Evaluate each path as its own change. */
   separately?: boolean;
   /** Report only what is new since this git revision. */
   base?: string;
@@ -31,7 +31,7 @@ export interface CheckSettings {
   /** `default`, `observe`, `strict` or a policy file. */
   policy?: string;
   failOn?: FailOn;
-  /** Having no workload to check is no error. */
+  /** Pass even if there is no workload to check. */
   allowEmpty?: boolean;
   /** List excused findings too. */
   showExcused?: boolean;

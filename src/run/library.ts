@@ -19,7 +19,7 @@ export interface CheckerOptions
 }
 
 export interface Checker {
-  /** Judges objects that are applied together. Neither they nor the cluster view are changed. */
+  /** Evaluates objects that are applied together. Neither they nor the cluster view are changed. */
   check(objects: readonly object[]): Promise<JsonReport>;
 }
 
@@ -33,7 +33,7 @@ export async function check(paths: readonly string[], options: CheckSettings = {
   return jsonReport(await runCheck(paths, options));
 }
 
-/** Copies, type-checked as a file's objects are. */
+/** Copies the objects, and checks their types as for objects in a file. */
 function validated(objects: readonly object[], name: string): Manifest[] {
   return objects.flatMap((object, index) => {
     const place = { file: `${name}[${index}]` };

@@ -27,7 +27,7 @@ export async function openLiveCluster(
       if (options.readsWarnings) cluster.warnings = await readWarnings(client, view, scope);
     },
     watch(log) {
-      // Indexes that are built while the view is empty fill up slice by slice, and not in one long pause.
+      // Create the indexes while the view is empty. They then fill as objects arrive, and not in one long pause.
       warmIndexes(view);
       return new ClusterInformer(client, view, { log, readSecrets, customKinds });
     },

@@ -68,7 +68,9 @@ export async function openRuntime(settings: RuntimeSettings, options: RuntimeOpt
 
   const { createProber } = await import('../sources/registry/prober.js');
   let latest: { probes: LoadedPolicy['probes']; prober: Prober } | undefined;
-  /** A reloaded policy may forbid a host, and the answers from that host must then go too. */
+  /**
+   * Makes a new prober when a reloaded policy changes `probes`, so that answers from a host it now forbids are dropped.
+   */
   function currentProber(): Prober {
     const { probes } = policy();
     if (latest && isDeepStrictEqual(latest.probes, probes)) return latest.prober;

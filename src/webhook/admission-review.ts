@@ -83,7 +83,10 @@ function isUser(user: unknown): boolean {
   return Array.isArray(groups) && groups.every((group) => typeof group === 'string');
 }
 
-/** An API server sends only well-typed objects, so they are looked through only once a review has failed. */
+/**
+ * Checks the types of the objects' fields. It runs only after a review has failed, because an API server always sends
+ * valid types.
+ */
 export function refuseMistypedObjects(request: WebhookRequest): void {
   for (const field of OBJECT_FIELDS) {
     const object = request[field];

@@ -3,7 +3,7 @@ import { BadRequest, requestOf, reviewOf, type Webhook } from './admission-revie
 import { handleReview, type ReviewHandlerParts } from './handle-review.js';
 import { fullBucket } from './token-bucket.js';
 
-// An object and its old version, of up to 3 MiB each.
+// A review holds an object and its old version, of up to 3 MiB each.
 const LARGEST_BODY_MIB = 7;
 const DEFAULT_TIMEOUT_MS = 10_000;
 const LONGEST_TIMEOUT_MS = 30_000;
@@ -18,7 +18,7 @@ export interface AppParts extends ReviewHandlerParts {
   authenticate?: RequestHandler;
 }
 
-/** Reviews, health and metrics. */
+/** Serves reviews, health and metrics. */
 export function createWebhookApp(parts: AppParts): Express {
   const app = plainApp();
   const readBody = express.raw({ type: () => true, limit: LARGEST_BODY_MIB * 1024 * 1024, inflate: false });
@@ -33,7 +33,7 @@ export function createWebhookApp(parts: AppParts): Express {
   return withStatusRoutes(app, parts);
 }
 
-/** Health and metrics alone, for a port without TLS. */
+/** Serves only health and metrics, for a port without TLS. */
 export function createStatusApp(parts: AppParts): Express {
   return withStatusRoutes(plainApp(), parts);
 }
@@ -51,7 +51,7 @@ function reviewRoute(parts: AppParts, webhook: Webhook, readBody: RequestHandler
     });
     const request = requestOf(jsonOf(incoming.body));
     const response = await handleReview(parts, { webhook, request, receivedAt, timeoutMs: timeoutOf(incoming) });
-    // The API server does not retry a review whose connection is closed under it, so it is told to leave.
+    // Ask the API server to close the connection. It does not retry a review if podflight closes the connection first.
     if (parts.isDraining()) outgoing.setHeader('Connection', 'close');
     outgoing.setHeader('Content-Type', JSON_TYPE);
     outgoing.end(JSON.stringify(reviewOf(response)));
@@ -69,7 +69,7 @@ function jsonOf(body: Buffer | undefined): unknown {
   try {
     return body?.length ? JSON.parse(body.toString()) : undefined;
   } catch {
-    // The parser's own words quote the body.
+    // The parser's error message is not used, because it quotes the body.
     throw new BadRequest(NOT_JSON);
   }
 }
@@ -85,11 +85,11 @@ function withStatusRoutes(app: Express, parts: AppParts): Express {
     response.type('text').send('ok\n');
   });
   app.get('/readyz', (_request, response) => {
-    const obstacle = parts.isDraining() ? 'shutting down' : parts.isSynced() ? undefined : 'starting';
+    const whyNotReady = parts.isDraining() ? 'shutting down' : parts.isSynced() ? undefined : 'starting';
     response
-      .status(obstacle ? 503 : 200)
+      .status(whyNotReady ? 503 : 200)
       .type('text')
-      .send(`${obstacle ?? 'ok'}\n`);
+      .send(`${whyNotReady ?? 'ok'}\n`);
   });
   app.get('/metrics', async (_request, response) => {
     const { registry } = parts.metrics;
@@ -107,7 +107,7 @@ function refuse({ metrics, log }: AppParts): ErrorRequestHandler {
     const refusal = refusalOf(error);
     if (refusal) metrics.badRequests.inc({ code: refusal.status });
     else log.error({ path, stack: (error as Error).stack }, 'a request failed');
-    // An API server that is refused admits everything unchecked, and says so to nobody.
+    // Log this, because an API server that is refused silently admits everything unchecked.
     if ((refusal?.status === 401 || refusal?.status === 403) && warnings.tryRemoveTokens(1)) {
       log.warn({ cause: refusal.message }, 'refused a caller');
     }

@@ -30,7 +30,7 @@ export function admissionRequestOf(request: WebhookRequest, now: number): Admiss
   };
 }
 
-/** Undefined if the request is none of podflight's business. */
+/** Undefined if podflight does not review this request. */
 export function admissionOf(request: WebhookRequest, now: number): Admission | undefined {
   const { operation, namespace, object, oldObject } = request;
   const subject = operation === 'DELETE' ? oldObject : object;
@@ -63,7 +63,7 @@ function replicasOf(scale: KubeObject | null | undefined): number {
   return (scale?.spec as { replicas?: number } | undefined)?.replicas ?? 0;
 }
 
-/** A Scale as an update of its parent, which has been read whole. */
+/** Turns a Scale into an update of its parent workload, which has been read from the API server. */
 export function scalingOfObject(request: WebhookRequest, parent: KubeObject, now: number): Admission {
   const scaled = (scale: WebhookRequest['object']): KubeObject => ({
     ...parent,
@@ -76,7 +76,7 @@ export function scalingOfObject(request: WebhookRequest, parent: KubeObject, now
   return { fact, change, request: { ...admissionRequestOf(request, now), oldObject } };
 }
 
-/** The same where there is only the view. Undefined if it lacks the parent. */
+/** Like `scalingOfObject`, but takes the parent from the view. Undefined if the view lacks it. */
 export function scalingInView(
   request: WebhookRequest,
   kind: WorkloadKind,

@@ -3,7 +3,9 @@ import { TLSSocket } from 'node:tls';
 import type { RequestHandler } from 'express';
 import { BadRequest } from './admission-review.js';
 
-/** Lets through callers whose certificate the server's client CA signed, for one of `names` if there are any. */
+/**
+ * Accepts only callers with a certificate from the client CA. If `names` is not empty, it must list the common name.
+ */
 export function requireClientCertificate(names: readonly string[]): RequestHandler {
   const accepted = new WeakSet<Socket>();
   return ({ socket }, _response, next) => {

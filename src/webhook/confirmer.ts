@@ -17,10 +17,10 @@ import { fullBucket } from './token-bucket.js';
 const READS_PER_REVIEW = 64;
 const READS_AT_ONCE_PER_REVIEW = 8;
 const READS_AT_ONCE = 128;
-// What one reading uncovers may have evidence of its own.
+// A review with fresh reads may give new findings, whose evidence must be read too.
 const ROUNDS = 3;
 const LONGEST_WAIT_WITHOUT_DENIAL_MS = 500;
-// For findings that no requester is shown. A storm of stuck pods must not become a storm of reads.
+// The rate limit for findings that no requester sees. Many stuck pods must not flood the API server with reads.
 const UNSHOWN_READS_BURST = 200;
 const UNSHOWN_READS_PER_SECOND = 25;
 const TRUSTED_FOR_MS = 1000;
@@ -30,7 +30,7 @@ const TOO_MANY_READS = 'too many reads of the API server are under way';
 
 export type EvidenceReader = (evidence: Evidence, held: readonly Fact[], signal: AbortSignal) => Promise<LiveRead>;
 
-/** Runs a synchronous review in whatever surroundings it needs. */
+/** Runs a synchronous review while the results of the live reads are temporarily in the view. */
 export type WithLiveReads = <T>(review: () => T) => T;
 
 export interface Reviewed {
@@ -43,7 +43,7 @@ export interface Confirmed<T> {
   gaps: NotChecked[];
 }
 
-/** What one review has read, by evidence key. A text says why it could not be read. */
+/** What one review has read, by evidence key. A string is the reason why the read failed. */
 type LiveReads = Map<string, LiveRead | string>;
 
 const keyOf = ({ kind, namespace, name, labelSelector }: Evidence): string =>
@@ -55,8 +55,8 @@ const differsFromCache = (liveRead?: LiveRead | string): boolean =>
 const isDenial = ({ action }: DecidedFinding): boolean => action === 'deny';
 
 /**
- * A denial also rests on its namespace's labels, by which the policy may spare it. And a finding names only a few of the
- * nodes that it rules out, where a denial rests on there being no other.
+ * The evidence to read before a denial. It includes the Namespace, whose labels may change the policy's action. For a
+ * finding about nodes it includes all nodes: the finding names only a few, but claims that no node fits.
  */
 function requiredEvidence({ check, object, evidence }: DecidedFinding): readonly Evidence[] {
   const namespace: Evidence = { kind: 'Namespace', namespace: '', name: object.namespace };
@@ -72,9 +72,12 @@ function unconfirmed(finding: DecidedFinding, why: string): DecidedFinding {
   return { ...doubted, action: isDenial(finding) ? 'warn' : finding.action, because: 'it could not be confirmed' };
 }
 
-/** The watch may be a moment behind: a Secret is often applied milliseconds before the workload that mounts it. */
+/**
+ * Confirms findings by reading their evidence from the API server. The watch may be a moment behind: a Secret is often
+ * applied milliseconds before the workload that mounts it.
+ */
 export class Confirmer {
-  /** Evidence that just bore a finding out, so that a burst of one controller's pods reads it once. */
+  /** Evidence that recently confirmed a finding. A burst of pods from one controller then reads it only once. */
   private readonly recentlyConfirmed = new LRUCache<string, true>({
     max: REMEMBERED_CONFIRMATIONS,
     ttl: TRUSTED_FOR_MS,
@@ -83,15 +86,16 @@ export class Confirmer {
   private readonly unshownReads = fullBucket(UNSHOWN_READS_BURST, UNSHOWN_READS_PER_SECOND);
   private readsUnderWay = 0;
 
-  /** Without `read` the view is all that there is. */
+  /** Without `read`, findings depend on the view alone. */
   constructor(
     private readonly view: ClusterView,
     private readonly read?: EvidenceReader,
   ) {}
 
   /**
-   * Reviews, reads the findings' evidence, and reviews again if that is news. A denial that it cannot confirm by
-   * `deadline` becomes a warning. Unless `mayDeny`, nobody sees the findings, and a denial is like any other.
+   * Runs the review, reads the findings' evidence, and runs it again if the evidence differs from the view. A denial
+   * that is not confirmed by `deadline` becomes a warning. Without `mayDeny`, no requester sees the findings, and a
+   * denial is treated like any other finding.
    */
   async confirm<T extends Reviewed>(
     review: (within: WithLiveReads) => T | Promise<T>,
@@ -109,7 +113,7 @@ export class Confirmer {
       }
       const longestMs = mayDeny && findings.some(isDenial) ? Infinity : LONGEST_WAIT_WITHOUT_DENIAL_MS;
       await this.readAll(wanted, liveReads, Math.min(deadline - performance.now(), longestMs));
-      // Reviewing again would only pick another sample of the nodes or pods as evidence.
+      // If nothing differs, another review would only pick another sample of nodes or pods as evidence.
       if (!wanted.some((evidence) => differsFromCache(liveReads.get(keyOf(evidence))))) continue;
       result = await review((work) => this.withLiveReads(liveReads, work));
       findings = result.decision?.findings ?? [];
@@ -130,17 +134,20 @@ export class Confirmer {
     return [...unique.values()].slice(0, READS_PER_REVIEW);
   }
 
-  /** What a person is about to be told is read afresh. Lists are too dear for what is only possible. */
+  /**
+   * The evidence of a finding that a requester will see is always read again. LIST calls are skipped for `possible`
+   * findings, because they are expensive.
+   */
   private worthReading(finding: DecidedFinding, mayDeny: boolean): readonly Evidence[] {
     const { certainty, action, evidence } = finding;
     if (action === 'off') return [];
-    const isTold = isShown(finding, mayDeny);
-    if (certainty === 'possible') return isTold ? evidence.filter(({ name }) => name !== undefined) : [];
-    return isTold ? evidence : evidence.filter((one) => !this.recentlyConfirmed.get(keyOf(one)));
+    const isSeen = isShown(finding, mayDeny);
+    if (certainty === 'possible') return isSeen ? evidence.filter(({ name }) => name !== undefined) : [];
+    return isSeen ? evidence : evidence.filter((one) => !this.recentlyConfirmed.get(keyOf(one)));
   }
 
   private async readAll(wanted: readonly Evidence[], liveReads: LiveReads, timeoutMs: number): Promise<void> {
-    // Taken now, as the review saw it: the watch may catch up while the reads are under way.
+    // Take the view's objects now, as the review saw them. The watch may catch up while the reads are under way.
     const reads = wanted.map((evidence) => ({ evidence, held: heldFor(this.view, evidence) }));
     await withTimeout(Math.max(0, timeoutMs), undefined, (signal) => {
       setMaxListeners(0, signal);
@@ -198,6 +205,6 @@ export class Confirmer {
     const read = evidence.map((one) => liveReads.get(keyOf(one)));
     const failure = read.find((liveRead) => typeof liveRead === 'string');
     const isUnread = read.slice(0, READS_PER_REVIEW).includes(undefined);
-    return failure ?? (isUnread ? 'it rests on too many objects to read in time' : undefined);
+    return failure ?? (isUnread ? 'it depends on too many objects to read in time' : undefined);
   }
 }

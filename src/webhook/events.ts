@@ -45,8 +45,8 @@ export interface RecorderParts {
 }
 
 /**
- * Records findings as Events on the object that a person manages. An Event's name follows from its owner, cause and
- * half hour, so the API server itself refuses a second replica's copy.
+ * Records findings as Events on the top owner. An Event's name is derived from its owner, its cause and the current
+ * half hour, so the API server refuses a duplicate from another replica.
  */
 export class EventRecorder {
   private readonly now: () => number;
@@ -59,7 +59,7 @@ export class EventRecorder {
     this.offered = new LRUCache({ max: REMEMBERED, ttl: PERIOD_MS, ttlResolution: 0, perf: { now: this.now } });
   }
 
-  /** Returns at once. `reviewed` is the object of the request. */
+  /** Starts the writes, and does not wait for them. `reviewed` is the object of the request. */
   record(reviewed: Fact, findings: readonly DecidedFinding[]): void {
     const { view, count } = this.parts;
     for (const finding of findings) {
@@ -67,7 +67,7 @@ export class EventRecorder {
       const object =
         refKey(finding.object) === refKey(reviewed) ? reviewed : view.getCached(kind as Kind, namespace, name);
       if (finding.action === 'off' || !object) continue;
-      // A refused creation leaves nothing to attach an Event to, and its requester has the denial.
+      // A denied CREATE leaves no object to attach an Event to, and the requester already sees the denial.
       if (!object.controller && findings.some(({ action }) => action === 'deny') && !this.storedOwner(object)) continue;
       const key = this.identityOf(topOwner(view, object), finding);
       if (this.offered.get(key)) count('duplicate');
@@ -97,7 +97,7 @@ export class EventRecorder {
     this.pending.add(writing);
   }
 
-  /** Admission comes before storage, and what was admitted may still never be stored. */
+  /** Waits until the owner is stored. Admission comes before storage, and an admitted object may never be stored. */
   private async write(object: FactMeta, finding: DecidedFinding): Promise<Result> {
     let owner = this.storedOwner(object);
     for (const waitMs of STORAGE_WAITS_MS) {
@@ -114,7 +114,7 @@ export class EventRecorder {
     return 'written';
   }
 
-  /** With its uid, by which `kubectl describe` and Argo CD look Events up. */
+  /** The stored top owner with its uid, which `kubectl describe` and Argo CD use to look up Events. */
   private storedOwner(object: FactMeta): Owner | undefined {
     const { view } = this.parts;
     const owner = topOwner(view, object);

@@ -11,7 +11,7 @@ import { describeGaps } from './wording.js';
 
 // The caller rounds its timeout up to a whole second.
 const CALLER_MARGIN_MS = 1100;
-// Kept for answering after the last read has been given up.
+// The share of the time that is reserved for sending the answer after the last read has timed out.
 const RESPONSE_RESERVE = 0.1;
 
 export interface ReviewHandlerParts {
@@ -26,14 +26,17 @@ export interface ReviewHandlerParts {
 export interface Call {
   webhook: Webhook;
   request: WebhookRequest;
-  /** By `performance.now`. */
+  /** A time from `performance.now`. */
   receivedAt: number;
   timeoutMs: number;
 }
 
 const hasFailed = ({ gaps }: Outcome): boolean => gaps.some(({ cause }) => cause === 'error');
 
-/** Answers within the caller's time. It rejects only a malformed review: any fault of its own allows the request. */
+/**
+ * Answers within the caller's timeout. Rejects only if the review is malformed. If podflight itself fails, the request
+ * is allowed.
+ */
 export async function handleReview(parts: ReviewHandlerParts, call: Call): Promise<WebhookResponse> {
   const { uid } = call.request;
   let outcome: Outcome;

@@ -7,12 +7,12 @@ import type { Express } from 'express';
 import { InputError } from '../util/errors.js';
 import type { CertificateSource } from './certificates/source.js';
 
-// Longer than the API server's 90 s, so that it is always the one to close an idle connection.
+// Longer than the API server's 90 s, so that the API server, not podflight, closes an idle connection.
 const KEEP_ALIVE_MS = 120_000;
 // No caller waits longer for a review.
 const REQUEST_MS = 30_000;
 
-/** Serves whichever certificate is current. With `clientCa` it asks callers for theirs, and leaves refusing to routes. */
+/** Serves the current certificate. With `clientCa` it asks for a client certificate, which the routes then check. */
 export function createTlsServer(app: Express, certificates: CertificateSource, clientCa?: string): Server {
   const context = (): SecureContextOptions => ({ ...certificates.current(), ca: clientCa, minVersion: 'TLSv1.2' });
   const server = createServer(
@@ -29,7 +29,7 @@ export function createTlsServer(app: Express, certificates: CertificateSource, c
   return server;
 }
 
-/** Without a host, on every address of both families. Gives the port, which matters if 0 was asked for. */
+/** Without a host, listens on all IPv4 and IPv6 addresses. Returns the port, which is useful if `port` is 0. */
 export async function listen(server: Server, port: number, host?: string): Promise<number> {
   try {
     await once(server.listen({ port, host }), 'listening');
@@ -41,7 +41,7 @@ export async function listen(server: Server, port: number, host?: string): Promi
   return (server.address() as AddressInfo).port;
 }
 
-/** Stops accepting, and resolves when the requests under way have their answers. */
+/** Stops accepting connections, and resolves when the requests under way have been answered. */
 export async function close(server: Server): Promise<void> {
   const giveUp = setTimeout(() => server.closeAllConnections(), REQUEST_MS);
   await new Promise((resolve) => server.close(resolve));

@@ -1,10 +1,10 @@
 const BEAT_MS = 50;
 const LONGEST_QUEUE_MS = 500;
 const MOST_REVIEWS_AT_ONCE = 512;
-// A long turn with fewer reviews is a pause of the process or its machine, and shedding them would gain nothing.
+// If an event loop turn is slow with so few reviews, the process or machine paused, and shedding would not help.
 const REVIEWS_PER_TURN_NEVER_SHED = 8;
 
-/** Tells how long requests wait before the process gets to them. Node queues them where they cannot be counted. */
+/** Estimates how long requests wait in the queue, from the event loop's delay. Node's own queue cannot be measured. */
 export class LoadShedder {
   reviewsUnderWay = 0;
   private beatAt = performance.now();
@@ -17,12 +17,12 @@ export class LoadShedder {
     this.reviewsThisTurn = 0;
   }, BEAT_MS).unref();
 
-  /** A request that is read now came at worst when the previous turn of the event loop began. */
+  /** At worst, a request that is read now arrived when the previous turn of the event loop began. */
   queuedMs(): number {
     return Math.max(0, performance.now() - this.beatAt - BEAT_MS) + this.lastDelayMs;
   }
 
-  /** Whether to take on the review that has just been read. */
+  /** Whether to run the review that has just been read, or to shed it. */
   admit(): boolean {
     if (this.reviewsUnderWay >= MOST_REVIEWS_AT_ONCE) return false;
     // Only this turn counts, so that one long pause does not shed the reviews that follow it.

@@ -44,7 +44,7 @@ export class Metrics {
 
   constructor(gauged?: Gauged) {
     this.policyValid.set(1);
-    // A series that appears with its first count shows no increase.
+    // Start each series at 0. Prometheus shows no increase for a series that first appears with a count.
     for (const webhook of ['validate', 'mutate']) {
       for (const verdict of VERDICTS) this.reviews.inc({ webhook, verdict }, 0);
     }

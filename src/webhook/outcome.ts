@@ -8,9 +8,9 @@ export const VERDICTS = ['allowed', 'warned', 'denied', 'mutated', 'skipped', 'n
 
 export type Verdict = (typeof VERDICTS)[number];
 
-/** What came of one review, before it is put into words, metrics and Events. */
+/** The result of one review, from which the response, the metrics and the Events are made. */
 export interface Outcome {
-  /** The object under review. Absent if it was not judged. */
+  /** The object under review. Absent if it was not evaluated. */
   fact?: Fact;
   findings: readonly DecidedFinding[];
   gaps: readonly NotChecked[];

@@ -35,7 +35,7 @@ export interface ReviewerParts {
   resolve: Resolve;
 }
 
-/** Turns admission requests into outcomes. Deadlines are by `performance.now`. */
+/** Turns admission requests into outcomes. Deadlines are times from `performance.now`. */
 export class Reviewer {
   private readonly confirmer: Confirmer;
 
@@ -61,7 +61,7 @@ export class Reviewer {
     return { fact, findings, gaps: [...gaps, ...result.decision.notChecked] };
   }
 
-  /** Only patches. What there is to say about the pod, `validate` says once it is final. */
+  /** Returns only a patch. `validate` reports the pod's findings, after all mutating webhooks have run. */
   async mutate(incoming: WebhookRequest, deadline: number): Promise<Outcome> {
     const { object, operation, subResource, namespace } = incoming;
     const policy = this.parts.policy();
@@ -88,7 +88,10 @@ export class Reviewer {
     );
   }
 
-  /** A Scale has no template. The parent is read directly, since a fix of it is often followed at once by a scale-up. */
+  /**
+   * A Scale has no pod template, so its parent is needed. The parent is read from the API server, because a scale-up
+   * often follows a fix of the template before the watch shows that fix.
+   */
   private async scaling(request: WebhookRequest, kind: WorkloadKind, deadline: number): Promise<Admission | string> {
     const { client, view } = this.parts;
     const { namespace = '', name = '' } = request;

@@ -4,7 +4,7 @@ import type { DecidedFinding } from '../policy/decision.js';
 import { printable } from '../report/wording.js';
 import { counted } from '../util/phrases.js';
 
-// Once a request's warnings pass 4096 characters, the API server cuts each to 256. Others share that room.
+// Once a request's warnings pass 4096 characters, the API server cuts each to 256. Other webhooks share that limit.
 const LONGEST_WARNING = 256;
 const ALL_WARNINGS = 3000;
 const ROOM_FOR_GAPS = 3 * LONGEST_WARNING;
@@ -32,7 +32,7 @@ export function denialOf(findings: readonly DecidedFinding[]): string {
   return [...blocks, ...(more > 0 ? [`and ${counted(more, 'more finding')}`] : [])].join('\n');
 }
 
-/** Single lines, each of which the API server passes on whole. */
+/** The warnings as single lines, each short enough that the API server does not cut it. */
 export function warningsOf(findings: readonly DecidedFinding[], gaps: readonly NotChecked[]): string[] {
   const gapLines = fitting(
     describeGaps(gaps).map((text) => [shortened(printable(`${PREFIX}${text}`), LONGEST_WARNING)]),
@@ -47,7 +47,7 @@ export function warningsOf(findings: readonly DecidedFinding[], gaps: readonly N
   return [...fitting(findingLines, ALL_WARNINGS - lengthOf(gapLines), 'more finding'), ...gapLines];
 }
 
-/** A text per reason. */
+/** Describes what was not checked, with one text for each reason. */
 export function describeGaps(gaps: readonly NotChecked[]): string[] {
   const checksByReason = new Map<string, Set<string>>();
   for (const { reason, check } of gaps) {
@@ -61,7 +61,7 @@ export function describeGaps(gaps: readonly NotChecked[]): string[] {
 
 const lengthOf = (lines: readonly string[]): number => lines.reduce((sum, line) => sum + line.length, 0);
 
-/** Whole groups while they fit, then how many were left out. */
+/** Keeps whole groups while they fit, and then adds a line that counts the rest. */
 function fitting(groups: readonly string[][], room: number, noun: string): string[] {
   const lines: string[] = [];
   for (const [position, group] of groups.entries()) {

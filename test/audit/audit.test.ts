@@ -23,7 +23,7 @@ const misconfigured = waiting('CreateContainerConfigError', 'secret "db" not fou
 const bare = (state, spec = {}, metadata = {}) => state(runningPod('web', 'a', spec, metadata));
 const warning = (kind, name, reason, message) => ({ kind, namespace: 'shop', name, reason, message });
 
-describe('a hanging pod', () => {
+describe('a stuck pod', () => {
   test('shares one finding with its siblings, which is not told again for next time', () => {
     expect(audited(deployed('web', NEEDS_SECRET, [misconfigured, running, misconfigured]))).toMatchObject([
       {

@@ -14,8 +14,8 @@ export function audited(
 ) {
   const view = viewOf([nodes, objects]);
   const warningsAbout = ({ kind, name }) => warnings.filter((each) => each.kind === kind && each.name === name);
-  const scene = { view, policy, images, warningsAbout, now: NOW, graceCutoff: NOW - 300_000, rawOf: () => undefined };
-  const audits = ownersIn(view).map((owner) => auditOwner(owner, scene));
+  const context = { view, policy, images, warningsAbout, now: NOW, graceCutoff: NOW - 300_000, rawOf: () => undefined };
+  const audits = ownersIn(view).map((owner) => auditOwner(owner, context));
   const failure = audits.flatMap(({ notChecked }) => notChecked).find(({ failed }) => failed);
   if (failure) throw new Error(`${failure.check}: ${failure.reason}`);
   return audits.flatMap(({ findings }) => findings);

@@ -48,7 +48,7 @@ test('the action checks the workspace by default, and passes its other inputs on
   expect((await runAction({ base: 'main' }, cwd)).stderr).toMatch(/--base|git/);
 });
 
-test('the pre-commit hook judges the whole change, with the arguments of its user', async () => {
+test('the pre-commit hook evaluates the whole change, with the arguments of its user', async () => {
   const [{ entry, files, pass_filenames }] = shipped('.pre-commit-hooks.yaml');
   const trigger = new RegExp(files.replace('(?i)', ''), 'i');
   expect(['a/web.YML', 'README.md'].filter((file) => trigger.test(file))).toEqual(['a/web.YML']);

@@ -92,8 +92,8 @@ describe('--base', () => {
     { annotations: { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' } },
     { annotations: { 'argocd.argoproj.io/sync-options': 'Validate=false, Prune=confirm' } },
     { annotations: { 'helm.sh/resource-policy': 'keep' } },
-  ])('does not take for deleted what is marked %j', async (marks) => {
-    const root = changed({ ...WEB, 'key.yaml': object('v1', 'Secret', 'key', {}, marks) }, { 'key.yaml': null });
+  ])('does not count as deleted what is marked %j', async (metadata) => {
+    const root = changed({ ...WEB, 'key.yaml': object('v1', 'Secret', 'key', {}, metadata) }, { 'key.yaml': null });
     expect((await read(root, ['.'], { base: 'main' })).changes.map(({ deleted }) => deleted)).toEqual([[]]);
   });
 
@@ -119,7 +119,7 @@ describe('--base', () => {
     ['the Application wants pruning confirmed', argoWith('Prune=confirm'), undefined, []],
     ['the Application only guards its own removal', argoWith('Delete=false'), undefined, LOST],
     ['Argo CD is synced by hand', argo(), undefined, []],
-  ])('judges a removed Secret where %s', async (_, before, after, lost) => {
+  ])('evaluates a removed Secret where %s', async (_, before, after, lost) => {
     const root = changed(
       { 'cluster/apps.yaml': before, 'apps/web.yaml': WEB['web.yaml'], 'apps/key.yaml': secret('key') },
       { 'cluster/apps.yaml': after ?? before, 'apps/key.yaml': null },
@@ -147,15 +147,15 @@ describe('--base', () => {
     ['a suspended Kustomization', flux({ prune: true, suspend: true }), true, false],
     ['an ApplicationSet', applicationSet({}), true, true],
     ['an ApplicationSet that preserves', applicationSet({ preserveResourcesOnDeletion: true }), true, false],
-  ])('follows the removal of %s', async (_, deployer, prune, isDeleted) => {
+  ])('follows the removal of %s', async (_, resource, prune, isDeleted) => {
     const root = changed(
       {
-        'cluster/root.yaml': fluxKustomization('root', './deployers', { prune }),
-        'deployers/apps.yaml': deployer,
-        'deployers/web.yaml': app('web'),
+        'cluster/root.yaml': fluxKustomization('root', './gitops', { prune }),
+        'gitops/apps.yaml': resource,
+        'gitops/web.yaml': app('web'),
         'apps/key.yaml': secret('key'),
       },
-      { 'deployers/apps.yaml': null },
+      { 'gitops/apps.yaml': null },
     );
     const { changes } = await read(root, ['cluster'], { base: 'main' });
     expect(changes.flatMap(({ deleted }) => deleted).some(({ raw }) => raw.kind === 'Secret')).toBe(isDeleted);
@@ -163,17 +163,17 @@ describe('--base', () => {
 
   it.each([
     ['Prune=true', 'Prune=false', 'apps/key.yaml', true],
-    ['Delete=false', 'Validate=false', 'deployers/apps.yaml', false],
-    ['Prune=false', 'Validate=false', 'deployers/apps.yaml', true],
+    ['Delete=false', 'Validate=false', 'gitops/apps.yaml', false],
+    ['Prune=false', 'Validate=false', 'gitops/apps.yaml', true],
   ])("heeds an object's %s beside its Application's %s, when %s goes", async (own, general, removed, isDeleted) => {
-    const marks = { annotations: { 'argocd.argoproj.io/sync-options': own } };
+    const metadata = { annotations: { 'argocd.argoproj.io/sync-options': own } };
     const root = changed(
       {
-        'cluster/root.yaml': fluxKustomization('root', './deployers', { prune: true }),
-        'deployers/apps.yaml': argoWith(general),
-        'deployers/web.yaml': app('web'),
+        'cluster/root.yaml': fluxKustomization('root', './gitops', { prune: true }),
+        'gitops/apps.yaml': argoWith(general),
+        'gitops/web.yaml': app('web'),
         'apps/db.yaml': app('db'),
-        'apps/key.yaml': object('v1', 'Secret', 'key', {}, marks),
+        'apps/key.yaml': object('v1', 'Secret', 'key', {}, metadata),
       },
       { [removed]: null },
     );
@@ -181,7 +181,7 @@ describe('--base', () => {
     expect(changes.flatMap(({ deleted }) => deleted).some(({ raw }) => raw.kind === 'Secret')).toBe(isDeleted);
   });
 
-  it('does not take for deleted what moves to another change, unless that had its own', async () => {
+  it('does not count as deleted what moves to another change, unless that had its own', async () => {
     const deletedFrom = async (before, after) => {
       const root = changed({ 'a/web.yaml': WEB['web.yaml'], 'a/key.yaml': secret('key'), ...before }, after);
       const { changes } = await read(root, ['a', 'b'], { base: 'main', separately: true });
@@ -218,7 +218,7 @@ describe('--base', () => {
     expect((await read(root, ['.'], { base: 'main' })).changes[0].deleted).toEqual([]);
   });
 
-  it('takes a moved file for no change', async () => {
+  it('does not count a moved file as a change', async () => {
     expect(await check(changed(WEB, { 'key.yaml': null, 'keys/key.yaml': secret('key') }))).toEqual({
       status: 0,
       found: [],

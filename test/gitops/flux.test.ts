@@ -181,9 +181,9 @@ it.each([
     sources: [null],
     generators: [{ git: 3 }],
   },
-])('survives a deployer whose spec is %j', async (spec) => {
+])('survives a GitOps resource whose spec is %j', async (spec) => {
   const kinds = [fluxKustomization('a', '.'), helmRelease('b', {}), object('argoproj.io/v1alpha1', 'Application', 'c')];
-  const root = repository({ 'all.yaml': kinds.map((deployer) => ({ ...deployer, spec })) });
+  const root = repository({ 'all.yaml': kinds.map((resource) => ({ ...resource, spec })) });
   const { gaps, problems } = await read(root);
   expect(gaps.length + problems.length).toBe(3);
 });

@@ -30,7 +30,7 @@ describe('a folder of plain manifests', () => {
     expect(problems).toEqual([]);
   });
 
-  it('doubts only the kinds that a broken file names', async () => {
+  it('treats as unknown only the kinds that a broken file names', async () => {
     const root = repository({ 'web.yaml': app('web'), 'broken.yaml': 'apiVersion: v1\nkind: ConfigMap\ndata: [' });
     const { names, problems, changes } = await read(root);
     expect(names).toEqual({ '': ['Deployment web'] });

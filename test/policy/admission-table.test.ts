@@ -61,9 +61,9 @@ const ROWS = [
     { labels: { 'kustomize.toolkit.fluxcd.io/name': 'apps' } },
     { annotations: { 'argocd.argoproj.io/tracking-id': 'web:/Pod:shop/web' } },
     { labels: { 'spark-role': 'driver' } },
-  ].map((marks) => [
-    `the same in a bare Pod with ${JSON.stringify(marks)}`,
-    { apply: pod('web', NEEDS_SECRET, marks) },
+  ].map((metadata) => [
+    `the same in a bare Pod with ${JSON.stringify(metadata)}`,
+    { apply: pod('web', NEEDS_SECRET, metadata) },
     'missing-secret',
     ['warn', 'warn', 'deny'],
   ]),

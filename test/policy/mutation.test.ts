@@ -198,7 +198,7 @@ describe("a rule's patch", () => {
   });
 });
 
-describe('templates are judged as their pods will be', () => {
+describe('templates are evaluated as their pods will be', () => {
   const spot = node('a', { taints: [{ key: 'spot', effect: 'NoSchedule' }] });
 
   test('a patch can cure a finding', async () => {

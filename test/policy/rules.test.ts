@@ -79,7 +79,7 @@ test("the order of a schema's keys changes nothing", async () => {
   expect(await lines({ name, image })).toEqual(await lines({ image: name, name: image }));
 });
 
-test('each container is judged, with its role', async () => {
+test('each container is evaluated, with its role', async () => {
   const schema = { if: at('facts.role', { const: 'init' }), else: { required: ['readinessProbe'] } };
   const initContainers = [container({ name: 'setup' }), container({ name: 'proxy', restartPolicy: 'Always' })];
   const spec = { initContainers, container: { readinessProbe: { tcpSocket: { port: 80 } } } };
@@ -276,7 +276,7 @@ describe("a rule's action", () => {
     expect(actions(await admitted(rule(), deployment('web', onPort(80), { replicas: 0 })))).toEqual(['deny mine']);
   });
 
-  test("a workload's pods are judged again only if the match names their kind", async () => {
+  test("a workload's pods are evaluated again only if the match names their kind", async () => {
     const child = pod('web-1', onPort(80), ownedBy(replicaSet('web')));
     expect(actions(await admitted(rule(), child))).toEqual([]);
     expect(actions(await admitted(rule({ match: { kinds: ['Pod'] } }), child))).toEqual(['audit mine']);

@@ -20,7 +20,7 @@ import {
 const listOf = (...items) => ({ apiVersion: 'v1', kind: 'List', items });
 const OPEN_LOOPBACK = { apiVersion: 'podflight.io/v1', kind: 'Policy', probes: { allowLoopback: true } };
 
-/** The flags that give a door these objects as its cluster, and trust in the test CA. */
+/** The flags that give an entry point these objects as its cluster, and trust in the test CA. */
 function flagsFor(objects, policy = OPEN_LOOPBACK) {
   const folder = folderWith({ cluster: listOf(node('a'), ...objects), ca: CA.cert, 'policy.json': policy });
   const at = (name) => join(folder, name);
@@ -47,7 +47,7 @@ describe('a pull Secret', () => {
     ['right', {}, undefined],
     ['wrong', {}, 'not accepted'],
     ['right', { type: 'Opaque' }, 'its type is not'],
-  ])('in the output of kubectl get is tried by every door: %s %j', async (password, fields, words) => {
+  ])('in the output of kubectl get is tried by every entry point: %s %j', async (password, fields, words) => {
     const { web, login } = await privateImage();
     const secret = { ...login(password), ...fields };
     const checked = await probing('check', ['-', ...flagsFor([secret])], { input: JSON.stringify(web) });

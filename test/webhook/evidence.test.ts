@@ -236,7 +236,7 @@ describe('the scale subresource', () => {
     expect([allowed, warnings[0]]).toEqual([true, expect.stringContaining('[insufficient-resources]')]);
   });
 
-  test('judges the template as it is now, not as the watch last saw it', async () => {
+  test('evaluates the template as it is now, not as the watch last saw it', async () => {
     const app = await lagging([tooBig]);
     app.api.put(deployment('web', {}, { replicas: 0 }));
     expect(await scale(app, 0, 2)).toEqual(ADMITTED);

@@ -2,7 +2,7 @@ import { refOf } from '../../cluster/facts/meta.js';
 import { jsonFinding, jsonNotChecked, jsonText } from '../../report/json.js';
 import { type AuditReport, allGaps } from '../report.js';
 
-/** The findings of `check`, each with its owner and its time. */
+/** Findings have the same fields as in `check`, and also their owner and when they apply. */
 export function renderJson(report: AuditReport): string {
   return jsonText({
     version: 1,

@@ -45,7 +45,7 @@ function resultOf(finding: AuditFinding): Result {
   };
 }
 
-/** The same in every run, so that applying a report replaces the one before. */
+/** The name is the same in every run, so that applying a report replaces the previous one. */
 function reportName(owner: ObjectRef): string {
   const stem = `${SOURCE}-${shortKind(owner.kind)}-${owner.name}`.toLowerCase().replace(/[^a-z\d]+/g, '-');
   return `${stem.slice(0, LONGEST_STEM)}-${shortHash(refKey(owner)).slice(-6)}`;
@@ -81,7 +81,7 @@ function reportOf({ owner, findings, notChecked }: OwnerReport, run: AuditReport
   };
 }
 
-/** A List for `kubectl apply`, with a Report for each owner. A healthy one's clears what an earlier run found. */
+/** A List for `kubectl apply`, with a Report for each owner. A healthy owner's Report clears earlier findings. */
 export function renderOpenReports(report: AuditReport): string {
   return jsonText({ apiVersion: 'v1', kind: 'List', items: report.owners.map((owner) => reportOf(owner, report)) });
 }

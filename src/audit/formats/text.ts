@@ -38,7 +38,7 @@ function findingLines(finding: ReportedAuditFinding, owner: ObjectRef, paint: Pa
   return [
     `  ${verdict}  ${paint('dim', `[${finding.check}]`)}`,
     ...(where ? [`    ${paint('blue', '-->')} ${paint('plain', where)}`] : []),
-    // GitHub's runner takes a line that starts with `::` for a command.
+    // GitHub's runner treats a line that starts with `::` as a command.
     `    ${paint('plain', finding.message.replace(/^\s*::/, '\\::'))}`,
     ...notesOf(finding).flatMap(([label, text]) =>
       text ? `    ${paint('dim', `${label}:`)} ${paint('plain', text)}` : [],

@@ -1,3 +1,6 @@
+// Models how Argo CD's ApplicationSet controller generates Applications. Upstream: argoproj/argo-cd,
+// applicationset/generators/ (list.go, git.go and matrix.go).
+
 import { readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { KubeObject } from '../../kube/types.js';
@@ -10,7 +13,7 @@ import type { Draft } from '../types.js';
 
 const MOST_APPLICATIONS = 5000;
 
-/** Makes the Applications of the generators that need only the repository: list, git, and a matrix of those. */
+/** Generates Applications, but only for generators that need nothing except the repository: list, git and matrix. */
 export function applicationSet(object: KubeObject): GitOpsResource {
   const spec = fieldsOf(object.spec);
   return {
@@ -21,7 +24,7 @@ export function applicationSet(object: KubeObject): GitOpsResource {
           if (spec.templatePatch) throw new Unrenderable('its templatePatch is not evaluated');
           const place = { file: '', ...task.origin.place() };
           const template = fieldsOf(spec.template);
-          // Labels and annotations decide nothing here, and often use functions.
+          // Labels and annotations are left out. No check needs them, and they often use template functions.
           const metadata = { name: valueAt(template.metadata, 'name'), namespace: object.metadata?.namespace };
           const value = { apiVersion: object.apiVersion, kind: 'Application', metadata, spec: template.spec };
           return (await generate(task, generator)).map(

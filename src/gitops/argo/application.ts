@@ -1,3 +1,6 @@
+// Models how Argo CD renders the sources of an Application. Upstream: argoproj/argo-cd,
+// reposerver/repository/repository.go.
+
 import { dirname, relative, sep } from 'node:path';
 import type { KubeObject } from '../../kube/types.js';
 import { InputError } from '../../util/errors.js';
@@ -16,7 +19,7 @@ import type { Draft } from '../types.js';
 import { type HelmContext, releaseOf } from './helm.js';
 
 const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc.*)$/;
-const SKIP_MARK = '+argocd:skip-file-rendering';
+const SKIP_DIRECTIVE = '+argocd:skip-file-rendering';
 
 export function application(object: KubeObject): GitOpsResource {
   const spec = fieldsOf(object.spec);
@@ -26,15 +29,15 @@ export function application(object: KubeObject): GitOpsResource {
   const sources = mapsOf(spec.sources).length > 0 ? mapsOf(spec.sources) : [fieldsOf(spec.source)];
   const context: HelmContext = { name: object.metadata?.name ?? '', namespace, sources };
   return {
-    // An Application that deploys beside itself makes more Applications, which deploy anywhere.
+    // An Application that deploys to its own namespace makes more Applications, and those can deploy anywhere.
     namespace: namespace === object.metadata?.namespace ? undefined : namespace,
     cluster: cluster && !OWN_CLUSTER.test(cluster) ? cluster : undefined,
     tracking: argoTracking(context.name),
     needs: [],
     async render(task) {
       for (const source of sources) {
-        const onlyLendsFiles = source.ref && !source.path && !source.chart;
-        if (!onlyLendsFiles) await task.attempt(() => renderSource(task, source, context), namespace);
+        const isRefOnly = source.ref && !source.path && !source.chart;
+        if (!isRefOnly) await task.attempt(() => renderSource(task, source, context), namespace);
       }
     },
   };
@@ -107,6 +110,6 @@ function readDirectory(task: RenderTask, folder: string, { recurse, include, exc
   if (scripts.some(isWanted)) task.leaveOut(new Unrenderable('its Jsonnet files are not evaluated'));
   return readPlainFiles(
     task,
-    files.filter((file) => isWanted(file) && !readShown(task.tree, file).includes(SKIP_MARK)),
+    files.filter((file) => isWanted(file) && !readShown(task.tree, file).includes(SKIP_DIRECTIVE)),
   );
 }

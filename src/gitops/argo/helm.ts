@@ -1,3 +1,6 @@
+// Models how Argo CD turns an Application's `helm` options into Helm values. Upstream: argoproj/argo-cd,
+// reposerver/repository/repository.go and util/helm/cmd.go.
+
 import { join } from 'node:path';
 import { InputError } from '../../util/errors.js';
 import { type Fields, fieldsOf, mapsOf, textOf, textsOf } from '../../util/json.js';
@@ -7,7 +10,7 @@ import { findSourcePath, isOwnUrl, type SourcePath, withoutCredentials } from '.
 import { resolveInside } from '../tree.js';
 
 export interface HelmContext {
-  /** The Application's. */
+  /** The Application's name. */
   name: string;
   namespace?: string;
   sources: readonly Fields[];

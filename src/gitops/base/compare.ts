@@ -13,7 +13,7 @@ import { exportRevision } from './revision.js';
 
 type Read = (given: readonly Argument[], options: RepositoryOptions) => Promise<RepositoryChanges>;
 
-/** Reads the same PATHs at a git revision, and gives each change its earlier self and what it has lost since. */
+/** Reads the same PATHs at a git revision. Each change gets its base version, and the objects deleted since then. */
 export async function compareWithBase(
   now: RepositoryChanges,
   given: readonly Argument[],
@@ -73,7 +73,7 @@ async function copiesOf(given: readonly Argument[], ref: string, scratch: string
     const { checkout } = tree;
     if (!checkout) throw new InputError('--base needs it to be in a git repository', { file: tree.shown(path) });
     const root = join(scratch, String(copies.size));
-    // It marks the top of the repository.
+    // The empty .git folder marks the top of the repository.
     mkdirSync(join(root, '.git'), { recursive: true });
     await exportRevision(checkout, ref, root);
     const shown = (copied: string): string =>

@@ -7,7 +7,7 @@ import { isPruned } from './pruning.js';
 
 const NOTHING: ChangeContent = { objects: [], unreadInputs: [] };
 
-/** Gives each change its earlier self. One that has none left deletes all that it held. */
+/** Pairs each change with its base revision. If a change is gone, all its objects count as deleted. */
 export function paired(
   now: readonly SourceChange[],
   before: readonly SourceChange[],
@@ -31,7 +31,7 @@ export function paired(
   });
   for (const base of vanished)
     pairs.push({ change: { ...base, objects: [], unreadInputs: [] }, keys: new Set(), base });
-  // Two overlays may be for one cluster, so what leaves one and enters another may never be missing.
+  // Two overlays may be for the same cluster, so an object that moves between them does not count as deleted.
   const added = new Set(
     pairs.flatMap(({ keys, base }) => {
       const old = keysOf(base);
@@ -43,12 +43,13 @@ export function paired(
   const everywhere = byKey(now.flatMap(({ objects }) => objects));
   return pairs.map(({ change, keys, base: { objects, unreadInputs } }): SourceChange => {
     const [held, holds] = [byKey(objects), byKey(change.objects)];
-    // Clusters reuse deployers' names, but one that deploys to another cluster stands in another change.
+    // Clusters reuse the names of GitOps resources, so look in this change if its base had the resource. A resource
+    // that deploys to another cluster belongs to another change, so otherwise look in all changes.
     const current = (resource: KubeObject): KubeObject | undefined => {
       const key = refKey(refOfObject(resource, namespace));
       return (held.has(key) ? holds : everywhere).get(key);
     };
-    // A maker that stays, and now names another Secret, drops the old one whether or not anything prunes.
+    // If a producer stays but now names another Secret, it deletes the old Secret even when pruning is off.
     const replaceable = objects.filter((object) => keys.has(keyOf(object)) || isPruned(object, current));
     const gone = [...replaceable, ...secretsMadeBy(replaceable).filter(({ isOwned }) => isOwned)].filter(
       (object) => !keys.has(keyOf(object)) && !added.has(keyOf(object)),
@@ -58,17 +59,17 @@ export function paired(
 }
 
 /**
- * An object that is gone may only have moved into what cannot be read now. But a remote chart that is configured just
- * as before does not start to make it.
+ * An object that is gone may only have moved into input that cannot be read now, and then does not count as deleted. A
+ * remote chart whose configuration has not changed is an exception: it cannot have started to make the object.
  */
 function deletions(
   gone: readonly SourceObject[],
   unreadInputs: readonly SourceUnreadInput[],
-  earlierDoubts: readonly SourceUnreadInput[],
+  earlierUnreadInputs: readonly SourceUnreadInput[],
   refOf: (object: SourceObject) => ObjectRef,
 ): Pick<SourceChange, 'deleted' | 'unreadInputs'> {
   const keyOf = ({ reason, namespace, inputs }: SourceUnreadInput): string => `${reason} ${namespace} ${inputs}`;
-  const old = new Set(earlierDoubts.map(keyOf));
+  const old = new Set(earlierUnreadInputs.map(keyOf));
   const fresh = unreadInputs.filter((unreadInput) => !old.has(keyOf(unreadInput)));
   const deleted = gone.filter((object) => !fresh.some((unreadInput) => mayMake(unreadInput, refOf(object))));
   const names = new Set(deleted.map((object) => refOf(object).name));

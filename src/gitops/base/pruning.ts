@@ -1,3 +1,6 @@
+// Models when Flux and Argo CD delete an object that is no longer in the repository. Upstream:
+// fluxcd/kustomize-controller, docs/spec/v1/kustomizations.md; argoproj/argo-cd, docs/user-guide/sync-options.md.
+
 import { kindOf } from '../../cluster/kinds.js';
 import type { KubeObject } from '../../kube/types.js';
 import { textsOf, valueAt } from '../../util/json.js';
@@ -8,8 +11,8 @@ const FLUX_SWITCHES = ['kustomize.toolkit.fluxcd.io/prune', 'kustomize.toolkit.f
 const ARGO_CASCADE = 'resources-finalizer.argocd.argoproj.io';
 
 /**
- * Whether an object leaves the cluster once it is no longer declared. `current` gives a deployer as it is after the
- * change, if it is still there.
+ * Whether an object is deleted from the cluster once it is no longer declared. `current` returns a GitOps resource as
+ * it is after the change, or undefined if the change removes it.
  */
 export function isPruned(
   { raw, deployers = [] }: Pick<SourceObject, 'raw' | 'deployers'>,
@@ -18,7 +21,7 @@ export function isPruned(
   if (asksToStay(raw)) return false;
   const [resource, ...above] = deployers;
   const remaining = resource && current(resource);
-  if (argoSpares(raw, remaining ?? resource, resource && !remaining ? 'Delete' : 'Prune')) return false;
+  if (argoKeeps(raw, remaining ?? resource, resource && !remaining ? 'Delete' : 'Prune')) return false;
   if (!resource) return true;
   if (remaining) return prunes(remaining);
   return cascades(resource, above[0]) && isPruned({ raw: resource, deployers: above }, current);
@@ -31,15 +34,18 @@ function asksToStay({ metadata: { labels, annotations } = {} }: KubeObject): boo
   );
 }
 
-/** `Prune` governs a sync, and `Delete` the Application's own removal. The object's option overrides the Application's. */
-function argoSpares({ metadata }: KubeObject, resource: KubeObject | undefined, option: 'Prune' | 'Delete'): boolean {
+/**
+ * `Prune` applies to a sync, and `Delete` to the deletion of the Application itself. The object's sync option overrides
+ * the Application's.
+ */
+function argoKeeps({ metadata }: KubeObject, resource: KubeObject | undefined, option: 'Prune' | 'Delete'): boolean {
   const own = String(metadata?.annotations?.['argocd.argoproj.io/sync-options'] ?? '').split(',');
   const all = [...own, ...textsOf(valueAt(resource?.spec, 'syncPolicy', 'syncOptions'))].map((text) => text.trim());
   const setting = all.find((text) => text.startsWith(`${option}=`));
   return setting === `${option}=false` || setting === `${option}=confirm`;
 }
 
-/** Whether it deletes what it no longer renders, without anyone asking it to. */
+/** Whether the resource automatically deletes the objects that it no longer renders. */
 function prunes(resource: KubeObject): boolean {
   switch (kindOf(resource)) {
     case FLUX_KUSTOMIZATION:
@@ -53,7 +59,7 @@ function prunes(resource: KubeObject): boolean {
   }
 }
 
-/** Whether deleting it deletes what it applied. */
+/** Whether deleting the resource also deletes the objects that it applied. */
 function cascades(resource: KubeObject, parent: KubeObject | undefined): boolean {
   // Flux leaves everything behind when a suspended Kustomization or HelmRelease is deleted.
   if (valueAt(resource.spec, 'suspend') === true) return false;

@@ -7,7 +7,7 @@ import { type Run, run, summarizeError } from '../program.js';
 import { isFolder, isWithin, realPath } from '../tree.js';
 
 const BATCH_BYTES = 64 * MIB;
-/** No larger file can go into an object, so only its being there matters. */
+/** A larger file cannot go into an object. Only its existence matters, so it is exported empty. */
 const LARGEST_OTHER_FILE_BYTES = 8 * MIB;
 const LINK = '120000';
 const SUBMODULE = '160000';
@@ -31,7 +31,7 @@ async function outputOf(checkout: string, args: readonly string[], input?: strin
   return output;
 }
 
-/** Where the work branched off `ref`, so that what others have merged since is not taken for part of it. */
+/** The merge base of `ref` and HEAD. Commits merged into `ref` since then must not count as part of the change. */
 async function baseCommit(checkout: string, ref: string): Promise<string> {
   const parsed = await git(checkout, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
   if (parsed.outcome !== 'done') {
@@ -69,7 +69,7 @@ export async function exportRevision(checkout: string, ref: string, target: stri
       else writeFileSync(path, content);
     }
   }
-  // Last, so that nothing is written through one.
+  // Symbolic links are made last, so that no file is written through a link.
   for (const [to, path] of links) if (!realPath(path)) symlinkSync(to, path);
 }
 

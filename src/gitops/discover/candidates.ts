@@ -9,7 +9,7 @@ import { CHART_FILE, foldersUpFrom, holds, isChart, isFolder, isWithin, kustomiz
 import { isPartial } from '../unused-patch.js';
 import type { FileInventory, Found, FoundFile, PlainFile } from './file-inventory.js';
 
-/** Something that is a change of its own, unless another turns out to deploy it. */
+/** A kustomization, chart or set of files. It becomes a change of its own, unless another candidate deploys it. */
 export interface Candidate extends Found {
   /** A `folder` holds Flux Kustomizations or Applications as plain files; `loose` is all other plain files. */
   type: 'kustomization' | 'chart' | 'folder' | 'loose';
@@ -20,13 +20,13 @@ export interface Candidate extends Found {
 
 export interface Candidates {
   candidates: Candidate[];
-  /** What is never judged on its own, with the reason to give if nothing uses it. */
+  /** Files and folders that are never evaluated on their own, each with the reason to report if nothing uses it. */
   parts: { found: Found; reason: string }[];
 }
 
 const ENTRY_POINT = /kustomize\.toolkit\.fluxcd\.io\/v|kind: *["']?Application(Set)?\b/;
 
-/** Sorts what the PATHs hold into what may be applied as it is, and the parts of such things. */
+/** Sorts the content of the PATHs into candidates, which can be applied as they are, and parts, which cannot. */
 export function candidatesOf(inventory: FileInventory, read: (found: Found) => PlainFile): Candidates {
   const usage = new Usage();
   const parts: Candidates['parts'] = [];
@@ -34,7 +34,7 @@ export function candidatesOf(inventory: FileInventory, read: (found: Found) => P
   for (const { input, path } of inventory.kustomizations) usage.add(input.tree, path);
   const walked = new Set([...inventory.kustomizations, ...inventory.charts].map(({ path }) => path));
 
-  // A patch, a base's file or a component that is named on its own stands for the overlays that use it.
+  // If a PATH names a patch, a file of a base or a component, check the overlays that use it.
   const reached = inventory.files.filter(({ owner }) => owner && !walked.has(owner) && !isChart(owner));
   for (const { input, owner = '' } of reached) usage.add(input.tree, owner);
   const namedComponents = inventory.kustomizations.filter(
@@ -50,19 +50,21 @@ export function candidatesOf(inventory: FileInventory, read: (found: Found) => P
   const covered = new Set<string>();
   const inputs = new Map(tops.map(({ path }) => [path, usage.inputsUnder(path)]));
   for (const [path, under] of inputs) {
-    // Of kustomizations that use each other, none is a base: building one shows the cycle.
+    // If kustomizations use each other, none counts as a base, so that building one reports the cycle.
     for (const input of under) if (input !== path && !inputs.get(input)?.has(path)) covered.add(input);
   }
   for (const found of kustomizations.values()) {
     if (usage.isComponent(found.path)) parts.push({ found, reason: 'it is a component that nothing here uses' });
-    else if (covered.has(found.path)) parts.push({ found, reason: 'it is a base of what could not be built' });
+    else if (covered.has(found.path))
+      parts.push({ found, reason: 'it is a base of a kustomization that could not be built' });
     else {
       const leads = [...(inputs.get(found.path) ?? [])].some((path) => mentionsEntryPoint({ ...found, path }));
       candidates.push({ ...found, type: 'kustomization', files: [], leads });
     }
   }
   for (const found of inventory.charts) {
-    if (covered.has(found.path)) parts.push({ found, reason: 'it is a chart of what could not be built' });
+    if (covered.has(found.path))
+      parts.push({ found, reason: 'it is a chart of a kustomization that could not be built' });
     else if (isLibrary(found)) parts.push({ found, reason: 'it is a library chart' });
     else candidates.push({ ...found, type: 'chart', files: [], leads: false });
   }
@@ -92,10 +94,10 @@ function besideChart(path: string): string {
   const isValues = /values.*\.ya?ml$/i.test(basename(path));
   return isValues
     ? 'it is a values file that nothing here uses (use --values)'
-    : 'it belongs to a chart, and is no template';
+    : 'it belongs to a chart, but is not a template';
 }
 
-/** Each file found in a folder goes with the nearest folder above it that holds entry points. */
+/** Groups each file with the nearest folder above it that holds a Flux Kustomization, Application or ApplicationSet. */
 function groupByCluster(files: readonly FoundFile[], read: (found: Found) => PlainFile): Candidate[] {
   const groups = new Map<unknown, Candidate>();
   for (const file of files) {

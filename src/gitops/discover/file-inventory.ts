@@ -30,7 +30,7 @@ export interface Found {
 }
 
 export interface FoundFile extends Found {
-  /** The nearest chart or kustomization that it lies under. */
+  /** The folder of the nearest chart or kustomization above the file. */
   owner?: string;
 }
 
@@ -65,7 +65,7 @@ export function listFiles(inputs: readonly Input[]): FileInventory {
   };
   const addFile = (input: Input, path: string): void => {
     const owner = input.type === 'stream' ? undefined : ownerOf(dirname(path));
-    // A part of a chart stands for the chart.
+    // A file that is part of a chart selects the whole chart.
     if (owner && isChart(owner) && isPartOfChart(relative(owner, path))) add(inventory.charts, { input, path: owner });
     else if (owner && kustomizationIn(owner) === path) add(inventory.kustomizations, { input, path: owner });
     else add(inventory.files, { input, path, owner });

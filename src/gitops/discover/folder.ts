@@ -7,14 +7,14 @@ import type { Draft } from '../types.js';
 import { walk } from './walk.js';
 
 export interface FolderContent {
-  /** Those that look like manifests, and are in no chart and under no kustomization. */
+  /** The files that look like manifests, except those inside a chart or under a kustomization. */
   files: string[];
-  /** The outermost ones. */
+  /** Only the outermost kustomizations. */
   kustomizations: string[];
   scripts: string[];
 }
 
-/** What a controller finds in a folder that has no kustomization of its own. */
+/** What Flux or Argo CD finds in a folder that has no kustomization of its own. */
 export function contentOf(task: RenderTask, folder: string): FolderContent {
   const found = walk(task.tree, folder);
   for (const error of found.errors) task.fail(error);

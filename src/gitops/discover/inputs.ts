@@ -6,7 +6,7 @@ import { foldersUpFrom, isWithin, realPath, type Tree } from '../tree.js';
 import { type Input, ownerFinder } from './file-inventory.js';
 
 export interface Argument extends Input {
-  /** Why it cannot be read now. It may have been there at the base revision. */
+  /** Why the path cannot be read in the work tree. It may still exist at the base revision. */
   error?: InputError;
 }
 

@@ -20,12 +20,12 @@ export interface RootsContext {
 interface Root extends Candidate {
   /** The build of the overlay or chart itself. */
   own: RenderedApp[];
-  deployments: RenderedApp[];
-  /** What its deployers apply, and what its own build takes in. */
+  apps: RenderedApp[];
+  /** The paths that its own build and its GitOps resources use. */
   takes: Set<string>;
 }
 
-/** Renders each overlay, chart and cluster folder that nothing else deploys. Says whether one was a chart. */
+/** Renders each overlay, chart and cluster folder that nothing else deploys. Returns whether one was a chart. */
 export async function readRoots(inventory: FileInventory, context: RootsContext): Promise<boolean> {
   const { collector, read } = context;
   const { candidates, parts } = candidatesOf(inventory, read);
@@ -35,9 +35,9 @@ export async function readRoots(inventory: FileInventory, context: RootsContext)
   for (const root of roots) {
     const name = nameOf(root);
     for (const file of root.files) if (!taken.has(file.path)) collector.addFile(name, file, read(file));
-    // `flux bootstrap` makes a kustomization that is applied again by the Kustomization in it.
-    const own = root.deployments.some(({ task }) => task.used.has(root.path)) ? [] : root.own;
-    for (const deployment of [...own, ...root.deployments]) addDeployment(collector, name, deployment);
+    // `flux bootstrap` makes a kustomization that holds a Flux Kustomization for its own folder. Count it only once.
+    const own = root.apps.some(({ task }) => task.used.has(root.path)) ? [] : root.own;
+    for (const app of [...own, ...root.apps]) addApp(collector, name, app);
   }
   for (const path of taken) if (!isFolder(path) || kustomizationIn(path)) collector.filesRead.add(path);
   const strays = candidates.filter(({ files }) => files.length > 0 && !roots.some((root) => root.files === files));
@@ -50,7 +50,10 @@ export async function readRoots(inventory: FileInventory, context: RootsContext)
   return roots.some(({ type }) => type === 'chart');
 }
 
-/** What deploys what shows only once it is rendered. So the likely deployers go first, and save the rest the work. */
+/**
+ * Only rendering shows which candidate deploys which. The candidates that are likely to deploy others are rendered
+ * first, so that those others need not be rendered on their own.
+ */
 async function expandAll(candidates: readonly Candidate[], context: RootsContext): Promise<Root[]> {
   let roots: Root[] = [];
   const taken = new Set<string>();
@@ -85,16 +88,19 @@ async function expand(candidate: Candidate, taken: ReadonlySet<string>, context:
   const isBuilt = type === 'chart' || type === 'kustomization';
   const own: RenderedApp[] = isBuilt ? [{ task: await buildOwn(candidate, options) }] : [];
   const plain = files.filter(({ path }) => !taken.has(path)).flatMap((file) => read(file).manifests);
-  const deployments = await followDeployers(own[0]?.task.manifests ?? plain, { tree, folder }, options);
-  excuseDefaults(candidate, deployments);
-  const takes = new Set([...own, ...deployments].flatMap(({ task }) => [...task.used]));
-  return { ...candidate, own, deployments, takes };
+  const apps = await followDeployers(own[0]?.task.manifests ?? plain, { tree, folder }, options);
+  excuseDefaults(candidate, apps);
+  const takes = new Set([...own, ...apps].flatMap(({ task }) => [...task.used]));
+  return { ...candidate, own, apps, takes };
 }
 
-/** Plain files are one change, and so are one overlay or chart and the plain files of other PATHs. */
+/**
+ * Names each root's change. All plain files form one change. If there is just one overlay or chart, the plain files of
+ * other PATHs join its change.
+ */
 function namer(roots: readonly Root[], looseName: string): (root: Root) => string {
-  const isLoose = ({ type, deployments }: Root): boolean =>
-    type === 'loose' || (type === 'folder' && deployments.every(({ task }) => task.used.size === 0));
+  const isLoose = ({ type, apps }: Root): boolean =>
+    type === 'loose' || (type === 'folder' && apps.every(({ task }) => task.used.size === 0));
   const [only, ...others] = roots.filter((root) => !isLoose(root));
   const joins =
     only &&
@@ -106,7 +112,7 @@ function namer(roots: readonly Root[], looseName: string): (root: Root) => strin
   };
 }
 
-function addDeployment(collector: ChangeCollector, name: string, { task, cluster }: RenderedApp): void {
+function addApp(collector: ChangeCollector, name: string, { task, cluster }: RenderedApp): void {
   const change = collector.change(cluster ? `${name} (cluster ${cluster})`.trim() : name);
   for (const manifest of task.manifests) change.manifests.push(manifest);
   change.unreadInputs.push(...task.unreadInputs);

@@ -6,14 +6,14 @@ import { CHART_FILE, holds, isKustomizationName, isWithin, realPath, statOf, typ
 import type { SkippedFile } from '../types.js';
 
 const TOOL_FOLDERS = new Set(['.git', 'node_modules', '.terraform', '.venv']);
-/** What helm reads as part of a chart, and nothing else can. */
+/** Folders of a chart that only helm can read. */
 export const CHART_FOLDERS = new Set(['templates', 'charts', 'crds']);
 
 export interface Walk {
   files: string[];
   kustomizations: string[];
   charts: string[];
-  /** Jsonnet, which nothing here evaluates. */
+  /** Jsonnet files, which podflight does not evaluate. */
   scripts: string[];
   skipped: SkippedFile[];
   errors: InputError[];
@@ -59,7 +59,7 @@ export function walk(tree: Tree, start: string): Walk {
     const skip = (reason: string): number => found.skipped.push({ file: tree.shown(link), reason });
     if (real === undefined) skip('it is a symbolic link to nothing');
     else if (!holds(tree, real)) skip('it is a symbolic link that leads outside the repository');
-    // A link to a folder above would bring in everything beside the one that was asked for.
+    // A link to a parent folder is not followed: it would add everything beside the folder that was asked for.
     else if (stats?.isDirectory() && !isWithin(real, start)) visitFolder(real);
     else if (stats?.isFile() && isNew(real)) found.files.push(real);
   }

@@ -1,3 +1,6 @@
+// Models how Flux's helm-controller finds the chart and the values of a HelmRelease. Upstream: fluxcd/helm-controller,
+// docs/spec/v2/helmreleases.md.
+
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { KubeObject } from '../../kube/types.js';
@@ -25,7 +28,7 @@ const LONGEST_RELEASE_NAME = 53;
 
 interface Chart {
   source: ChartSource;
-  /** They take the place of the chart's own values.yaml. */
+  /** These files replace the chart's own values.yaml. */
   valuesFiles: Values[];
 }
 
@@ -59,7 +62,7 @@ export function helmRelease(object: KubeObject): GitOpsResource {
   };
 }
 
-/** As Flux fits a name into Helm's limit. */
+/** Shortens a release name to Helm's length limit, as Flux does. */
 function shortened(name: string): string {
   if (name.length <= LONGEST_RELEASE_NAME) return name;
   const suffix = `-${createHash('sha256').update(name).digest('hex').slice(0, 12)}`;
@@ -93,7 +96,7 @@ async function chartOf(task: RenderTask, known: KnownObjects, source: Reference,
   return { source: { folder: found.path }, valuesFiles };
 }
 
-/** A HelmRepository holds many charts, and an OCIRepository is one. */
+/** A HelmRepository holds many charts, and an OCIRepository holds exactly one. */
 function remoteChartOf(source: Fields, name: string | undefined, version: string | undefined): RemoteChart | undefined {
   const url = textOf(source.url);
   if (!url) return undefined;
@@ -109,7 +112,7 @@ function valuesFrom(known: KnownObjects, reference: Reference, { valuesKey, targ
   const path = textOf(targetPath);
   if (optional && !object) return [];
   if (path) {
-    // One value that is not known, usually a password, need not hide the whole release.
+    // An unknown value, usually a password, becomes a `${VAR}`, so that the rest of the release is still checked.
     const value = reference.kind === 'Secret' ? undefined : text;
     return [{ set: `${path}=${value ?? `\${${path.replace(/\W/g, '_')}}`}`, asString: value === undefined }];
   }

@@ -1,3 +1,6 @@
+// Models how Flux's kustomize-controller builds a Kustomization. Upstream: fluxcd/pkg,
+// kustomize/kustomize_generator.go; fluxcd/kustomize-controller, docs/spec/v1/kustomizations.md.
+
 import { resolve } from 'node:path';
 import { isNamespaced, kindOf } from '../../cluster/kinds.js';
 import type { KubeObject } from '../../kube/types.js';
@@ -71,7 +74,7 @@ async function build(task: RenderTask, { top, path: folder }: SourcePath, spec: 
   const files = content.files.filter((file) => /\.ya?ml$/.test(file) && !isIgnored(file));
   const kustomizations = content.kustomizations.filter((inner) => !isIgnored(kustomizationIn(inner) ?? inner));
   const isPlain = Object.values(edits).every((edit) => (Array.isArray(edit) ? edit.length === 0 : !edit));
-  // kustomize takes quadratic time, and one broken file would hide the rest.
+  // Read plain files directly: kustomize takes quadratic time, and one broken file would fail the whole build.
   if (isPlain && kustomizations.length === 0) return movedTo(namespace, readPlainFiles(task, files));
   const resources = [...files, ...kustomizations].sort().map((path) => localEntry(folder, path));
   const generated = { folder, fields: { resources }, place: task.origin.place };

@@ -1,9 +1,11 @@
+// Models which files Flux leaves out of a source. Upstream: fluxcd/pkg, sourceignore/sourceignore.go.
+
 import { join, relative, sep } from 'node:path';
 import { globMatcher } from '../glob.js';
 import { readShown } from '../render-task.js';
 import { realPath, type Tree } from '../tree.js';
 
-/** Of what Flux leaves out of every source, the YAML files. */
+/** The default ignore patterns of Flux that can match YAML files. */
 const DEFAULT_PATTERNS = '.github/\n.circleci/\n.sops.yaml\n.flux.yaml\n.goreleaser.yml\ncloudbuild.yaml';
 
 interface Rule {
@@ -32,7 +34,7 @@ export function ignoreMatcher(tree: Tree, top: string): (path: string) => boolea
   };
 }
 
-/** As in .gitignore, except that a later `!` rule can bring back a file from an ignored folder. */
+/** Rules work as in .gitignore, except that a later `!` rule can bring back a file from an ignored folder. */
 function parseRules(text: string): Rule[] {
   const lines = text.split('\n').map((line) => line.trim());
   return lines

@@ -1,3 +1,6 @@
+// Finds the content of a Flux source in this repository. Upstream: fluxcd/source-controller,
+// api/v1/gitrepository_types.go; fluxcd/source-watcher, docs/spec/v1beta1/artifactgenerators.md.
+
 import { posix } from 'node:path';
 import type { KubeObject } from '../../kube/types.js';
 import { fieldsOf, mapsOf, textOf, valueAt } from '../../util/json.js';
@@ -8,7 +11,10 @@ import { findSourcePath, isMainLine, isOwnUrl, repositoryName, type SourcePath }
 /** What `flux bootstrap` calls the source that the cluster follows. */
 const BOOTSTRAP_SOURCE = 'flux-system';
 
-/** A source must be known before it is read, unless it is one that need not be in the repository. */
+/**
+ * A source must be found before a resource that uses it is rendered. The bootstrap source is the exception, because it
+ * need not be in the repository.
+ */
 export function neededSource(source: Reference): Reference[] {
   return source.name === BOOTSTRAP_SOURCE ? [] : [source];
 }
@@ -52,7 +58,7 @@ function copiedFrom(known: KnownObjects, artifact: Reference, path: string): [Re
   throw new Unrenderable(`its source, ExternalArtifact ${artifact.name}, is not a folder of this repository`);
 }
 
-/** The entries of a ConfigMap or Secret. One that is encrypted has no value. */
+/** The entries of a ConfigMap or Secret. The value of an encrypted entry is undefined. */
 export function entriesOf(object: KubeObject): Map<string, string | undefined> {
   const entries = new Map<string, string | undefined>();
   for (const field of ['data', 'stringData']) {

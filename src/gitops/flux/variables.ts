@@ -1,13 +1,16 @@
+// Models the variable substitution of a Flux Kustomization's `postBuild`. Upstream: fluxcd/pkg,
+// kustomize/kustomize_varsub.go.
+
 export interface Variables {
-  /** A name whose value is undefined exists, but cannot be read. */
+  /** An undefined value means that the variable exists, but cannot be read. */
   values: ReadonlyMap<string, string | undefined>;
-  /** No source is out of sight, so a name that is not listed is unset. */
+  /** Every `substituteFrom` object was found, so a variable that is not listed is unset. */
   isComplete: boolean;
 }
 
 const EXPRESSION = /\$\$|\$\{(#?)(\w+)((?:[^\w{}](?:[^{}]|\{[^{}]*\})*)?)\}/g;
 
-/** Flux's substitution. An expression whose result is not known stays as it is written. */
+/** Substitutes variables. An expression whose result is not known stays as it is written. */
 export function expandVariables(text: string, variables: Variables): string {
   return text.replace(EXPRESSION, (written: string, length?: string, name?: string, operation = ''): string => {
     if (name === undefined) return '$';

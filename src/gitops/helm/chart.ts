@@ -1,3 +1,6 @@
+// Copies a chart, and resolves its dependencies as `helm dependency build` would. Upstream: helm/helm,
+// pkg/downloader/manager.go.
+
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileError } from '../../sources/files/text.js';
@@ -7,14 +10,14 @@ import { ALLOW_REMOTE, type RenderTask, readDocuments, Unrenderable } from '../r
 import { CHART_FILE, holds, isChart, isFolder, isWithin, leavesRepository, realPath, statOf } from '../tree.js';
 
 const MOST_CHART_ENTRIES = 50_000;
-// A schema may refer to URLs, which helm would fetch.
+// These are not copied. values.schema.json is among them because it may refer to URLs, which helm would fetch.
 const LEFT_BEHIND = new Set(['.git', 'node_modules', 'values.schema.json', 'Chart.lock', 'requirements.lock']);
 
 /** A chart copied to a scratch folder, where helm can neither follow a link out nor write into the repository. */
 export class ChartCopy {
   /** The copies whose dependencies are still to be fetched, the innermost first. */
   readonly incomplete: string[] = [];
-  /** By the path under the copy: the real file. */
+  /** Maps each path in the copy to the real file. */
   readonly sources = new Map<string, string>();
   private entries = 0;
 
@@ -52,7 +55,7 @@ export class ChartCopy {
     this.incomplete.push(copy);
   }
 
-  /** Whether its templates ask what the cluster serves or holds, which offline is nothing. */
+  /** Whether the templates use `.Capabilities` or `lookup`. Offline, these know nothing about the cluster. */
   asksCluster(): boolean {
     const templates = [...this.sources.values()].filter((file) => /\.(ya?ml|tpl|txt)$/.test(file));
     return templates.some((file) => /\.Capabilities\b|\blookup /.test(readFileSync(file, 'utf8')));

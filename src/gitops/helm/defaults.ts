@@ -7,7 +7,7 @@ import { refOfObject } from '../to-change.js';
 const POD_SPECS = [['spec'], ['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec']];
 const HAS_BLANK_PART = /^$|^[:@/]|[:@/]$|\/[:@/]|<no value>|<nil>|%!s\(/;
 
-/** Many charts leave the image for a values file to set. What their defaults render is never installed. */
+/** Many charts expect a values file to set the image. Nobody installs such a chart with its defaults alone. */
 export function whyDefaultsAreIncomplete(manifests: readonly Manifest[]): Unrenderable | undefined {
   for (const { object } of manifests.filter(({ object }) =>
     /^(v1|apps\/.*|batch\/.*)$/.test(object.apiVersion ?? ''),

@@ -4,13 +4,13 @@ import { InputError } from '../../util/errors.js';
 import { type RenderTask, readShown } from '../render-task.js';
 import type { Draft } from '../types.js';
 
-/** Cuts what `helm template` printed into objects that point at their templates. */
+/** Splits the output of `helm template` into objects, each of which knows its template file. */
 export function splitRendered(
   task: RenderTask,
   output: string,
   templateAt: (path: string) => string | undefined,
 ): Draft[] {
-  // What comes before the first object is helm's word on what it pulled.
+  // Any text before the first object is helm's log of what it pulled.
   return output
     .split(/^---\r?\n# Source: /m)
     .slice(1)
@@ -26,7 +26,10 @@ export function splitRendered(
     });
 }
 
-/** Rendering loses lines, so one is given only where the field's key, or its parent's, is written just once. */
+/**
+ * Rendering loses line numbers. A line is returned only if the template has the field's key, or its parent's key,
+ * exactly once.
+ */
 function lineOfKey(template: string, field: string | Path): number | undefined {
   const path = typeof field === 'string' ? pathOf(field) : field;
   const keys = template.split('\n').map((line) => /^[\s-]*([\w./-]+):/.exec(line)?.[1]);

@@ -1,3 +1,6 @@
+// Renders a chart with `helm template`. Helm merges the values in the order given here. Upstream: helm/helm,
+// pkg/cli/values/options.go.
+
 import { rmSync, writeFileSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
@@ -23,7 +26,7 @@ export type Values = { file: string } | { inline: unknown } | { set: string; asS
 export interface Release {
   name: string;
   namespace?: string;
-  /** Later ones win, and `set` wins over the rest. */
+  /** Later values override earlier ones, and `set` overrides all others. */
   values: readonly Values[];
   /** The chart's own values.yaml is not read. */
   withoutDefaults?: boolean;
@@ -48,10 +51,10 @@ export async function renderChart(task: RenderTask, source: ChartSource, release
     ];
     const inputs = { scratch, from: scratch, args };
     const rendered = await renderOnce(task.options.cache, inputs, () => template(copy, args, scratch, place));
-    assertNotSteered(release, rendered);
+    assertVariablesPassThrough(release, rendered);
     if (rendered.outcome !== 'done') {
-      const gist = summarizeError(rendered.stderr.replaceAll(scratch, '.'));
-      throw failure(gist, release, place, !('folder' in source) || copy.asksCluster());
+      const summary = summarizeError(rendered.stderr.replaceAll(scratch, '.'));
+      throw failure(summary, release, place, !('folder' in source) || copy.asksCluster());
     }
     return splitRendered(task, rendered.output.toString(), (path) => copy.sources.get(join(folder, path)));
   });
@@ -99,20 +102,25 @@ async function helm(args: readonly string[], scratch: string, place: Place): Pro
   return result;
 }
 
-/** A variable that does not come out as it went in may have decided what the templates made. */
-function assertNotSteered({ name, namespace, values }: Release, { output }: Run): void {
+/**
+ * Throws if an unresolved `${VAR}` in the values does not appear in the output. A template may then have used it in a
+ * condition, so the output cannot be trusted.
+ */
+function assertVariablesPassThrough({ name, namespace, values }: Release, { output }: Run): void {
   const given = [name, namespace, values.map((layer) => ('file' in layer ? undefined : layer))];
-  const steering = variablesIn(given).find(
+  const consumed = variablesIn(given).find(
     ({ variable, text }) =>
       !output.includes(`\${${variable}`) && !output.includes(Buffer.from(text).toString('base64')),
   );
-  if (steering) throw new Unrenderable(`its values depend on the unresolved \${${steering.variable}}`, '--var');
+  if (consumed) throw new Unrenderable(`its values depend on the unresolved \${${consumed.variable}}`, '--var');
 }
 
-function failure(gist: string, { values }: Release, place: Place, mayAskCluster: boolean): Error {
-  if (values.length === 0 && WANTS_VALUES.test(gist)) return new Unrenderable(`it needs values: ${gist}`, '--values');
-  if (mayAskCluster && WANTS_VALUES.test(gist)) return new Unrenderable(`it may render only in a cluster: ${gist}`);
-  if (/chart requires kubeVersion/.test(gist)) return new Unrenderable(gist);
-  if (/library charts are not installable/.test(gist)) return new Unrenderable('it is a library chart');
-  return new InputError(`helm cannot render it: ${gist}`, place);
+function failure(summary: string, { values }: Release, place: Place, mayAskCluster: boolean): Error {
+  if (values.length === 0 && WANTS_VALUES.test(summary))
+    return new Unrenderable(`it needs values: ${summary}`, '--values');
+  if (mayAskCluster && WANTS_VALUES.test(summary))
+    return new Unrenderable(`it may render only in a cluster: ${summary}`);
+  if (/chart requires kubeVersion/.test(summary)) return new Unrenderable(summary);
+  if (/library charts are not installable/.test(summary)) return new Unrenderable('it is a library chart');
+  return new InputError(`helm cannot render it: ${summary}`, place);
 }

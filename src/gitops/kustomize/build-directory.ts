@@ -10,19 +10,19 @@ import type { Draft } from '../types.js';
 import type { Kustomization } from './kustomization.js';
 
 /**
- * A copy of just the files that one build needs, at the same paths under a scratch folder. kustomize runs there, so
- * it sees only what has been looked at, and can write nothing into the repository.
+ * A copy of only the files that one build needs, at the same paths under a scratch folder. kustomize runs there, so it
+ * sees only files that podflight has inspected, and cannot write into the repository.
  */
 export class BuildDirectory {
   /** Some kustomization reads a file outside its own folder, which kustomize refuses by default. */
   reachesOutside = false;
   /** Some remote resource or generator was left out, so a patch may miss its target. */
   leftOut?: Unrenderable;
-  /** Patch files, the last to be applied first. */
+  /** The patch files, in the reverse of the order in which they are applied. */
   readonly patches: string[] = [];
-  /** By path: what stands in a file that was made for the build. */
+  /** The object in each file that podflight generated for the build, by path. */
   readonly rendered = new Map<string, Draft>();
-  /** By folder: the staged kustomization, which may be edited until it is written. */
+  /** The copy of each kustomization, by folder. It may be edited until it is written. */
   readonly kustomizations = new Map<string, Fields>();
   private readonly copies = new Map<string, string>();
   private readonly written = new Map<string, unknown>();
@@ -34,7 +34,7 @@ export class BuildDirectory {
     const { tree } = this.task;
     const path = resolve(folder, target);
     const real = realPath(path);
-    // Without git the repository's edge is not known, so kustomize's own rule holds.
+    // Without git, the top of the repository is not known, so kustomize's own load restriction applies.
     const isOwnOrBase = (found: string): boolean => isWithin(folder, found) || kustomizationIn(found) !== undefined;
     const isAllowed = holds(tree, real ?? path) || (!tree.checkout && (!real || isOwnOrBase(real)));
     if (!isAllowed) throw leavesRepository(target, place());
@@ -55,7 +55,7 @@ export class BuildDirectory {
     return real;
   }
 
-  /** Adds a file of our own beside a kustomization, and gives its name. */
+  /** Adds a generated file beside a kustomization, and returns its name. */
   add(folder: string, content: unknown, name = `podflight-${this.written.size}.yaml`): string {
     this.written.set(join(folder, name), content);
     return name;
@@ -75,14 +75,14 @@ export class BuildDirectory {
     return this.copies.has(path) || this.written.has(path);
   }
 
-  /** Throws unless kustomize may fetch it. */
+  /** Throws unless kustomize is allowed to fetch the remote target. */
   allowRemote(what: string, target: string, place: () => Place): void {
     if (/^\s*(git::)?file:/i.test(target)) throw leavesRepository(target, place());
     const shown = withoutCredentials(target);
     if (!this.task.options.allowRemote) throw new Unrenderable(`the ${what} ${shown} is remote`, ALLOW_REMOTE);
   }
 
-  /** Runs `work`, and goes on without its part if that cannot be rendered. */
+  /** Runs `work`. If its part cannot be rendered, the build continues without that part. */
   async orLeaveOut(work: () => Promise<string[]>, place: () => Place, namespace?: string): Promise<string[]> {
     try {
       return await work();
@@ -96,9 +96,9 @@ export class BuildDirectory {
 
   writeTo(scratch: string): void {
     const prepare = (path: string): string => {
-      const staged = pathInScratch(scratch, path);
-      mkdirSync(dirname(staged), { recursive: true });
-      return staged;
+      const inScratch = pathInScratch(scratch, path);
+      mkdirSync(dirname(inScratch), { recursive: true });
+      return inScratch;
     };
     for (const [path, real] of this.copies) {
       try {
@@ -107,7 +107,7 @@ export class BuildDirectory {
         throw fileError(error, this.task.tree.shown(real));
       }
     }
-    // Last, so that no copy takes the place of a kustomization that has been looked at.
+    // Generated files are written last, so that no copied file can overwrite an inspected kustomization.
     for (const [path, content] of this.written) writeFileSync(prepare(path), JSON.stringify(content));
   }
 }

@@ -22,13 +22,13 @@ export async function buildKustomization(
   await copyGraph(directory, root, extra);
   let output: string | undefined;
   for (let round = 0; output === undefined; round++) {
-    output = await inScratchFolder((scratch) => buildStaged(directory, root, scratch, round < MOST_DANGLING));
+    output = await inScratchFolder((scratch) => buildInScratch(directory, root, scratch, round < MOST_DANGLING));
   }
   return traceOrigins(directory, root, parseOrThrow(output, root.place().file ?? ''));
 }
 
-/** Undefined if it failed, and is worth another try. */
-async function buildStaged(
+/** Returns undefined if the build failed and should be tried again. */
+async function buildInScratch(
   directory: BuildDirectory,
   root: Kustomization,
   scratch: string,

@@ -9,8 +9,8 @@ const NO_TARGET = /no matches for Id (\w+)\.[^/\s]*\/(\S+)\.[^.\s]+;/;
 const NOTHING_TO_MERGE = /Kind:"(\w+)".*?Name:"([^"]+)".*? does not exist; cannot merge or replace/;
 
 /**
- * A patch or a merging generator fails the build if its object is in a part that was left out. Removes the one that
- * kustomize complains of, and says whether it found it.
+ * A patch or a merging generator fails the build if its target is in a part that was left out. This removes the one
+ * that kustomize's error names, and returns whether it was found.
  */
 export function dropDangling(directory: BuildDirectory, stderr: string, scratch: string, rootFolder: string): boolean {
   const innermost = [...stderr.matchAll(/of path '([^']+)'/g)].at(-1)?.[1] ?? pathInScratch(scratch, rootFolder);
@@ -28,7 +28,7 @@ export function dropDangling(directory: BuildDirectory, stderr: string, scratch:
 
 function dropPatch(directory: BuildDirectory, folder: string, fields: Fields, kind: string, name: string): boolean {
   let isDropped = false;
-  /** What is left of a patch's documents, or undefined if none of them is the one. */
+  /** The patch's other documents, or undefined if no document has the missing target. */
   const remainder = (documents: readonly unknown[]): unknown[] | undefined => {
     const rest = documents.filter(
       (patch) => valueAt(patch, 'kind') !== kind || valueAt(patch, 'metadata', 'name') !== name,

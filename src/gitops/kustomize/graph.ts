@@ -1,3 +1,6 @@
+// Follows the resources, components and plugins of a kustomization, as kustomize does in a build. Upstream:
+// kubernetes-sigs/kustomize, api/internal/target/kusttarget.go.
+
 import { basename, resolve } from 'node:path';
 import { InputError, type Place } from '../../util/errors.js';
 import { type Fields, mapsOf, textOf, textsOf } from '../../util/json.js';
@@ -16,17 +19,20 @@ import {
 } from './kustomization.js';
 import { copyPlugins, copySideFile } from './plugins.js';
 
-// Old releases of kustomize take any `host.name/owner/repository` that is not there for a git repository.
+// Old releases of kustomize treat `host.name/owner/repository` as a git repository if no such path exists.
 const BARE_REPOSITORY = /^[\w-]+(\.[\w-]+)+\/[^/]+\/.|\?(ref|version)=/;
 
-/** The kustomizations through which one was reached. */
+/** The chain of kustomizations that led to the current one. */
 interface Outer {
   folders: readonly string[];
-  /** The outermost that is set, which wins. */
+  /** The namespace of the outermost kustomization that sets one. It overrides the inner ones. */
   namespace?: string;
 }
 
-/** Stages a kustomization and all that it builds on, with nothing left in them that fetches or runs unasked. */
+/**
+ * Copies a kustomization and everything that it builds on into the build directory. The copies have no entry that runs
+ * a plugin, or that fetches without `--allow-remote`.
+ */
 export async function copyGraph(
   directory: BuildDirectory,
   root: Kustomization,
@@ -69,17 +75,18 @@ export async function copyGraph(
     const transformers = textsOf(fields.transformers).flatMap((entry) =>
       copyPlugins(directory, owner, 'transformers', entry),
     );
-    // kustomize tries what it cannot parse as a path or a URL.
+    // Inline patches go into files, because kustomize treats one that it cannot parse as a path or a URL.
     const patchesstrategicmerge = textsOf(fields.patchesstrategicmerge).flatMap((entry) =>
       isInline(entry)
         ? parseOrThrow(entry, owner.place().file ?? '').map(({ value }) => directory.add(folder, value))
         : entry,
     );
-    const staged: Fields = { ...fields, patchesstrategicmerge, resources, components, generators, transformers };
-    // It also keeps a kustomization whose every entry was left out from being refused as empty.
-    staged.buildmetadata = [...new Set([...textsOf(fields.buildmetadata), 'originAnnotations'])];
-    directory.add(folder, staged, basename(kustomizationIn(folder) ?? 'kustomization.yaml'));
-    directory.kustomizations.set(folder, staged);
+    const copied: Fields = { ...fields, patchesstrategicmerge, resources, components, generators, transformers };
+    // originAnnotations records each object's file. It also stops kustomize from refusing a kustomization as empty when
+    // all its entries were left out.
+    copied.buildmetadata = [...new Set([...textsOf(fields.buildmetadata), 'originAnnotations'])];
+    directory.add(folder, copied, basename(kustomizationIn(folder) ?? 'kustomization.yaml'));
+    directory.kustomizations.set(folder, copied);
     finished.add(folder);
   }
 

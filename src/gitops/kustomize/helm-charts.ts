@@ -1,3 +1,6 @@
+// Models kustomize's `helmCharts` field. Upstream: kubernetes-sigs/kustomize,
+// api/internal/builtins/HelmChartInflationGenerator.go.
+
 import { join, resolve } from 'node:path';
 import { InputError, type Place } from '../../util/errors.js';
 import { type Fields, textOf } from '../../util/json.js';
@@ -8,7 +11,10 @@ import type { Draft } from '../types.js';
 import type { BuildDirectory } from './build-directory.js';
 import { chartHomeOf, isRemote, type Kustomization, valuesFilesOf } from './kustomization.js';
 
-/** Renders an entry of `helmCharts`. Left to kustomize, it would be fetched unasked and stored in the repository. */
+/**
+ * Renders an entry of `helmCharts`. kustomize itself would fetch the chart without permission, and store it in the
+ * repository.
+ */
 export function inflateChart(
   directory: BuildDirectory,
   owner: Kustomization,

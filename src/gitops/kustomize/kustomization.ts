@@ -1,3 +1,5 @@
+// Models the fields of a kustomization file. Upstream: kubernetes-sigs/kustomize, api/types/kustomization.go.
+
 import { dirname, resolve } from 'node:path';
 import { InputError, type Place } from '../../util/errors.js';
 import { type Fields, fieldsOf, isMap, listOf, mapsOf, textOf, textsOf } from '../../util/json.js';
@@ -9,13 +11,13 @@ const PLUGIN_LISTS = ['generators', 'transformers', 'validators'] as const;
 
 export interface Kustomization {
   folder: string;
-  /** Its top-level keys are folded. */
+  /** The top-level keys are in lower case. */
   fields: Fields;
   /** Where an entry of one of its lists is written. */
   place(list?: string, entry?: unknown): Place;
 }
 
-/** kustomize matches keys as Go's JSON decoder does, whatever their case. */
+/** kustomize ignores the case of keys, as Go's JSON decoder does. */
 function folded(key: string): string {
   return key.toUpperCase().toLowerCase();
 }
@@ -24,7 +26,7 @@ export function foldKeys(fields: Fields): Fields {
   return Object.fromEntries(Object.entries(fields).map(([key, value]) => [folded(key), value]));
 }
 
-/** The strings under these keys of a map, or of each map in a list, in whichever case they are written. */
+/** The strings under these keys of a map, or of each map in a list. The case of the keys is ignored. */
 function textsUnder(value: unknown, ...keys: string[]): string[] {
   return mapsOf([value].flat())
     .flatMap((fields) => Object.entries(fields))
@@ -61,7 +63,7 @@ export function isComponent({ fields }: Kustomization): boolean {
   return fields.kind === 'Component';
 }
 
-/** Whether kustomize would take it for a URL or a git repository. */
+/** Whether kustomize would treat the target as a URL or a git repository. */
 export function isRemote(target: string): boolean {
   return /^\s*([a-z][a-z\d+.-]+:|[\w.-]+@[\w.-]+[:/]|github\.com[:/])/i.test(target);
 }
@@ -81,7 +83,7 @@ function generatorFilesOf(generators: unknown): string[] {
   return [...keyed, ...textsUnder(generators, 'envs', 'env')];
 }
 
-/** Every file that a kustomization reads but for its resources, components, plugins and charts. */
+/** Every file that a kustomization reads, except its resources, components, plugins and charts. */
 export function sideFilesOf(fields: Fields): string[] {
   return [
     ...patchFilesOf(fields),
@@ -94,7 +96,7 @@ export function sideFilesOf(fields: Fields): string[] {
   ];
 }
 
-/** Every file that the configuration of a built-in plugin reads. Its top-level keys are folded. */
+/** Every file that a built-in plugin's configuration reads. The top-level keys of `config` must be in lower case. */
 export function pluginFilesOf(config: Fields): string[] {
   const paths = textsUnder(config, 'path', 'paths', 'targetfilepath');
   return [...paths, ...generatorFilesOf(config), ...textsUnder(config.replacements, 'path')];
@@ -108,7 +110,7 @@ export function valuesFilesOf(chart: Fields): string[] {
   return [...textsUnder(chart, 'valuesfile'), ...textsUnder(chart, 'additionalvaluesfiles')];
 }
 
-/** The real paths of the local files and folders that it names. */
+/** The real paths of the local files and folders that the kustomization names. */
 export function inputsOf({ folder, fields }: Kustomization): string[] {
   const charts = mapsOf(fields.helmcharts);
   const chartFolders = charts.map(({ name }) => resolve(folder, chartHomeOf(fields), textOf(name) ?? ''));
@@ -120,7 +122,7 @@ export function inputsOf({ folder, fields }: Kustomization): string[] {
   ].flatMap((target) => realPath(resolve(folder, target)) ?? []);
 }
 
-/** The kustomization as Flux and Argo CD edit it before a build: lists grow, maps merge, the rest is replaced. */
+/** Edits a kustomization as Flux and Argo CD do before a build: appends to lists, merges maps and replaces the rest. */
 export function amended(kustomization: Kustomization, edits: Fields): Kustomization {
   const fields = { ...kustomization.fields };
   for (const [key, edit] of Object.entries(foldKeys(edits))) {

@@ -1,3 +1,6 @@
+// Traces built objects back to their files, by kustomize's origin annotation. Upstream: kubernetes-sigs/kustomize,
+// api/resource/origin.go.
+
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Location } from '../../sources/files/documents.js';
@@ -15,13 +18,13 @@ const ORIGIN = 'config.kubernetes.io/origin';
 interface Trace {
   draft: Draft;
   path: Path;
-  /** The whole field is written there. */
+  /** The source has the whole path of the field. */
   isWritten: boolean;
-  /** And with the value that it ends up with. */
+  /** The source also has the same value as the built object. */
   isFinal: boolean;
 }
 
-/** Lets each built object find the resource or the patch in which a field of it is written. */
+/** Gives each built object a `locate` that finds the resource or patch in which a field is written. */
 export function traceOrigins(directory: BuildDirectory, root: Kustomization, built: readonly Draft[]): Draft[] {
   const { tree } = directory.task;
   const parsed = new Map<string, readonly Draft[]>();
@@ -31,7 +34,7 @@ export function traceOrigins(directory: BuildDirectory, root: Kustomization, bui
     if (rendered) return [rendered];
     const real = realPath(path) ?? path;
     try {
-      // The annotation is only a claim: a manifest may bring its own.
+      // A manifest can set the annotation itself, so read only files that the build really used.
       const drafts = parsed.get(real) ?? (directory.task.used.has(real) ? readDocuments(tree, real) : []);
       parsed.set(real, drafts);
       return drafts;
@@ -65,7 +68,7 @@ export function traceOrigins(directory: BuildDirectory, root: Kustomization, bui
   });
 }
 
-/** Removes kustomize's note of where an object came from, and gives the local path in it. */
+/** Removes kustomize's origin annotation from the object, and returns the local path in it. */
 function takeOrigin(object: unknown): string | undefined {
   const metadata = fieldsOf(valueAt(object, 'metadata'));
   const { [ORIGIN]: note, ...annotations } = fieldsOf(metadata.annotations);
@@ -79,7 +82,7 @@ function nameOf(object: unknown): string {
   return textOf(valueAt(object, 'metadata', 'name')) ?? '';
 }
 
-/** The build may have put a prefix and a suffix on the name. */
+/** Finds the source of a built object. The build may have added a prefix and a suffix to its name. */
 function closestMatch(drafts: readonly Draft[], built: unknown): Draft | undefined {
   const ofKind = drafts.filter(({ value }) => valueAt(value, 'kind') === valueAt(built, 'kind'));
   if (ofKind.length === 1) return ofKind[0];

@@ -9,14 +9,14 @@ import { foldKeys, isInline, isRemote, type Kustomization, pluginFilesOf, readKu
 const HARMLESS_KIND = /^(ConfigMapGenerator|SecretGenerator|\w+Transformer)$/;
 const PLAIN_LIST_FIELDS = ['apiversion', 'kind', 'metadata', 'resources'];
 
-/** Stages a patch, or another file that is read in place. */
+/** Copies a patch, or another file that a kustomization reads, into the build directory. */
 export function copySideFile(directory: BuildDirectory, owner: Kustomization, target: string): void {
   if (isRemote(target)) directory.allowRemote('file', target, owner.place);
   else if (isAbsolute(target)) throw new InputError(`${target} must be a relative path`, owner.place());
   else directory.copy(owner, target, owner.place);
 }
 
-/** Stages the plugin configurations that an entry stands for, and gives their files. Only built-in ones pass. */
+/** Copies an entry's plugin configurations, and returns their file names. Only built-in plugins are accepted. */
 export function copyPlugins(directory: BuildDirectory, owner: Kustomization, list: string, entry: string): string[] {
   const configs = configsOf(directory, owner, entry, () => owner.place(list, entry), []);
   for (const config of configs) {

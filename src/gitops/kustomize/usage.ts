@@ -3,7 +3,7 @@ import { walk } from '../discover/walk.js';
 import { holds, isFolder, type Tree } from '../tree.js';
 import { inputsOf, isComponent, type Kustomization, readKustomization } from './kustomization.js';
 
-/** Which kustomization uses what, as far as their files say, before anything is built. */
+/** Records which files and folders each kustomization uses. It only reads the files, and builds nothing. */
 export class Usage {
   private readonly read = new Map<string, { isComponent: boolean; inputs: string[] }>();
   private readonly users = new Map<string, Set<string>>();
@@ -43,7 +43,7 @@ export class Usage {
     return found;
   }
 
-  /** The kustomizations that a file or folder goes into, and that go into no other. */
+  /** The top-level kustomizations that use a file or folder, directly or through others. */
   rootsOver(path: string): string[] {
     const found = new Set([path]);
     for (const used of found) for (const user of this.users.get(used) ?? []) found.add(user);
@@ -51,7 +51,7 @@ export class Usage {
   }
 }
 
-/** What is wrong with it is reported when it is built. */
+/** Ignores a broken kustomization. Its error is reported when it is built. */
 function readOrNothing(tree: Tree, folder: string): Kustomization | undefined {
   try {
     return readKustomization(tree, folder);

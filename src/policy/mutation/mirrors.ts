@@ -19,7 +19,7 @@ function rewrittenOnce(image: string, mirrors: readonly Mirror[]): string | unde
   return imageReferenceOf(rewritten)?.isShortName === false ? rewritten : undefined;
 }
 
-/** The image at its mirror, or at that mirror's mirror. The result is its own result. */
+/** Rewrites an image to its mirror, and follows chains of mirrors. Rewriting the result again changes nothing. */
 export function mirrored(image: string, mirrors: readonly Mirror[]): string {
   let current = image;
   for (let step = 0; step < LONGEST_CHAIN; step++) {

@@ -15,7 +15,7 @@ import { namespaceLabelsOf } from '../scope.js';
 import { mirrored } from './mirrors.js';
 
 export interface Mutated extends ResolvedPod {
-  /** What was done, in words. */
+  /** A description of each mutation. */
   mutations: readonly string[];
 }
 
@@ -94,7 +94,9 @@ function withPullSecrets(policy: Policy, before: Mutated, view: ClusterView): Mu
   return withSpec(before, { ...spec, imagePullSecrets }, done);
 }
 
-/** The patched target, if the rule fails without the patch and holds with it. That makes any patch idempotent. */
+/**
+ * The patched target, but only if the rule fails without the patch and passes with it. So every patch is idempotent.
+ */
 function cured<T extends object>(rule: Rule, target: T, read: (target: T) => [object, FactSources]): T | undefined {
   const holds = (candidate: T): boolean => rule.violations(withFacts(...read(candidate))).length === 0;
   try {
@@ -106,7 +108,10 @@ function cured<T extends object>(rule: Rule, target: T, read: (target: T) => [ob
   }
 }
 
-/** Admission has copied these from the old class. It runs again, and refuses a pod that contradicts the new one. */
+/**
+ * Drops the values that admission copied from the old RuntimeClass or PriorityClass. Admission runs again after the
+ * patch, and refuses a pod whose values contradict the new class.
+ */
 function withoutStaleValues(before: PodSpec, patched: PodSpec): PodSpec {
   const spec = { ...patched };
   if (spec.runtimeClassName !== before.runtimeClassName) delete spec.overhead;
@@ -119,7 +124,7 @@ function withoutStaleValues(before: PodSpec, patched: PodSpec): PodSpec {
 
 const faultsIn = (spec: PodSpec): number => resourceFaults(admittedSpec(spec, {}, { limitRanges: [] })).length;
 
-/** A default limit that is below this pod's request would have the API server refuse the pod. */
+/** Applies a rule's patch, unless the API server would then refuse the pod, such as for a limit below its request. */
 function withPatch(before: Mutated, rule: Rule): Mutated {
   const after = withCures(before, rule);
   return after !== before && faultsIn(after.pod.spec) > faultsIn(before.pod.spec) ? before : after;

@@ -15,7 +15,7 @@ const FINDINGS_ANNOTATION = 'podflight.io/findings';
 const MUTATIONS_ANNOTATION = 'podflight.io/mutations';
 
 const LONGEST_ANNOTATION = 4096;
-// The API server refuses an object whose annotations are larger in all.
+// The API server's limit on the total size of an object's annotations.
 const MOST_ANNOTATION_BYTES = 256 * 1024;
 
 export interface Mutation {
@@ -23,13 +23,13 @@ export interface Mutation {
   patch: PatchOperation[];
   /** What the patch does besides annotating, in words. */
   mutations: readonly string[];
-  /** On the mutated pod. Absent if the policy annotates no findings. */
+  /** The review of the mutated pod. Absent if the policy annotates no findings. */
   decision?: Decision;
 }
 
 function isMutable({ kind, metadata, spec }: KubeObject, { operation, subResource }: AdmissionRequest): boolean {
   const hasContainers = Array.isArray((spec as PodObject['spec'] | undefined)?.containers);
-  // A static pod runs from the kubelet's own file, whatever its mirror says.
+  // The kubelet runs a static pod from a file, so patching its mirror pod would have no effect.
   const isStatic = metadata?.annotations?.['kubernetes.io/config.mirror'] !== undefined;
   return kind === 'Pod' && operation === 'CREATE' && !subResource && !!metadata && hasContainers && !isStatic;
 }
@@ -44,7 +44,7 @@ export function mutationPatch(
 ): Mutation {
   if (!mutatesPods(policy) || !isMutable(object, request)) return { patch: [], mutations: [] };
   const given = object as PodObject;
-  // Rules must not see what an earlier invocation wrote, or this one could come out differently.
+  // Rules must not see the annotations of an earlier invocation, or a second invocation could give another result.
   const { pod, mutations } = mutate(policy, { pod: withoutOwnAnnotations(given), isWhole: true }, view);
   const decision = policy.annotateFindings
     ? review(policy, { applied: [{ fact: toFact(pod), raw: pod, previous: null }] }, view, request, images)
@@ -54,7 +54,7 @@ export function mutationPatch(
     [MUTATIONS_ANNOTATION]: [...new Set([...earlier, ...mutations])].join('\n'),
     [FINDINGS_ANNOTATION]: describeFindings(decision?.findings ?? []),
   });
-  // The difference between two documents always applies to the first.
+  // The patch is computed as a diff, so it always applies to the given pod.
   const patch = annotated === given ? [] : (jsonPatch.compare(given, annotated) as PatchOperation[]);
   return { patch, mutations, decision };
 }
@@ -72,7 +72,7 @@ function describeFindings(findings: readonly DecidedFinding[]): string {
 function withoutOwnAnnotations(pod: PodObject): PodObject {
   const { annotations: all, ...metadata } = pod.metadata;
   const { [FINDINGS_ANNOTATION]: findings, [MUTATIONS_ANNOTATION]: mutations, ...annotations } = all ?? {};
-  // An empty map must look the same before and after it has held ours.
+  // Remove an empty map, so that the pod looks the same whether or not it had podflight's annotations.
   if (Object.keys(annotations).length === 0) return all ? { ...pod, metadata } : pod;
   return findings === undefined && mutations === undefined ? pod : { ...pod, metadata: { ...metadata, annotations } };
 }

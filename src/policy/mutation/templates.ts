@@ -8,7 +8,7 @@ import type { Policy } from '../policy.js';
 import { type PodObject, type ResolvedPod, resolvePod } from '../rules/pod.js';
 import { mutate } from './mutate.js';
 
-/** For one review: each template's pod as the mutating webhook will leave it, for the checks and for the rules. */
+/** Applies the policy's mutations to pod templates in one review, so that checks and rules see the final pods. */
 export class TemplateMutator {
   private readonly pods = new Map<Subject['object'], ResolvedPod>();
   private readonly mutated = new Map<Subject['object'], PodObject>();
@@ -36,7 +36,9 @@ export class TemplateMutator {
   }
 }
 
-/** Carries over only what changed, since the engine's pod has things that no template shows, such as claim volumes. */
+/**
+ * Copies only the changed fields, because the engine's pod has parts that the template lacks, such as claim volumes.
+ */
 function withChanges(fact: PodSpecFact, before: PodSpec, after: PodSpec): PodSpecFact {
   const projected = projectPodSpec(after, false);
   const fields = Object.keys({ ...before, ...after }) as (keyof PodSpec)[];

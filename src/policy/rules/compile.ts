@@ -81,7 +81,7 @@ function applied<T extends object>(patch: readonly PatchOperation[], target: T):
     }
     return copy;
   } catch {
-    // A failed `test`, or a path that this pod lacks.
+    // A `test` operation failed, or the pod lacks a path of the patch.
     return undefined;
   }
 }

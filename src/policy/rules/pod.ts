@@ -8,10 +8,10 @@ export interface PodObject extends KubeObject {
   spec: PodSpec;
 }
 
-/** The Pod that a Pod or workload stands for, as rules and mutations see it. */
+/** The Pod that rules and mutations see for a Pod or workload. */
 export interface ResolvedPod {
   pod: PodObject;
-  /** False when it was made from the view's facts alone, which lack commands, probes, values and more. */
+  /** False if the pod was built only from the view's facts, which lack commands, probes, values and more. */
   isWhole: boolean;
 }
 
@@ -108,7 +108,7 @@ export function readablePod({ pod, isWhole }: ResolvedPod): object {
   return partlyKnown({ ...pod, metadata: partlyKnown(picked(pod.metadata, ['namespace', 'labels'])), spec });
 }
 
-/** The object for a schema to read: as written and defaulted, or else the little that facts say of it. */
+/** The object for a schema to read, with the API's defaults. Without the whole object, only a few fields are known. */
 export function readableObject({ raw, object }: Subject): object {
   if (raw) return { ...withApiDefaults(raw), metadata: { ...raw.metadata, namespace: object.namespace } };
   const scales = object.kind !== 'Pod' && object.kind !== 'Job' && object.kind !== 'CronJob';

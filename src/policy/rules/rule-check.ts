@@ -24,7 +24,7 @@ import { Unknown } from './unknown.js';
 
 interface Target {
   value: object;
-  /** Where it sits in the object. Empty for the object itself. */
+  /** The target's field path in the object. Empty for the object itself. */
   field: string;
   /** Such as `container app`, where the rule has several targets. */
   name?: string;
@@ -32,7 +32,7 @@ interface Target {
 }
 
 const LONGEST_QUOTE = 120;
-// Findings reach logs, Events and pull requests.
+// These values are never quoted, because findings reach logs, Events and pull requests.
 const MAY_BE_SECRET = /(^|\.)(env\[\d+\]\.value|httpHeaders|command|args|volumeAttributes|options)\b|last-applied/;
 
 /** A rule as the engine runs it. `podOf` gives the subject's pod after the policy's mutations. */
@@ -55,7 +55,10 @@ export function ruleCheck(rule: Rule, podOf: (subject: Subject) => ResolvedPod, 
   };
 }
 
-/** A Deployment's pods were judged as the Deployment, and alone they mislead: each is one replica. */
+/**
+ * A rule skips objects that a built-in workload controls, unless it names their kind. They were already evaluated as
+ * that workload, and a single pod would look like a workload with one replica.
+ */
 export function mayApplyTo({ match }: Rule, { kind, controller }: FactMeta): boolean {
   return !WORKLOAD_KINDS.includes(controller?.kind as WorkloadKind) || !!match?.kinds?.includes(kind);
 }
@@ -64,7 +67,7 @@ function applies(rule: Rule, { object, pod }: Subject, context: CheckContext, us
   if (!mayApplyTo(rule, object)) return false;
   const { kind, name, namespace } = object;
   const namespaceSelector = rule.match?.namespaceSelector;
-  // A patch is chosen by the pod's labels, which are all that the mutating webhook sees.
+  // A rule with a patch matches the pod's labels, because the mutating webhook sees only the pod.
   const objects = [{ kind, name, labels: rule.patch ? pod.labels : object.labels }];
   const scope = { namespace, namespaceLabels: namespaceLabelsOf(context.view, namespace), objects, user };
   const needsLabels = namespaceSelector && requirementsOf(namespaceSelector).some(({ key }) => key !== NAME_LABEL);
@@ -137,7 +140,7 @@ function stateOf(value: unknown, name: string): string {
   return `is ${text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}...` : text}`;
 }
 
-/** The written field that comes nearest to a computed fact. */
+/** The field of the manifest that is closest to a computed fact. */
 function fieldOfFact([, fact, index]: Path, target: Target, { object, pod, specPath }: Subject): string {
   if (fact === 'image') return `${target.field}.image`;
   const container = fact === 'images' && typeof index === 'number' && containersOf(pod.spec)[index];

@@ -1,7 +1,7 @@
 import type { Gap } from '../../cluster/gap.js';
 import { gapOf } from '../../cluster/gap.js';
 
-/** A rule's schema read something that podflight cannot see, so the rule neither holds nor fails. */
+/** A rule's schema read something that podflight cannot see, so the rule neither passes nor fails. */
 export class Unknown extends Error {
   constructor(readonly gap: Gap) {
     super(gap.reason);

@@ -1,8 +1,8 @@
 import type { ErrorObject } from 'ajv';
 import type { Path, Violation } from './rule.js';
 
-// When one of these fails, what its subschemas said of each alternative or item is beside the point.
-const SUMMING_UP = new Set(['anyOf', 'oneOf', 'contains', 'propertyNames']);
+// When one of these keywords fails, the errors of its subschemas are not reported.
+const SUMMARY_KEYWORDS = new Set(['anyOf', 'oneOf', 'contains', 'propertyNames']);
 
 /** The steps of a JSON Pointer into `root`, with list positions as numbers. */
 export function pathIn(root: unknown, pointer: string): Path {
@@ -35,7 +35,7 @@ function demandOf({ keyword, params, message = 'is not allowed', schema }: Error
   if (keyword === 'propertyNames') return `must not have the key ${quoted([params.propertyName])}`;
   if (forbidden !== undefined) return `must not be ${quoted([forbidden])}`;
   if (Array.isArray(allForbidden)) return `must be none of ${quoted(allForbidden)}`;
-  if (keyword === 'not') return 'must not be as it is';
+  if (keyword === 'not') return 'must not match the schema under "not"';
   return keyword === 'false schema' ? 'must not be set' : message.replace('NOT', 'not');
 }
 
@@ -51,12 +51,12 @@ function violationOf(target: object, error: ErrorObject): Violation {
 
 /** The validator's errors, one for each field at fault. */
 export function violationsOf(target: object, errors: readonly ErrorObject[]): Violation[] {
-  const summaries = errors.filter(({ keyword }) => SUMMING_UP.has(keyword));
-  const telling = errors.filter(
+  const summaries = errors.filter(({ keyword }) => SUMMARY_KEYWORDS.has(keyword));
+  const relevant = errors.filter(
     (error) => error.keyword !== 'if' && !summaries.some((summary) => isDetailOf(error, summary)),
   );
   const byField = new Map<string, Violation>();
-  for (const error of telling.length ? telling : errors) {
+  for (const error of relevant.length ? relevant : errors) {
     const violation = violationOf(target, error);
     const key = violation.path.join('\n');
     if (!byField.has(key)) byField.set(key, violation);
@@ -64,7 +64,8 @@ export function violationsOf(target: object, errors: readonly ErrorObject[]): Vi
   return [...byField.values()].sort((a, b) => comparePaths(a.path, b.path));
 }
 
-// The validator follows the order of the schema's keys, which Helm and formatters change.
+// Violations are sorted, because the validator follows the order of the schema's keys, and Helm and formatters change
+// it.
 function comparePaths(a: Path, b: Path): number {
   const at = a.findIndex((step, index) => step !== b[index]);
   const [left, right] = [a[at], b[at]];

@@ -15,7 +15,7 @@ export function statusOf(error: unknown): number | undefined {
   return error instanceof ApiError ? error.status : undefined;
 }
 
-/** JSON.parse quotes the text around a fault, and that text may be a Secret's value. */
+/** Hides the error of JSON.parse, which quotes the text around the fault. That text may be a Secret's value. */
 export function parseAnswer<T>(text: string): T {
   try {
     return JSON.parse(text) as T;

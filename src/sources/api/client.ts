@@ -1,10 +1,12 @@
+// A small REST client for the Kubernetes API, like client-go's. Upstream: k8s.io/client-go, rest/request.go.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../kube/types.js';
 import { ApiError, parseAnswer, statusOf } from './api-error.js';
 import { Pacer } from './pacer.js';
 import { type ApiRequest, type Connection, Transport, textOf } from './transport.js';
 
-// A page is parsed in one piece, while reviews wait. 100 pods are nearly a megabyte.
+// Pages are small, because reviews wait while a page is parsed. 100 pods are nearly a megabyte.
 const PAGE_SIZE = 100;
 const THROTTLED_RETRIES = 3;
 const NEWLINE = 10;
@@ -93,7 +95,9 @@ export class ApiClient {
     return this.call({ method: 'PATCH', path, query, body, contentType: 'application/apply-patch+yaml', signal });
   }
 
-  /** Hands over each item, page by page, without hogging the event loop. Gives the version to watch from. */
+  /**
+   * Calls `take` for each item, page by page, and yields to the event loop. Returns the resourceVersion to watch from.
+   */
   async listEach(resource: Resource, options: ListOptions, take: (item: KubeObject) => void): Promise<string> {
     let page: ListMeta = {};
     for (let refusals = 0; ; ) {
@@ -124,7 +128,9 @@ export class ApiClient {
     return page.metadata ?? {};
   }
 
-  /** Hands over events until the server ends the watch. An error event throws with its code as the status. */
+  /**
+   * Calls `take` for each event until the server ends the watch. An ERROR event throws, with its code as the status.
+   */
   async watch(
     resource: Resource,
     { namespace, signal, ...rest }: ListOptions & { resourceVersion: string; timeoutSeconds: number },

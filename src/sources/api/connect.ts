@@ -1,3 +1,6 @@
+// Connects by a kubeconfig, or else by the pod's ServiceAccount. Upstream: k8s.io/client-go, `InClusterConfig` in
+// rest/config.go.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { messageOf } from '../../util/errors.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import type { ChosenContext } from './kubeconfig.js';
 
-// Short enough to follow a rotated token file, long enough that a burst of requests runs a login plugin once.
+// How long credentials are reused. A rotated token file is soon read, and a burst of requests runs an exec plugin once.
 const REUSE_MS = 10_000;
 
 /** Gives the TLS options and headers for a request. */
@@ -11,9 +11,9 @@ export type Credentials = () => Promise<RequestOptions>;
 /** The credentials of a kubeconfig's context, as the Kubernetes client library applies them. */
 export async function kubeconfigCredentials({ cluster, user }: ChosenContext): Promise<Credentials> {
   const { KubeConfig } = await import('@kubernetes/client-node');
-  // It lasts as long as the connection, because it remembers a login plugin's answer until that expires.
+  // One KubeConfig serves the whole connection, because it caches an exec plugin's token until that expires.
   const config = new KubeConfig();
-  // kubectl takes an http server, such as `kubectl proxy`. The library takes one only with this setting.
+  // kubectl accepts an http server, such as `kubectl proxy`. The library accepts one only with this setting.
   const skipTLSVerify = cluster.skipTLSVerify || cluster.server.startsWith('http:');
   return reused(async () => {
     const token = user.tokenFile ? readFileSync(user.tokenFile, 'utf8') : user.token;

@@ -1,3 +1,5 @@
+// Finds the resource of a kind by API discovery. Upstream: k8s.io/client-go, discovery/discovery_client.go.
+
 import type { KindInfo } from '../../cluster/kind-descriptor.js';
 import { shortKind } from '../../cluster/kind-names.js';
 import { BUILT_IN_KINDS, isBuiltIn, type Kind } from '../../cluster/kinds.js';
@@ -24,7 +26,7 @@ export async function discover(client: ApiClient, kind: Kind, options?: CallOpti
   return undefined;
 }
 
-/** The preferred one first. It need not serve every kind of the group. */
+/** A group's versions, the preferred one first. The preferred version may not serve every kind of the group. */
 async function versionsOf(client: ApiClient, group: string, options?: CallOptions): Promise<Set<string>> {
   if (group === 'core') return new Set(['v1']);
   const { preferredVersion, versions = [] } =

@@ -22,11 +22,11 @@ const NOTHING: LiveRead = { present: [], absent: [], differsFromCache: false };
 export interface LiveRead {
   present: readonly Fact[];
   absent: readonly ObjectRef[];
-  /** It differs from what the view held. */
+  /** The API server's answer differs from what the view held. */
   differsFromCache: boolean;
 }
 
-/** The view's side of the evidence. */
+/** The objects that the view holds for this evidence. */
 export function heldFor(view: ClusterView, { kind, namespace, name, labelSelector }: Evidence): Fact[] {
   if (name !== undefined) {
     const fact = view.getCached(kind, namespace, name);
@@ -49,7 +49,7 @@ function candidateNodes(view: ClusterView, selector: LabelSelector): Fact[] | un
   return key ? [...nodesLabelled(view.index(nodeTable), key, values)].flatMap(({ fact }) => fact ?? []) : undefined;
 }
 
-/** Reads past the watch. Throws if the API server does not say. */
+/** Reads evidence directly from the API server, not from the watch cache. Throws if it cannot be read. */
 export async function readEvidence(
   client: ApiClient,
   { kind, namespace, name, labelSelector }: Evidence,

@@ -32,7 +32,7 @@ export function hiddenBecause(kind: Kind, error: unknown): string | undefined {
   return undefined;
 }
 
-/** The items of a list do not say what they are. */
+/** The items of a LIST response have no `kind` or `apiVersion`, so these are added first. */
 export function factOfItem(kind: Kind, { apiVersion }: Resource, item: KubeObject): Fact {
   item.kind ??= shortKind(kind);
   item.apiVersion ??= apiVersion;

@@ -1,3 +1,6 @@
+// Runs one Reflector for each kind, like client-go's shared informer factory. Upstream: k8s.io/client-go,
+// informers/factory.go.
+
 import type { Kind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { ApiClient } from './client.js';
@@ -18,7 +21,7 @@ export interface KindStatus {
   relists: number;
 }
 
-/** Keeps a view current with an API server. It never gives up: trouble shows as stale or hidden kinds. */
+/** Keeps a view current with an API server. It retries for ever, and marks a failing kind as stale or hidden. */
 export class ClusterInformer {
   private readonly reflectors = new Map<Kind, Reflector>();
   private readonly context: ReflectorContext;
@@ -30,14 +33,14 @@ export class ClusterInformer {
     private readonly options: FollowOptions,
   ) {
     const onProgress = (): void => {
-      if (!this.onSynced || [...this.reflectors.values()].some((reflector) => !reflector.isSettled)) return;
+      if (!this.onSynced || [...this.reflectors.values()].some((reflector) => !reflector.hasSynced)) return;
       this.onSynced();
       this.onSynced = undefined;
     };
     this.context = { client, view, log: options.log, timing: { ...TIMING, ...options.timing }, onProgress };
   }
 
-  /** Resolves once every kind has been read, or found to be out of reach. */
+  /** Resolves once every kind has been listed, or found to be unreadable. */
   start(): Promise<void> {
     if (this.options.readSecrets === false) this.context.view.coverage.hide('Secret', SECRETS_OFF);
     return new Promise((resolve) => {
@@ -46,7 +49,7 @@ export class ClusterInformer {
     });
   }
 
-  /** Follows these too, as a changed policy may ask. */
+  /** Starts to watch more kinds, such as those that a reloaded policy names. */
   follow(customKinds: readonly Kind[]): void {
     for (const kind of kindsToRead({ ...this.options, customKinds })) {
       if (this.reflectors.has(kind)) continue;

@@ -1,3 +1,5 @@
+// The store that a Reflector writes to. Upstream: k8s.io/client-go, tools/cache/store.go.
+
 import type { Fact } from '../../cluster/facts/fact.js';
 import { isNamespaced, type Kind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
@@ -10,7 +12,7 @@ import { compact, Versions } from './versions.js';
 /** Writes one kind's objects into the view. A relist works in place, and leaves unchanged objects alone. */
 export class KindStore {
   private versions = new Versions();
-  /** What was held before the list under way, and has not turned up in it yet. */
+  /** The objects from before the current list that the list has not returned yet. */
   private unlisted = new Versions();
   private readonly namespaced: boolean;
 
@@ -31,7 +33,7 @@ export class KindStore {
     const isUnchanged = held && version && this.unlisted.get(held) === version && held.uid === object.metadata?.uid;
     if (!isUnchanged) this.view.put(factOfItem(this.kind, resource, object));
     if (held) this.forget(held);
-    // The view may keep an equal fact of its own making.
+    // The view may store an equal copy of the fact, so read back the one that it holds.
     const stored = isUnchanged ? held : this.held(object);
     if (stored) this.versions.set(stored, version);
   }
@@ -44,7 +46,7 @@ export class KindStore {
   }
 
   beginList(): void {
-    // After a list that failed part-way, both hold some.
+    // After a list that failed part-way, both maps hold objects. Merge the smaller into the larger.
     const [fewer, more] =
       this.versions.size < this.unlisted.size ? [this.versions, this.unlisted] : [this.unlisted, this.versions];
     for (const [fact, version] of fewer) more.set(fact, version);

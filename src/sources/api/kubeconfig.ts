@@ -1,3 +1,5 @@
+// Finds and merges kubeconfig files as kubectl does. Upstream: k8s.io/client-go, tools/clientcmd/loader.go.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
@@ -32,7 +34,7 @@ export function defaultKubeconfigs(): string[] {
   return (named.length > 0 ? named : [join(homedir(), '.kube', 'config')]).filter((file) => existsSync(file));
 }
 
-/** As in kubectl, of several files the first to define a name wins. */
+/** If several files define the same name, the first file wins, as in kubectl. */
 export async function chooseContext(files: readonly string[], wanted?: string): Promise<ChosenContext> {
   const { KubeConfig } = await import('@kubernetes/client-node');
   const configs = files.map((file) => readKubeconfig(file, new KubeConfig()));

@@ -42,7 +42,7 @@ export async function readCluster(client: ApiClient, view: ClusterView, options:
   );
 }
 
-/** A custom kind fails by itself when its conversion webhook is down. */
+/** A custom kind can fail while the others work, such as when its conversion webhook is down. */
 function brokenBecause(kind: Kind, error: unknown): string | undefined {
   const status = statusOf(error) ?? 0;
   return kind.includes('.') && status >= 500 ? `the API server answered ${status} for the kind ${kind}` : undefined;
@@ -61,7 +61,7 @@ async function readKind(client: ApiClient, view: ClusterView, kind: Kind, option
   }
 }
 
-/** Passes over forbidden namespaces, unless all are. */
+/** Skips forbidden namespaces. Throws if all of them are forbidden. */
 async function readAllowed(namespaces: readonly string[], read: (namespace: string) => Promise<void>): Promise<void> {
   let forbidden = 0;
   for (const namespace of namespaces) {

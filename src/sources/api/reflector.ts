@@ -1,3 +1,5 @@
+// Models client-go's Reflector: list a kind, then watch it. Upstream: k8s.io/client-go, tools/cache/reflector.go.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { shortKind } from '../../cluster/kind-names.js';
@@ -12,7 +14,7 @@ import { fieldSelectorOf, hiddenBecause } from './followed-kinds.js';
 import { KindStore } from './kind-store.js';
 
 export interface Timing {
-  /** Watches are kept short: one that ends on time proves that nothing was missed, and one that does not is silent. */
+  /** Watches are short. One that ends on time proves that no event was missed. One that does not has gone silent. */
   watchSeconds: number;
   /** How long past its time a watch may run. */
   graceMs: number;
@@ -31,7 +33,7 @@ export const TIMING: Timing = {
 };
 
 const CATCH_UP_SECONDS = 1;
-// More than a cluster makes in that time, so the replay of a backlog.
+// A cluster makes fewer events than this in CATCH_UP_SECONDS, so more events mean that a backlog is still replaying.
 const BACKLOG_EVENTS = 2000;
 const REFUSED_WATCHES_BEFORE_RELIST = 4;
 const LONGEST_RETRY_AFTER_MS = 30_000;
@@ -42,17 +44,17 @@ export interface ReflectorContext {
   view: ClusterView;
   log: Pick<Logger, 'info' | 'warn'>;
   timing: Timing;
-  /** Called whenever a kind may have become settled. */
+  /** Called whenever a Reflector's `hasSynced` may have changed. */
   onProgress(): void;
 }
 
 /** Keeps one kind of the view current by list and watch, and marks it stale whenever it may be behind. */
 export class Reflector {
-  /** It has been listed, or there is no point in waiting for that. */
-  isSettled = false;
+  /** The kind has been listed, or readiness should not wait for it. */
+  hasSynced = false;
   isHidden = false;
   relists = 0;
-  /** When the API server last showed that the view is current, by `performance.now`. */
+  /** When the API server last confirmed that the view is current, as a time from `performance.now`. */
   confirmedAt = performance.now();
   readonly store: KindStore;
   private readonly stopping = new AbortController();
@@ -60,7 +62,7 @@ export class Reflector {
   private hasListed = false;
   private failures = 0;
   private refusedWatches = 0;
-  private loggedTrouble: string | undefined;
+  private loggedCause: string | undefined;
 
   constructor(
     readonly kind: Kind,
@@ -87,7 +89,7 @@ export class Reflector {
     this.stopping.abort();
   }
 
-  /** Gives how long to pause before the next step. */
+  /** Lists or watches once. Returns how long to pause before the next step, in milliseconds. */
   private async step(): Promise<number> {
     if (this.position) return this.watch(this.position).then(() => 0);
     const { client, view, timing } = this.context;
@@ -98,7 +100,7 @@ export class Reflector {
     else await this.store.clear();
     view.coverage.cover(this.kind);
     this.isHidden = false;
-    this.isSettled = true;
+    this.hasSynced = true;
     this.confirm();
     if (resource) return 0;
     this.recovered();
@@ -119,7 +121,7 @@ export class Reflector {
     this.position = { resource, version };
   }
 
-  /** After trouble the watch is a brief one, whose end says that what was missed has been replayed. */
+  /** After a failure the watch is very short. When it ends, the missed events have been replayed. */
   private async watch(position: { resource: Resource; version: string }): Promise<void> {
     const { client, timing } = this.context;
     const isCatchingUp = this.failures > 0;
@@ -136,7 +138,7 @@ export class Reflector {
     await withTimeout(timeoutSeconds * 1000 + timing.graceMs, this.stopping.signal, (signal) =>
       client.watch(position.resource, { ...options, signal }, take),
     );
-    // The API server also ends the watch of a reader that has fallen behind.
+    // An early end proves nothing: the API server also ends the watch of a client that has fallen behind.
     if (performance.now() - startedAt < timeoutSeconds * 900) throw new ApiError('the watch ended early');
     if (isCatchingUp && events > BACKLOG_EVENTS) return;
     this.confirm();
@@ -152,9 +154,9 @@ export class Reflector {
     view.coverage.markStale(this.kind, this.staleReason());
     this.report(messageOf(error));
     // One broken operator must not keep every replica from becoming ready.
-    if (isCustom) this.isSettled = true;
-    const isHopeless = status === 410 || status === 404 || !(error instanceof ApiError);
-    if (isHopeless || (status && ++this.refusedWatches >= REFUSED_WATCHES_BEFORE_RELIST)) this.position = undefined;
+    if (isCustom) this.hasSynced = true;
+    const mustRelist = status === 410 || status === 404 || !(error instanceof ApiError);
+    if (mustRelist || (status && ++this.refusedWatches >= REFUSED_WATCHES_BEFORE_RELIST)) this.position = undefined;
     const backoffMs = Math.min(timing.firstRetryMs * 2 ** this.failures++, timing.longestRetryMs);
     const askedMs = error instanceof ApiError ? Math.min(error.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS) : 0;
     return Math.max(askedMs, backoffMs * (0.5 + Math.random() / 2));
@@ -162,7 +164,7 @@ export class Reflector {
 
   private async hide(reason: string): Promise<number> {
     const { view, timing } = this.context;
-    // Where only `watch` is forbidden, each try costs a whole list.
+    // If RBAC allows `list` but not `watch`, each retry costs a whole list, so retry less often.
     const pauseMs = this.position && this.failures++ > 0 ? timing.pollMs * 30 : timing.pollMs;
     view.coverage.hide(this.kind, reason);
     await this.store.clear();
@@ -170,7 +172,7 @@ export class Reflector {
     this.report(reason);
     this.position = undefined;
     this.isHidden = true;
-    this.isSettled = true;
+    this.hasSynced = true;
     this.confirmedAt = performance.now();
     return pauseMs;
   }
@@ -181,15 +183,15 @@ export class Reflector {
   }
 
   private recovered(): void {
-    if (this.loggedTrouble) this.context.log.info({ kind: this.kind }, 'following the kind again');
-    this.loggedTrouble = undefined;
+    if (this.loggedCause) this.context.log.info({ kind: this.kind }, 'following the kind again');
+    this.loggedCause = undefined;
     this.failures = 0;
     this.refusedWatches = 0;
   }
 
   private report(cause: string): void {
-    if (cause !== this.loggedTrouble) this.context.log.warn({ kind: this.kind, cause }, 'cannot follow the kind');
-    this.loggedTrouble = cause;
+    if (cause !== this.loggedCause) this.context.log.warn({ kind: this.kind, cause }, 'cannot follow the kind');
+    this.loggedCause = cause;
   }
 
   private staleReason(): string {

@@ -5,7 +5,7 @@ import { ApiError } from './api-error.js';
 
 const IDLE_TIMEOUT_MS = 60_000;
 
-/** Where an API server is, and how to prove who is asking. */
+/** The address of an API server, and the credentials for it. */
 export interface Connection {
   server: string;
   /** The pod's own namespace, or the context's. */
@@ -65,7 +65,7 @@ export class Transport {
         isAnswered = true;
         resolve(response);
       });
-      // Not as an option, which would leave a reused socket with the short timeout of a proxy's Keep-Alive header.
+      // The `timeout` option is not used: a reused socket would keep the short timeout of a proxy's Keep-Alive header.
       outgoing.setTimeout(IDLE_TIMEOUT_MS, () => outgoing.destroy(new Error('no answer in time')));
       outgoing.on('error', (error: NodeJS.ErrnoException) => {
         // The server may close an idle connection just as it is reused.

@@ -4,12 +4,15 @@ const SHARDS = 32;
 
 export type Version = string | number | undefined;
 
-/** Versions are opaque, but nearly always small numbers, which take no room. */
+/** A resourceVersion is opaque, but nearly always a small number. As a number it needs no memory of its own. */
 export function compact(version: string | undefined): Version {
   return version && /^[1-9]\d{0,8}$/.test(version) ? Number(version) : version;
 }
 
-/** Each fact's resourceVersion. As pods come and go, one Map of 150,000 would now and then copy all of its 15 MB. */
+/**
+ * Each fact's resourceVersion. The Map is sharded: as pods come and go, a single Map of 150,000 entries would sometimes
+ * be rebuilt, which copies 15 MB at once.
+ */
 export class Versions {
   private readonly shards: Map<Fact, Version>[] = Array.from({ length: SHARDS }, () => new Map());
 

@@ -6,7 +6,7 @@ import type { ReadOptions } from './read-cluster.js';
 
 export const EVENTS = { apiVersion: 'v1', plural: 'events' };
 
-/** What Events say of the objects in the view. Undefined if RBAC hides them. */
+/** Reads the Warning Events about the objects in the view. Undefined if RBAC forbids that. */
 export async function readWarnings(
   client: ApiClient,
   view: ClusterView,

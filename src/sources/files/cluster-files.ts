@@ -14,8 +14,8 @@ export interface ReadSnapshot extends SnapshotExtras {
 }
 
 /**
- * Puts snapshots and the output of `kubectl get -o yaml|json` into the view. `onObject` sees each of
- * the latter whole. Rejects with an InputError.
+ * Puts snapshots and the output of `kubectl get -o yaml|json` into the view. `onObject` gets each whole object of
+ * kubectl's output. Rejects with an InputError.
  */
 export async function readClusterFiles(
   paths: readonly string[],
@@ -51,7 +51,9 @@ function objectsIn(documents: readonly Document[], file: string): KubeObject[] {
   return manifests.map(({ object }) => object);
 }
 
-/** A listing does not say what was asked for, so it covers each kind only in the namespaces where it shows one. */
+/**
+ * kubectl's output does not say what was requested, so it covers a kind only in the namespaces where it has an object.
+ */
 export function addListed(facts: readonly Fact[], view: ClusterView): void {
   for (const fact of facts) {
     view.put(fact);

@@ -84,13 +84,13 @@ function parseEach(pieces: readonly Piece[], file: string): Document[] | undefin
   try {
     return pieces.map((piece) => new Document(JSON.parse(piece.text), file, piece));
   } catch {
-    // It may be YAML in flow style. If not, the YAML parser names the line, and quotes no value.
+    // The text may be YAML in flow style. If not, the YAML parser's error names the line and quotes no value.
     return undefined;
   }
 }
 
 function parseYaml({ text, firstLine }: Piece, file: string, aliases: AliasExpander): Document[] {
-  // The cut at `---` leaves a directive without its document.
+  // Splitting at `---` separates a directive such as `%YAML` from its document, so turn it into a comment.
   const piece = { text: text.replace(/^---#/, '#').replace(/^%(YAML|TAG) /gm, '# '), firstLine };
   const [value, ...rest] = loadYaml(piece.text);
   if (rest.some((more) => more !== null)) {

@@ -37,7 +37,7 @@ function mergedEntries(value: unknown, place: Place): [string, unknown][] {
   });
 }
 
-/** JSON.parse has no limit of its own. */
+/** Checks the depth of parsed JSON, because JSON.parse has no depth limit. */
 export function nestsTooDeeply(value: unknown, depth = 1): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (depth > DEEPEST_NESTING) return true;

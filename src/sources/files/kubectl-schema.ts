@@ -21,7 +21,7 @@ export function isMergeKey(value: unknown): boolean {
   return typeof value === 'string' && value.startsWith(MERGE_MARK);
 }
 
-/** The maps that a `<<` brings in, the weakest first. */
+/** The maps that a `<<` merges in, from the lowest precedence to the highest. */
 export function mergedBy(value: unknown): unknown[] {
   return Array.isArray(value) ? value.toReversed() : [value];
 }

@@ -21,7 +21,7 @@ export function fieldOf(path: Path): string {
 
 interface ParsedNode {
   value: unknown;
-  /** Counted from 0. A key's own line; otherwise where the node starts. */
+  /** The line where the node starts, counted from 0. For a key, the key's own line. */
   line: number;
   isKey: boolean;
 }
@@ -62,7 +62,7 @@ export class LineIndex {
   private close(state: State, line: number, children: readonly ParsedNode[]): ParsedNode {
     const value: unknown = state.result;
     if (typeof value === 'object' && value !== null) {
-      // An alias closes with its anchor's value, whose layout is known already.
+      // The parser gives an alias the value of its anchor, whose layout is already known.
       if (!this.layouts.has(value)) {
         this.layouts.set(
           value,

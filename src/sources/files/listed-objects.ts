@@ -4,7 +4,7 @@ import { PULL_SECRET_KEYS } from '../../kube/image-credentials.js';
 import type { KubeObject } from '../../kube/types.js';
 import type { ObjectReader } from '../object-reader.js';
 
-/** What probes read on demand, where the cluster is a file of `kubectl get` output and cannot be asked again. */
+/** Keeps the Secrets and ConfigMaps of `kubectl get` output, because probes have no API server to read them from. */
 export function listedObjects(): { keep(fact: Fact, raw: KubeObject): void; read: ObjectReader } {
   const kept = new Map<string, KubeObject>();
   return {

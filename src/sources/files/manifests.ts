@@ -29,14 +29,17 @@ export interface ManifestFile {
 }
 
 export interface ReadOptions {
-  /** The file was found in a folder, not named: if it is a template or broken YAML of another sort, skip it. */
+  /**
+   * The file was found in a folder, and not named by the user. Skip it if it is a template, or is broken and does not
+   * look like a manifest.
+   */
   strayAllowed?: boolean;
 }
 
 type Document = Pick<ParsedDocument, 'value' | 'file' | 'locate'>;
 
 const NO_OBJECTS = 'it holds no Kubernetes object';
-const MARKS_OF_A_MANIFEST = [/\bapiVersion["']?\s*:/, /\bkind["']?\s*:/, /^metadata:/m];
+const MANIFEST_PATTERNS = [/\bapiVersion["']?\s*:/, /\bkind["']?\s*:/, /^metadata:/m];
 const MOST_ERRORS_PER_OBJECT = 5;
 const HOLDS_VALUES = /Secret|ConfigMap/;
 
@@ -66,11 +69,11 @@ export function readManifests(content: Uint8Array | string, file: string, option
 
 function whyStray(text: string, errors: readonly InputError[]): string | undefined {
   const letters = withoutZeros(text);
-  const isLikeManifest = MARKS_OF_A_MANIFEST.filter((mark) => mark.test(letters)).length >= 2;
+  const isLikeManifest = MANIFEST_PATTERNS.filter((pattern) => pattern.test(letters)).length >= 2;
   // A manifest in the wrong encoding, or one that a crash filled with zeros, is an error. An encrypted file is not.
   if (letters !== text) return isLikeManifest || letters === '' ? undefined : 'it is not text';
   if (!isLikeManifest) return NO_OBJECTS;
-  // Sound manifests embed templates too, so braces count only where the trouble is, or where no value can be.
+  // Valid manifests can embed templates too. So braces count only near an error, or at the start of a line.
   const lines = text.split('\n');
   const isNearBraces = ({ line = 1 }: InputError): boolean =>
     /\{[{%]/.test(lines.slice(Math.max(line - 2, 0), line).join());
@@ -94,7 +97,7 @@ function collect(value: unknown, at: Path, document: Document, read: ManifestFil
     read.errors.push(new InputError(reason, document.locate([...at, ...path])));
   };
   if (Array.isArray(value) && value.some(isObject))
-    fail('kubectl takes no bare list: make it the items of a kind: List');
+    fail('kubectl does not accept a bare list: make it the items of a kind: List');
   if (!isMap(value)) return;
   const { apiVersion, kind, items } = value;
   if (typeof kind !== 'string' || kind === '') {

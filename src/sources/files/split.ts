@@ -19,7 +19,7 @@ function cutAt(text: string, offsets: readonly number[], firstLine: number): Pie
   });
 }
 
-/** Like kubectl, it cuts at each `---` before parsing, so a broken document does not spoil the next. */
+/** Splits at each `---` before parsing, as kubectl does, so that a broken document does not affect the next. */
 export function splitYaml(text: string): Piece[] {
   const offsets: number[] = [];
   for (let at = text.indexOf('\n---'); at >= 0; at = text.indexOf('\n---', at + 1)) {

@@ -3,7 +3,7 @@ import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { InputError } from '../../util/errors.js';
 import { LARGEST_FILE_BYTES, MIB } from './limits.js';
 
-/** As a path, standard input. */
+/** The path that means standard input. */
 export const STANDARD_INPUT = '-';
 const CHUNK_BYTES = 64 * 1024;
 
@@ -19,7 +19,7 @@ export function isManifestName(name: string): boolean {
   return /\.(ya?ml|json)$/i.test(name);
 }
 
-/** The name by which reports know a path. */
+/** The path as reports show it. */
 export function displayName(path: string): string {
   return path === STANDARD_INPUT ? '<stdin>' : path;
 }
@@ -30,7 +30,7 @@ export function isInputPiped(): boolean {
   return stats.isFIFO() || stats.isFile();
 }
 
-/** A failed file operation, in the user's words. */
+/** Turns a failed file operation into an error that a user can understand. */
 export function fileError(error: unknown, file: string): InputError {
   if (error instanceof InputError) return error;
   const { code = '', message } = error as NodeJS.ErrnoException;

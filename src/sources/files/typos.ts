@@ -4,7 +4,10 @@ import { similarName } from '../../util/similar-names.js';
 // A custom resource's group always has a dot.
 const OF_KUBERNETES_ITSELF = /^([a-z]+\/)?v\d\w*$/;
 
-/** The kind or apiVersion that was meant, where a built-in one is mistyped. Taken for another, it would go unchecked. */
+/**
+ * The intended kind or apiVersion, if a built-in one is mistyped. Otherwise the object would be treated as a custom
+ * resource, and never checked.
+ */
 export function suggestKind(apiVersion: string, kind: string): string | undefined {
   if (isBuiltIn(kind)) {
     const current = BUILT_IN_KINDS[kind].apiVersion;

@@ -80,7 +80,7 @@ function dropNulls(value: unknown): void {
   }
 }
 
-/** Makes an object fit its shape, in place: nulls go, and so does each wrongly typed field, which is returned. */
+/** Makes an object fit its schema, in place. Removes nulls and wrongly typed fields, and returns the field errors. */
 export function validateFields(root: Fields, rootSchema: Schema): FieldError[] {
   const fieldErrors: FieldError[] = [];
   const path: (string | number)[] = [];
@@ -96,7 +96,7 @@ export function validateFields(root: Fields, rootSchema: Schema): FieldError[] {
     return isFit;
   }
 
-  // Items keep their positions, which findings name.
+  // A bad item becomes an empty value and is not removed, because findings name items by their index.
   function validateList(items: unknown[], schema: Schema): void {
     for (let index = 0; index < items.length; index++) {
       if (items[index] !== null && accepts(index, items[index], schema)) continue;

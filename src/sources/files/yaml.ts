@@ -20,7 +20,7 @@ export function loadYaml(text: string, listener?: LoadOptions['listener']): unkn
     try {
       return loadAll(source, null, listener ? { ...OPTIONS, listener } : OPTIONS);
     } catch (error) {
-      // kubectl takes \' in double quotes, though YAML has no such escape.
+      // kubectl accepts \' in double quotes, though YAML has no such escape.
       const at =
         error instanceof YAMLException && error.reason === 'unknown escape sequence' ? error.mark.position : -1;
       if (source[at] !== "'" || repairs === MOST_ESCAPED_APOSTROPHES) throw error;
@@ -29,7 +29,7 @@ export function loadYaml(text: string, listener?: LoadOptions['listener']): unkn
   }
 }
 
-// The parser quotes the alias or tag at fault, and an unquoted password can be either.
+// These messages are replaced. The parser quotes a bad alias or tag, and an unquoted password can look like either.
 const REWORDED: readonly [RegExp, string][] = [
   [/^nesting exceeded/, TOO_DEEP],
   [/^null byte/, NOT_TEXT],
@@ -38,7 +38,7 @@ const REWORDED: readonly [RegExp, string][] = [
   [/^end of the stream or a document separator/, 'invalid YAML: check the indentation and the colon near this line'],
 ];
 
-// What comes along with text that is copied from a page or a chat, and that the parser's own words do not name.
+// Common mistakes in text that was pasted from a web page or a chat. The parser's messages do not name them.
 const PASTED: readonly [RegExp, string][] = [
   [/^```/, 'invalid YAML: remove this Markdown fence'],
   [/^\s*\/\//, 'invalid YAML: kubectl takes no // comments'],
@@ -46,12 +46,12 @@ const PASTED: readonly [RegExp, string][] = [
   [/^[ -]*(\u00a0|[\w./-]+:\u00a0)/, 'invalid YAML: this line has a no-break space (U+00A0) where a space belongs'],
 ];
 
-/** What the parser threw for text that starts at `firstLine` of the file, without any of that text. */
+/** Turns a parser error into an InputError that quotes none of the text. The text starts at `firstLine` of the file. */
 export function yamlError(error: unknown, file: string, firstLine: number, text: string): InputError {
   if (!(error instanceof YAMLException)) throw error;
   const lines = text.trimEnd().split('\n');
   const noticedAt = Math.min(error.mark?.line ?? 0, lines.length - 1);
-  // An indented line far from the trouble may be a part of a script or some other text.
+  // An indented line far from the error may be part of an embedded script or other text.
   const isSuspect = (line: string, at: number): boolean =>
     !line.startsWith(' ') || (at <= noticedAt && noticedAt - at <= LINES_UNTIL_NOTICED);
   for (const [pattern, reason] of PASTED) {

@@ -22,7 +22,7 @@ export function soleDocument(text: string, file: string, kind: string): Document
   return document;
 }
 
-// kubectl lets the last one win, which in a policy would drop a whole list of rules without a word.
+// kubectl uses the last duplicate key. In a policy, that could silently drop a whole list of rules.
 function rejectDuplicateKeys(text: string, file: string): void {
   try {
     loadAll(text, null, { schema: FAILSAFE_SCHEMA });

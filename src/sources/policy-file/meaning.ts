@@ -1,4 +1,4 @@
-// What is wrong with a policy that fits its schema.
+// Finds the mistakes in a policy that its JSON Schema cannot find.
 
 import { UNEXPLAINED } from '../../checks/finding.js';
 import { CHECKS } from '../../checks/list.js';
@@ -55,7 +55,7 @@ function ruleIdProblems({ rules = [] }: PolicyDocument): Problem[] {
   });
 }
 
-/** Says so if the name is that of no check, family or rule. */
+/** Returns a problem if no check, family or rule has this name. */
 function unknownCheck(path: Path, name: string, ruleIds: readonly string[]): Problem[] {
   const known = [...BUILT_IN_NAMES, ...ruleIds];
   if (known.includes(name)) return [];
@@ -76,7 +76,7 @@ function checkNameProblems({ checks, overrides = [], exceptions = [], rules = []
   ];
 }
 
-// Any custom kind may own pods, so only what looks like a slip is refused.
+// Any custom kind may own pods, so only a kind that looks like a typo is refused.
 function kindProblems(policy: PolicyDocument): Problem[] {
   const builtIn = Object.keys(BUILT_IN_KINDS);
   return (['overrides', 'exceptions'] as const).flatMap((section) =>

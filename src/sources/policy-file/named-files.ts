@@ -15,7 +15,7 @@ export function namedFiles(text: string, policyPath: string): string[] {
     .flatMap((path) => (typeof path === 'string' ? resolve(dirname(policyPath), path) : []));
 }
 
-/** Changes whenever the file, or one below the folder, is written, replaced or removed. */
+/** A text that changes whenever the file, or a file below the folder, is written, replaced or removed. */
 export function stampOf(path: string, depth = 0): string {
   try {
     const stats = statSync(path);

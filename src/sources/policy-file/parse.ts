@@ -12,7 +12,7 @@ import { meaningProblems } from './meaning.js';
 import { problemsThrownBy, rejectProblems } from './problems.js';
 import { schemaProblems } from './schema-problems.js';
 
-/** With the parts that name files and addresses, which the policy's pure form never holds. */
+/** The policy as written. Unlike `PolicyDocument`, it has the parts that name files and network addresses. */
 type WrittenPolicy = Omit<PolicyDocument, 'facts'> & {
   facts?: Omit<NonNullable<PolicyDocument['facts']>, 'registries'> & { registries?: readonly TrustSetting[] };
   probes?: ProbeGuard;

@@ -5,21 +5,21 @@ import { fieldOf, type Path } from '../files/lines.js';
 
 export interface Problem {
   path: Path;
-  /** It reads on from the field's name, as `must be a list` does. */
+  /** The text that follows the field's name, such as `must be a list`. */
   problem: string;
 }
 
 const MOST_PROBLEMS = 10;
 const MOST_CHOICES = 12;
 
-/** The likeliest of the names, or else all of them if they are few, to end a sentence with. */
+/** A hint for the end of a message: the most similar known name, or else all known names if there are few. */
 export function suggestion(name: string, known: readonly string[]): string {
   const meant = similarName(name, known) ?? known.find((each) => name.length > 3 && each.includes(name));
   if (meant) return `; did you mean ${meant}?`;
   return known.length > 0 && known.length <= MOST_CHOICES ? `; use one of ${known.join(', ')}` : '';
 }
 
-/** Runs `work`, and makes what it throws a problem of the field. */
+/** Runs `work`. If it throws, returns the error as a problem of the field. */
 export function problemsThrownBy(path: Path, work: () => unknown): Problem[] {
   try {
     work();

@@ -31,7 +31,7 @@ function operationProblem({ op, path, from, value }: PatchOperation, isContainer
   return op === 'add' || op === 'replace' ? typeProblem(inPod(path), value) : undefined;
 }
 
-/** Paths are from the rule's root. */
+/** The problems' paths are relative to the rule. */
 export function patchProblems({ patch, target = 'object', match }: RuleDocument): Problem[] {
   if (!patch) return [];
   if (target === 'object')

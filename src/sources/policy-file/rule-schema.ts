@@ -1,4 +1,4 @@
-// Mistakes in a rule's schema that the validator would report without a place, or not at all.
+// Finds the mistakes in a rule's schema that the validator would report without a location, or not at all.
 import type { RuleDocument } from '../../policy/document.js';
 import { isQuantityKeyword, linearPattern, quantityOf } from '../../policy/rules/compile.js';
 import { CLUSTER_FACTS, CONTAINER_FACTS, POD_FACTS } from '../../policy/rules/facts.js';
@@ -11,7 +11,7 @@ type Schema = Record<string, unknown>;
 interface Place {
   schema: Schema;
   path: Path;
-  /** The properties that lead from the target to what it describes. Undefined where that is not one field. */
+  /** The path from the rule's target to the field that this schema describes. Undefined if it is not a single field. */
   field?: readonly string[];
 }
 
@@ -64,7 +64,7 @@ function ownProblems({ schema, path }: Place, keywords: readonly string[]): Prob
   });
 }
 
-// A misspelt fact would be a field that is never set, and so a rule that always holds.
+// A misspelt fact would be a field that is never set, so the rule would always pass.
 function factProblems({ schema, path, field }: Place, rule: RuleDocument): Problem[] {
   const fieldsOfFacts: Record<string, readonly string[]> = {
     facts: [
@@ -97,7 +97,7 @@ function factProblems({ schema, path, field }: Place, rule: RuleDocument): Probl
     }));
 }
 
-/** Paths are from the schema's root. */
+/** The problems' paths are relative to the rule's schema. */
 export function keywordProblems(rule: RuleDocument, keywords: readonly string[]): Problem[] {
   return [...placesIn(rule.schema, [], [])].flatMap((place) => [
     ...ownProblems(place, keywords),

@@ -11,22 +11,22 @@ import { patchProblems } from './rule-patch.js';
 import { keywordProblems } from './rule-schema.js';
 import { problemsOf } from './schema-problems.js';
 
-const JUDGED_KINDS = ['Pod', ...WORKLOAD_KINDS];
+const EVALUATED_KINDS = ['Pod', ...WORKLOAD_KINDS];
 
 const under = (parent: Path, problems: readonly Problem[]): Problem[] =>
   problems.map(({ path, problem }) => ({ path: [...parent, ...path], problem }));
 
 function kindProblems({ match }: RuleDocument): Problem[] {
   return (match?.kinds ?? []).flatMap((kind, index) => {
-    const problem = `(${kind}) is not a kind that rules see${suggestion(kind, JUDGED_KINDS)}`;
-    return JUDGED_KINDS.some(anyName([kind])) ? [] : [{ path: ['match', 'kinds', index], problem }];
+    const problem = `(${kind}) is not a kind that rules see${suggestion(kind, EVALUATED_KINDS)}`;
+    return EVALUATED_KINDS.some(anyName([kind])) ? [] : [{ path: ['match', 'kinds', index], problem }];
   });
 }
 
 function schemaProblems(rule: RuleDocument, validator: Ajv2020): Problem[] {
   const problems = keywordProblems(rule, Object.keys(validator.RULES.keywords));
   if (problems.length > 0 || validator.validateSchema(rule.schema)) return problems;
-  // The meta-schema offers alternatives at every level, so only the deepest complaint is to the point.
+  // The meta-schema has alternatives at every level, so only the deepest error is relevant.
   return problemsOf(rule.schema, validator.errors ?? [])
     .sort((a, b) => b.path.length - a.path.length)
     .slice(0, 1);

@@ -11,7 +11,7 @@ const TYPES: Record<string, string> = {
   integer: 'a whole number',
 };
 
-// A validator runs about once, so it is made for a fast start. The tests check the schemas themselves.
+// A validator usually runs only once, so these options make it fast to compile. Tests validate the schemas themselves.
 const OPTIONS: Options = {
   allErrors: true,
   verbose: true,
@@ -24,14 +24,14 @@ const OPTIONS: Options = {
 
 const validators = new Map<object, ValidateFunction>();
 
-/** What is wrong with a value by one of podflight's own schemas, which is compiled once. */
+/** Validates a value against one of podflight's own schemas. Each schema is compiled once. */
 export function schemaProblems(schema: object, value: unknown): Problem[] {
   const validate = validators.get(schema) ?? new Ajv(OPTIONS).compile(schema);
   validators.set(schema, validate);
   return validate(value) ? [] : problemsOf(value, validate.errors ?? []);
 }
 
-/** A validator's errors in the user's words, one for each field. */
+/** Rewrites a validator's errors for users, with one problem for each field. */
 export function problemsOf(root: unknown, errors: readonly ErrorObject[]): Problem[] {
   const byField = new Map<string, Problem>();
   for (const error of errors) {

@@ -58,7 +58,7 @@ export function findPolicyTests(path: string): string[] {
       .flatMap((entry) => {
         const child = join(path, entry.name);
         if (entry.isDirectory()) return findPolicyTests(child);
-        // Other tools name their tests alike.
+        // Other tools also use *.test.yaml, so look at the content.
         return /\.test\.(ya?ml|json)$/.test(child) && /podflight\.io\/|PolicyTest/.test(withoutZeros(readText(child)))
           ? [child]
           : [];
@@ -81,7 +81,7 @@ function readEntry(entry: string | object, at: Path, document: Document): KubeOb
   throw new InputError(reason ?? 'this entry holds no Kubernetes object', document.locate(at));
 }
 
-/** A `cluster` list, with its snapshots apart. */
+/** Reads a `cluster` list, and separates its snapshots from its objects. */
 function readCluster(entries: Objects = [], at: Path, document: Document): Cluster {
   const cluster: Cluster = { snapshots: [], objects: [] };
   entries.forEach((entry, index) => {

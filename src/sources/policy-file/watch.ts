@@ -17,8 +17,8 @@ export interface PolicyWatcher {
 }
 
 /**
- * Loads a policy, rejecting if it is bad, and then follows its file and the CA files that it names. It polls by path:
- * the kubelet updates a mounted ConfigMap by swapping a symbolic link above the file, which a watch on the file never sees.
+ * Loads a policy, and rejects if it is invalid. Then polls its file and the CA files that it names. A file watch would
+ * not work: the kubelet updates a mounted ConfigMap by swapping a symbolic link above the file.
  */
 export async function watchPolicy(nameOrFile = 'default', options: PolicyWatchOptions = {}): Promise<PolicyWatcher> {
   if (isMode(nameOrFile)) {
@@ -39,10 +39,10 @@ export async function watchPolicy(nameOrFile = 'default', options: PolicyWatchOp
   async function poll(): Promise<void> {
     const content = await readPolicyText(nameOrFile).catch((error: Error) => error);
     const version = content instanceof Error ? content.message : versionOf(content);
-    // A file that is being written can be valid when cut short, so act only on what two polls agree on.
-    const isSettled = version === lastSeen;
+    // A half-written file can be valid, so act only when two polls in a row read the same content.
+    const isStable = version === lastSeen;
     lastSeen = version;
-    if (!isSettled || version === handled) return;
+    if (!isStable || version === handled) return;
     handled = version;
     if (content instanceof Error) throw content;
     policy = await parsePolicy(content, nameOrFile);

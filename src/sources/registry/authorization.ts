@@ -29,7 +29,7 @@ function basic({ username, password }: Credential): string {
   return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
 }
 
-/** The Authorization header that answers a 401, or undefined if there is none to be had. */
+/** The Authorization header that answers a 401, or undefined if none can be obtained. */
 export async function answerChallenge(
   transport: Transport,
   refusal: Reply,

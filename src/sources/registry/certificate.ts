@@ -6,7 +6,7 @@ import { ProbeFailure, TlsFailure } from './failure.js';
 const UNKNOWN_AUTHORITY = /SELF_SIGNED|UNABLE_TO_GET_ISSUER|UNABLE_TO_VERIFY_LEAF|CERT_SIGNATURE_FAILURE/;
 const LONGEST_DETAIL = 80;
 
-/** Why containerd would refuse this handshake, in the order in which Go looks: dates, name, chain. */
+/** Why containerd would refuse this handshake. Checks in the same order as Go: dates, name, then chain. */
 export function certificateFault(socket: TLSSocket, host: string, authority: string): ProbeFailure | undefined {
   const leaf = socket.getPeerX509Certificate();
   if (!leaf) return new ProbeFailure(`${authority} showed no certificate`);

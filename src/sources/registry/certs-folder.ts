@@ -29,7 +29,7 @@ export function apiRoot(address: string, isWholePath = false): string {
   return origin + (isWholePath || path.endsWith('/v2') ? path : `${path}/v2`);
 }
 
-/** Reads a copy of containerd's `certs.d`. It speaks for every registry: those without a folder get the default. */
+/** Reads a copy of containerd's `certs.d`. It applies to every registry: one without a folder gets `_default`. */
 export function readCertsFolder(root: string): RegistryTrust[] {
   const folders = readOrExplain(root, (path) =>
     readdirSync(path).filter((name) => !name.startsWith('.') && statSync(join(path, name)).isDirectory()),
@@ -52,7 +52,7 @@ function readHostFolder(root: string, name: string): Omit<RegistryTrust, 'host'>
   const file = join(folder, 'hosts.toml');
   const text = files.includes('hosts.toml') ? readOrExplain(file, (path) => readFileSync(path, 'utf8')) : '';
   if (!text) return { ca: files.filter((each) => each.endsWith('.crt')).map((each) => readCaFile(join(folder, each))) };
-  // Paths in the file are the node's; those under its certs.d are looked for in this copy.
+  // The file's paths are those on the node. A path under the node's certs.d is looked up in this copy.
   const locate = (path: string): string =>
     NODE_FOLDER.test(path) ? join(root, path.replace(NODE_FOLDER, '')) : resolve(folder, path);
   try {

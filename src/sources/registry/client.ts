@@ -12,7 +12,7 @@ import { type Access, Repository, type Resolved } from './repository.js';
 import { Transport } from './transport.js';
 import { TrustStore } from './trust-store.js';
 
-/** An image that was found, and the way in. */
+/** An image that was found, with the credentials and TLS settings that worked. */
 interface Session {
   access: Access;
   handshake: Handshake;
@@ -22,18 +22,18 @@ interface Session {
 interface Probe {
   query: ImageQuery;
   signal: AbortSignal;
-  /** Its open connections, with and without verification. */
+  /** The probe's open connections, by whether they verify TLS. */
   transports: Map<boolean, Transport>;
 }
 
-/** `hidden`: not found after a login, which another credential might change. */
+/** `hidden`: the registry answered 404 after a login. Another credential might still find the image. */
 type Miss = 'not-found' | 'hidden' | 'denied';
 
 const SESSION_MS = 10_000;
 const UNREACHABLE_MS = 30_000;
 const MOST_CREDENTIALS = 8;
 
-/** Equal for queries that differ at most in their detail. */
+/** A key that is the same for queries that differ only in `detail`. */
 export function accessKey({ reference, route, pullSecrets }: ImageQuery): string {
   const secrets = pullSecrets ? `${pullSecrets.namespace}/${pullSecrets.names.join()}/${pullSecrets.revision}` : '';
   return `${reference.canonical} ${route.key} ${secrets}`;
@@ -50,7 +50,7 @@ function missed(miss: Miss, { notes }: Keyring): ImageFacts {
   return { outcome: miss === 'hidden' ? 'not-found' : miss, secrets: notes };
 }
 
-/** Finds out what a node would meet when it pulls an image. */
+/** Finds out what would happen if a node pulled an image. */
 export class RegistryClient {
   private readonly trust = new TrustStore();
   private readonly content = new ContentReader();
@@ -104,7 +104,7 @@ export class RegistryClient {
     }
   }
 
-  /** Anonymous, whatever the pod has: credentials travel only over verified TLS. */
+  /** Probes anonymously even if the pod has pull Secrets, because credentials are sent only over verified TLS. */
   private async findUnverified(probe: Probe, root: URL, keyring: Keyring): Promise<Session | ImageFacts> {
     const found = await this.login(probe, root, { verify: false }, []);
     if (typeof found !== 'string') return found;

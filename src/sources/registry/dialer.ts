@@ -31,7 +31,7 @@ export const systemResolver: Resolver = (host) =>
     );
   });
 
-/** Every connection of a probe is made here, so none escapes the guard. Aborting `signal` closes it. */
+/** Makes every connection of a probe, so that the egress guard checks them all. Aborting `signal` closes the socket. */
 export async function dial(url: URL, network: Network, handshake: Handshake, signal: AbortSignal): Promise<Socket> {
   const isTls = url.protocol === 'https:';
   const destination = { host: url.hostname, port: Number(url.port) || (isTls ? 443 : 80) };
@@ -56,15 +56,15 @@ async function open(to: Destination, network: Network, proxy: URL | undefined, s
   const addresses = isIP(host) ? [host] : await addressesOf(host, network.resolve, proxy !== undefined, signal);
   admit({ ...to, addresses });
   if (proxy) return tunnel(proxy, `${to.host}:${to.port}`, signal);
-  // The addresses that were judged are the ones dialled: the name is not resolved a second time.
-  const judged = addresses.map((address) => ({ address, family: isIP(address) }));
+  // Connect to exactly the addresses that the guard checked. The name is not resolved a second time.
+  const approved = addresses.map((address) => ({ address, family: isIP(address) }));
   const socket = connectTcp({
     host,
     port: to.port,
     signal,
     noDelay: true,
     autoSelectFamily: true,
-    lookup: (_name, _options, answer) => setImmediate(answer, null, judged),
+    lookup: (_name, _options, answer) => setImmediate(answer, null, approved),
   });
   await once(socket, 'connect');
   return socket;
@@ -76,7 +76,7 @@ async function addressesOf(
   isProxied: boolean,
   signal: AbortSignal,
 ): Promise<readonly string[]> {
-  // Behind a proxy, outside names often resolve only there.
+  // Behind a proxy, external names often resolve only at the proxy.
   const lookup = isProxied ? resolve(host).catch(() => []) : resolve(host);
   const addresses = await untilAborted(lookup, signal);
   if (addresses.length === 0 && !isProxied) throw Object.assign(new Error('no address'), { code: 'ENOTFOUND' });
@@ -99,11 +99,11 @@ async function secure(plain: Socket, url: URL, { context, verify }: Handshake, s
     socket: plain,
     servername: isIP(host) ? undefined : host,
     secureContext: context,
-    // Judged below, as Go would, before a byte is sent.
+    // The certificate is verified below by Go's rules, before any data is sent.
     rejectUnauthorized: false,
     checkServerIdentity: () => undefined,
   });
-  // Whoever reads the socket hears of its errors; between readers they must not end the process.
+  // A reader of the socket gets its errors. While it has no reader, an error must not end the process.
   for (const each of [plain, socket]) each.on('error', () => socket.destroy());
   try {
     await once(socket, 'secureConnect', { signal });

@@ -13,7 +13,7 @@ export class Unreachable extends ProbeFailure {
   }
 }
 
-/** The handshake that a node would refuse. */
+/** A TLS handshake that a node would refuse. */
 export class TlsFailure extends ProbeFailure {
   constructor(
     readonly authority: string,

@@ -4,7 +4,9 @@ import { DOCKER_HUB } from '../../kube/image-reference.js';
 
 /** Where probes may connect. An entry is a host pattern, an IP address or a CIDR range. */
 export interface ProbeGuard {
-  /** If there are any, nothing else is probed. Only an address or range here opens a link-local address. */
+  /**
+   * If this is not empty, nothing else is probed. A link-local address must be listed by address or range, not by name.
+   */
   allow?: readonly string[];
   /** Wins over `allow`. */
   deny?: readonly string[];
@@ -19,14 +21,14 @@ export interface Destination {
   addresses?: readonly string[];
 }
 
-/** Says why a destination must not be contacted, if it must not. */
+/** Returns why a destination must not be contacted, or undefined if it may be. */
 export type EgressGuard = (destination: Destination) => string | undefined;
 
 export const DOCKER_HUB_API = 'registry-1.docker.io';
 
 // Connecting to the unspecified address reaches this machine too.
 const LOOPBACK = ['127.0.0.0/8', '0.0.0.0/8', '::1', '::'];
-// With the metadata services that lie outside the link-local ranges, and those ranges as NAT64 writes them.
+// Includes the cloud metadata services outside the link-local ranges, and the NAT64 forms of link-local and loopback.
 const LINK_LOCAL = [
   '169.254.0.0/16',
   'fe80::/10',
@@ -74,7 +76,7 @@ export class HostList {
   }
 }
 
-/** The guard's decision. It is asked before and after name resolution, for every connection. */
+/** The guard is called for every connection, both before and after name resolution. */
 export function createEgressGuard(guard: ProbeGuard = {}): EgressGuard {
   const denied = new HostList(guard.deny ?? []);
   const allowed = new HostList(guard.allow ?? []);

@@ -50,7 +50,7 @@ export class ContentReader {
 
   private async content(repository: Repository, digest: string | undefined): Promise<Content> {
     if (!digest) return fetchContent(repository, repository.version);
-    // With the repository, so that one registry cannot speak for another's image.
+    // The key includes the repository, so that one registry cannot supply the cached content of another's image.
     const key = `${repository.reference.registry}/${repository.reference.repository}@${digest}`;
     const content = this.known.get(key) ?? (await fetchContent(repository, digest));
     this.known.set(key, content);

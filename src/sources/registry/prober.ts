@@ -10,15 +10,15 @@ import { createEgressGuard, type ProbeGuard } from './guard.js';
 import type { Environment } from './proxy.js';
 
 export interface ImageWait {
-  /** How long to wait in all. Probes that take longer go on, and serve later calls. */
+  /** The total time to wait. Slower probes keep running, and later calls use their results. */
   deadlineMs: number;
   readObject?: ObjectReader;
 }
 
 export interface Prober {
   /**
-   * Runs pure `work` with what is known of images. If it asked for more, fetches that until the deadline and runs it
-   * again. Never rejects on a registry's account.
+   * Runs pure `work` with the cached image facts. If it asked for other images, probes those until the deadline and
+   * runs it again. A registry's failure never makes this reject.
    */
   withImages<T>(work: (images: ImageLookup) => T, options: ImageWait): Promise<T>;
   /** Ends the probes under way. */
@@ -30,21 +30,21 @@ export interface ProberOptions {
   resolve?: Resolver;
   /** For `HTTPS_PROXY` and `NO_PROXY`. By default, the process's. */
   env?: Environment;
-  /** When one probe is given up. */
+  /** The timeout of one probe. */
   timeoutMs?: number;
   /** The clock by which answers expire, in milliseconds. */
   now?: () => number;
   onProbe?(outcome: ImageFacts['outcome'], seconds: number): void;
 }
 
-interface Flight {
+interface RunningProbe {
   key: string;
   startedAt: number;
   abort: AbortController;
-  landed: Promise<ImageFacts>;
+  result: Promise<ImageFacts>;
 }
 
-// What could deny is forgotten at once, so that a tag pushed a moment ago is seen.
+// Answers that could deny a request expire quickly, so that a tag that was just pushed is seen.
 const LIFETIME_MS: Record<ImageFacts['outcome'], number> = {
   found: 120_000,
   unavailable: 15_000,
@@ -77,8 +77,8 @@ function byTime<T>(work: Promise<T>, time: number): Promise<T | undefined> {
 class CachingProber implements Prober {
   private readonly client: RegistryClient;
   private readonly answers: LRUCache<string, ImageFacts>;
-  /** By access key, so that an image has one probe at a time. */
-  private readonly flights = new Map<string, Flight>();
+  /** The running probes by access key, so that an image has one probe at a time. */
+  private readonly running = new Map<string, RunningProbe>();
   private isClosed = false;
 
   constructor(private readonly options: ProberOptions) {
@@ -89,27 +89,28 @@ class CachingProber implements Prober {
 
   async withImages<T>(work: (images: ImageLookup) => T, wait: ImageWait): Promise<T> {
     const endsAt = performance.now() + wait.deadlineMs;
-    // This call's own answers, which do not expire between its runs. Undefined for those that came too late.
-    const settled = new Map<string, ImageFacts | undefined>();
+    // This call's own answers, which do not expire between runs of `work`. Undefined marks an answer that came too
+    // late.
+    const ownAnswers = new Map<string, ImageFacts | undefined>();
     for (;;) {
       const missing = new Map<string, ImageQuery>();
       const result = work((query) => {
         const key = queryKey(query);
-        const facts = settled.get(key) ?? this.answers.get(key);
-        if (facts) settled.set(key, facts);
-        else if (!settled.has(key)) missing.set(key, query);
+        const facts = ownAnswers.get(key) ?? this.answers.get(key);
+        if (facts) ownAnswers.set(key, facts);
+        else if (!ownAnswers.has(key)) missing.set(key, query);
         return facts;
       });
       if (missing.size === 0 || performance.now() >= endsAt) return result;
       await pLimit(PROBES_PER_CALL).map(missing, async ([key, query]) => {
-        settled.set(key, await this.fetch(key, query, wait, endsAt));
+        ownAnswers.set(key, await this.fetch(key, query, wait, endsAt));
       });
     }
   }
 
   close(): void {
     this.isClosed = true;
-    for (const { abort } of this.flights.values()) abort.abort();
+    for (const { abort } of this.running.values()) abort.abort();
   }
 
   private async fetch(
@@ -121,30 +122,30 @@ class CachingProber implements Prober {
     while (performance.now() < endsAt && !this.isClosed) {
       const known = this.answers.get(key);
       if (known) return known;
-      const under = this.flights.get(accessKey(query));
-      if (!under && this.flights.size >= PROBES_AT_ONCE) return TOO_BUSY;
-      const flight = under ?? this.launch(key, query, wait.readObject);
+      const existing = this.running.get(accessKey(query));
+      if (!existing && this.running.size >= PROBES_AT_ONCE) return TOO_BUSY;
+      const probe = existing ?? this.launch(key, query, wait.readObject);
       // A probe that has outlasted one deadline is not waited for again.
-      const facts = await byTime(flight.landed, Math.min(endsAt, flight.startedAt + wait.deadlineMs));
-      if (!facts || flight.key === key) return facts;
+      const facts = await byTime(probe.result, Math.min(endsAt, probe.startedAt + wait.deadlineMs));
+      if (!facts || probe.key === key) return facts;
     }
     return undefined;
   }
 
-  private launch(key: string, query: ImageQuery, read?: ObjectReader): Flight {
+  private launch(key: string, query: ImageQuery, read?: ObjectReader): RunningProbe {
     const startedAt = performance.now();
     const abort = new AbortController();
     setMaxListeners(0, abort.signal);
     const timer = setTimeout(() => abort.abort(), this.options.timeoutMs ?? 10_000);
-    const landed = this.client.probe(query, abort.signal, read).then((facts) => {
+    const result = this.client.probe(query, abort.signal, read).then((facts) => {
       clearTimeout(timer);
-      this.flights.delete(accessKey(query));
+      this.running.delete(accessKey(query));
       this.answers.set(key, facts, { ttl: LIFETIME_MS[facts.outcome] });
       this.options.onProbe?.(facts.outcome, (performance.now() - startedAt) / 1000);
       return facts;
     });
-    const flight = { key, startedAt, abort, landed };
-    this.flights.set(accessKey(query), flight);
-    return flight;
+    const probe = { key, startedAt, abort, result };
+    this.running.set(accessKey(query), probe);
+    return probe;
   }
 }

@@ -11,7 +11,7 @@ import type { ObjectReader } from '../object-reader.js';
 import type { Credential } from './authorization.js';
 
 export interface Keyring {
-  /** In the order in which the kubelet tries them. With none, it pulls anonymously. */
+  /** The credentials in the order in which the kubelet tries them. With none, it pulls anonymously. */
   credentials: Credential[];
   /** For each Secret, why it did not help if the pull is refused. */
   notes: SecretNote[];
@@ -23,7 +23,7 @@ interface Entry {
 }
 
 const NEAREST_MISSES = ['other-path', 'other-port'] as const;
-// Encrypted by SOPS, or still to be filled in by a tool.
+// Matches a value that SOPS encrypted, or that a tool has still to fill in.
 const NOT_YET_A_VALUE = /^ENC\[|\$\{|\{\{ *\.|^<[\w:]/;
 
 /** Reads the pod's pull Secrets and chooses from them as the kubelet does. */

@@ -3,7 +3,7 @@ import { answerChallenge, type Credential } from './authorization.js';
 import { ProbeFailure } from './failure.js';
 import { jsonOf, type Reply, type Transport } from './transport.js';
 
-/** How one repository was reached, which a later probe of the same image can take up. */
+/** How a repository was reached. A later probe of the same image can reuse it. */
 export interface Access {
   /** The root of the server's API, without a final slash. */
   apiRoot: string;
@@ -13,9 +13,9 @@ export interface Access {
 }
 
 export interface Resolved {
-  /** Names the content for good. Some servers do not tell it. */
+  /** The digest of the content. Some servers do not send it. */
   digest?: string;
-  /** Undefined if the server does not tell. */
+  /** Undefined if the server's Content-Type does not show it. */
   isIndex?: boolean;
 }
 
@@ -34,7 +34,7 @@ export function isDigest(value: unknown): value is string {
   return typeof value === 'string' && /^sha\d{3}:[a-f0-9]{64,128}$/.test(value);
 }
 
-/** One repository on one server, asked as containerd asks. */
+/** Sends the same requests as containerd to one repository on one server. */
 export class Repository {
   constructor(
     private readonly transport: Transport,
@@ -77,7 +77,7 @@ export class Repository {
     const send = async (): Promise<Reply> => {
       const reply = await transport.send({ ...call, authorization: access.authorization });
       if (reply.status !== 401 || reply.host === url.host) return reply;
-      // A host that a redirect led to must not get to name the token service that receives the credential.
+      // A redirect's target must not choose the token service, because that service receives the credential.
       throw new ProbeFailure(`${url.host} redirected to ${reply.host}, which wants a login`);
     };
     const reply = await send();

@@ -40,7 +40,7 @@ class OriginAgent extends Agent {
   }
 }
 
-/** The HTTP of one probe. When it verifies certificates, it also refuses plain HTTP. */
+/** Sends the HTTP requests of one probe. If it verifies certificates, it also refuses plain HTTP. */
 export class Transport {
   private readonly agents = new Map<string, Agent>();
 
@@ -50,7 +50,7 @@ export class Transport {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Follows redirects, except of a POST. Authorization never follows to another origin. */
+  /** Follows redirects, except for a POST. The Authorization header is never sent to another origin. */
   async send(call: Call): Promise<Reply> {
     let { url } = call;
     for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
@@ -76,9 +76,9 @@ export class Transport {
       headers: { host: url.host, 'user-agent': 'podflight', ...headers, ...(authorization && { authorization }) },
       signal: this.signal,
     });
-    // A fault after the headers is met again while reading the body.
+    // An error after the headers can be ignored here, because reading the body reports it again.
     outgoing.on('error', () => {});
-    // Without a listener, a 101 would close the connection and tell nobody.
+    // Without this listener, a 101 response would close the connection and report no error.
     outgoing.on('upgrade', (_response, socket) => {
       socket.destroy();
       outgoing.emit('error', new ProbeFailure(`${url.host} answered 101`));

@@ -4,7 +4,7 @@ import type { Labels } from '../../kube/types.js';
 import { caBundle, readCaFile } from './ca-bundle.js';
 import { apiRoot, readCertsFolder } from './certs-folder.js';
 
-/** Node trust as a policy writes it. */
+/** What nodes trust, as it is written in a policy. */
 export interface TrustSetting {
   /** By default, every registry. */
   host?: string;

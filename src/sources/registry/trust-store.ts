@@ -15,7 +15,7 @@ export class TrustStore {
     if (!query.route.ca) return undefined;
     const bundles = [...query.route.ca, ...(await configMapBundles(query, read))];
     const key = bundles.join('\n');
-    // Go takes any certificate in its pool for an anchor, be it a root or not.
+    // Go accepts any certificate in its pool as a trust anchor, even one that is not a root.
     const context =
       this.contexts.get(key) ??
       createSecureContext({ ca: [...rootCertificates, ...bundles], allowPartialTrustChain: true });

@@ -26,7 +26,7 @@ export function isSnapshot(value: unknown): value is Json {
   return isMap(value) && value.kind === SNAPSHOT_KIND;
 }
 
-/** What a snapshot says that a view does not hold. */
+/** The parts of a snapshot that do not go into the view. */
 export interface SnapshotExtras {
   /** In epoch milliseconds. */
   takenAt: number;
@@ -104,7 +104,7 @@ function factDamage(facts: unknown): string | undefined {
   return undefined;
 }
 
-/** For a report's list of what was not checked. */
+/** The "not checked" entry that states the snapshot's age. */
 export function ageNote(file: string, takenAt: number, now: number): NotChecked {
   const minutes = Math.max(0, Math.floor((now - takenAt) / 60_000));
   const hours = Math.floor(minutes / 60);

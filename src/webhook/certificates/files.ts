@@ -22,7 +22,7 @@ async function readPair({ certFile, keyFile }: CertificateFiles): Promise<KeyPai
   return pair;
 }
 
-/** Polled, not watched: a mounted Secret changes by a swap of symbolic links, which file watches miss. */
+/** The files are polled. The kubelet updates a mounted Secret by swapping symbolic links, which file watches miss. */
 export async function openFiles(files: CertificateFiles, polling: Polling): Promise<CertificateSource> {
   return pollingSource(await readPair(files), () => readPair(files), polling);
 }

@@ -21,7 +21,10 @@ export function secretName({ name }: Installation): string {
   return `${name}-tls`;
 }
 
-/** Reads an object of podflight's own. If absent, it is made empty and owned by the Service, to go when that goes. */
+/**
+ * Reads one of podflight's own objects, and creates it empty if it is absent. The Service owns it, so it is
+ * garbage-collected with the Service.
+ */
 export async function ownObject(
   installation: Installation,
   resource: NamedResource,
@@ -39,6 +42,6 @@ export async function ownObject(
     kind: resource.kind,
     metadata: { name, namespace, ownerReferences: [owner] },
   };
-  // An apply leaves alone what a faster replica has written, and unlike a create, RBAC can tie it to one name.
+  // A server-side apply keeps what another replica has just written. Unlike a create, RBAC can limit it to one name.
   return client.apply(resource, namespace, name, empty, inTime());
 }

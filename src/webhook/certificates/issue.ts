@@ -15,7 +15,7 @@ export interface Validity {
 type Options = NonNullable<Parameters<typeof import('selfsigned').generate>[1]>;
 
 async function issue(commonName: string, nowMs: number, expiresAtMs: number, options: Options): Promise<KeyPair> {
-  // Loaded late: a replica that finds a certificate in place never needs it.
+  // Loaded on demand: a replica that finds an existing certificate never needs this library.
   const { generate } = await import('selfsigned');
   const issued = await generate([{ name: 'commonName', value: commonName }], {
     keyType: 'ec',

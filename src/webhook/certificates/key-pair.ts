@@ -22,7 +22,7 @@ function parseKey(pem: string): KeyObject | undefined {
   }
 }
 
-/** Why the pair cannot be used, if so. The words never quote it. */
+/** Why the pair cannot be used, or undefined if it can. The message never quotes the key or the certificate. */
 export function faultOf(pair: KeyPair): string | undefined {
   const certificate = parseCertificate(pair.cert);
   if (!certificate) return 'the certificate is not a PEM certificate';
@@ -41,7 +41,7 @@ export function splitBundle(bundle: string): string[] {
   return blocks.filter(parseCertificate).map((block) => `${block}\n`);
 }
 
-/** Whether a caller that trusts the bundle accepts the certificate at this time, names aside. */
+/** Whether a caller that trusts the bundle accepts the certificate at this time. Host names are not checked. */
 export function isTrusted(cert: string, bundle: string, nowMs: number): boolean {
   const leaf = new X509Certificate(cert);
   const isCurrent = ({ validFrom, validTo }: X509Certificate): boolean =>

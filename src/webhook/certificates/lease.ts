@@ -9,7 +9,10 @@ interface LeaseSpec {
   renewTime?: string;
 }
 
-/** Takes or renews the Lease unless another replica holds it. It is taken only while there is work, and left to lapse. */
+/**
+ * Takes or renews the Lease, unless another replica holds it. A replica takes it only while it has work to do, and then
+ * lets it expire.
+ */
 export async function holdLease(installation: Installation, identity: string, nowMs: number): Promise<boolean> {
   const lease = await ownObject(installation, LEASE, installation.name);
   const { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = (lease.spec ?? {}) as LeaseSpec;

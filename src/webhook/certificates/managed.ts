@@ -21,7 +21,8 @@ export interface Replica {
 }
 
 async function reconcileOnce({ installation, identity, now, log }: Replica, current?: KeyPair): Promise<KeyPair> {
-  // Read before the Secret: a bundle made from an outdated Secret then fails its version check.
+  // Read the webhook configurations before the Secret. Writing a caBundle from an outdated Secret then fails the
+  // resourceVersion check.
   const registrations = await readRegistrations(installation);
   const secret = await ownObject(installation, SECRET, secretName(installation));
   const situation = {
@@ -49,7 +50,7 @@ async function reconcileOnce({ installation, identity, now, log }: Replica, curr
   return pairToServe(current, stored.leaf, situation);
 }
 
-/** Takes at most one step, repairs the bundles, and gives the pair to serve. The loser of a race reads again. */
+/** Takes at most one rotation step, repairs the caBundles, and returns the pair to serve. Retries after a conflict. */
 export async function reconcile(replica: Replica, current?: KeyPair): Promise<KeyPair> {
   for (let conflicts = 0; ; conflicts++) {
     try {
@@ -61,7 +62,7 @@ export async function reconcile(replica: Replica, current?: KeyPair): Promise<Ke
   }
 }
 
-/** Keeps trying until there is a certificate: the API server may be away, or the rest of the install still to come. */
+/** Retries until there is a certificate. The API server may be down, or the install may not be complete yet. */
 export async function openManaged(installation: Installation, polling: Polling): Promise<CertificateSource> {
   const replica = { installation, identity: hostname(), now: Date.now, log: polling.log };
   const report = failureLog(polling.log, 'no certificate yet; still trying');

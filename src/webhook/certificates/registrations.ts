@@ -2,7 +2,7 @@ import type { KubeObject } from '../../kube/types.js';
 import type { Resource } from '../../sources/api/client.js';
 import { type Installation, inTime, secretName } from './installation.js';
 
-/** Only a configuration that names our Secret here is ours to write: otherwise cert-manager or the user fills it. */
+/** podflight writes the caBundle only if this annotation names its Secret. Otherwise cert-manager or the user does. */
 const INJECT_ANNOTATION = 'podflight.io/inject-ca-from';
 
 const RESOURCES: readonly Resource[] = ['validating', 'mutating'].map((phase) => ({
@@ -23,7 +23,7 @@ function webhooksOf({ configuration }: Registration): Webhook[] {
   return (configuration.webhooks ?? []) as Webhook[];
 }
 
-/** A configuration that is absent stays so: deleting it is how podflight is turned off. */
+/** An absent configuration is never created again, because deleting it is how podflight is turned off. */
 export async function readRegistrations(installation: Installation): Promise<Registration[]> {
   const { client, namespace, name } = installation;
   const registrations: Registration[] = [];

@@ -10,7 +10,7 @@ const SETTLE_MS = 30_000;
 /** Time for every replica to take up the new CA's certificate. */
 const OVERLAP_MS = HOUR_MS;
 
-/** All that the next step depends on, so that any replica can carry on after any crash. */
+/** Everything that the next step depends on. No state is kept in memory, so any replica can continue after a crash. */
 export interface Situation {
   stored: Stored;
   /** The caBundle of each webhook, as read from the cluster. */
@@ -51,15 +51,15 @@ export function nextStep(situation: Situation): Step | undefined {
   const { authority, leaf, next, previous, rotate } = stored;
   if (!authority || expiryMs(authority.cert) <= nowMs) return 'start-afresh';
   // A replica whose clock is far behind must not replace what the others have just issued.
-  const judgedAtMs = leaf ? Math.max(nowMs, Date.parse(new X509Certificate(leaf.cert).validFrom)) : nowMs;
-  if (!leaf || !isTrusted(leaf.cert, authority.cert, judgedAtMs) || !covers(leaf.cert, hosts)) return 'replace-leaf';
+  const verifyAtMs = leaf ? Math.max(nowMs, Date.parse(new X509Certificate(leaf.cert).validFrom)) : nowMs;
+  if (!leaf || !isTrusted(leaf.cert, authority.cert, verifyAtMs) || !covers(leaf.cert, hosts)) return 'replace-leaf';
   if (next) return handoverStep(next, situation);
   if (rotate === 'ca' || expiryMs(authority.cert) - nowMs < ROTATE_AUTHORITY_BEFORE_MS) return 'add-next-ca';
   if (rotate === 'leaf' || expiryMs(leaf.cert) - nowMs < RENEW_LEAF_BEFORE_MS) return 'renew-leaf';
   return previous && nowMs >= previous.untilMs ? 'drop-previous-ca' : undefined;
 }
 
-/** Hands signing over to `authority`, and keeps trusting the CAs in `trusted` for a while. */
+/** Makes `authority` the signing CA, and keeps trusting the CAs in `trusted` for a while. */
 async function handOver(authority: KeyPair, trusted: string, { hosts, nowMs }: Situation): Promise<Stored> {
   const bundle = [...new Set(splitBundle(trusted))].filter((cert) => expiryMs(cert) > nowMs).join('');
   return {
@@ -73,7 +73,7 @@ async function handOver(authority: KeyPair, trusted: string, { hosts, nowMs }: S
 export async function takeStep(step: Step, situation: Situation): Promise<Stored> {
   const { stored, bundles, hosts, nowMs } = situation;
   const { authority, next, previous, rotate } = stored;
-  // Running replicas still serve what the lost CA signed, and only the bundles remember it.
+  // Keep trusting the lost CA, because running replicas still serve its certificate. Only the caBundles still hold it.
   if (step === 'start-afresh' || !authority)
     return handOver(await issueAuthority({ nowMs }), bundles.join(''), situation);
   switch (step) {
@@ -97,7 +97,7 @@ export async function takeStep(step: Step, situation: Situation): Promise<Stored
   }
 }
 
-/** A replica keeps what it serves for as long as callers trust that and not yet the stored certificate. */
+/** A replica keeps serving its current certificate while callers trust that one and do not yet trust the stored one. */
 export function pairToServe(
   current: KeyPair | undefined,
   leaf: KeyPair,

@@ -25,7 +25,7 @@ function textOf(ms: number | undefined): string | undefined {
   return ms === undefined ? undefined : new Date(ms).toISOString();
 }
 
-/** Throws for a Secret that is someone else's or a later version's: it must never be overwritten. */
+/** Throws if the Secret was written by someone else or by a later podflight, so that it is never overwritten. */
 export function readStored(secret: KubeObject): Stored {
   const data = (secret.data ?? {}) as Record<string, string>;
   const field = (key: string): string => Buffer.from(data[key] ?? '', 'base64').toString();

@@ -110,7 +110,7 @@ describe('a wrong field gets its file, line and cause', () => {
     ['# web\nkind: Pod\nmetadata: {name: web}', '2: the Pod has no apiVersion'],
     ['apiVersion: v1\nkind: Pod\nmetadata: {}', '3: the Pod has no metadata.name'],
     ['apiVersion: v1\nkind: List\nitems: {}', '3: items must be a list'],
-    [JSON.stringify([pod('web')]), '1: kubectl takes no bare list: make it the items of a kind: List'],
+    [JSON.stringify([pod('web')]), '1: kubectl does not accept a bare list: make it the items of a kind: List'],
     [`${POD}...\n${POD}`, '8: kubectl ignores what follows "...": start the next document with "---"'],
     [`\`\`\`yaml\n${POD}\`\`\``, '1: invalid YAML: remove this Markdown fence'],
     [`${POD}<<<<<<< HEAD\n    image: a\n=======\n`, '8: invalid YAML: this is the mark of a merge conflict'],
@@ -134,11 +134,14 @@ describe('a wrong field gets its file, line and cause', () => {
     expect(errorsIn(text)).toEqual([`app.yaml:${message}`]);
   });
 
-  test.each(['Endpoints', 'Event', 'Binding', 'PodTemplate', 'Config', 'Route'])('the kind %s is no slip', (kind) => {
-    expect(objectsIn(dump(object('v1', kind, 'web')))).toHaveLength(1);
-  });
+  test.each(['Endpoints', 'Event', 'Binding', 'PodTemplate', 'Config', 'Route'])(
+    'the kind %s is not a typo',
+    (kind) => {
+      expect(objectsIn(dump(object('v1', kind, 'web')))).toHaveLength(1);
+    },
+  );
 
-  test("Knative's Service is no slip", () => {
+  test("Knative's Service is not a typo", () => {
     expect(objectsIn(dump(object('serving.knative.dev/v1', 'Service', 'web')))).toHaveLength(1);
   });
 

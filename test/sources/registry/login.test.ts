@@ -102,7 +102,7 @@ describe('Bearer', () => {
     expect(service.requests).toEqual([]);
   });
 
-  test('the guard judges the token service too', async () => {
+  test('the guard checks the token service too', async () => {
     const { service, image } = await startBearer((_, response) => token(response));
     const prober = loopbackProber({ guard: { allowLoopback: true, allow: ['registry.test'] } });
     expect((await ask(image, { prober })).reason).toBe("auth.test is not probed: it is not on the policy's allow list");
@@ -144,7 +144,7 @@ describe('a redirect to another host', () => {
     expect(other.requests.map(({ authorization }) => authorization)).toEqual([undefined]);
   });
 
-  test('is judged by the guard', async () => {
+  test('is checked by the guard', async () => {
     const { other, image, secrets } = await startRedirecting();
     const prober = loopbackProber({ guard: { allowLoopback: true, deny: ['auth.test'] } });
     expect((await ask(image, { prober, secrets })).reason).toContain('deny list');

@@ -107,7 +107,7 @@ describe('a registry that misbehaves', () => {
       'the body',
       () => startServer(({ method }, response) => (method === 'HEAD' ? response.end() : response.write('{'))),
     ],
-  ])('a hang in %s holds up no review, and the probe is given up', async (_, start) => {
+  ])('a stall in %s does not delay a review, and the probe is given up', async (_, start) => {
     const { host, options } = await start();
     const patient = loopbackProber({ ...options, timeoutMs: 3_600_000 });
     expect(await ask(`${host}/app:1`, { prober: patient, detail: 'platforms', deadlineMs: 100 })).toBeUndefined();

@@ -8,13 +8,13 @@ import { answer, CA, loopbackProber, makeCa, readerOf, startRegistry, startServe
 
 const stranger = await makeCa('Stranger CA');
 
-/** Judges a pod against real servers, under trust as a policy writes it. */
-function judgeUnder(settings, image, { files = {}, cluster = [node('a')], spec = {} } = {}) {
+/** Evaluates a pod against real servers, under trust as a policy writes it. */
+function evaluateUnder(settings, image, { files = {}, cluster = [node('a')], spec = {} } = {}) {
   const declared = { registries: loadTrust(settings, folderWith(files)) };
   const work = (images) => judged(pod('web', { container: { image }, ...spec }), cluster, { declared, images });
   return loopbackProber().withImages(work, { deadlineMs: 30_000, readObject: readerOf(cluster) });
 }
-const verdictsUnder = async (...args) => verdicts(await judgeUnder(...args));
+const verdictsUnder = async (...args) => verdicts(await evaluateUnder(...args));
 
 describe('declared trust', () => {
   test('holds for the registries that it names', async () => {
@@ -54,7 +54,7 @@ describe('declared trust', () => {
     const image = `${host}/app:1`;
     expect(await verdictsUnder(settings, image, holding(`registry.test..${port}`))).toEqual([]);
     expect(await verdictsUnder(settings, image, holding('registry.test'))).toEqual(['certain untrusted-registry']);
-    const unread = await judgeUnder(settings, image);
+    const unread = await evaluateUnder(settings, image);
     expect([unread.findings, unread.notChecked[0].reason]).toEqual([[], expect.stringContaining('shop/cas')]);
   });
 });

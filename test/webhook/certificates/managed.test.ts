@@ -144,7 +144,7 @@ describe('repair', () => {
   });
 
   it.each(['tls.crt', 'tls.key', 'ca.crt', 'ca.key'])(
-    'mends a damaged %s while another holds the Lease',
+    'repairs a damaged %s while another holds the Lease',
     async (key) => {
       const { cluster, replicas } = await running();
       cluster.askFor('leaf');
@@ -199,7 +199,7 @@ describe('rotation', () => {
     expect(cluster.bundles()[0]).toBe(cluster.stored().authority.cert);
   });
 
-  it('settles afresh if the new CA drops out of a bundle', async () => {
+  it('restarts the wait if the new CA drops out of a bundle', async () => {
     const { cluster, replicas, poll } = await running();
     cluster.askFor('ca');
     await poll();

@@ -9,7 +9,7 @@ export function recordingLog() {
   return { lines, info: record, warn: record };
 }
 
-/** A real handshake: resolves to the verifier's complaint, or to undefined. */
+/** A real handshake: resolves to the verifier's error, or to undefined. */
 export async function handshakeFault(pair, ca, servername = HOST) {
   const server = createServer(pair, (socket) => socket.on('error', () => {})).listen(0, '127.0.0.1');
   await once(server, 'listening');
