@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { CHECKS } from '../../src/checks/list.js';
 import { readManifests } from '../../src/sources/files/manifests.js';
-import { judged } from '../support/cluster.js';
+import { evaluated } from '../support/cluster.js';
 
 /** Through the reader that `check` uses, so that an example is one that a user can paste. */
 function objectsIn(yaml = '') {
@@ -13,7 +13,7 @@ function objectsIn(yaml = '') {
 describe.each(CHECKS.map((check) => [check.id, check.doc]))('the example of %s', (id, doc) => {
   const images = doc.images && (({ image }) => doc.images[image]);
   const checksFailedBy = (yaml) => {
-    const { findings } = judged(objectsIn(yaml), objectsIn(doc.cluster), { images });
+    const { findings } = evaluated(objectsIn(yaml), objectsIn(doc.cluster), { images });
     return [...new Set(findings.map(({ check }) => check))];
   };
 

@@ -38,8 +38,8 @@ export const changeOf = (input, deleted = []) => ({
   deleted: factsOf(deleted),
 });
 
-/** Judges `apply` on `cluster`. A check that throws fails the test. */
-export function judged(apply, cluster = [], { complete = true, deleted = [], ...options } = {}) {
+/** Evaluates `apply` on `cluster`. A check that throws fails the test. */
+export function evaluated(apply, cluster = [], { complete = true, deleted = [], ...options } = {}) {
   const evaluation = evaluate(changeOf(apply, deleted), viewOf(cluster, { complete }), options);
   const failure = evaluation.notChecked.find((entry) => entry.cause === 'error');
   if (failure) throw new Error(`${failure.check}: ${failure.reason}`);

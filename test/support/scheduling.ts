@@ -1,15 +1,15 @@
 // Pieces of clusters that the engine's tests share.
-import { judged, verdicts } from './cluster.js';
+import { evaluated, verdicts } from './cluster.js';
 import { node, object, ownedBy, runningPod } from './objects.js';
 
 export const HOST = 'kubernetes.io/hostname';
 export const ZONE = 'topology.kubernetes.io/zone';
 export const DRIVER = 'disk.csi.test';
 
-export const outcome = (...args) => verdicts(judged(...args));
+export const outcome = (...args) => verdicts(evaluated(...args));
 
 export function onlyFinding(...args) {
-  const { findings } = judged(...args);
+  const { findings } = evaluated(...args);
   if (findings.length !== 1) throw new Error(`expected one finding, got ${JSON.stringify(findings, null, 1)}`);
   return findings[0];
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { judged } from '../../support/cluster.js';
+import { evaluated } from '../../support/cluster.js';
 import { container, daemonSet, deployment, job, object, pod, runningPod, statefulSet } from '../../support/objects.js';
 import {
   claimSpec,
@@ -98,7 +98,7 @@ describe('the limits of a quota', () => {
   });
 
   it('does not charge an update for its own old pods when pods are unknown', () => {
-    const { findings, notChecked } = judged(web(2), [cpus('2', '2'), running(web(2), 0)], { complete: false });
+    const { findings, notChecked } = evaluated(web(2), [cpus('2', '2'), running(web(2), 0)], { complete: false });
     expect(findings).toEqual([]);
     expect(notChecked.map(({ reason }) => reason).join()).toContain(
       'the usage of ResourceQuota shop/budget is unknown',

@@ -1,9 +1,9 @@
-import { judged, verdicts } from '../../support/cluster.js';
+import { evaluated, verdicts } from '../../support/cluster.js';
 import { node, object, ownedBy, runningPod } from '../../support/objects.js';
 
 const LARGE_NODE = node('n1', { allocatable: { cpu: '1M', memory: '1Pi', pods: '1M', 'example.test/gpu': '8' } });
 
-export const evaluatedIn = (cluster, apply, options?) => judged(apply, [LARGE_NODE, cluster], options);
+export const evaluatedIn = (cluster, apply, options?) => evaluated(apply, [LARGE_NODE, cluster], options);
 export const verdictsIn = (cluster, apply, options?) => verdicts(evaluatedIn(cluster, apply, options));
 
 export const requesting = (cpu) => ({ container: { resources: { requests: { cpu } } } });

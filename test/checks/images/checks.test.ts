@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { CHECKS } from '../../../src/checks/list.js';
-import { judged, verdicts } from '../../support/cluster.js';
+import { evaluated, verdicts } from '../../support/cluster.js';
 import { container, daemonSet, deployment, node, object, ownedBy, pod, runningPod } from '../../support/objects.js';
 import { pullSecret } from '../../support/registry.js';
 
@@ -19,7 +19,7 @@ function evaluate(facts, { apply = pod('web'), cluster = [], nodes = [node('a')]
     queries.push(query);
     return query.route.insecure ? FOUND : facts;
   };
-  return { ...judged(apply, [nodes, cluster], { images, declared, complete }), queries };
+  return { ...evaluated(apply, [nodes, cluster], { images, declared, complete }), queries };
 }
 const found = (...args) => verdicts(evaluate(...args));
 
@@ -39,7 +39,7 @@ const holding = (name, ...names) => withStatus(node(name), { images: names.map((
 test.each(CHECKS.filter(({ family }) => family === 'images'))(
   'the examples of $id behave as documented',
   ({ id, doc }) => {
-    const run = (apply) => judged(apply, doc.cluster, { images: ({ image }) => doc.images?.[image] }).findings;
+    const run = (apply) => evaluated(apply, doc.cluster, { images: ({ image }) => doc.images?.[image] }).findings;
     expect(run(doc.failing).map(({ check }) => check)).toEqual([id]);
     expect(run(doc.passing)).toEqual([]);
   },
@@ -233,7 +233,7 @@ describe('run-as-non-root', () => {
     [{ runAsNonRoot: true }, { runAsUser: 0, runAsNonRoot: false }, []],
     [{ runAsNonRoot: true, runAsUser: 0 }, { runAsUser: 1 }, []],
   ])('the pod has %j and its container %j', (securityContext, own, fields) => {
-    const { findings } = judged(pod('web', { securityContext, container: { securityContext: own } }));
+    const { findings } = evaluated(pod('web', { securityContext, container: { securityContext: own } }));
     expect(findings.map(({ field }) => field)).toEqual(fields);
   });
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { judged } from '../../support/cluster.js';
+import { evaluated } from '../../support/cluster.js';
 import { container, daemonSet, deployment, job, node, object, pod, runningPod } from '../../support/objects.js';
 import {
   asking,
@@ -162,7 +162,7 @@ describe('what wants no pod', () => {
 });
 
 it('leaves placement not checked in a view without a Node', () => {
-  const { findings, notChecked } = judged(pod('web', inPool('gone')));
+  const { findings, notChecked } = evaluated(pod('web', inPool('gone')));
   expect(findings).toEqual([]);
   expect(notChecked).toContainEqual(
     expect.objectContaining({ check: 'placement', reason: 'the cluster view has no Node' }),

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { judged, verdicts } from '../../support/cluster.js';
+import { evaluated, verdicts } from '../../support/cluster.js';
 import { container, deployment, job } from '../../support/objects.js';
 import {
   account,
@@ -138,7 +138,7 @@ it.each([helm('test'), helm('pre-delete'), helm('post-rollback'), argo({ hook: '
   'the hook %j does not run at install',
   (metadata) => {
     expect(verdictsOf([migrate(metadata), db()])).toEqual([]);
-    const evaluation = judged(migrate(metadata));
+    const evaluation = evaluated(migrate(metadata));
     expect(verdicts(evaluation)).toEqual([]);
     expect(reasonsOf('missing-secret', evaluation)).toEqual([expect.stringContaining('does not run at install')]);
   },

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { evaluate } from '../../../src/engine/evaluate.js';
-import { changeOf, judged, verdicts, viewOf } from '../../support/cluster.js';
+import { changeOf, evaluated, verdicts, viewOf } from '../../support/cluster.js';
 import { container, daemonSet, deployment, job, object, pod, replicaSet, statefulSet } from '../../support/objects.js';
 import {
   account,
@@ -157,14 +157,14 @@ describe('what cannot be seen is not checked', () => {
     ['missing-secret', reading('${DB}')],
     ['missing-key', reading('db', '${KEY}')],
   ])('an unresolved variable, by %s', (check, spec) => {
-    const evaluation = judged(web(spec), secret('db'));
+    const evaluation = evaluated(web(spec), secret('db'));
     expect(verdicts(evaluation)).toEqual([]);
     expect(reasonsOf(check, evaluation)).toEqual([expect.stringContaining('unresolved variable')]);
   });
 });
 
 describe('without a cluster', () => {
-  const alone = (...change) => judged(change, [], { complete: false });
+  const alone = (...change) => evaluated(change, [], { complete: false });
 
   it('an absent reference is not checked', () => {
     const evaluation = alone(web(reading('db')), secret('unrelated'));

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { FOLLOWED_CUSTOM_KINDS } from '../../../src/cluster/kinds.js';
 import { evaluate } from '../../../src/engine/evaluate.js';
 import { BUILT_IN_PRODUCERS } from '../../../src/knowledge/producers.js';
-import { changeOf, judged, verdicts, viewOf } from '../../support/cluster.js';
+import { changeOf, evaluated, verdicts, viewOf } from '../../support/cluster.js';
 import { deployment, object } from '../../support/objects.js';
 import {
   certificate,
@@ -74,7 +74,7 @@ describe('producers whose keys are unknown', () => {
     ['an empty Secret', secret('db', [])],
     ['a mirror', secret('db', ['old'], { annotations: { [`${REFLECTOR}/reflects`]: 'vault/db' } })],
   ])('%s is filled later', (_, filled) => {
-    const evaluation = judged([web(reading('db')), filled]);
+    const evaluation = evaluated([web(reading('db')), filled]);
     expect(verdicts(evaluation)).toEqual([]);
     expect(reasonsOf('missing-key', evaluation)).toEqual([expect.stringContaining('filled in later')]);
   });

@@ -1,4 +1,4 @@
-import { judged, verdicts } from '../../support/cluster.js';
+import { evaluated, verdicts } from '../../support/cluster.js';
 import { object } from '../../support/objects.js';
 
 const valuesFor = (keys) => Object.fromEntries(keys.map((key) => [key, 'eA==']));
@@ -30,11 +30,11 @@ export const mounting = (source) => ({
 });
 export const needing = (secretName) => mounting({ secret: { secretName } });
 
-export const verdictsOf = (apply, cluster?, options?) => verdicts(judged(apply, cluster, options));
+export const verdictsOf = (apply, cluster?, options?) => verdicts(evaluated(apply, cluster, options));
 
 /** The only finding. */
 export function findingOf(apply, cluster?, options?) {
-  const { findings } = judged(apply, cluster, options);
+  const { findings } = evaluated(apply, cluster, options);
   if (findings.length !== 1) throw new Error(`expected one finding, got ${JSON.stringify(findings, null, 2)}`);
   return findings[0];
 }

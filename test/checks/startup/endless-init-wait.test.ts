@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { judged, verdicts } from '../../support/cluster.js';
+import { evaluated, verdicts } from '../../support/cluster.js';
 import { container, deployment, job, object, ownedBy, pod, runningPod, statefulSet } from '../../support/objects.js';
 import { custom, findingOf, reasonsOf, service, verdictsOf } from '../references/support.js';
 
@@ -151,7 +151,7 @@ describe('a Service that is absent', () => {
   });
 
   it('is not checked without a cluster, unless the change has a near miss', () => {
-    const evaluation = judged(web('nc -z db 5432'), [], { complete: false });
+    const evaluation = evaluated(web('nc -z db 5432'), [], { complete: false });
     expect(verdicts(evaluation)).toEqual([]);
     expect(reasonsOf('endless-init-wait', evaluation)).toHaveLength(1);
     expect(verdictsOf([web('nc -z postgres 1'), service('postgresql')], [], { complete: false })).toEqual(POSSIBLE);
@@ -195,7 +195,7 @@ describe('a cycle', () => {
   const link = (name, next) => [deployment(name, next ? awaiting(`nc -z ${next} 80`) : {}), service(name)];
 
   it('is reported for each workload on it, and not for one that only leads to it', () => {
-    const { findings } = judged([link('a', 'b'), link('b', 'c'), link('c', 'a'), link('outside', 'a')]);
+    const { findings } = evaluated([link('a', 'b'), link('b', 'c'), link('c', 'a'), link('outside', 'a')]);
     expect(findings.map(({ object, certainty }) => `${certainty} ${object.name}`).sort()).toEqual([
       'certain a',
       'certain b',

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { BUILT_IN_KINDS } from '../../../src/cluster/kinds.js';
 import { readManifests } from '../../../src/sources/files/manifests.js';
-import { judged } from '../../support/cluster.js';
+import { evaluated } from '../../support/cluster.js';
 import { deployment, node } from '../../support/objects.js';
 import { kubectl } from '../support/kubectl.js';
 
@@ -56,7 +56,7 @@ describe.each(Object.entries(BUILT_IN_KINDS))('%s', (kind, { apiVersion }) => {
         parent[key] = wrong;
         try {
           const read = readManifests(JSON.stringify(object), 'a.json').manifests.map((manifest) => manifest.object);
-          if (read.length > 0) judged([...read, ...BESIDE]);
+          if (read.length > 0) evaluated([...read, ...BESIDE]);
         } catch (error) {
           harmful.push(`${path} = ${JSON.stringify(wrong)}: ${error.message}`);
         }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { judged } from '../../support/cluster.js';
+import { evaluated } from '../../support/cluster.js';
 import { daemonSet, deployment, node, object, ownedBy, runningPod, statefulSet } from '../../support/objects.js';
 import {
   apartFrom,
@@ -116,7 +116,7 @@ describe('a Deployment', () => {
     const { web, cluster } = deployed(port(), 1);
     const [stored, ...rest] = cluster[1];
     const stuck = [cluster[0], { ...updated(web), metadata: stored.metadata }, rest];
-    const evaluation = judged(web, stuck);
+    const evaluation = evaluated(web, stuck);
     expect(evaluation.findings).toEqual([]);
     expect(evaluation.workloads[0].isRollback).toBe(true);
   });
@@ -293,7 +293,7 @@ describe('updates', () => {
   it('are not checked when the view has the pods and not their workload', () => {
     const web = deployment('web', port());
     const cluster = [nodes(1), running(web, 'n1').filter(({ kind }) => kind === 'Pod')];
-    const reasons = judged(updated(web), cluster, { complete: false }).notChecked.map(({ reason }) => reason);
+    const reasons = evaluated(updated(web), cluster, { complete: false }).notChecked.map(({ reason }) => reason);
     expect(reasons).toContainEqual(expect.stringContaining('its rollout cannot be simulated'));
   });
 

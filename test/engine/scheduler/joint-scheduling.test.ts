@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { evaluate } from '../../../src/engine/evaluate.js';
-import { changeOf, judged, viewOf } from '../../support/cluster.js';
+import { changeOf, evaluated, viewOf } from '../../support/cluster.js';
 import { daemonSet, deployment, node, object, pod, statefulSet } from '../../support/objects.js';
 import {
   apartFrom,
@@ -22,7 +22,7 @@ import {
 
 function eitherOrder(apply, cluster) {
   const sorted = ({ findings }) => findings.toSorted((a, b) => a.object.name.localeCompare(b.object.name));
-  expect(sorted(judged(apply.toReversed(), cluster.toReversed()))).toEqual(sorted(judged(apply, cluster)));
+  expect(sorted(evaluated(apply.toReversed(), cluster.toReversed()))).toEqual(sorted(evaluated(apply, cluster)));
   return outcome(apply, cluster);
 }
 
@@ -82,7 +82,7 @@ describe('workloads in one change', () => {
 
   it('are evaluated once when their own pods are in the change too', () => {
     const everything = running(deployment('web', { nodeSelector: { pool: 'gone' } }));
-    expect(judged(everything, node('n1')).workloads).toHaveLength(1);
+    expect(evaluated(everything, node('n1')).workloads).toHaveLength(1);
   });
 
   const labelled = (name, spec, replicas) => {

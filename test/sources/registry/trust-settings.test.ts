@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { loadTrust, trustFromCaFiles } from '../../../src/sources/registry/trust-settings.js';
 import { folderWith } from '../../support/cli.js';
-import { judged, verdicts } from '../../support/cluster.js';
+import { evaluated, verdicts } from '../../support/cluster.js';
 import { node, object, pod } from '../../support/objects.js';
 import { answer, CA, loopbackProber, makeCa, readerOf, startRegistry, startServer } from '../../support/registry.js';
 
@@ -11,7 +11,7 @@ const stranger = await makeCa('Stranger CA');
 /** Evaluates a pod against real servers, under trust as a policy writes it. */
 function evaluateUnder(settings, image, { files = {}, cluster = [node('a')], spec = {} } = {}) {
   const declared = { registries: loadTrust(settings, folderWith(files)) };
-  const work = (images) => judged(pod('web', { container: { image }, ...spec }), cluster, { declared, images });
+  const work = (images) => evaluated(pod('web', { container: { image }, ...spec }), cluster, { declared, images });
   return loopbackProber().withImages(work, { deadlineMs: 30_000, readObject: readerOf(cluster) });
 }
 const verdictsUnder = async (...args) => verdicts(await evaluateUnder(...args));
