@@ -123,7 +123,7 @@ describe('explain', () => {
   test('knows the id that only audit gives', async () => {
     expect(await podflight(['explain', 'unexplained'])).toMatchObject({
       status: 0,
-      stdout: expect.stringMatching(/^unexplained: audit saw/),
+      stdout: expect.stringMatching(/^unexplained: audit found a stuck pod/),
     });
   });
 
