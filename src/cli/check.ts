@@ -7,6 +7,7 @@ import { exitStatusOf } from './exit.js';
 import {
   collect,
   failOnOption,
+  kubeVersionOption,
   namespaceName,
   outputOption,
   type ReportFile,
@@ -54,6 +55,7 @@ export function registerCheck(program: Command): void {
     .option('--kubeconfig <file>', 'the kubeconfig for --live')
     .option('--context <name>', 'the context for --live')
     .option('--assume-complete', 'what is in neither the change nor the cluster view does not exist')
+    .addOption(kubeVersionOption())
     .addOption(readSecretsOption())
     .option('--probe-registries', 'ask registries about images')
     .addOption(registryCaOption())

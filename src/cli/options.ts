@@ -23,7 +23,12 @@ export function addViewOptions(command: Command, conflicts: readonly string[]): 
         .conflicts(['kubeconfig', 'context', ...conflicts]),
     )
     .option('--assume-complete', 'what is not in the --cluster files does not exist')
+    .addOption(kubeVersionOption())
     .addOption(readSecretsOption());
+}
+
+export function kubeVersionOption(): Option {
+  return new Option('--kube-version <version>', "the version of Kubernetes, such as 1.34 (default: the cluster's)");
 }
 
 export function readSecretsOption(): Option {

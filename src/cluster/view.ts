@@ -27,6 +27,10 @@ const ABSENT = { state: 'absent' } as const;
 /** The facts known about a cluster, what they cover, and indexes that follow every change. */
 export class ClusterView {
   readonly coverage = new Coverage();
+  /** The version that the API server reported, such as `v1.34.3`. */
+  reportedVersion: string | undefined;
+  /** The version that the user stated with `--kube-version`. */
+  statedVersion: string | undefined;
   private readonly facts = new Map<string, Map<string, Map<string, Fact>>>();
   private readonly indexes = new LiveIndexes();
   private readonly interner: FactInterner = new FactInterner({
@@ -40,6 +44,11 @@ export class ClusterView {
   private readonly unreadInputs: UnreadInput[] = [];
   private readonly deletedKeys = new Set<string>();
   private undoLog: (() => void)[] | undefined;
+
+  /** The API server's version as text. Checks use `cluster/version.ts`, which also has an answer if this is unknown. */
+  get serverVersion(): string | undefined {
+    return this.statedVersion ?? this.reportedVersion;
+  }
 
   get<K extends Kind>(kind: K, namespace: string, name: string): Lookup<FactOf<K>> {
     const fact = this.getCached(kind, namespace, name);

@@ -11,11 +11,13 @@ import {
   reservedVolumes,
 } from '../cluster/indexes/storage.js';
 import { childrenOf } from '../cluster/owners.js';
+import { kubeletMinors } from '../cluster/version.js';
 import type { ClusterView } from '../cluster/view.js';
 
 /** Builds the indexes now, so that no review has to wait for one. This is cheapest while the view is still empty. */
 export function warmIndexes(view: ClusterView): void {
   view.index(nodeTable);
+  view.index(kubeletMinors);
   view.index(podLabels);
   view.index(antiAffinityTermIndex);
   view.index(autoscalerSigns);

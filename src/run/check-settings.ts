@@ -23,6 +23,8 @@ export interface CheckSettings {
   context?: string;
   /** What is in neither the change nor the cluster view does not exist. */
   assumeComplete?: boolean;
+  /** The version of Kubernetes, such as `1.34`. It replaces the version that the cluster reports. */
+  kubeVersion?: string;
   /** With `false`, Secrets are never read, and what depends on them is not checked. */
   readSecrets?: boolean;
   probeRegistries?: boolean;

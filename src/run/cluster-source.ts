@@ -20,6 +20,8 @@ export interface ClusterSource {
   kubeconfig?: string;
   context?: string;
   assumeComplete?: boolean;
+  /** The version of Kubernetes, such as `1.34`. It replaces the version that the cluster reports. */
+  kubeVersion?: string;
   /** True unless it is turned off. */
   readSecrets?: boolean;
   /** The namespace of listed objects that name none. */

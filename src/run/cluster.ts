@@ -2,9 +2,11 @@ import { toFact } from '../cluster/facts/fact.js';
 import { ClusterView } from '../cluster/view.js';
 import { WarningLog } from '../cluster/warnings.js';
 import { warmIndexes } from '../engine/warm.js';
+import { minorOf } from '../kube/version.js';
 import { addListed, readClusterFiles } from '../sources/files/cluster-files.js';
 import { listedObjects } from '../sources/files/listed-objects.js';
 import { ageNote } from '../sources/snapshot/read.js';
+import { InputError } from '../util/errors.js';
 import type { ClusterOptions, ClusterSource, OpenCluster } from './cluster-source.js';
 
 const EVENT = 'Event.core';
@@ -13,6 +15,10 @@ const EVENT = 'Event.core';
 export async function openCluster(source: ClusterSource, options: ClusterOptions = {}): Promise<OpenCluster> {
   const view = new ClusterView();
   view.coverage.assumeComplete = source.assumeComplete ?? false;
+  if (source.kubeVersion !== undefined && minorOf(source.kubeVersion) === undefined) {
+    throw new InputError(`${JSON.stringify(source.kubeVersion)} is not a version of Kubernetes: write 1.34 or v1.34.3`);
+  }
+  view.statedVersion = source.kubeVersion;
   // The API client is slow to load, so only a live cluster loads it.
   if (source.live) return (await import('./live-cluster.js')).openLiveCluster(view, source, options);
   return openSavedCluster(view, source, options);

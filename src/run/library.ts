@@ -13,7 +13,7 @@ import type { CheckSettings } from './check-settings.js';
 import { openRuntime } from './runtime.js';
 
 export interface CheckerOptions
-  extends Pick<CheckSettings, 'assumeComplete' | 'namespace' | 'policy' | 'failOn' | 'showExcused'> {
+  extends Pick<CheckSettings, 'assumeComplete' | 'kubeVersion' | 'namespace' | 'policy' | 'failOn' | 'showExcused'> {
   /** The objects that exist already. Like the output of `kubectl get`, they cover only their kinds and namespaces. */
   cluster?: readonly object[];
 }
@@ -53,9 +53,9 @@ function validated(objects: readonly object[], name: string): Manifest[] {
 /** The engine for objects in memory. The policy is loaded and the cluster indexed once, for any number of checks. */
 export async function createChecker({ cluster = [], ...settings }: CheckerOptions = {}): Promise<Checker> {
   refuseUnknownLevel(settings);
-  const { namespace, policy, assumeComplete } = settings;
+  const { namespace, policy, assumeComplete, kubeVersion } = settings;
   const listed = validated(cluster, 'cluster').map(({ object }) => object);
-  const runtime = await openRuntime({ namespace, policy, assumeComplete, objects: listed });
+  const runtime = await openRuntime({ namespace, policy, assumeComplete, kubeVersion, objects: listed });
   return {
     async check(objects) {
       const notChecked: NotChecked[] = [];

@@ -1,11 +1,16 @@
 // Runs one Reflector for each kind, like client-go's shared informer factory. Upstream: k8s.io/client-go,
 // informers/factory.go.
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
+import { withTimeout } from '../timeout.js';
 import type { ApiClient } from './client.js';
 import { type KindOptions, kindsToRead, SECRETS_OFF } from './followed-kinds.js';
 import { Reflector, type ReflectorContext, TIMING, type Timing } from './reflector.js';
+import { readServerVersion } from './server-version.js';
+
+const VERSION_TIMEOUT_MS = 10_000;
 
 export interface FollowOptions extends KindOptions {
   log: ReflectorContext['log'];
@@ -25,6 +30,7 @@ export interface KindStatus {
 export class ClusterInformer {
   private readonly reflectors = new Map<Kind, Reflector>();
   private readonly context: ReflectorContext;
+  private readonly stopping = new AbortController();
   private onSynced: (() => void) | undefined;
 
   constructor(
@@ -43,6 +49,7 @@ export class ClusterInformer {
   /** Resolves once every kind has been listed, or found to be unreadable. */
   start(): Promise<void> {
     if (this.options.readSecrets === false) this.context.view.coverage.hide('Secret', SECRETS_OFF);
+    void this.followVersion();
     return new Promise((resolve) => {
       this.onSynced = resolve;
       this.follow(this.options.customKinds ?? []);
@@ -72,5 +79,17 @@ export class ClusterInformer {
 
   stop(): void {
     for (const reflector of this.reflectors.values()) reflector.stop();
+    this.stopping.abort();
+  }
+
+  /** The version changes when the control plane is upgraded. While it cannot be read, it is unknown. */
+  private async followVersion(): Promise<void> {
+    const { client, view, timing } = this.context;
+    const { signal: stopped } = this.stopping;
+    while (!stopped.aborted) {
+      const reading = withTimeout(VERSION_TIMEOUT_MS, stopped, (signal) => readServerVersion(client, { signal }));
+      view.reportedVersion = await reading.catch(() => undefined);
+      await sleep(timing.pollMs, undefined, { signal: stopped }).catch(() => {});
+    }
   }
 }

@@ -14,6 +14,7 @@ import {
   kindsToRead,
   SECRETS_OFF,
 } from './followed-kinds.js';
+import { readServerVersion } from './server-version.js';
 
 export interface ReadOptions extends KindOptions {
   /** Read namespaced kinds only here. */
@@ -28,7 +29,7 @@ export interface ReadOptions extends KindOptions {
 export async function readCluster(client: ApiClient, view: ClusterView, options: ReadOptions = {}): Promise<void> {
   if (options.readSecrets === false) view.coverage.hide('Secret', SECRETS_OFF);
   // One request first, so that a wrong address or login fails once and not for every kind.
-  await client.getPath('/version');
+  view.reportedVersion = await readServerVersion(client);
   await Promise.all(
     kindsToRead(options).map(async (kind) => {
       try {

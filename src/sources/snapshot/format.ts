@@ -14,6 +14,8 @@ export interface SnapshotHeader {
   version: number;
   /** RFC 3339. */
   takenAt: string;
+  /** The API server's version, such as `v1.34.3`. Absent if it is unknown. */
+  serverVersion?: string;
   /** The version of the algorithm that made the templates' fingerprints. */
   fingerprintVersion: number;
   coverage: {

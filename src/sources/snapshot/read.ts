@@ -10,6 +10,7 @@ import { descriptorOf, FOLLOWED_KINDS } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { Warning } from '../../cluster/warnings.js';
 import { FINGERPRINT_VERSION, withFingerprintVersion } from '../../kube/template-fingerprint.js';
+import { minorOf } from '../../kube/version.js';
 import { InputError } from '../../util/errors.js';
 import { isMap } from '../../util/json.js';
 import { counted } from '../../util/phrases.js';
@@ -44,12 +45,15 @@ export function addSnapshot(stored: Json, file: string, view: ClusterView): Snap
   }
   const damage = headerDamage(value) ?? warningDamage(value.warnings) ?? factDamage(value.facts);
   if (damage) throw new InputError(`the snapshot is damaged: ${damage}`, { file });
-  const { takenAt, fingerprintVersion, coverage, facts } = value as unknown as SnapshotHeader & { facts: Fact[] };
+  const { takenAt, serverVersion, fingerprintVersion, coverage, facts } = value as unknown as SnapshotHeader & {
+    facts: Fact[];
+  };
   for (const fact of facts) {
     const isForeign = fingerprintVersion !== FINGERPRINT_VERSION && 'fingerprint' in fact;
     view.put(isForeign ? { ...fact, fingerprint: withFingerprintVersion(fact.fingerprint, fingerprintVersion) } : fact);
   }
   addCoverage(coverage, view.coverage);
+  view.reportedVersion = serverVersion ?? view.reportedVersion;
   return { takenAt: Date.parse(takenAt), warnings: value.warnings as Warning[] | undefined };
 }
 
@@ -68,9 +72,12 @@ function addCoverage({ kinds, hidden, fields }: SnapshotHeader['coverage'], cove
   }
 }
 
-function headerDamage({ version, takenAt, fingerprintVersion, coverage }: Json): string | undefined {
+function headerDamage({ version, takenAt, serverVersion, fingerprintVersion, coverage }: Json): string | undefined {
   if (version !== SNAPSHOT_VERSION) return 'version must be a whole number from 1';
   if (!isString(takenAt) || Number.isNaN(Date.parse(takenAt))) return 'takenAt must be a date and time';
+  if (serverVersion !== undefined && !(isString(serverVersion) && minorOf(serverVersion) !== undefined)) {
+    return 'serverVersion must be a version such as v1.34.3';
+  }
   if (!isMap(coverage) || !isMap(coverage.kinds) || !isMap(coverage.hidden)) {
     return 'coverage must have the maps kinds and hidden';
   }

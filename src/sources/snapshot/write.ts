@@ -24,6 +24,7 @@ export function* snapshotText(
     kind: SNAPSHOT_KIND,
     version: SNAPSHOT_VERSION,
     takenAt: takenAt.toISOString(),
+    serverVersion: view.serverVersion,
     fingerprintVersion: FINGERPRINT_VERSION,
     coverage: {
       kinds: view.coverage.coveredKinds(),
