@@ -76,6 +76,20 @@ export const CHECKS = [
 
 export type CheckId = (typeof CHECKS)[number]['id'];
 
+/**
+ * The ids of the checks that were added after the first release. A stored policy may have a rule with such an id. That
+ * rule then takes the place of the check.
+ */
+export const LATER_CHECK_IDS: readonly string[] = [
+  'eviction-blocked',
+  'preempts-workload',
+  'mount-conflict',
+  'unsupported-on-node',
+  'invalid-command',
+  'missing-object',
+  'admission-refused',
+];
+
 const BY_ID: ReadonlyMap<string, Check<CheckId>> = new Map(CHECKS.map((check) => [check.id, check]));
 
 /** Undefined for a policy's own rule, and for `unexplained`. */

@@ -1,9 +1,9 @@
 import { dump } from 'js-yaml';
+import { namespaceLabelsOf } from '../cluster/admission-match.js';
 import { toFact } from '../cluster/facts/fact.js';
 import { BUILT_IN_KINDS } from '../cluster/kinds.js';
 import type { Labels } from '../kube/types.js';
 import { effectivePolicy } from '../policy/effective.js';
-import { namespaceLabelsOf } from '../policy/scope.js';
 import { openRuntime } from '../run/runtime.js';
 import { print } from './output.js';
 

@@ -11,13 +11,15 @@ import { CONFIG_MAP_KIND, SECRET_KIND } from './facts/config.js';
 import { NODE_KIND } from './facts/node.js';
 import { NODE_POOL_KIND } from './facts/node-pool.js';
 import { POD_KIND } from './facts/pod.js';
+import { HORIZONTAL_AUTOSCALER_KIND, VERTICAL_AUTOSCALER_KIND } from './facts/pod-autoscalers.js';
 import { SERVICE_KIND } from './facts/service.js';
 import { CLAIM_KIND, CSI_DRIVER_KIND, CSI_NODE_KIND, STORAGE_CLASS_KIND, VOLUME_KIND } from './facts/storage.js';
+import { admissionPolicyKind, policyBindingKind, webhookConfigurationKind } from './facts/webhooks.js';
 import { CONTROLLER_REVISION_KIND, WORKLOAD_DESCRIPTORS } from './facts/workload-kinds.js';
 import type { KindDescriptor } from './kind-descriptor.js';
 import { clusterWide, namespaced } from './kind-descriptor.js';
 import type { CustomKind } from './kind-names.js';
-import { NODE_POOL } from './kind-names.js';
+import { MUTATING_POLICY, MUTATING_POLICY_BINDING, NODE_POOL, VERTICAL_AUTOSCALER } from './kind-names.js';
 
 /** The built-in kinds that the view holds. */
 export const BUILT_IN_KINDS = {
@@ -39,6 +41,8 @@ export const BUILT_IN_KINDS = {
   ResourceQuota: QUOTA_KIND,
   PriorityClass: PRIORITY_CLASS_KIND,
   RuntimeClass: RUNTIME_CLASS_KIND,
+  HorizontalPodAutoscaler: HORIZONTAL_AUTOSCALER_KIND,
+  MutatingWebhookConfiguration: webhookConfigurationKind('MutatingWebhookConfiguration'),
   Role: roleKind(namespaced('rbac.authorization.k8s.io/v1', 'roles')),
   RoleBinding: bindingKind(namespaced('rbac.authorization.k8s.io/v1', 'rolebindings')),
   ClusterRole: roleKind(clusterWide('rbac.authorization.k8s.io/v1', 'clusterroles')),
@@ -48,6 +52,9 @@ export const BUILT_IN_KINDS = {
 /** The custom kinds that have a fact of their own. Discovery gives the version that a cluster serves. */
 const DESCRIBED_CUSTOM_KINDS = {
   [NODE_POOL]: NODE_POOL_KIND,
+  [VERTICAL_AUTOSCALER]: VERTICAL_AUTOSCALER_KIND,
+  [MUTATING_POLICY]: admissionPolicyKind<typeof MUTATING_POLICY>('mutatingadmissionpolicies'),
+  [MUTATING_POLICY_BINDING]: policyBindingKind<typeof MUTATING_POLICY_BINDING>('mutatingadmissionpolicybindings'),
 } as const;
 
 const DESCRIBED_KINDS = { ...BUILT_IN_KINDS, ...DESCRIBED_CUSTOM_KINDS };

@@ -13,6 +13,7 @@ import type { AppliedObject } from '../cluster/change.js';
 import { type AppliedChange, applyChange, type Change } from '../cluster/change.js';
 import { refKey } from '../cluster/facts/meta.js';
 import { gapOf } from '../cluster/gap.js';
+import type { Kind } from '../cluster/kinds.js';
 import { isBuiltIn } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import { valueAt } from '../util/json.js';
@@ -39,6 +40,9 @@ export interface Evaluation {
 }
 
 const UNKNOWN_CONTROLLER = gapOf('not-modelled', 'its pods are made by a controller that podflight does not know');
+/** The built-in kinds that the engine reads to learn which pods a workload gets. Checks list their own. */
+export const ENGINE_READS: readonly Kind[] = ['HorizontalPodAutoscaler', 'MutatingWebhookConfiguration'];
+
 const SUBJECT_CHECKS = CHECKS.filter((check) => check.run);
 const CHANGE_CHECKS = CHECKS.filter((check) => check.runOnChange);
 
@@ -46,6 +50,7 @@ const CHANGE_CHECKS = CHECKS.filter((check) => check.runOnChange);
 export function evaluate(change: Change, view: ClusterView, options: EvaluateOptions = {}): Evaluation {
   const { declared = {}, reveal = REVEAL_EVERYTHING, images, rules = [] } = options;
   const collector = new FindingCollector();
+  const isReplaced = ({ id }: { id: string }): boolean => rules.some((rule) => rule.id === id);
   return view.trial(() => {
     const appliedChange = applyChange(view, change);
     const subjects = buildSubjects(view, appliedChange, options, collector);
@@ -66,8 +71,10 @@ export function evaluate(change: Change, view: ClusterView, options: EvaluateOpt
     for (const subject of subjects) {
       const { object, replicas } = subject;
       const placement = placements?.get(subject);
-      const add = (check: CheckId, observation: Observation): void =>
-        collector.add(check, object, replicas, withDoubts(observation, newPodDoubts(view, subject, check)));
+      const add = (id: CheckId, observation: Observation): void => {
+        if (!isReplaced({ id }))
+          collector.add(id, object, replicas, withDoubts(observation, newPodDoubts(view, subject, id)));
+      };
       for (const stall of placement?.stalls ?? []) add(stall.check, stall);
       const context = contextFor(subject, framework, placement?.fitting);
       const run = (check: Check): readonly Observation[] =>
@@ -77,7 +84,7 @@ export function evaluate(change: Change, view: ClusterView, options: EvaluateOpt
       for (const rule of rules)
         for (const observation of run(rule)) collector.add(rule.id, object, replicas, observation);
     }
-    for (const check of [...CHANGE_CHECKS, ...rules]) {
+    for (const check of [...CHANGE_CHECKS.filter((builtIn) => !isReplaced(builtIn)), ...rules]) {
       const found = collector.runIsolated(check.id, undefined, () => check.runOnChange?.(shared));
       for (const observation of found ?? []) collector.add(check.id, observation.object, 1, observation);
     }

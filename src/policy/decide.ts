@@ -59,7 +59,7 @@ function excusedIfCovered(
   now: number,
 ): DecidedFinding {
   const exception = exceptionFor(policy, finding.check, scope, now);
-  const annotation = annotationFor(finding.check, scope);
+  const annotation = annotationFor(policy, finding.check, scope);
   const mayIgnore = !finding.rule && allowsIgnoreAnnotation(layers);
   const excuse = exception && !exception.expired ? exception : mayIgnore && annotation;
   if (excuse) return { ...finding, action: 'off', because: `${excuse.source} excuses it`, excused: excuse.reason };

@@ -27,7 +27,7 @@ export function exceptionFor(
   scope: ObjectScope,
   now: number,
 ): (Excuse & { expired?: string }) | undefined {
-  const names = namesOf(check);
+  const names = namesOf(check, policy.rules);
   const covering = policy.exceptions.filter(
     ({ checks, matches }) => (checks?.some((name) => names.includes(name)) ?? true) && matches(scope),
   );
@@ -43,8 +43,8 @@ function annotationsOf(object: FactMeta): Labels[] {
 }
 
 /** The ignore annotation that names this check, on the object, its pod template or one of its controllers. */
-export function annotationFor(check: string, { objects }: ObjectScope): Excuse | undefined {
-  const names = namesOf(check);
+export function annotationFor({ rules }: Policy, check: string, { objects }: ObjectScope): Excuse | undefined {
+  const names = namesOf(check, rules);
   const found = objects
     .flatMap(annotationsOf)
     .find((annotations) => annotations[IGNORE_ANNOTATION]?.split(/[\s,]+/).some((name) => names.includes(name)));

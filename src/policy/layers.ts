@@ -17,7 +17,7 @@ export interface Layer {
   mode?: Mode;
 }
 
-export interface Layers {
+export interface Layers extends Pick<Policy, 'rules'> {
   mode: Mode;
   layers: readonly Layer[];
 }
@@ -40,17 +40,22 @@ export function layersFor(policy: Policy, scope: Scope): Layers {
       layers.push({ source: `overrides[${index}]`, settings: override, mode: override.mode });
   });
   const mode = layers.findLast((layer) => layer.mode)?.mode ?? policy.mode;
-  return { mode, layers: [{ source: `the ${mode} policy`, settings: SHIPPED_POLICIES[mode] }, ...layers] };
+  return {
+    mode,
+    rules: policy.rules,
+    layers: [{ source: `the ${mode} policy`, settings: SHIPPED_POLICIES[mode] }, ...layers],
+  };
 }
 
 /** The names that select a check, from the narrowest to the widest: its id, its family and `*`. */
-export function namesOf(check: string): string[] {
+export function namesOf(check: string, rules: Policy['rules']): string[] {
+  if (rules.has(check)) return [check, 'rules', '*'];
   if (check === UNEXPLAINED) return [check, '*'];
   return check === '*' ? ['*'] : [check, builtInCheck(check)?.family ?? 'rules', '*'];
 }
 
-function settingsOf({ checks }: Settings, check: string): CheckSetting[] {
-  return checks ? namesOf(check).flatMap((name) => (Object.hasOwn(checks, name) && checks[name]) || []) : [];
+function settingsOf({ checks }: Settings, names: readonly string[]): CheckSetting[] {
+  return checks ? names.flatMap((name) => (Object.hasOwn(checks, name) && checks[name]) || []) : [];
 }
 
 function firstAction(candidates: readonly (Actions | undefined)[], certainty: Certainty): Action | undefined {
@@ -62,24 +67,24 @@ function firstAction(candidates: readonly (Actions | undefined)[], certainty: Ce
 }
 
 /** What the policy does with a check's findings, before any situation limits it. */
-export function actionFor({ mode, layers }: Layers, check: string, certainty: Certainty): Choice {
+export function actionFor({ mode, layers, rules }: Layers, check: string, certainty: Certainty): Choice {
   const chooser = layers.findLast((layer) => layer.mode);
   let choice: Choice = { action: 'off', source: 'the policy' };
   for (const layer of layers) {
     const { source, settings } = layer;
     // A label or override that chooses `observe` also turns the file's own denials into warnings.
     if (layer === chooser && mode === 'observe' && choice.action === 'deny') choice = { action: 'warn', source };
-    const action = firstAction(settingsOf(settings, check), certainty);
+    const action = firstAction(settingsOf(settings, namesOf(check, rules)), certainty);
     if (action) choice = { action, source };
   }
   return choice;
 }
 
 /** The severest action that a finding may get in this situation. */
-export function limitFor({ layers }: Layers, situation: Situation, check: string, certainty: Certainty): Action {
+export function limitFor({ layers, rules }: Layers, situation: Situation, check: string, certainty: Certainty): Action {
   let limit: Action = 'off';
   for (const { settings } of layers) {
-    const ofCheck = settingsOf(settings, check).map((setting) =>
+    const ofCheck = settingsOf(settings, namesOf(check, rules)).map((setting) =>
       typeof setting === 'string' ? undefined : setting.situations?.[situation],
     );
     limit = firstAction([...ofCheck, settings.situations?.[situation]], certainty) ?? limit;

@@ -1,22 +1,15 @@
+import { namespaceLabelsOf } from '../cluster/admission-match.js';
 import type { Change } from '../cluster/change.js';
 import { type FactMeta, NO_LABELS, type ObjectRef, refKey } from '../cluster/facts/meta.js';
 import type { Kind } from '../cluster/kinds.js';
 import { ownerChain, topOwner } from '../cluster/owners.js';
 import type { ClusterView } from '../cluster/view.js';
-import type { Labels } from '../kube/types.js';
 import type { Requester } from './decision.js';
 import type { Scope } from './match.js';
 
 export interface ObjectScope extends Scope {
   /** The object, then its controllers. So a match on a Deployment also applies to its pods. */
   objects: readonly [FactMeta, ...FactMeta[]];
-}
-
-/** The API server gives every namespace this label. */
-export const NAME_LABEL = 'kubernetes.io/metadata.name';
-
-export function namespaceLabelsOf(view: ClusterView, namespace: string, added?: Labels): Labels {
-  return { ...view.getCached('Namespace', '', namespace)?.labels, ...added, [NAME_LABEL]: namespace };
 }
 
 function unseen(ref: ObjectRef): FactMeta {

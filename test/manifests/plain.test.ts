@@ -5,6 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { CHECKS } from '../../src/checks/list.js';
 import { WORKLOAD_KINDS } from '../../src/cluster/kind-names.js';
 import { BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS, isBuiltIn } from '../../src/cluster/kinds.js';
+import { ENGINE_READS } from '../../src/engine/evaluate.js';
 import { kindsToRead } from '../../src/sources/api/followed-kinds.js';
 import { folderWith, podflight, ROOT } from '../support/cli.js';
 
@@ -35,7 +36,7 @@ describe('RBAC', () => {
   });
 
   it('allows reading exactly what the checks read, and the custom kinds that make what pods need', () => {
-    const needed = new Set([...CHECKS.flatMap(({ reads }) => reads), ...FOLLOWED_CUSTOM_KINDS.keys()]);
+    const needed = new Set([...CHECKS.flatMap(({ reads }) => reads), ...ENGINE_READS, ...FOLLOWED_CUSTOM_KINDS.keys()]);
     expect(readable).toEqual([...needed].map(resourceOf).sort());
   });
 

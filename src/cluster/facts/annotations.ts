@@ -10,6 +10,8 @@ const KEPT_PREFIXES = [
   'meta.helm.sh/',
   'helm.sh/hook',
   'argocd.argoproj.io/',
+  'kustomize.toolkit.fluxcd.io/ssa',
+  'cronjob.kubernetes.io/instantiate',
   // Storage
   'volume.beta.kubernetes.io/',
   'volume.alpha.kubernetes.io/',
@@ -22,6 +24,7 @@ const KEPT_PREFIXES = [
 
   'container.apparmor.security.beta.kubernetes.io/',
   'kubernetes.io/config.mirror',
+  'kubernetes.io/limit-ranger',
   'controller.kubernetes.io/pod-deletion-cost',
 ];
 

@@ -1,3 +1,4 @@
+import { namespaceLabelsOf } from '../../cluster/admission-match.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { admittedSpec } from '../../kube/admitted-pod.js';
 import { containersOf } from '../../kube/containers.js';
@@ -11,7 +12,6 @@ import { containerFacts, type FactSources, podFacts, withFacts } from '../rules/
 import { type PodObject, type ResolvedPod, readableContainer, readablePod } from '../rules/pod.js';
 import type { Rule } from '../rules/rule.js';
 import { Unknown } from '../rules/unknown.js';
-import { namespaceLabelsOf } from '../scope.js';
 import { mirrored } from './mirrors.js';
 
 export interface Mutated extends ResolvedPod {

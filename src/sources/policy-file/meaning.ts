@@ -1,7 +1,7 @@
 // Finds the mistakes in a policy that its JSON Schema cannot find.
 
 import { UNEXPLAINED } from '../../checks/finding.js';
-import { CHECKS } from '../../checks/list.js';
+import { CHECKS, LATER_CHECK_IDS } from '../../checks/list.js';
 import { isKeptAnnotation } from '../../cluster/facts/annotations.js';
 import { BUILT_IN_KINDS } from '../../cluster/kinds.js';
 import { imageReferenceOf } from '../../kube/image-reference.js';
@@ -50,7 +50,8 @@ function annotationProblems({ facts }: PolicyDocument): Problem[] {
 function ruleIdProblems({ rules = [] }: PolicyDocument): Problem[] {
   return rules.flatMap(({ id }, index) => {
     const first = rules.findIndex((rule) => rule.id === id);
-    const owner = BUILT_IN_NAMES.includes(id) ? 'a built-in check or family' : first < index && `rules[${first}]`;
+    const isTaken = BUILT_IN_NAMES.includes(id) && !LATER_CHECK_IDS.includes(id);
+    const owner = isTaken ? 'a built-in check or family' : first < index && `rules[${first}]`;
     return owner ? [{ path: ['rules', index, 'id'], problem: `is already the name of ${owner}` }] : [];
   });
 }
