@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 
 const runNode = (...args) => execFileSync(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+const format = (file) => runNode('node_modules/@biomejs/biome/bin/biome', 'format', '--write', file);
 
 async function importSource(files) {
   const outfile = 'node_modules/.cache/podflight/generate.mjs';
@@ -21,7 +22,7 @@ function writeCheckIds({ CHECKS }) {
   const setting = { $ref: '#/definitions/checkSetting' };
   schema.definitions.checks.properties = Object.fromEntries([...names].map((name) => [name, setting]));
   writeFileSync(file, JSON.stringify(schema, null, 2).replace(/\{\s+("\$ref": "[^"]+")\s+\}/g, '{ $1 }'));
-  runNode('node_modules/@biomejs/biome/bin/biome', 'format', '--write', file);
+  format(file);
 }
 
 function writeReadKinds({ BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS }) {
@@ -34,7 +35,9 @@ function writeReadKinds({ BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS }) {
     return `- { apiGroup: "${group}", resources: [${plurals.sort().join(', ')}] }\n`;
   });
   const notice = '# The kinds that podflight follows. `npm run generate` writes this file.\n';
-  writeFileSync('manifests/chart/files/read-kinds.yaml', notice + lines.join(''));
+  const file = 'manifests/chart/files/read-kinds.yaml';
+  writeFileSync(file, notice + lines.join(''));
+  format(file);
 }
 
 const source = await importSource(['checks/list', 'cluster/kinds']);

@@ -17,7 +17,13 @@
         services,
       ],
   }
+- {
+    apiGroup: "admissionregistration.k8s.io",
+    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, mutatingwebhookconfigurations],
+  }
 - { apiGroup: "apps", resources: [controllerrevisions, daemonsets, deployments, replicasets, statefulsets] }
+- { apiGroup: "autoscaling", resources: [horizontalpodautoscalers] }
+- { apiGroup: "autoscaling.k8s.io", resources: [verticalpodautoscalers] }
 - { apiGroup: "batch", resources: [cronjobs, jobs] }
 - { apiGroup: "bitnami.com", resources: [sealedsecrets] }
 - { apiGroup: "cert-manager.io", resources: [certificates] }
