@@ -149,7 +149,16 @@ export interface ContainerSecurityContext extends SharedSecurityContext {
 }
 
 export interface PodSecurityContext extends SharedSecurityContext {
+  fsGroup?: number;
   sysctls?: readonly { name: string }[];
+}
+
+export interface VolumeMount {
+  name: string;
+  mountPath?: string;
+  subPath?: string;
+  subPathExpr?: string;
+  readOnly?: boolean;
 }
 
 export interface Container {
@@ -161,7 +170,8 @@ export interface Container {
   resources?: Resources;
   env?: readonly EnvVar[];
   envFrom?: readonly { secretRef?: NamedReference; configMapRef?: NamedReference }[];
-  volumeMounts?: readonly { name: string }[];
+  volumeMounts?: readonly VolumeMount[];
+  terminationMessagePath?: string;
   volumeDevices?: readonly { name: string }[];
   securityContext?: ContainerSecurityContext;
 }
@@ -169,6 +179,9 @@ export interface Container {
 interface Handler {
   httpGet?: { host?: string };
   tcpSocket?: { host?: string };
+  exec?: object;
+  grpc?: object;
+  successThreshold?: number;
 }
 
 /** A container with the fields that are read to build a fact, but are not kept in it. */
@@ -182,7 +195,20 @@ export interface RawContainer extends Container {
 }
 
 export interface KeySource extends NamedReference {
-  items?: readonly { key: string }[];
+  items?: readonly { key: string; path?: string }[];
+}
+
+interface DownwardApiSource {
+  items?: readonly { path?: string }[];
+}
+
+export interface ProjectedSource {
+  secret?: KeySource;
+  configMap?: KeySource;
+  downwardAPI?: DownwardApiSource;
+  serviceAccountToken?: { path?: string };
+  clusterTrustBundle?: NamedReference & { signerName?: string; labelSelector?: LabelSelector; path?: string };
+  podCertificate?: { signerName?: string };
 }
 
 export interface ClaimSpec {
@@ -193,6 +219,8 @@ export interface ClaimSpec {
   accessModes?: readonly string[];
   resources?: Resources;
   selector?: LabelSelector;
+  dataSource?: object;
+  dataSourceRef?: object;
 }
 
 export interface ClaimTemplate {
@@ -204,7 +232,9 @@ export interface Volume {
   name: string;
   secret?: Omit<KeySource, 'name'> & { secretName?: string };
   configMap?: KeySource;
-  projected?: { sources?: readonly { secret?: KeySource; configMap?: KeySource }[] };
+  projected?: { sources?: readonly ProjectedSource[] };
+  downwardAPI?: DownwardApiSource;
+  hostPath?: { path?: string; type?: string };
   persistentVolumeClaim?: { claimName: string; readOnly?: boolean };
   ephemeral?: { volumeClaimTemplate?: ClaimTemplate };
   csi?: { driver: string; nodePublishSecretRef?: NamedReference; volumeAttributes?: Labels };
@@ -213,7 +243,7 @@ export interface Volume {
   gcePersistentDisk?: { pdName?: string; readOnly?: boolean };
   iscsi?: { iqn?: string; readOnly?: boolean };
   rbd?: { image?: string; pool?: string; monitors?: readonly string[]; readOnly?: boolean };
-  /** Any other source, such as hostPath or emptyDir. */
+  /** Any other source, such as emptyDir. */
   [source: string]: unknown;
 }
 
@@ -229,6 +259,7 @@ export interface PodSpec<C extends Container = Container> {
   topologySpreadConstraints?: readonly SpreadConstraint[];
   schedulerName?: string;
   schedulingGates?: readonly { name: string }[];
+  schedulingGroup?: { podGroupName?: string };
   priority?: number;
   priorityClassName?: string;
   preemptionPolicy?: string;

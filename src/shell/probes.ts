@@ -15,6 +15,7 @@ export type Demand = (typeof DEMANDS)[number];
 export interface Probe {
   host: string;
   demand: Demand;
+  isNslookup?: true;
 }
 
 /** A command that probes a host, with its exit status and output when the host is unreachable. */
@@ -110,7 +111,7 @@ const mongo = databaseClient('up', UNKNOWN);
 const READERS = new Map<string, Reader>(
   Object.entries({
     // A second operand is another name server.
-    nslookup: (args) => call(only(args.filter((arg) => !arg.startsWith('-'))), 'record'),
+    nslookup: (args) => call(only(args.filter((arg) => !arg.startsWith('-'))), 'record', { isNslookup: true }),
     host: (args) => call(only(readOptions(args, 'tWRNc').operands), 'record'),
     dig,
     getent: ([database = '', ...names]) =>

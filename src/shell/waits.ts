@@ -16,6 +16,8 @@ export interface Wait {
 
 export interface ScriptWaits {
   waits: Wait[];
+  /** The hosts among `waits` for which the command cannot succeed unless `nslookup` does. */
+  nslookups?: string[];
   /** The command never exits, whatever the network does. */
   neverExits: boolean;
 }
@@ -76,7 +78,9 @@ function createRun(args: readonly string[], environment: Machine['environment'],
 
 function collectWaits(run: Run, result: ScriptWaits): void {
   const probes = new Map<string, Probe>();
-  const { flow } = run(({ host, demand }) => {
+  const lookedUp = new Set<string>();
+  const { flow } = run(({ host, demand, isNslookup }) => {
+    if (isNslookup) lookedUp.add(host);
     if (probes.size < MOST_PROBES && host.length <= LONGEST_HOST && HOST.test(host))
       probes.set(`${demand} ${host}`, { host, demand });
     return false;
@@ -105,6 +109,16 @@ function collectWaits(run: Run, result: ScriptWaits): void {
     }
     open = undecided;
   }
+  for (const host of awaited) {
+    if (lookedUp.has(host) && needsNslookup(run, host))
+      result.nslookups = [...(result.nslookups ?? []), withPlaceholders(host)];
+  }
+}
+
+function needsNslookup(run: Run, host: string): boolean {
+  const fails = (probe: Probe): boolean => probe.host === host && probe.isNslookup === true;
+  const { flow, hasSummedUp } = run(fails, 0);
+  return !succeeds(flow) || (hasSummedUp && !succeeds(run(fails, MOST_EXACT_ROUNDS).flow));
 }
 
 function withPlaceholders(host: string): string {

@@ -8,6 +8,7 @@ import type { FactMeta } from './meta.js';
 
 export interface ServiceAccountFact extends FactMeta<'ServiceAccount'> {
   imagePullSecrets?: readonly NamedReference[];
+  automountServiceAccountToken?: boolean;
 }
 
 export type ConfigKind = 'Secret' | 'ConfigMap';
@@ -49,7 +50,10 @@ interface RawSubject {
 }
 
 function projectServiceAccount(meta: FactMeta<'ServiceAccount'>, raw: KubeObject): ServiceAccountFact {
-  return extend(meta, { imagePullSecrets: raw.imagePullSecrets as NamedReference[] | undefined });
+  return extend(meta, {
+    imagePullSecrets: raw.imagePullSecrets as NamedReference[] | undefined,
+    automountServiceAccountToken: raw.automountServiceAccountToken as boolean | undefined,
+  });
 }
 
 function projectRole(meta: FactMeta<'Role' | 'ClusterRole'>, raw: KubeObject): RoleFact {
@@ -95,7 +99,7 @@ export const SERVICE_ACCOUNT_KIND: KindDescriptor<ServiceAccountFact> = {
   ...namespaced('v1', 'serviceaccounts'),
   project: projectServiceAccount,
   objectFields: { imagePullSecrets: list(reference), automountServiceAccountToken: boolean },
-  factSchema: factSchema({ imagePullSecrets: list(reference) }),
+  factSchema: factSchema({ imagePullSecrets: list(reference), automountServiceAccountToken: boolean }),
 };
 
 export function roleKind(info: KindInfo): KindDescriptor<RoleFact> {

@@ -5,6 +5,7 @@
  */
 export const ADDED_FIELDS = {
   kubeletVersion: "the kubelets' versions",
+  automountServiceAccountToken: 'whether ServiceAccounts mount their tokens',
 } as const;
 
 export type AddedField = keyof typeof ADDED_FIELDS;

@@ -42,6 +42,7 @@ export interface PriorityClassFact extends FactMeta<'PriorityClass'> {
 }
 
 export interface RuntimeClassFact extends FactMeta<'RuntimeClass'> {
+  handler?: string;
   overhead?: ResourceList;
   nodeSelector?: Labels;
   tolerations?: readonly Toleration[];
@@ -73,13 +74,15 @@ function projectPriorityClass(meta: FactMeta<'PriorityClass'>, raw: KubeObject):
 }
 
 interface RawRuntimeClass {
+  handler?: string;
   overhead?: { podFixed?: ResourceList };
   scheduling?: { nodeSelector?: Labels; tolerations?: Toleration[] };
 }
 
 function projectRuntimeClass(meta: FactMeta<'RuntimeClass'>, raw: KubeObject): RuntimeClassFact {
-  const { overhead, scheduling } = raw as RawRuntimeClass;
+  const { handler, overhead, scheduling } = raw as RawRuntimeClass;
   return extend(meta, {
+    handler,
     overhead: overhead?.podFixed,
     nodeSelector: scheduling?.nodeSelector,
     tolerations: scheduling?.tolerations,
@@ -136,8 +139,9 @@ export const RUNTIME_CLASS_KIND: KindDescriptor<RuntimeClassFact> = {
   ...clusterWide('node.k8s.io/v1', 'runtimeclasses'),
   project: projectRuntimeClass,
   objectFields: {
+    handler: string,
     overhead: object({ podFixed: quantities }),
     scheduling: object({ nodeSelector: stringMap, tolerations }),
   },
-  factSchema: factSchema({ overhead: quantities, nodeSelector: stringMap, tolerations }),
+  factSchema: factSchema({ handler: string, overhead: quantities, nodeSelector: stringMap, tolerations }),
 };

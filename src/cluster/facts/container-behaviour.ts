@@ -1,3 +1,4 @@
+import { asCommandLine, type CommandLine } from '../../kube/command-line.js';
 import { isSidecar } from '../../kube/containers.js';
 import type { RawContainer } from '../../kube/types.js';
 import { commandOf } from '../../shell/container-command.js';
@@ -13,7 +14,11 @@ export interface ContainerBehaviour {
   mentions?: Mentions;
   /** The hosts that an init container, other than a sidecar, must reach before it can complete. */
   waits?: readonly Wait[];
+  /** The hosts among `waits` for which only a successful `nslookup` ends the wait. */
+  nslookups?: readonly string[];
   neverExits?: true;
+  /** `command[0]` holds the program together with its arguments. */
+  commandLine?: CommandLine;
 }
 
 export interface ContainerSetting {
@@ -40,7 +45,9 @@ export function projectBehaviour(container: RawContainer, setting: ContainerSett
   const isRead = (setting.initPosition ?? MOST_SCRIPTS) < MOST_SCRIPTS && (container.command || container.args);
   const waiting = isRead && !isSidecar(container) ? analyseWaits(container) : undefined;
   const mentions = setting.isControlledPod ? undefined : mentionsIn(textsOf(container));
-  return mentions ? { ...waiting, mentions } : waiting;
+  const commandLine = asCommandLine(container.command?.[0] ?? '');
+  const behaviour = mentions ? { ...waiting, mentions } : waiting;
+  return commandLine ? { ...behaviour, commandLine } : behaviour;
 }
 
 function analyseWaits(container: RawContainer): ContainerBehaviour | undefined {
@@ -49,7 +56,8 @@ function analyseWaits(container: RawContainer): ContainerBehaviour | undefined {
   const { args, environment } = commandOf(container);
   const script = readWaits(args, environment);
   const waits = script.waits.filter(({ host }) => mayBeInCluster(host));
-  const waiting = script.neverExits ? { neverExits: true as const } : waits.length ? { waits } : undefined;
+  const nslookups = script.nslookups?.filter(mayBeInCluster);
+  const waiting = script.neverExits ? { neverExits: true as const } : waits.length ? { waits, nslookups } : undefined;
   if (remembered.size >= REMEMBERED_COMMANDS) remembered.clear();
   remembered.set(key, waiting);
   return waiting;

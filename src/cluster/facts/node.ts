@@ -16,6 +16,10 @@ export interface NodeFact extends FactMeta<'Node'> {
   architecture?: string;
   /** Such as `containerd://2.1.0`. */
   runtime?: string;
+  /** The handlers that the runtime offers to RuntimeClasses. Older runtimes do not report them. */
+  runtimeHandlers?: readonly string[];
+  /** Such as `Talos (v1.11.5)`. */
+  osImage?: string;
   /** Such as `v1.34.3`. */
   kubeletVersion?: string;
   /** Some of the cached images: the kubelet lists 50 at most. */
@@ -32,7 +36,9 @@ interface RawNode {
       architecture?: string;
       containerRuntimeVersion?: string;
       kubeletVersion?: string;
+      osImage?: string;
     };
+    runtimeHandlers?: { name?: string }[];
     images?: { names?: string[] }[];
   };
 }
@@ -48,6 +54,8 @@ function projectNode(meta: FactMeta<'Node'>, raw: KubeObject): NodeFact {
     os: status?.nodeInfo?.operatingSystem || meta.labels['kubernetes.io/os'],
     architecture: status?.nodeInfo?.architecture || meta.labels['kubernetes.io/arch'],
     runtime: status?.nodeInfo?.containerRuntimeVersion || undefined,
+    runtimeHandlers: status?.runtimeHandlers?.map(({ name }) => name ?? ''),
+    osImage: status?.nodeInfo?.osImage || undefined,
     kubeletVersion: status?.nodeInfo?.kubeletVersion || undefined,
     images: status?.images?.flatMap((image) => image.names ?? []),
   });
@@ -61,12 +69,17 @@ export const NODE_KIND: KindDescriptor<NodeFact> = {
     status: object({
       ...each('allocatable capacity', quantities),
       conditions,
-      nodeInfo: object(each('operatingSystem architecture containerRuntimeVersion kubeletVersion', string)),
+      nodeInfo: object(each('operatingSystem architecture containerRuntimeVersion kubeletVersion osImage', string)),
+      runtimeHandlers: list(object({ name: string })),
       images: list(object({ names: strings })),
     }),
   },
   factSchema: factSchema(
-    { allocatable: quantities, images: strings, ...each('os architecture runtime kubeletVersion', string) },
+    {
+      allocatable: quantities,
+      ...each('images runtimeHandlers', strings),
+      ...each('os architecture runtime kubeletVersion osImage', string),
+    },
     { taints },
   ),
 };

@@ -1,18 +1,10 @@
+import { hasNestedMounts } from '../../kube/mount-paths.js';
 import { podSpec } from '../../kube/schema/pod.js';
 import type { Schema } from '../../kube/schema/schema.js';
 import { list, object } from '../../kube/schema/schema.js';
-import type {
-  Affinity,
-  Container,
-  EnvVar,
-  KeySource,
-  PodSpec,
-  RawContainer,
-  RawPodSpec,
-  Volume,
-} from '../../kube/types.js';
-import { keptAnnotations } from './annotations.js';
+import type { Affinity, Container, EnvVar, PodSpec, RawContainer, RawPodSpec } from '../../kube/types.js';
 import { type ContainerBehaviour, type ContainerSetting, projectBehaviour } from './container-behaviour.js';
+import { projectMount, projectVolume } from './pod-volumes.js';
 
 export interface ContainerFact extends Container {
   behaviour?: ContainerBehaviour;
@@ -23,23 +15,17 @@ export interface ContainerFact extends Container {
 /** A pod spec in Kubernetes' own shape, list positions included, without commands or values. */
 export type PodSpecFact = PodSpec<ContainerFact>;
 
-const TOKEN_VOLUME = 'kube-api-access';
-
-// Each pod's token volume has a random name, which would keep siblings from sharing one spec.
-function stableVolumeName(name: string): string {
-  return name.startsWith('kube-api-access-') ? TOKEN_VOLUME : name;
-}
-
 export function projectPodSpec(spec: RawPodSpec | undefined, isControlledPod: boolean): PodSpecFact {
   if (!spec) return { containers: [] };
-  const app = { isControlledPod };
+  const keepsPaths = !!(spec.containers?.some(hasNestedMounts) || spec.initContainers?.some(hasNestedMounts));
+  const app = { isControlledPod, keepsPaths };
   return {
     containers: (spec.containers ?? []).map((container) => projectContainer(container, app)),
     initContainers: spec.initContainers?.map((container, initPosition) =>
-      projectContainer(container, { isControlledPod, initPosition }),
+      projectContainer(container, { isControlledPod, keepsPaths, initPosition }),
     ),
     ephemeralContainers: spec.ephemeralContainers?.map((container) => projectContainer(container, app)),
-    volumes: spec.volumes?.map(projectVolume),
+    volumes: spec.volumes?.map((volume) => projectVolume(volume, keepsPaths)),
     nodeName: spec.nodeName || undefined,
     nodeSelector: spec.nodeSelector,
     affinity: spec.affinity && requiredAffinity(spec.affinity),
@@ -47,6 +33,7 @@ export function projectPodSpec(spec: RawPodSpec | undefined, isControlledPod: bo
     topologySpreadConstraints: spec.topologySpreadConstraints,
     schedulerName: spec.schedulerName,
     schedulingGates: spec.schedulingGates,
+    schedulingGroup: spec.schedulingGroup,
     priority: spec.priority,
     priorityClassName: spec.priorityClassName,
     preemptionPolicy: spec.preemptionPolicy,
@@ -85,7 +72,7 @@ function requiredAffinity({ nodeAffinity, podAffinity, podAntiAffinity }: Affini
   };
 }
 
-function projectContainer(container: RawContainer, setting: ContainerSetting): ContainerFact {
+function projectContainer(container: RawContainer, setting: ContainerSetting & { keepsPaths: boolean }): ContainerFact {
   return {
     name: container.name,
     image: container.image,
@@ -95,8 +82,9 @@ function projectContainer(container: RawContainer, setting: ContainerSetting): C
     resources: container.resources,
     env: container.env?.map(withoutValue),
     envFrom: container.envFrom,
-    volumeMounts: container.volumeMounts?.map(({ name }) => ({ name: stableVolumeName(name) })),
+    volumeMounts: container.volumeMounts?.map((mount) => projectMount(mount, setting.keepsPaths)),
     volumeDevices: container.volumeDevices?.map(({ name }) => ({ name })),
+    terminationMessagePath: setting.keepsPaths ? container.terminationMessagePath : undefined,
     securityContext: container.securityContext,
     behaviour: projectBehaviour(container, setting),
     probesOtherHost: probesOtherHost(container) || undefined,
@@ -111,51 +99,6 @@ function probesOtherHost({ livenessProbe, readinessProbe, startupProbe, lifecycl
   return [livenessProbe, readinessProbe, startupProbe, lifecycle?.postStart, lifecycle?.preStop].some(
     (handler) => handler?.httpGet?.host || handler?.tcpSocket?.host,
   );
-}
-
-const KEPT_WHOLE = new Set([
-  'secret',
-  'configMap',
-  'persistentVolumeClaim',
-  'image',
-  'awsElasticBlockStore',
-  'gcePersistentDisk',
-  'iscsi',
-  'rbd',
-]);
-
-// Other sources keep only their type: driver options can hold credentials.
-function projectVolume(volume: Volume): Volume {
-  const kept: Volume = { name: stableVolumeName(volume.name ?? '') };
-  for (const source in volume) {
-    if (source !== 'name' && volume[source]) kept[source] = KEPT_WHOLE.has(source) ? volume[source] : {};
-  }
-  const { projected, csi, ephemeral } = volume;
-  if (projected) kept.projected = { sources: projected.sources?.map(projectedSource) };
-  if (csi) {
-    const secretProviderClass = csi.volumeAttributes?.secretProviderClass;
-    kept.csi = {
-      driver: csi.driver,
-      nodePublishSecretRef: csi.nodePublishSecretRef,
-      volumeAttributes: secretProviderClass ? { secretProviderClass } : undefined,
-    };
-  }
-  if (ephemeral) {
-    const { metadata, spec } = ephemeral.volumeClaimTemplate ?? {};
-    kept.ephemeral = {
-      volumeClaimTemplate: { metadata: { annotations: keptAnnotations(metadata?.annotations) }, spec },
-    };
-  }
-  return kept;
-}
-
-interface ProjectedSource {
-  secret?: KeySource;
-  configMap?: KeySource;
-}
-
-function projectedSource({ secret, configMap }: ProjectedSource): ProjectedSource {
-  return { secret, configMap };
 }
 
 /** The schema of a `PodSpecFact`. */

@@ -1,4 +1,14 @@
-import { boolean, each, integer, intOrString, list, object, string, stringMap } from '../../kube/schema/schema.js';
+import {
+  boolean,
+  each,
+  integer,
+  intOrString,
+  list,
+  object,
+  string,
+  stringMap,
+  strings,
+} from '../../kube/schema/schema.js';
 import type { KubeObject, Labels } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
@@ -10,15 +20,29 @@ export interface ServiceFact extends FactMeta<'Service'> {
   headless: boolean;
   selector?: Labels;
   publishNotReadyAddresses?: boolean;
+  /** Such as `80/TCP`. Kept only if the cluster's default load balancer serves the Service. */
+  loadBalancerPorts?: readonly string[];
 }
 
 interface RawService {
-  spec?: { type?: string; clusterIP?: string; selector?: Labels; publishNotReadyAddresses?: boolean };
+  spec?: {
+    type?: string;
+    clusterIP?: string;
+    selector?: Labels;
+    publishNotReadyAddresses?: boolean;
+    loadBalancerClass?: string;
+    ports?: { port?: number; protocol?: string }[];
+  };
 }
 
 function projectService(meta: FactMeta<'Service'>, raw: KubeObject): ServiceFact {
-  const { type, clusterIP, selector, publishNotReadyAddresses } = (raw as RawService).spec ?? {};
-  return extend(meta, { type, headless: clusterIP === 'None', selector, publishNotReadyAddresses });
+  const { type, clusterIP, selector, publishNotReadyAddresses, loadBalancerClass, ports } =
+    (raw as RawService).spec ?? {};
+  const loadBalancerPorts =
+    type === 'LoadBalancer' && !loadBalancerClass
+      ? ports?.map(({ port, protocol }) => `${port}/${protocol || 'TCP'}`)
+      : undefined;
+  return extend(meta, { type, headless: clusterIP === 'None', selector, publishNotReadyAddresses, loadBalancerPorts });
 }
 
 export const SERVICE_KIND: KindDescriptor<ServiceFact> = {
@@ -26,14 +50,14 @@ export const SERVICE_KIND: KindDescriptor<ServiceFact> = {
   project: projectService,
   objectFields: {
     spec: object({
-      ...each('type clusterIP externalName', string),
+      ...each('type clusterIP externalName loadBalancerClass', string),
       selector: stringMap,
       publishNotReadyAddresses: boolean,
       ports: list(object({ ...each('name protocol', string), port: integer, targetPort: intOrString })),
     }),
   },
   factSchema: factSchema(
-    { type: string, selector: stringMap, publishNotReadyAddresses: boolean },
+    { type: string, selector: stringMap, publishNotReadyAddresses: boolean, loadBalancerPorts: strings },
     { headless: boolean },
   ),
 };

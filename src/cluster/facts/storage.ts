@@ -13,6 +13,7 @@ import {
 } from '../../kube/schema/schema.js';
 import type { ClaimSpec, KubeObject, NodeSelector, Quantity, ResourceList } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
+import { shortHash } from '../../util/hash.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { clusterWide, factSchema, namespaced } from '../kind-descriptor.js';
 import type { FactMeta } from './meta.js';
@@ -33,6 +34,8 @@ export interface VolumeFact extends FactMeta<'PersistentVolume'> {
   /** The field that holds its source, such as `csi`, `nfs` or `awsElasticBlockStore`. */
   source?: string;
   csiDriver?: string;
+  /** A digest of the CSI volume's handle. The handle itself can hold an address or an account. */
+  csiHandle?: string;
   phase?: string;
 }
 
@@ -60,7 +63,7 @@ interface RawVolume {
     capacity?: ResourceList;
     accessModes?: string[];
     nodeAffinity?: { required?: NodeSelector };
-    csi?: { driver?: string };
+    csi?: { driver?: string; volumeHandle?: string };
   };
   status?: { phase?: string };
 }
@@ -80,6 +83,7 @@ function projectPersistentVolume(meta: FactMeta<'PersistentVolume'>, raw: KubeOb
     nodeAffinity: spec.nodeAffinity?.required,
     source: Object.entries(spec).find(([field, value]) => typeof value === 'object' && !NOT_SOURCES.has(field))?.[0],
     csiDriver: spec.csi?.driver,
+    csiHandle: spec.csi?.volumeHandle && shortHash(spec.csi.volumeHandle),
     phase: status?.phase,
   });
 }

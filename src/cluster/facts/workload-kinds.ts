@@ -33,6 +33,7 @@ const workloadFactSchema = factSchema(
     selector: labelSelector,
     strategy: object({ type: string, rollingUpdate: object(each('maxSurge maxUnavailable', intOrString)) }),
     claimTemplates: list(object({}, { name: string, annotations: stringMap, spec: claimSpec })),
+    invalidFields: list(object({ missingVolume: string }, each('path problem', string))),
     ...each('replicas completions firstOrdinal fieldCount', integer),
     ...each('paused suspended finished indexed', boolean),
     ...each('restartedAt serviceName podManagementPolicy failure', string),

@@ -1,3 +1,4 @@
+import { type InvalidField, invalidFields } from '../../kube/pod-validation.js';
 import { digestOfTemplate, RESTARTED_AT } from '../../kube/template-fingerprint.js';
 import type {
   ClaimSpec,
@@ -53,6 +54,8 @@ export interface WorkloadFact extends FactMeta<WorkloadKind>, Revision {
   podManagementPolicy?: string;
   firstOrdinal?: number;
   claimTemplates?: readonly { name: string; annotations: Labels; spec: ClaimSpec }[];
+  /** What the API server refuses in a StatefulSet's pods. It validates the templates of other kinds itself. */
+  invalidFields?: readonly InvalidField[];
   /** The controller's message about why it cannot create pods. */
   failure?: string;
 }
@@ -127,8 +130,15 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
       annotations: keptAnnotations(metadata?.annotations) ?? NO_LABELS,
       spec: spec ?? {},
     })),
+    invalidFields: kind === 'StatefulSet' ? invalidFieldsOf(spec) : undefined,
     failure: trueConditions.find(({ type }) => type === 'ReplicaFailure')?.message,
   };
+}
+
+function invalidFieldsOf({ template, volumeClaimTemplates = [] }: RawWorkloadSpec): InvalidField[] | undefined {
+  const claimNames = volumeClaimTemplates.map(({ metadata }) => metadata?.name ?? '');
+  const found = template?.spec && invalidFields(template.spec, claimNames);
+  return found?.length ? found : undefined;
 }
 
 function projectTemplate({ metadata, spec }: RawPodTemplate): PodTemplateFact {

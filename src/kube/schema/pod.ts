@@ -64,7 +64,7 @@ const mounts = list(
 const containers = list(
   object(
     {
-      ...each('image imagePullPolicy restartPolicy workingDir', string),
+      ...each('image imagePullPolicy restartPolicy workingDir terminationMessagePath', string),
       ...each('command args', strings),
       ...each('stdin stdinOnce tty', boolean),
       ports: list(object({ ...each('name hostIP protocol', string), hostPort: integer }, { containerPort: integer })),
@@ -92,10 +92,23 @@ const keySource = object({
   items: list(object({ path: string, mode: integer }, { key: string })),
 });
 
+const downwardAPI = object({ items: list(object({ path: string })) });
+
+const projectedSource = object({
+  ...each('secret configMap', keySource),
+  downwardAPI,
+  serviceAccountToken: object({ path: string }),
+  clusterTrustBundle: object({ ...each('name signerName path', string), labelSelector, optional: boolean }),
+  podCertificate: object({ signerName: string }),
+});
+
 const volume = object(
   {
     ...each('secret configMap', keySource),
-    projected: object({ defaultMode: integer, sources: list(object(each('secret configMap', keySource))) }),
+    projected: object({ defaultMode: integer, sources: list(projectedSource) }),
+    downwardAPI,
+    azureFile: object({ secretName: string }),
+    ...each('cephfs cinder flexVolume scaleIO storageos', object({ secretRef: reference })),
     persistentVolumeClaim: object({ readOnly: boolean }, { claimName: string }),
     ephemeral: object({ volumeClaimTemplate: claimTemplate }),
     csi: object({ nodePublishSecretRef: reference, volumeAttributes: stringMap }, { driver: string }),
@@ -104,7 +117,12 @@ const volume = object(
     hostPath: object(each('path type', string)),
     ...each(
       'awsElasticBlockStore gcePersistentDisk iscsi rbd',
-      object({ ...each('volumeID pdName iqn image pool', string), monitors: strings, readOnly: boolean }),
+      object({
+        ...each('volumeID pdName iqn image pool', string),
+        monitors: strings,
+        readOnly: boolean,
+        secretRef: reference,
+      }),
     ),
   },
   { name: string },
@@ -150,6 +168,7 @@ export const podSpec = object({
   ...each('enableServiceLinks shareProcessNamespace', boolean),
   ...each('priority activeDeadlineSeconds terminationGracePeriodSeconds', integer),
   ...each('schedulingGates resourceClaims', named),
+  schedulingGroup: object({ podGroupName: string }),
   volumes: list(volume),
   nodeSelector: stringMap,
   affinity,
