@@ -65,5 +65,6 @@ tests:
         kind: StorageClass
         metadata: { name: standard }
         provisioner: kubernetes.io/portworx-volume
+      - { apiVersion: v1, kind: Node, metadata: { name: n1 }, status: { nodeInfo: { kubeletVersion: v1.31.0 } } }
     manifests: [claim-and-pod.yaml]
     expect: { verdict: deny, findings: [missing-csi-driver], message: pxd.portworx.com }

@@ -26,6 +26,7 @@ import { scheduleChange } from './scheduler/schedule-change.js';
 import { newPodDoubts } from './subject/doubts.js';
 import { isRollback } from './subject/own-pods.js';
 import { subjectOf } from './subject/subject-of.js';
+import { unknownValueGaps, versionDoubts } from './version-doubts.js';
 
 export interface EvaluatedObject {
   subject: Subject;
@@ -72,9 +73,10 @@ export function evaluate(change: Change, view: ClusterView, options: EvaluateOpt
       const { object, replicas } = subject;
       const placement = placements?.get(subject);
       const add = (id: CheckId, observation: Observation): void => {
-        if (!isReplaced({ id }))
-          collector.add(id, object, replicas, withDoubts(observation, newPodDoubts(view, subject, id)));
+        const doubts = [...newPodDoubts(view, subject, id), ...versionDoubts(view, subject, id)];
+        if (!isReplaced({ id })) collector.add(id, object, replicas, withDoubts(observation, doubts));
       };
+      if (replicas > 0) for (const gap of unknownValueGaps(subject)) collector.skip(undefined, object, gap);
       for (const stall of placement?.stalls ?? []) add(stall.check, stall);
       const context = contextFor(subject, framework, placement?.fitting);
       const run = (check: Check): readonly Observation[] =>

@@ -7,6 +7,7 @@ export interface StorageDriver extends Entry {
   driver: string;
   inTreeVolume?: string;
   inTreeProvisioner?: string;
+  migratedSince?: string;
 }
 
 export interface DeclaredDrivers {
@@ -25,4 +26,9 @@ export function migratedDriver(
   return drivers.find(
     ({ inTreeVolume, inTreeProvisioner }) => inTreeName === inTreeVolume || inTreeName === inTreeProvisioner,
   )?.driver;
+}
+
+/** The first version of Kubernetes that needs the driver for in-tree volumes. Undefined if every version does. */
+export function migratedSince({ storageDrivers }: DeclaredDrivers, name: string): string | undefined {
+  return withDeclared(BUILT_IN_DRIVERS, storageDrivers).find(({ driver }) => driver === name)?.migratedSince;
 }

@@ -23,7 +23,8 @@ export interface Control {
   since?: number;
   /** The name of the baseline control that this stricter control replaces. */
   replaces?: string;
-  violations(pod: SecuredPod, minor: number): Violation[];
+  /** `minor` is the version of the standard, and `server` is that of the API server. */
+  violations(pod: SecuredPod, minor: number, server: number): Violation[];
 }
 
 interface PlacedContext {
@@ -60,7 +61,9 @@ export function addedCapabilities(pod: SecuredPod, allowed: readonly string[]): 
   );
 }
 
-export function unmaskedProc(pod: SecuredPod): Violation[] {
+/** Before 1.33 the API server resets `procMount` by default, so admission never sees it. */
+export function unmaskedProc(pod: SecuredPod, server: number): Violation[] {
+  if (server < 33) return [];
   const isUnmasked = ({ procMount }: ContainerSecurityContext): unknown => procMount && procMount !== 'Default';
   return where(containerContexts(pod), 'procMount', 'remove procMount', isUnmasked);
 }
@@ -158,7 +161,10 @@ export const BASELINE_CONTROLS: readonly Control[] = [
   { name: 'non-default capabilities', violations: (pod) => addedCapabilities(pod, DEFAULT_CAPABILITIES) },
   { name: 'forbidden AppArmor profile', violations: appArmorViolations },
   { name: 'seccompProfile', since: 19, violations: unconfinedSeccomp },
-  { name: 'procMount', violations: (pod, minor) => (isExcusedByUserNamespace(pod, minor) ? [] : unmaskedProc(pod)) },
+  {
+    name: 'procMount',
+    violations: (pod, minor, server) => (isExcusedByUserNamespace(pod, minor) ? [] : unmaskedProc(pod, server)),
+  },
   {
     name: 'seLinuxOptions',
     violations: (pod, minor) =>

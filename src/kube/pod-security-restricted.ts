@@ -14,10 +14,21 @@ import {
   where,
 } from './pod-security-baseline.js';
 import type { ContainerSecurityContext } from './types.js';
+import { VOLUME_TYPES } from './volume-types.js';
 
-const VOLUME_FIELDS = new Set(
-  'name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret'.split(' '),
-);
+const ALLOWED_VOLUME_TYPES =
+  'configMap csi downwardAPI emptyDir ephemeral persistentVolumeClaim projected secret'.split(' ');
+
+/** Image volumes are allowed by an API server of 1.33 or later, whatever version the namespace pins. */
+function volumeViolations({ spec }: SecuredPod, server: number): Violation[] {
+  const isAllowed = (type: string): boolean =>
+    ALLOWED_VOLUME_TYPES.includes(type) || (type === 'image' && server >= 33);
+  return (spec.volumes ?? []).flatMap((volume, index) => {
+    const types = Object.keys(volume).filter((field) => VOLUME_TYPES.has(field));
+    if (types.length === 0 || types.some(isAllowed)) return [];
+    return { path: `volumes[${index}].${types[0]}`, remedy: `remove the ${types[0]} volume ${volume.name}` };
+  });
+}
 
 function omitted(
   pod: SecuredPod,
@@ -29,11 +40,11 @@ function omitted(
 }
 
 function onLinux(violations: Control['violations']): Control['violations'] {
-  return (pod, minor) => (minor >= 25 && pod.spec.os?.name === 'windows' ? [] : violations(pod, minor));
+  return (pod, minor, server) => (minor >= 25 && pod.spec.os?.name === 'windows' ? [] : violations(pod, minor, server));
 }
 
 function asHostUser(violations: Control['violations']): Control['violations'] {
-  return (pod, minor) => (isExcusedByUserNamespace(pod, minor) ? [] : violations(pod, minor));
+  return (pod, minor, server) => (isExcusedByUserNamespace(pod, minor) ? [] : violations(pod, minor, server));
 }
 
 function escalationViolations(pod: SecuredPod): Violation[] {
@@ -69,12 +80,7 @@ export const RESTRICTED_CONTROLS: readonly Control[] = [
   {
     name: 'restricted volume types',
     replaces: 'hostPath volumes',
-    violations: ({ spec }) =>
-      (spec.volumes ?? []).flatMap((volume, index) => {
-        const source = Object.keys(volume).find((field) => !VOLUME_FIELDS.has(field));
-        if (!source) return [];
-        return { path: `volumes[${index}].${source}`, remedy: `remove the ${source} volume ${volume.name}` };
-      }),
+    violations: (pod, _, server) => volumeViolations(pod, server),
   },
   { name: 'allowPrivilegeEscalation != false', since: 8, violations: onLinux(escalationViolations) },
   {
@@ -100,5 +106,5 @@ export const RESTRICTED_CONTROLS: readonly Control[] = [
     ),
   },
   { name: 'seccompProfile', since: 19, replaces: 'seccompProfile', violations: onLinux(seccompViolations) },
-  { name: 'procMount', replaces: 'procMount', violations: unmaskedProc },
+  { name: 'procMount', replaces: 'procMount', violations: (pod, _, server) => unmaskedProc(pod, server) },
 ];

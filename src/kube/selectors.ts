@@ -103,6 +103,7 @@ export function describeRequirement({ key, operator, values = [] }: Requirement)
   if (operator === 'Exists') return key;
   if (operator === 'DoesNotExist') return `!${key}`;
   if (operator === 'Gt' || operator === 'Lt') return `${key}${operator === 'Gt' ? '>' : '<'}${values.join()}`;
+  if (operator !== 'In' && operator !== 'NotIn') return `${key} ${operator} (${values.join(', ')})`;
   if (values.length === 1) return `${key}${operator === 'NotIn' ? '!=' : '='}${values[0]}`;
   return `${key} ${operator.toLowerCase()} (${values.join(', ')})`;
 }

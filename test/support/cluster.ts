@@ -23,8 +23,9 @@ export function objectsOf(input) {
 export const factsOf = (input) => objectsOf(input).map((raw) => deepFreeze(toFact(raw)));
 
 /** A view in which nothing else exists, or with `complete: false` one that covers only the kinds in it. */
-export function viewOf(input, { complete = true } = {}) {
+export function viewOf(input, { complete = true, kubeVersion = undefined } = {}) {
   const view = new ClusterView();
+  view.statedVersion = kubeVersion;
   view.coverage.assumeComplete = complete;
   for (const fact of factsOf(input)) {
     view.put(fact);
@@ -39,8 +40,12 @@ export const changeOf = (input, deleted = []) => ({
 });
 
 /** Evaluates `apply` on `cluster`. A check that throws fails the test. */
-export function evaluated(apply, cluster = [], { complete = true, deleted = [], ...options } = {}) {
-  const evaluation = evaluate(changeOf(apply, deleted), viewOf(cluster, { complete }), options);
+export function evaluated(
+  apply,
+  cluster = [],
+  { complete = true, deleted = [], kubeVersion = undefined, ...options } = {},
+) {
+  const evaluation = evaluate(changeOf(apply, deleted), viewOf(cluster, { complete, kubeVersion }), options);
   const failure = evaluation.notChecked.find((entry) => entry.cause === 'error');
   if (failure) throw new Error(`${failure.check}: ${failure.reason}`);
   return evaluation;

@@ -11,7 +11,7 @@ export const object = (apiVersion, kind, name, fields = {}, metadata = {}) => ({
   ...fields,
 });
 
-export const node = (name, { labels = {}, allocatable = {}, ...spec } = {}) => ({
+export const node = (name, { labels = {}, allocatable = {}, status = {}, ...spec } = {}) => ({
   apiVersion: 'v1',
   kind: 'Node',
   metadata: {
@@ -19,7 +19,11 @@ export const node = (name, { labels = {}, allocatable = {}, ...spec } = {}) => (
     labels: { 'kubernetes.io/hostname': name, 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64', ...labels },
   },
   spec,
-  status: { allocatable: { cpu: '4', memory: '8Gi', pods: '110', ...allocatable } },
+  status: {
+    allocatable: { cpu: '4', memory: '8Gi', pods: '110', ...allocatable },
+    nodeInfo: { kubeletVersion: 'v1.34.3' },
+    ...status,
+  },
 });
 
 export const container = (fields = {}) => ({ name: 'app', image: 'registry.test/app:1', ...fields });

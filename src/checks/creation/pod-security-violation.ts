@@ -2,12 +2,13 @@
 
 import type { NamespaceFact } from '../../cluster/facts/admission.js';
 import { refKey } from '../../cluster/facts/meta.js';
+import { serverVersion } from '../../cluster/version.js';
 import {
   ENFORCE_LABEL,
   enforcedStandard,
   type SecurityStandard,
   type SecurityViolation,
-  securityViolations,
+  violationsByVersion,
 } from '../../kube/pod-security.js';
 import type { SecuredPod } from '../../kube/pod-security-baseline.js';
 import { listed } from '../../util/phrases.js';
@@ -51,9 +52,11 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   const namespace = lookup.fact;
   const standard = enforcedStandard(namespace.labels);
   if (!standard) return [];
-  const byVersion = standard.minors.map((minor) => securityViolations(subject.pod, standard.level, minor));
+  const byVersion = violationsByVersion(subject.pod, standard, serverVersion(context.view)).map((found) =>
+    withoutWhatAdmissionAdds(found, namespace, context),
+  );
   const dependsOnVersion = byVersion.some((found) => found.length === 0);
-  const violations = withoutWhatAdmissionAdds(byVersion.flat(), namespace, context);
+  const violations = byVersion.findLast((found) => found.length > 0) ?? [];
   const [first] = violations;
   if (!first) return [];
 
@@ -109,11 +112,13 @@ function doubtsFromPresentPods(
   subject: Subject,
   controls: readonly string[],
   namespace: NamespaceFact,
-  { level, minors, name }: SecurityStandard,
+  standard: SecurityStandard,
   context: CheckContext,
 ): readonly Doubt[] {
   const broken = (pod: SecuredPod): string[] =>
-    minors.flatMap((minor) => securityViolations(pod, level, minor).map(({ control }) => control));
+    violationsByVersion(pod, standard, serverVersion(context.view))
+      .flat()
+      .map(({ control }) => control);
   const template = templateOf(subject.previous ?? subject.object);
   const [pod] = presentPods(subject);
   if (!pod || !template) return NO_DOUBTS;
@@ -122,7 +127,7 @@ function doubtsFromPresentPods(
   if (broken(pod).length === 0)
     return [{ code: 'admission', text: `its pod ${pod.name} complies, so a webhook may be correcting these pods` }];
   const relabelled = appliedByKey(context).get(refKey(namespace))?.previous;
-  if (relabelled && enforcedStandard(relabelled.labels)?.name !== name) return NO_DOUBTS;
+  if (relabelled && enforcedStandard(relabelled.labels)?.name !== standard.name) return NO_DOUBTS;
   return [
     {
       code: 'unseen-config',

@@ -3,8 +3,10 @@
 import type { NodeFact } from '../../cluster/facts/node.js';
 import { gapOf } from '../../cluster/gap.js';
 import { registeredDrivers } from '../../cluster/indexes/storage.js';
-import { migratedDriver } from '../../knowledge/storage-drivers.js';
+import { serverVersion } from '../../cluster/version.js';
+import { migratedDriver, migratedSince } from '../../knowledge/storage-drivers.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
+import { isAtLeast, minorOf } from '../../kube/version.js';
 import { counted, listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
@@ -53,6 +55,8 @@ interface DriverUse {
   isProvisioning?: boolean;
   /** Only its name suggests that the provisioner is a CSI driver. */
   isGuess?: boolean;
+  /** The volume or its class names an in-tree plugin, and the driver replaces that plugin. */
+  isInTree?: boolean;
 }
 
 function findDriverUses(subject: Subject, context: CheckContext): DriverUse[] {
@@ -69,18 +73,26 @@ function findDriverUses(subject: Subject, context: CheckContext): DriverUse[] {
       driver,
       field: `${subject.specPath}.volumes[${index}]${volume.csi ? '.csi.driver' : ''}`,
       user: `volume ${volume.name}`,
+      isInTree: !volume.csi,
     });
   });
   for (const claim of claimsOf(subject).keys()) {
     const { binding, field } = claim;
     const driver = driverOf(context, claim);
     if (binding.state === 'bound' && driver && claim.isMounted)
-      uses.push({ driver, field, user: describeClaim(claim) });
+      uses.push({ driver, field, user: describeClaim(claim), isInTree: !binding.volume.csiDriver });
     if (binding.state !== 'open' || !binding.canProvision || binding.candidates.length > 0) continue;
     const provisioner = binding.storageClass?.provisioner ?? '';
     const user = `class ${binding.className} (${provisioner}) of ${describeClaim(claim)}`;
     if (driver || /(^|\.)csi[.-]/.test(provisioner)) {
-      uses.push({ driver: driver ?? provisioner, field, user, isProvisioning: true, isGuess: !driver });
+      uses.push({
+        driver: driver ?? provisioner,
+        field,
+        user,
+        isProvisioning: true,
+        isGuess: !driver,
+        isInTree: !!driver && driver !== provisioner,
+      });
     }
   }
   return uses;
@@ -116,6 +128,9 @@ function evaluateDriver(use: DriverUse, subject: Subject, context: CheckContext)
   const { driver, field, user, isProvisioning, isGuess } = use;
   const { replicas } = subject;
   const { view, notChecked } = context;
+  const since = use.isInTree ? migratedSince(context.declared, driver) : undefined;
+  const isNeeded = isAtLeast(serverVersion(view), minorOf(since) ?? 0);
+  if (isNeeded === false) return undefined;
   const registered = view.index(registeredDrivers);
   if (registered.has(driver))
     return registered.get(driver) === registered.get('') ? undefined : missingOnFeasibleNodes(use, subject, context);
@@ -131,11 +146,14 @@ function evaluateDriver(use: DriverUse, subject: Subject, context: CheckContext)
     : 'in ContainerCreating, "not found in the list of registered CSI drivers"';
   if (!isSeen) return void notChecked(gapOf('not-in-view', 'the cluster view has no CSINode'));
   return {
-    doubts: doubtIf(
-      isGuess,
-      'unseen-config',
-      `only the name suggests that ${driver} is a CSI driver, and other provisioners do not register on nodes`,
-    ),
+    doubts: [
+      ...doubtIf(
+        isGuess,
+        'unseen-config',
+        `only the name suggests that ${driver} is a CSI driver, and other provisioners do not register on nodes`,
+      ),
+      ...doubtIf(!isNeeded, 'version', `before Kubernetes ${since}, the in-tree plugin works without the driver`),
+    ],
     field,
     cause: driver,
     message: `${user} needs the CSI driver ${driver}, which no node has registered`,

@@ -61,7 +61,8 @@ describe('the standards', () => {
     ['v1.35', { ...hardened({ runAsNonRoot: undefined }), hostUsers: false }, []],
     ['latest', { ...hardened({ runAsNonRoot: undefined }), hostUsers: false }, POSSIBLE],
   ])('follows the version %s', (version, spec, expected) => {
-    expect(verdictsIn(namespace('restricted', version), pod('p', spec))).toEqual(expected);
+    const kubeVersion = version === 'latest' ? undefined : '1.35';
+    expect(verdictsIn(namespace('restricted', version), pod('p', spec), { kubeVersion })).toEqual(expected);
   });
 });
 
