@@ -1,12 +1,13 @@
-// A process that stands in for the API server (list, watch, get) and for a registry that has every image.
+// A process that stands in for the API server (discovery, list, watch, get) and for a registry that has every image.
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { planCluster } from './generate.mjs';
+import { VERSION } from './objects.mjs';
 import { Store } from './store.mjs';
 
 const { size, tls, registryName } = JSON.parse(process.argv[2]);
-const API_PATH = /^\/(?:api\/v1|apis\/[^/]+\/v1)(?:\/namespaces\/([^/]+))?\/([a-z]+)(?:\/([^/]+))?$/;
+const API_PATH = /^\/(?:api\/v1|apis\/[^/]+\/v\w+)(?:\/namespaces\/([^/]+))?\/([a-z]+)(?:\/([^/]+))?$/;
 const COMMA = Buffer.from(',');
 const CHURN_TICK_MS = 8;
 
@@ -31,20 +32,28 @@ function answer(request, response) {
   if (request.method !== 'GET') return request.pipe(response.writeHead(201));
   const [, namespace, plural, name] = API_PATH.exec(pathname) ?? [];
   if (plural && !name) return (query.has('watch') ? watch : list)(response, query, plural, namespace);
-  const found = pathname === '/version' ? { json: '{}' } : store.byName.get(`${plural}/${namespace ?? ''}/${name}`);
-  response.writeHead(found ? 200 : 404).end(found?.json ?? '{"kind":"Status","code":404}');
+  const found = plural
+    ? store.byName.get(`${plural}/${namespace ?? ''}/${name}`)?.json()
+    : JSON.stringify(discovered(pathname));
+  response.writeHead(found ? 200 : 404).end(found ?? '{"kind":"Status","code":404}');
+}
+
+function discovered(path) {
+  if (path === '/version') return { gitVersion: VERSION };
+  const name = path.slice('/apis/'.length);
+  if (store.resources.has(name)) return { resources: store.resources.get(name) };
+  return store.resources.has(`${name}/v1`) ? { preferredVersion: { groupVersion: `${name}/v1` } } : undefined;
 }
 
 function list(response, query, plural, namespace) {
   const wanted = (query.get('labelSelector') ?? '').split(',').flatMap((pair) => (pair ? [pair.split('=')] : []));
-  let entries = store.lists.get(plural) ?? [];
-  if (namespace) entries = entries.filter((entry) => entry.namespace === namespace);
+  let entries = (namespace ? store.byNamespace.get(`${plural}/${namespace}`) : store.lists.get(plural)) ?? [];
   for (const [key, value] of wanted) entries = entries.filter(({ labels }) => labels?.[key] === value);
   const [from, version] = (query.get('continue') ?? `0-${store.version - 1}`).split('-').map(Number);
   const to = Math.min(entries.length, from + Number(query.get('limit') ?? entries.length));
   const more = to < entries.length && { continue: `${to}-${version}`, remainingItemCount: entries.length - to };
   const metadata = JSON.stringify({ resourceVersion: String(version), ...more });
-  const items = entries.slice(from, to).flatMap(({ json }, index) => (index > 0 ? [COMMA, json] : [json]));
+  const items = entries.slice(from, to).flatMap(({ json }, index) => (index > 0 ? [COMMA, json()] : [json()]));
   response.end(
     Buffer.concat([Buffer.from(`{"kind":"List","metadata":${metadata},"items":[`), ...items, Buffer.from(']}')]),
   );
@@ -90,11 +99,11 @@ const server = createServer({ ...tls, keepAliveTimeout: 120_000 }, answer);
 await once(server.listen(0, '127.0.0.1'), 'listening');
 const { port } = server.address();
 const store = new Store(planCluster(size, `${registryName}:${port}`));
-const pods = store.lists.get('pods');
+const pods = store.lists.get('pods').filter((_pod, index) => index % 10 === 0);
 process.on('disconnect', () => process.exit());
 process.on('message', async ({ command, value }) => process.send({ result: await commands[command](value) }));
 process.send({
   port,
   plurals: [...store.lists.keys()],
-  podBytes: pods.reduce((sum, { json }) => sum + json.length, 0) / pods.length,
+  podBytes: pods.reduce((sum, { json }) => sum + json().length, 0) / pods.length,
 });

@@ -1,24 +1,30 @@
+// Plans a cluster from a seed: its nodes, and its applications with the node of each of their pods.
 import { randomFrom } from '../support/random.mjs';
-import { CREATED, DRIVER, HOST, labelsOf, replicaSetOf, workloadOf, ZONE } from './workloads.mjs';
 
-export const LARGE = { nodes: 5000, pods: 150_000, secrets: 20_000, volumes: 10_000 };
+export const LARGE = { nodes: 5000, pods: 150_000, deployments: 30_000, volumes: 10_000 };
 export const DAEMON_PORT = 9100;
+/** The replicas of the first StatefulSets. They may run in any untainted pool. */
+export const LARGE_SETS = [24, 96];
 const POOLS = 20;
 const ZONES = ['a', 'b', 'c'];
-const IMAGES = 500;
+const APPS_PER_IMAGE = 10;
 const APPS_PER_NAMESPACE = 50;
+const MOST_REPLICAS = 40;
 
 export const scaled = (size, factor) =>
   Object.fromEntries(Object.entries(size).map(([key, count]) => [key, Math.round(count * factor)]));
 
-/** Where everything runs: nodes, and applications with the node of each of their pods. The same for the same size. */
+export const withNodes = (nodes) => scaled(LARGE, nodes / LARGE.nodes);
+
+export const imageOf = (registry, service) => `${registry}/shop/service-${service}:1.${service % 30}.${service % 7}`;
+
 export function planCluster(size, registry = 'registry.test') {
   const random = randomFrom(1);
   const poolCount = Math.min(POOLS, Math.ceil(size.nodes / 50));
   const nodes = Array.from({ length: size.nodes }, (_, index) => {
     const pool = index % poolCount;
     const zone = ZONES[Math.floor(index / poolCount) % ZONES.length];
-    return { name: `pool-${pool}-${random.hex(8)}`, pool: `pool-${pool}`, zone, isTainted: pool % 5 === 4 };
+    return { name: `pool-${pool}-${random.hex(8)}`, pool: `pool-${pool}`, zone, isTainted: pool % 5 === 4, images: [] };
   });
   const pools = Array.from({ length: poolCount }, (_, pool) => ({
     members: nodes.filter((_node, index) => index % poolCount === pool),
@@ -29,139 +35,43 @@ export function planCluster(size, registry = 'registry.test') {
     const index = apps.length;
     const pool = pools[index % poolCount];
     const { isTainted, pool: poolName } = pool.members[0];
-    const homes =
-      fields?.homes ?? Array.from({ length: replicas }, () => pool.members[pool.next++ % pool.members.length]);
-    const turn = random.below(10);
-    const rule = kind === 'DaemonSet' ? undefined : turn === 0 ? 'apart' : turn === 1 ? 'spread' : undefined;
-    apps.push({
-      ...{ kind, replicas, homes, isTainted, rule, name: `app-${index}`, pool: poolName },
-      ...{ uid: random.uid(), setUid: random.uid(), hash: random.hex(10), cpu: `${100 + 50 * random.below(9)}m` },
-      namespace: `team-${Math.floor(index / APPS_PER_NAMESPACE)}`,
-      image: `${registry}/shop/service-${random.below(IMAGES)}:1.0`,
+    const team = Math.floor(index / APPS_PER_NAMESPACE);
+    const app = {
+      ...{ kind, replicas, isTainted, registry, seed: index, name: `app-${index}`, namespace: `team-${team}` },
+      ...{ uid: random.uid(), setUid: random.uid(), hash: random.hex(10), cpu: `${50 + 10 * random.below(45)}m` },
+      homes: fields?.homes ?? nextHomes(pool, replicas),
+      pool: isTainted || random.below(3) > 0 ? poolName : undefined,
+      rule: ['apart', 'spread'][random.below(10)],
+      image: imageOf(registry, random.below(Math.ceil(size.deployments / APPS_PER_IMAGE))),
+      account: `app-${index}`,
+      isMeshed: team % 3 === 1,
+      hasBudget: kind !== 'DaemonSet' && replicas > 1,
       ...fields,
-    });
+    };
+    for (const { images } of app.homes) images.push(app.image);
+    apps.push(app);
     return replicas;
   };
-  let pods = add('DaemonSet', size.nodes, { homes: nodes, pool: undefined, isTainted: true, hostPort: DAEMON_PORT });
-  for (let volumes = 0; volumes < size.volumes; volumes += 5) pods += add('StatefulSet', 5);
-  const largest = Math.min(40, pools[0].members.length - 2);
-  while (pods < size.pods) pods += add('Deployment', Math.min(size.pods - pods, 1 + random.below(largest)));
-  return { size, nodes, apps, namespaces: [...new Set(apps.map(({ namespace }) => namespace))] };
+  const everywhere = { homes: nodes, pool: undefined, rule: undefined, isTainted: true, hostPort: DAEMON_PORT };
+  let pods = add('DaemonSet', size.nodes, everywhere);
+  let volumes = 0;
+  for (const replicas of LARGE_SETS.filter((count) => 2 * count <= size.volumes)) {
+    volumes += add('StatefulSet', replicas, { rule: 'spread', pool: undefined });
+  }
+  while (volumes < size.volumes) volumes += add('StatefulSet', 3 + 2 * random.below(2), { rule: 'spread' });
+  pods += volumes;
+  const largest = Math.min(MOST_REPLICAS, pools[0].members.length - 2);
+  for (let left = size.deployments; left > 0; left--) {
+    // Most Deployments are small and a few are large. The mean follows the pods that are left to place.
+    const mean = (size.pods - pods) / left;
+    const drawn = 1 + Math.round((1 - mean) * Math.log((1 + random.below(1000)) / 1000));
+    pods += add('Deployment', Math.max(1, Math.min(drawn, largest, size.pods - pods - left + 1)));
+  }
+  return { size, registry, nodes, apps, namespaces: [...new Set(apps.map(({ namespace }) => namespace))] };
 }
 
-const objectOf = (apiVersion, kind, metadata, fields) => ({ apiVersion, kind, metadata, ...fields });
-
-export function nodeOf({ name, pool, zone, isTainted }) {
-  const labels = {
-    ...{ [HOST]: name, [ZONE]: zone, pool, 'topology.kubernetes.io/region': 'west' },
-    ...{ 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64', 'node.kubernetes.io/instance-type': 'large' },
-  };
-  const allocatable = { cpu: '32', memory: '128Gi', pods: '110', 'ephemeral-storage': '100Gi' };
-  const random = randomFrom(Number.parseInt(name.slice(-7), 16));
-  const images = Array.from({ length: 25 }, () => {
-    const service = random.below(IMAGES);
-    const repository = `registry.test/shop/service-${service}`;
-    return {
-      names: [`${repository}@sha256:${randomFrom(service).hex(64)}`, `${repository}:1.0`],
-      sizeBytes: 90_000_000,
-    };
-  });
-  return objectOf(
-    'v1',
-    'Node',
-    { name, labels },
-    {
-      spec: { taints: isTainted ? [{ key: 'dedicated', value: pool, effect: 'NoSchedule' }] : undefined },
-      status: {
-        ...{ capacity: allocatable, allocatable, images },
-        conditions: [{ type: 'Ready', status: 'True', lastHeartbeatTime: CREATED, reason: 'KubeletReady' }],
-        nodeInfo: { operatingSystem: 'linux', architecture: 'amd64', containerRuntimeVersion: 'containerd://2.1.0' },
-      },
-    },
-  );
-}
-
-export const secretOf = (namespace, name) =>
-  objectOf(
-    'v1',
-    'Secret',
-    { name, namespace },
-    { type: 'Opaque', data: { username: btoa(name), password: btoa(name.repeat(40)) } },
-  );
-
-export const settingsOf = ({ name, namespace }) =>
-  objectOf(
-    'v1',
-    'ConfigMap',
-    { name: `${name}-settings`, namespace },
-    { data: { 'app.properties': `name=${name}\nthreads=8\n` } },
-  );
-
-export const serviceOf = (app) =>
-  objectOf(
-    'v1',
-    'Service',
-    { name: app.name, namespace: app.namespace },
-    { spec: { selector: labelsOf(app), ports: [{ port: 8080 }] } },
-  );
-
-function storageOf({ name, namespace, homes }) {
-  return homes.flatMap(({ zone }, ordinal) => {
-    const claim = `data-${name}-${ordinal}`;
-    const shared = { accessModes: ['ReadWriteOnce'], storageClassName: 'ssd' };
-    const nodeSelectorTerms = [{ matchExpressions: [{ key: ZONE, operator: 'In', values: [zone] }] }];
-    const annotations = { 'pv.kubernetes.io/bind-completed': 'yes' };
-    return [
-      objectOf(
-        'v1',
-        'PersistentVolumeClaim',
-        { name: claim, namespace, annotations },
-        {
-          spec: { ...shared, resources: { requests: { storage: '10Gi' } }, volumeName: `pv-${claim}` },
-          status: { phase: 'Bound' },
-        },
-      ),
-      objectOf(
-        'v1',
-        'PersistentVolume',
-        { name: `pv-${claim}` },
-        {
-          spec: {
-            ...{ ...shared, capacity: { storage: '10Gi' }, csi: { driver: DRIVER, volumeHandle: claim } },
-            ...{ claimRef: { namespace, name: claim }, nodeAffinity: { required: { nodeSelectorTerms } } },
-          },
-          status: { phase: 'Bound' },
-        },
-      ),
-    ];
-  });
-}
-
-/** Every object but the pods. */
-export function* objectsOf({ size, nodes, apps, namespaces }) {
-  const storage = 'storage.k8s.io/v1';
-  yield objectOf(
-    storage,
-    'StorageClass',
-    { name: 'ssd' },
-    { provisioner: DRIVER, volumeBindingMode: 'WaitForFirstConsumer' },
-  );
-  yield objectOf(storage, 'CSIDriver', { name: DRIVER }, { spec: { attachRequired: true } });
-  for (const node of nodes) {
-    yield nodeOf(node);
-    const drivers = [{ name: DRIVER, nodeID: node.name, topologyKeys: [ZONE], allocatable: { count: 25 } }];
-    yield objectOf(storage, 'CSINode', { name: node.name }, { spec: { drivers } });
-  }
-  for (const name of namespaces) {
-    yield objectOf('v1', 'Namespace', { name });
-    yield objectOf('v1', 'ServiceAccount', { name: 'default', namespace: name });
-  }
-  for (const app of apps) {
-    yield* [workloadOf(app), secretOf(app.namespace, `${app.name}-login`), settingsOf(app), serviceOf(app)];
-    if (app.kind === 'Deployment') yield* [replicaSetOf(app, false), replicaSetOf(app, true)];
-    if (app.kind === 'StatefulSet') yield* storageOf(app);
-  }
-  for (let index = apps.length; index < size.secrets; index++) {
-    yield secretOf(namespaces[index % namespaces.length], `certificate-${index}`);
-  }
+/** Neighbours in a pool are in different zones, so consecutive nodes meet the spread and anti-affinity rules. */
+function nextHomes(pool, replicas) {
+  const usable = pool.members.length - (pool.members.length % ZONES.length) || pool.members.length;
+  return Array.from({ length: replicas }, () => pool.members[pool.next++ % usable]);
 }

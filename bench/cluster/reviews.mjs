@@ -1,8 +1,11 @@
 import { randomFrom } from '../support/random.mjs';
 import { DAEMON_PORT } from './generate.mjs';
-import { admittedPodOf } from './workloads.mjs';
+import { admittedPodOf, storedWorkloadOf } from './workloads.mjs';
 
 const CONTROLLER = 'system:serviceaccount:kube-system:replicaset-controller';
+export const PERSON = 'developer';
+// Runs of 1 to this many pods have a mean of 9.
+const LONGEST_RUN = 17;
 
 /** Ways to be stuck, by the check that must say so. */
 const FAULTS = {
@@ -41,13 +44,50 @@ export function reviewMaker({ apps }, { hasOwnImage = false } = {}) {
     pod.spec.containers[0].resources.requests.memory = `${200_000 + serial}Ki`;
     const fault = serial % 10 === 0 ? random.pick(Object.keys(FAULTS)) : undefined;
     FAULTS[fault]?.(pod.spec, serial);
-    const request = {
-      ...{ uid: random.uid(), kind: { group: '', version: 'v1', kind: 'Pod' }, name, namespace: app.namespace },
-      ...{ resource: { group: '', version: 'v1', resource: 'pods' }, operation: 'CREATE', dryRun: false },
-      userInfo: { username: isBare ? 'developer' : CONTROLLER, groups: ['system:authenticated'] },
-      object: { kind: 'Pod', apiVersion: 'v1', ...pod },
-    };
-    const body = Buffer.from(JSON.stringify({ kind: 'AdmissionReview', apiVersion: 'admission.k8s.io/v1', request }));
-    return { body, fault, isBare };
+    return { body: creationOf(pod, isBare, random), fault, isBare };
   };
+}
+
+/**
+ * Makes reviews as a cluster in use sends them. A person updates a Deployment's image, and its controller then creates
+ * a run of pods from the new template. Nine reviews in ten are such pods, and one rollout in fifty is stuck.
+ */
+export function rolloutMaker({ apps }) {
+  const random = randomFrom(5);
+  const deployments = apps.filter(({ kind }) => kind === 'Deployment');
+  function* reviews() {
+    for (let serial = 1; ; serial++) {
+      const app = random.pick(deployments);
+      const next = { ...app, image: `${app.image}-${serial}`, hash: random.hex(10), setUid: random.uid() };
+      // A fault that is certain whatever else the cluster holds, so that the update is denied.
+      const fault = serial % 50 === 0 ? 'insufficient-resources' : undefined;
+      const update = { object: storedWorkloadOf(next), oldObject: storedWorkloadOf(app) };
+      FAULTS[fault]?.(update.object.spec.template.spec, serial);
+      yield { body: reviewOf({ ...update, operation: 'UPDATE' }, PERSON, random), fault, isBare: true };
+      for (let left = fault ? 0 : 1 + random.below(LONGEST_RUN); left > 0; left--) {
+        const own = { name: `${app.name}-${next.hash}-${random.hex(5)}`, uid: random.uid(), token: random.hex(5) };
+        yield { body: creationOf(admittedPodOf(next, own), false, random), isBare: false };
+      }
+    }
+  }
+  const stream = reviews();
+  return () => stream.next().value;
+}
+
+function creationOf(pod, isBare, random) {
+  const object = { kind: 'Pod', apiVersion: 'v1', ...pod };
+  return reviewOf({ operation: 'CREATE', object }, isBare ? PERSON : CONTROLLER, random);
+}
+
+/** The body of an AdmissionReview. */
+export function reviewOf(change, username, random) {
+  const { apiVersion, kind, metadata } = change.object;
+  const group = apiVersion === 'v1' ? '' : 'apps';
+  const request = {
+    ...{ uid: random.uid(), kind: { group, version: 'v1', kind }, name: metadata.name, namespace: metadata.namespace },
+    ...{ resource: { group, version: 'v1', resource: `${kind.toLowerCase()}s` }, dryRun: false },
+    userInfo: { username, groups: ['system:authenticated'] },
+    ...change,
+  };
+  return Buffer.from(JSON.stringify({ kind: 'AdmissionReview', apiVersion: 'admission.k8s.io/v1', request }));
 }

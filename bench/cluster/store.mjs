@@ -1,20 +1,24 @@
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { randomFrom } from '../support/random.mjs';
-import { objectsOf } from './generate.mjs';
-import { podWriter } from './pods.mjs';
+import { objectsOf } from './objects.mjs';
+import { selectorOf } from './template.mjs';
 import { CREATED } from './workloads.mjs';
+import { podWriter, replicaSetsOf } from './writers.mjs';
 
 const REPLAYABLE_EVENTS = 100_000;
 
 export const pluralOf = (kind) => `${kind.toLowerCase()}${kind.endsWith('ss') ? 'es' : 's'}`;
 
-/** What the stand-in API server holds: every object as ready JSON, and the recent changes to pods. */
+/** What the stand-in API server holds: every object, and the recent changes to pods. */
 export class Store {
   version = 1;
-  /** By plural: `{namespace, name, labels, json}` in list order. */
+  /** By plural: `{namespace, name, labels, json()}` in list order. */
   lists = new Map();
+  /** By API version: what discovery says of its kinds. */
+  resources = new Map();
   byName = new Map();
+  byNamespace = new Map();
   watchers = new Set();
   events = [];
   #pods = [];
@@ -26,9 +30,17 @@ export class Store {
       const { metadata } = object;
       metadata.uid ??= this.#random.uid();
       Object.assign(metadata, { resourceVersion: String(this.version++), creationTimestamp: CREATED });
-      this.#add(pluralOf(kind), { ...metadata, json: Buffer.from(JSON.stringify(object)) });
+      const { namespace, name, labels } = metadata;
+      const json = Buffer.from(JSON.stringify(object));
+      if (!this.lists.has(pluralOf(kind))) {
+        const resource = { name: pluralOf(kind), kind, namespaced: namespace !== undefined };
+        this.resources.set(apiVersion, [...(this.resources.get(apiVersion) ?? []), resource]);
+      }
+      this.#add(pluralOf(kind), { namespace, name, labels, json: () => json });
     }
     for (const app of plan.apps) {
+      const sets = app.kind === 'Deployment' ? replicaSetsOf(app, () => this.version++) : [];
+      for (const entry of sets) this.#add('replicasets', entry);
       for (let index = 0; index < app.replicas; index++) {
         const entry = this.#entryOf(this.#writer.born(app, index));
         this.#pods.push(entry);
@@ -41,19 +53,20 @@ export class Store {
     if (!this.lists.has(plural)) this.lists.set(plural, []);
     this.lists.get(plural).push(entry);
     this.byName.set(`${plural}/${entry.namespace ?? ''}/${entry.name}`, entry);
+    if (!entry.namespace) return;
+    const key = `${plural}/${entry.namespace}`;
+    if (!this.byNamespace.has(key)) this.byNamespace.set(key, []);
+    this.byNamespace.get(key).push(entry);
   }
 
   #entryOf(pod) {
-    return {
-      pod,
-      namespace: pod.app.namespace,
-      name: pod.name,
-      json: Buffer.from(this.#writer.textOf(pod, this.version++)),
-    };
+    const version = this.version++;
+    const labels = selectorOf(pod.app);
+    return { pod, namespace: pod.app.namespace, name: pod.name, labels, json: () => this.#writer.jsonOf(pod, version) };
   }
 
   #emit(type, { json }) {
-    const line = Buffer.concat([Buffer.from(`{"type":"${type}","object":`), json, Buffer.from('}\n')]);
+    const line = Buffer.concat([Buffer.from(`{"type":"${type}","object":`), json(), Buffer.from('}\n')]);
     this.events.push({ version: this.version - 1, line });
     if (this.events.length > 2 * REPLAYABLE_EVENTS) this.events = this.events.slice(REPLAYABLE_EVENTS);
     for (const watcher of this.watchers) watcher.write(line);
@@ -66,8 +79,8 @@ export class Store {
     this.byName.delete(`pods/${entry.namespace}/${entry.name}`);
     const pod = this.#writer.born(entry.pod.app, entry.pod.index);
     const starting = () => {
-      const text = this.#writer.textOf(pod, this.version++).replaceAll('"status":"True"', '"status":"False"');
-      return { json: Buffer.from(text.replace('"phase":"Running"', '"phase":"Pending"')) };
+      const text = String(this.#writer.jsonOf(pod, this.version++)).replaceAll('"status":"True"', '"status":"False"');
+      return { json: () => Buffer.from(text.replace('"phase":"Running"', '"phase":"Pending"')) };
     };
     this.#emit('ADDED', starting());
     this.#emit('MODIFIED', starting());

@@ -1,87 +1,21 @@
-// The objects of one application: its workload, its pods and what they mount.
+// An application's workload, its ReplicaSets and its pods.
+import { injectProxy, labelsOf, selectorOf, templateOf } from './template.mjs';
 
-export const ZONE = 'topology.kubernetes.io/zone';
-export const HOST = 'kubernetes.io/hostname';
-export const DRIVER = 'disk.csi.example';
 export const CREATED = '2026-01-05T10:00:00Z';
-
-export const labelsOf = ({ name }) => ({
-  app: name,
-  'app.kubernetes.io/name': name,
-  'app.kubernetes.io/part-of': 'shop',
-});
-
-export const keptApart = (app) => ({
-  affinity: {
-    podAntiAffinity: {
-      requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: HOST, labelSelector: { matchLabels: { app } } }],
-    },
-  },
-});
-
-export const spreadOut = (app) => ({
-  topologySpreadConstraints: [
-    { maxSkew: 1, topologyKey: ZONE, whenUnsatisfiable: 'DoNotSchedule', labelSelector: { matchLabels: { app } } },
-  ],
-});
-
-const probe = (path) => ({
-  httpGet: { path, port: 8080, scheme: 'HTTP' },
-  ...{ timeoutSeconds: 1, periodSeconds: 10, successThreshold: 1, failureThreshold: 3 },
-});
-
-export function templateOf(app) {
-  const { name, kind, pool, isTainted, image, cpu, rule, hostPort } = app;
-  const container = {
-    name: 'app',
-    image,
-    args: ['--listen=:8080', `--service=${name}`],
-    ports: [{ name: 'http', containerPort: 8080, protocol: 'TCP', hostPort }],
-    env: [
-      { name: 'SERVICE_NAME', value: name },
-      { name: 'LOG_LEVEL', value: 'info' },
-      { name: 'OTEL_EXPORTER_OTLP_ENDPOINT', value: 'http://collector.monitoring:4317' },
-      { name: 'OTEL_RESOURCE_ATTRIBUTES', value: `service.name=${name},deployment.environment=production` },
-      { name: 'POD_IP', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } },
-      { name: 'UPSTREAM_URL', value: `http://${name}-upstream:8080/api/v1` },
-      { name: 'POD_NAME', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.name' } } },
-      { name: 'PASSWORD', valueFrom: { secretKeyRef: { name: `${name}-login`, key: 'password' } } },
-    ],
-    resources: { limits: { memory: '512Mi' }, requests: { cpu, memory: '256Mi' } },
-    volumeMounts: [
-      { name: 'settings', mountPath: '/etc/app' },
-      ...(kind === 'StatefulSet' ? [{ name: 'data', mountPath: '/data' }] : []),
-    ],
-    livenessProbe: probe('/healthz'),
-    readinessProbe: probe('/readyz'),
-    terminationMessagePath: '/dev/termination-log',
-    terminationMessagePolicy: 'File',
-    imagePullPolicy: 'IfNotPresent',
-    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
-  };
-  const spec = {
-    volumes: [{ name: 'settings', configMap: { name: `${name}-settings`, defaultMode: 420 } }],
-    containers: [container],
-    restartPolicy: 'Always',
-    terminationGracePeriodSeconds: 30,
-    dnsPolicy: 'ClusterFirst',
-    nodeSelector: pool && { pool },
-    serviceAccountName: 'default',
-    securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: 'RuntimeDefault' } },
-    schedulerName: 'default-scheduler',
-    tolerations: isTainted ? [{ key: 'dedicated', operator: 'Exists', effect: 'NoSchedule' }] : undefined,
-    ...(rule?.includes('apart') && keptApart(name)),
-    ...(rule?.includes('spread') && spreadOut(name)),
-  };
-  return { metadata: { labels: labelsOf(app), annotations: { 'prometheus.io/scrape': 'true' } }, spec };
-}
 
 const ownedBy = (kind, name, uid) => [
   { apiVersion: 'apps/v1', kind, name, uid, controller: true, blockOwnerDeletion: true },
 ];
 
+/** The metadata that Helm gives every object of a release. */
+export const releasedAs = (app, name) => ({
+  ...{ name, namespace: app.namespace, labels: labelsOf(app) },
+  annotations: { 'meta.helm.sh/release-name': app.name, 'meta.helm.sh/release-namespace': app.namespace },
+});
+
+/** The workload as the chart renders it. */
 export function workloadOf(app) {
-  const { kind, name, namespace, uid, replicas } = app;
+  const { kind, name, uid, replicas } = app;
   const claim = {
     accessModes: ['ReadWriteOnce'],
     resources: { requests: { storage: '10Gi' } },
@@ -90,30 +24,48 @@ export function workloadOf(app) {
   return {
     apiVersion: 'apps/v1',
     kind,
-    metadata: { name, namespace, uid, labels: labelsOf(app) },
+    metadata: { ...releasedAs(app, name), uid },
     spec: {
       replicas: kind === 'DaemonSet' ? undefined : replicas,
-      selector: { matchLabels: { app: name } },
+      selector: { matchLabels: selectorOf(app) },
       template: templateOf(app),
+      serviceName: kind === 'StatefulSet' ? name : undefined,
       volumeClaimTemplates: kind === 'StatefulSet' ? [{ metadata: { name: 'data' }, spec: claim }] : undefined,
     },
   };
 }
 
-/** The current ReplicaSet, or with `isRetired` the one before it. */
-export function replicaSetOf(app, isRetired) {
-  const { name, namespace, uid, hash, setUid, image } = app;
-  const { spec } = workloadOf(isRetired ? { ...app, replicas: 0, image: `${image}-old` } : app);
-  const metadata = {
-    ...{ name: `${name}-${hash}${isRetired ? '0' : ''}`, namespace, uid: isRetired ? `${setUid}0` : setUid },
-    labels: { ...labelsOf(app), 'pod-template-hash': hash },
-    ownerReferences: ownedBy('Deployment', name, uid),
+/** The workload as the API server stores it. */
+export function storedWorkloadOf(app) {
+  const { metadata, spec, ...type } = workloadOf(app);
+  const managedFields = [managed('helm', { metadata: { labels: metadata.labels }, spec })];
+  const { replicas } = app;
+  const status = { observedGeneration: 11, replicas, updatedReplicas: replicas, readyReplicas: replicas };
+  return {
+    ...type,
+    metadata: { ...metadata, generation: 11, creationTimestamp: CREATED, managedFields },
+    spec,
+    status,
   };
-  return { apiVersion: 'apps/v1', kind: 'ReplicaSet', metadata, spec };
+}
+
+/** The ReplicaSet that the Deployment makes for its template. `app` gives its image, hash and replicas. */
+export function replicaSetOf(app, revision) {
+  const { name, uid, hash, setUid, replicas } = app;
+  const { spec } = workloadOf(app);
+  for (const labels of [spec.selector.matchLabels, spec.template.metadata.labels]) labels['pod-template-hash'] = hash;
+  const { annotations, ...released } = releasedAs(app, `${name}-${hash}`);
+  const metadata = {
+    ...{ ...released, uid: setUid, creationTimestamp: CREATED, labels: spec.template.metadata.labels },
+    annotations: { ...annotations, 'deployment.kubernetes.io/revision': revision },
+    ownerReferences: ownedBy('Deployment', name, uid),
+    managedFields: [managed('kube-controller-manager', { spec })],
+  };
+  return { apiVersion: 'apps/v1', kind: 'ReplicaSet', metadata, spec, status: { replicas } };
 }
 
 /** The shape of `managedFields`: every field's name, and none of the values. */
-export function fieldsOf(value) {
+function fieldsOf(value) {
   if (typeof value !== 'object' || value === null) return {};
   const entries = Array.isArray(value)
     ? value.flatMap((item) => ((item.name ?? item.type) ? [[`k:{"name":"${item.name ?? item.type}"}`, item]] : []))
@@ -149,8 +101,10 @@ export function admittedPodOf(app, { name, uid, token, isBare }) {
     Object.assign(spec, { hostname: name, subdomain: app.name });
   }
   spec.volumes.push(tokenVolume(`kube-api-access-${token}`));
+  if (app.isMeshed) injectProxy({ metadata, spec }, app);
   const mountPath = '/var/run/secrets/kubernetes.io/serviceaccount';
-  spec.containers[0].volumeMounts.push({ name: `kube-api-access-${token}`, readOnly: true, mountPath });
+  for (const { volumeMounts } of spec.containers)
+    volumeMounts.push({ name: `kube-api-access-${token}`, readOnly: true, mountPath });
   spec.tolerations = [
     ...(spec.tolerations ?? []),
     ...['not-ready', 'unreachable'].map((state) => ({
@@ -177,6 +131,11 @@ export function admittedPodOf(app, { name, uid, token, isBare }) {
 export function runningPodOf(app, own) {
   const pod = admittedPodOf(app, own);
   const { ip, version, nodeName, containerId } = own;
+  const statusOf = ({ name, image }) => ({
+    ...{ name, state: { running: { startedAt: CREATED } }, lastState: {}, ready: true, restartCount: 0 },
+    ...{ image, imageID: `${image}@sha256:${app.hash.repeat(7).slice(0, 64)}` },
+    ...{ containerID: `containerd://${containerId}`, started: true },
+  });
   pod.spec.nodeName = nodeName;
   pod.status = {
     phase: 'Running',
@@ -186,13 +145,8 @@ export function runningPodOf(app, own) {
       }),
     ),
     ...{ hostIP: ip, hostIPs: [{ ip }], podIP: ip, podIPs: [{ ip }], startTime: CREATED, qosClass: 'Burstable' },
-    containerStatuses: [
-      {
-        ...{ name: 'app', state: { running: { startedAt: CREATED } }, lastState: {}, ready: true, restartCount: 0 },
-        ...{ image: app.image, imageID: `${app.image}@sha256:${app.hash.repeat(7).slice(0, 64)}` },
-        ...{ containerID: `containerd://${containerId}`, started: true },
-      },
-    ],
+    initContainerStatuses: pod.spec.initContainers?.map(statusOf),
+    containerStatuses: pod.spec.containers.map(statusOf),
   };
   pod.metadata.resourceVersion = version;
   pod.metadata.managedFields.push({ ...managed('kubelet', { status: pod.status }), subresource: 'status' });

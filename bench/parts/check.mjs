@@ -2,7 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump } from 'js-yaml';
-import { nodeOf, planCluster, secretOf, serviceOf, settingsOf } from '../cluster/generate.mjs';
+import { planCluster } from '../cluster/generate.mjs';
+import { nodeOf, secretOf, serviceOf, settingsOf } from '../cluster/objects.mjs';
 import { workloadOf } from '../cluster/workloads.mjs';
 import { interleaved, PODFLIGHT, pathOf, ratioRow } from '../support/measure.mjs';
 import { folder, saved } from '../support/servers.mjs';
@@ -12,12 +13,17 @@ const MISSING_EVERY = 100;
 
 /** A Deployment, a Service, a ConfigMap and a Secret for each application, a file each, and nodes to run them on. */
 function writeRepository(manifests) {
-  const { nodes, apps } = planCluster({ nodes: manifests / 20, pods: manifests * 10, volumes: 0 });
-  const deployments = apps.filter(({ kind }) => kind === 'Deployment').slice(0, manifests / 4);
+  const { nodes, apps } = planCluster({
+    nodes: manifests / 20,
+    pods: manifests / 2,
+    deployments: manifests / 4,
+    volumes: 0,
+  });
+  const deployments = apps.filter(({ kind }) => kind === 'Deployment');
   const root = `repository-${manifests}`;
   deployments.forEach((planned, index) => {
-    const app = { ...planned, uid: undefined, replicas: 1 + (index % 3) };
-    const secret = secretOf(app.namespace, index % MISSING_EVERY === 0 ? `spare-${index}` : `${app.name}-login`);
+    const app = { ...planned, uid: undefined, account: 'default', replicas: 1 + (index % 3) };
+    const secret = secretOf(app, index % MISSING_EVERY === 0 ? `spare-${index}` : `${app.name}-login`);
     mkdirSync(join(folder, root, app.namespace), { recursive: true });
     for (const object of [workloadOf(app), serviceOf(app), settingsOf(app), secret]) {
       saved(join(root, app.namespace, `${app.name}-${object.kind}.yaml`), dump(JSON.parse(JSON.stringify(object))));

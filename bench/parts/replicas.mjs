@@ -1,5 +1,6 @@
 import { LARGE } from '../cluster/generate.mjs';
-import { templateOf, workloadOf } from '../cluster/workloads.mjs';
+import { templateOf } from '../cluster/template.mjs';
+import { workloadOf } from '../cluster/workloads.mjs';
 import { engineOn } from '../support/engine.mjs';
 import { interleaved, ratioRow } from '../support/measure.mjs';
 import { startCluster } from '../support/servers.mjs';

@@ -6,9 +6,10 @@ import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { nodeOf, planCluster, secretOf, settingsOf } from '../cluster/generate.mjs';
+import { planCluster } from '../cluster/generate.mjs';
+import { nodeOf, secretOf, settingsOf } from '../cluster/objects.mjs';
 import { pluralOf } from '../cluster/store.mjs';
-import { templateOf } from '../cluster/workloads.mjs';
+import { templateOf } from '../cluster/template.mjs';
 
 export const KUBECONFIG = process.env.KUBECONFIG;
 const WRITES_AT_ONCE = 16;
@@ -59,7 +60,8 @@ export function barePodOf(app, name, fields) {
 
 /** Fills the lab with 1,000 nodes and 10,000 pods, once. A DaemonSet's worth of them hold a port on every node. */
 async function fill() {
-  const plan = planCluster({ nodes: 1000, pods: 9000, volumes: 0 });
+  const plan = planCluster({ nodes: 1000, pods: 9000, deployments: 400, volumes: 0 });
+  for (const app of plan.apps) app.account = 'default';
   const [daemon] = plan.apps;
   // One application has a pod on every node, so that its next pod has none left.
   plan.apps.push({ ...daemon, name: 'everywhere', kind: 'Deployment', hostPort: undefined, rule: 'apart spread' });
@@ -67,7 +69,7 @@ async function fill() {
     ...plan.nodes.map(nodeOf),
     ...plan.namespaces.map((name) => ({ kind: 'Namespace', metadata: { name } })),
   ]);
-  await createAll(plan.apps.flatMap((app) => [secretOf(app.namespace, `${app.name}-login`), settingsOf(app)]));
+  await createAll(plan.apps.flatMap((app) => [secretOf(app), settingsOf(app)]));
   for (const name of plan.namespaces)
     await until(() => call('GET', `/api/v1/namespaces/${name}/serviceaccounts/default`));
   const pods = plan.apps.flatMap((app) =>
