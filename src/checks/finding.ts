@@ -30,7 +30,7 @@ export function findingOf(
   observation: Observation,
 ): Finding {
   const { field, message, symptom, fix, cause } = observation;
-  const { doubts = NO_DOUBTS, pods = { stuck: wanted, wanted }, curable = false, evidence = [] } = observation;
+  const { doubts = NO_DOUBTS, pods = { stuck: wanted, wanted }, curable = false } = observation;
   const certainty = doubts.length === 0 ? 'certain' : 'possible';
   return {
     check,
@@ -44,7 +44,6 @@ export function findingOf(
     cause,
     pods,
     curable,
-    evidence,
   };
 }
 

@@ -1,20 +1,5 @@
-import type { Kind } from '../cluster/kinds.js';
 import { distinct } from '../util/distinct.js';
 import type { Doubt } from './doubt.js';
-
-/** Objects to read directly from the API server before a denial, because the watch cache may be a moment behind. */
-export interface Evidence {
-  kind: Kind;
-  /** Empty for cluster-wide kinds. */
-  namespace: string;
-  /**
-   * Names one object. If absent, read the objects that match `labelSelector`, or else all of the kind in the namespace.
-   */
-  name?: string;
-  labelSelector?: string;
-}
-
-export const ALL_NODES: Evidence = { kind: 'Node', namespace: '' };
 
 /** What a check saw. The engine adds the check's id, the object and the certainty. */
 export interface Observation {
@@ -35,7 +20,6 @@ export interface Observation {
    * Later objects of the same apply could fix the problem: the apply may add an object, or prune a blocking workload.
    */
   curable?: boolean;
-  evidence?: readonly Evidence[];
 }
 
 export function isWithoutDoubt({ doubts }: Pick<Observation, 'doubts'>): boolean {

@@ -113,7 +113,7 @@ async function assemble(
     running.events = new EventRecorder({ client, view, log, instance: hostname(), count });
   }
   const parts: AppParts = {
-    reviewer: new Reviewer({ view, client, policy, resolve }),
+    reviewer: new Reviewer({ view, client, reader: running.watch?.reader, policy, resolve }),
     isSynced: () => running.isSynced,
     isDraining: () => running.isDraining,
     authenticate: flags.clientCa ? requireClientCertificate(flags.clientName ?? []) : undefined,

@@ -8,6 +8,7 @@ import { byController } from './indexes/controllers.js';
 import type { IndexDefinition } from './indexes/definition.js';
 import { isCustom, LiveIndexes } from './indexes/live-indexes.js';
 import type { Kind } from './kinds.js';
+import type { LookupLog } from './lookup-log.js';
 
 export type Lookup<F> = { state: 'present'; fact: F } | { state: 'absent' } | { state: 'unknown'; gap: Gap };
 
@@ -44,6 +45,7 @@ export class ClusterView {
   private readonly unreadInputs: UnreadInput[] = [];
   private readonly deletedKeys = new Set<string>();
   private undoLog: (() => void)[] | undefined;
+  private lookups: LookupLog | undefined;
 
   /** The API server's version as text. Checks use `cluster/version.ts`, which also has an answer if this is unknown. */
   get serverVersion(): string | undefined {
@@ -59,11 +61,13 @@ export class ClusterView {
 
   /** Returns the fact if the view holds it, even if it is stale. Undefined does not prove that the object is absent. */
   getCached<K extends Kind>(kind: K, namespace: string, name: string): FactOf<K> | undefined {
-    return this.facts.get(kind)?.get(namespace)?.get(name) as FactOf<K> | undefined;
+    this.lookups?.add(kind, namespace, name);
+    return this.stored(kind, namespace, name) as FactOf<K> | undefined;
   }
 
   /** Returns the facts in no particular order. Use `gap` to learn whether the list is complete. */
   list<K extends Kind>(kind: K, namespace?: string): FactOf<K>[] {
+    this.lookups?.add(kind, namespace);
     const byNamespace = this.facts.get(kind);
     const groups = namespace === undefined ? (byNamespace?.values() ?? []) : [byNamespace?.get(namespace)];
     const found: Fact[] = [];
@@ -134,8 +138,20 @@ export class ClusterView {
     }
   }
 
+  /** Runs the synchronous `work`, and writes to `log` what it looks up. */
+  recording<T>(log: LookupLog, work: () => T): T {
+    const outerLog = this.lookups;
+    this.lookups = log;
+    try {
+      return work();
+    } finally {
+      this.lookups = outerLog;
+    }
+  }
+
   /** Returns the index's state, which is built on first use and then kept up to date. Callers must not change it. */
   index<State, F extends Fact>(definition: IndexDefinition<State, F>): State {
+    this.lookups?.addIndex(definition);
     const built = this.indexes.stateOf(definition);
     if (built !== undefined) return built as State;
     const state = definition.create();
@@ -145,6 +161,10 @@ export class ClusterView {
     return state;
   }
 
+  private stored(kind: string, namespace: string, name: string): Fact | undefined {
+    return this.facts.get(kind)?.get(namespace)?.get(name);
+  }
+
   private whyNotAbsent(kind: Kind, namespace: string, name: string): Gap | undefined {
     const isDeleted = this.deletedKeys.size > 0 && this.deletedKeys.has(refKey({ kind, namespace, name }));
     return (isDeleted ? undefined : this.coverage.gap(kind, namespace)) ?? this.unreadInputFor(kind, namespace, name);
@@ -152,7 +172,7 @@ export class ClusterView {
 
   private replace(ref: ObjectRef, next: Fact | undefined): void {
     const { kind } = ref;
-    const before = this.getCached(kind as Kind, ref.namespace, ref.name);
+    const before = this.stored(kind, ref.namespace, ref.name);
     if (before === next) return;
     this.store(ref, next);
     this.undoLog?.push(() => this.store(ref, before));

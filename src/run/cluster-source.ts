@@ -7,6 +7,7 @@ import type { Warning } from '../cluster/warnings.js';
 import type { KubeObject } from '../kube/types.js';
 import type { ApiClient } from '../sources/api/client.js';
 import type { KindStatus } from '../sources/api/informer.js';
+import type { LiveReader } from '../sources/api/live-reader.js';
 import type { ObjectReader } from '../sources/object-reader.js';
 
 /** Where the facts about a cluster come from. Without `cluster`, `objects` and `live`, the view is empty. */
@@ -49,6 +50,8 @@ export interface ReadScope {
 
 /** Keeps a view current with an API server. */
 export interface ClusterWatch {
+  /** Absent when the view comes from files. */
+  reader?: LiveReader;
   /** Resolves once every kind has been listed. */
   start(): Promise<void>;
   follow(customKinds: readonly Kind[]): void;

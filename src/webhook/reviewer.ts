@@ -8,7 +8,7 @@ import { mutatesPods, type Policy } from '../policy/policy.js';
 import { review } from '../policy/review.js';
 import type { Resolve } from '../run/runtime.js';
 import type { ApiClient } from '../sources/api/client.js';
-import { readEvidence } from '../sources/api/evidence.js';
+import type { LiveReader } from '../sources/api/live-reader.js';
 import { withTimeout } from '../sources/timeout.js';
 import { messageOf } from '../util/errors.js';
 import type { WebhookRequest } from './admission-review.js';
@@ -32,6 +32,7 @@ export interface ReviewerParts {
   policy(): Policy;
   /** Absent when the view comes from files. */
   client?: ApiClient;
+  reader?: LiveReader;
   resolve: Resolve;
 }
 
@@ -40,11 +41,7 @@ export class Reviewer {
   private readonly confirmer: Confirmer;
 
   constructor(private readonly parts: ReviewerParts) {
-    const { view, client } = parts;
-    this.confirmer = new Confirmer(
-      view,
-      client && ((evidence, held, signal) => readEvidence(client, evidence, held, signal)),
-    );
+    this.confirmer = new Confirmer(parts.view, parts.reader);
   }
 
   async validate(incoming: WebhookRequest, deadline: number): Promise<Outcome> {

@@ -103,7 +103,7 @@ it('keeps every index equal to one rebuilt from scratch, through any events and 
     expect(kept.indexes.all.size).toBeGreaterThan(10);
     for (const [definition, { state }] of kept.indexes.all)
       expect(unordered(state)).toEqual(unordered(rebuilt.index(definition)));
-    const wordsOf = (view) => evaluate(changeFrom(last), view).findings.map(({ evidence, ...words }) => words);
+    const wordsOf = (view) => evaluate(changeFrom(last), view).findings;
     expect(wordsOf(kept)).toEqual(wordsOf(rebuilt));
   });
   fc.assert(property, { seed: 1, numRuns: 200 });

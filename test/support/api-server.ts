@@ -90,6 +90,11 @@ class StandIn {
     this.#oldestVersion = this.#history.length;
   }
 
+  /** The watches that are open deliver nothing more. New ones work. */
+  silenceWatches() {
+    for (const watch of this.#watches) watch.wants = () => false;
+  }
+
   cutWatches() {
     for (const { response } of this.#watches) response.destroy();
   }
@@ -138,6 +143,7 @@ class StandIn {
     const served = this.#resources.filter(({ apiVersion }) => `/apis/${apiVersion}/`.startsWith(`${path}/`));
     if (served.length === 0) return reply(response, 404);
     reply(response, 200, {
+      groups: served.map(({ apiVersion }) => ({ name: apiVersion.split('/')[0] })),
       versions: served.map(({ apiVersion }) => ({ groupVersion: apiVersion })),
       resources: served.map(({ plural, kind, namespaced }) => ({ name: plural, kind, namespaced })),
     });

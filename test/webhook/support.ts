@@ -26,14 +26,14 @@ export const soon = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10
 // A busy test machine must not look like overload.
 const idle = () => ({ reviewsUnderWay: 0, queuedMs: () => 0, admit: () => true });
 
-async function appOf({ view, client, policy: name = 'default', ...overrides }) {
+async function appOf({ view, client, reader, policy: name = 'default', ...overrides }) {
   const policy = await loadPolicy(name);
   const logs = [];
   const log = pino({ level: 'debug' }, { write: (line) => logs.push(JSON.parse(line)) });
   const metrics = new Metrics();
   const count = (result) => metrics.events.inc({ result });
   const parts = {
-    reviewer: new Reviewer({ view, client, policy: () => policy, resolve: async (work) => work() }),
+    reviewer: new Reviewer({ view, client, reader, policy: () => policy, resolve: async (work) => work() }),
     isSynced: () => true,
     isDraining: () => false,
     load: idle(),
@@ -62,5 +62,5 @@ export async function liveAppOn(objects = [], options = {}) {
   const informer = new ClusterInformer(api.client, view, { log, timing: { watchSeconds: 120, firstRetryMs: 10 } });
   onTestFinished(() => informer.stop());
   await informer.start();
-  return { api, ...(await appOf({ view, client: api.client, ...options })) };
+  return { api, ...(await appOf({ view, client: api.client, reader: informer.reader, ...options })) };
 }

@@ -6,7 +6,7 @@ import { SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
 import { amountsOf } from '../../kube/resources.js';
 import { labelValue } from '../../kube/selectors.js';
 import type { CheckContext } from '../context.js';
-import type { Evidence, Observation } from '../observation.js';
+import type { Observation } from '../observation.js';
 import { fieldPath } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { refusal, writtenSpec } from './new-pods.js';
@@ -46,7 +46,6 @@ export function priorityConflicts(subject: Subject, context: CheckContext): Obse
       symptom: refusal(subject, 'must not be provided in pod spec'),
       fix: `remove ${field}, and name a PriorityClass that has this value`,
       curable: true,
-      evidence: [{ kind: 'PriorityClass', namespace: '', name }],
     }));
 }
 
@@ -55,8 +54,7 @@ export function runtimeConflicts(subject: Subject, { view }: CheckContext): Obse
   const lookup = name ? view.get('RuntimeClass', '', name) : undefined;
   if (lookup && lookup.state !== 'present') return [];
   const runtime = lookup?.fact;
-  const evidence: Evidence[] = name ? [{ kind: 'RuntimeClass', namespace: '', name }] : [];
-  const shared = { curable: !!name, evidence } as const;
+  const shared = { curable: !!name } as const;
   const found: Observation[] = [];
   for (const [key, value] of Object.entries(runtime?.nodeSelector ?? {})) {
     const own = labelValue(nodeSelector, key);

@@ -13,7 +13,7 @@ import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
 import { doubtIf, NO_DOUBTS } from '../doubt.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
-import type { Evidence, Observation } from '../observation.js';
+import type { Observation } from '../observation.js';
 import { fieldPath } from '../observation.js';
 import { claimsOf, newPodCount, type Subject } from '../subject.js';
 import { createsPods, refusal, writtenSpec } from './new-pods.js';
@@ -48,14 +48,12 @@ function run(subject: Subject, { view, notChecked }: CheckContext): Observation[
   const ranges = view.coverage.staleness('LimitRange') ? [] : view.list('LimitRange', namespace);
   if (ranges.length === 0) return [];
 
-  const evidence: Evidence[] = [{ kind: 'LimitRange', namespace }];
   const observed = (violations: readonly Observation[], doubts = NO_DOUBTS): Observation[] =>
     [...new Map(violations.toReversed().map((violation) => [violation.cause, violation])).values()].map(
       (violation) => ({
         ...violation,
         doubts,
         curable: true,
-        evidence,
       }),
     );
   // If LimitRanges have different defaults, the one that the API server happens to list first wins.

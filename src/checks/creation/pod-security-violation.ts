@@ -81,7 +81,6 @@ function run(subject: Subject, context: CheckContext): Observation[] {
       symptom: refusal(subject, `violates PodSecurity "${standard.name}"`),
       fix: `${remedies}; or use a namespace with a lower ${ENFORCE_LABEL}`,
       curable: true,
-      evidence: [{ kind: 'Namespace', namespace: '', name: namespace.name }],
     },
   ];
 }

@@ -16,7 +16,7 @@ import { newPodCount, presentPods, type Subject } from '../subject.js';
 import { createsPods, isRefusedWith, refusal, templateOf } from './new-pods.js';
 import { computeDemands, type Demand, fittingCount, runsToCompletion, scopeGap } from './quota-demand.js';
 import { exhaustedObjectCounts } from './quota-objects.js';
-import { type QuotaUsage, quotaEvidence, quotasNearLimit, quotasOf, sum, usageEvidence } from './quota-usage.js';
+import { type QuotaUsage, quotasNearLimit, quotasOf, sum } from './quota-usage.js';
 
 const web = (replicas: number): string =>
   exampleWorkload('Deployment', 'web', {
@@ -101,7 +101,6 @@ function unstated(subject: Subject, quota: QuotaFact, { view, notChecked }: Chec
       4,
     )}, or add a LimitRange with defaults`,
     curable: true,
-    evidence: [...quotaEvidence(quota), { kind: 'LimitRange', namespace: quota.namespace }],
   };
 }
 
@@ -177,7 +176,6 @@ function describe(subject: Subject, { usage, isCertain, fitting, competitors, tr
     fix: `request less${fitting > 0 ? ' or run fewer pods' : ''}, or raise ${resource} in the quota`,
     pods: { stuck: wanted - fitting, wanted },
     curable: true,
-    evidence: usageEvidence(usage),
   };
 }
 

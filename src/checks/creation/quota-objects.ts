@@ -10,7 +10,6 @@ import type { CheckContext } from '../context.js';
 import { doubtIf } from '../doubt.js';
 import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
-import { quotaEvidence } from './quota-usage.js';
 
 const REVISION = { kind: 'ControllerRevision', resource: 'count/controllerrevisions.apps' } as const;
 
@@ -49,7 +48,6 @@ export function exhaustedObjectCounts(subject: Subject, quota: QuotaFact, { view
       symptom: `no new pod, "exceeded quota: ${quota.name}"`,
       fix: `delete old ${kind}s, or raise ${resource} in the quota`,
       curable: true,
-      evidence: [...quotaEvidence(quota), { kind, namespace: object.namespace }],
     },
   ];
 }

@@ -12,7 +12,7 @@ import { isWithoutDoubt } from '../observation.js';
 import { newPodCount, type Subject } from '../subject.js';
 import { createsPods, refusal } from './new-pods.js';
 import { runsToCompletion } from './quota-demand.js';
-import { type QuotaUsage, quotasNearLimit, quotasOf, sum, usageEvidence } from './quota-usage.js';
+import { type QuotaUsage, quotasNearLimit, quotasOf, sum } from './quota-usage.js';
 
 const MOST_PODS_SIMULATED = 20_000;
 
@@ -116,6 +116,5 @@ function deadlockIn(usage: QuotaUsage, subject: Subject): Observation | undefine
     fix: `${isOneEnough ? 'set maxSurge: 0 and maxUnavailable: 1' : fallbackFix}, or raise ${resource} in the quota`,
     pods: { stuck: wanted - started, wanted },
     curable: true,
-    evidence: usageEvidence({ ...usage, permanent: permanent + sum(old) }),
   };
 }

@@ -10,7 +10,6 @@ import type { ClusterView } from '../../cluster/view.js';
 import { thousandths } from '../../kube/quantity.js';
 import { FINISHED_POD_USAGE, isClaimResource, podInScopes, podQuotaUsage } from '../../kube/quota.js';
 import type { ChangeContext } from '../context.js';
-import type { Evidence } from '../observation.js';
 import { perChange } from '../per-change.js';
 import type { Subject } from '../subject.js';
 import { presentPods } from '../subject.js';
@@ -68,15 +67,6 @@ export function sum(amounts: Iterable<bigint>): bigint {
   let total = 0n;
   for (const amount of amounts) total += amount;
   return total;
-}
-
-export function quotaEvidence({ namespace, name }: QuotaFact): Evidence[] {
-  return [{ kind: 'ResourceQuota', namespace, name }];
-}
-
-export function usageEvidence({ quota, resource, permanent }: QuotaUsage): Evidence[] {
-  const holders: Evidence = { kind: holderKind(resource), namespace: quota.namespace };
-  return permanent > 0n ? [...quotaEvidence(quota), holders] : quotaEvidence(quota);
 }
 
 function holderKind(resource: string): 'Pod' | 'PersistentVolumeClaim' {

@@ -14,7 +14,6 @@ import { isInUse, nodesLacking, podsFail } from './pull-history.js';
 import { imagesOf, oncePerCause, type Pull } from './pulls.js';
 
 const MOST_LISTED_IMAGES = 50;
-const NODES_READ_AGAIN = 5;
 
 export const imageNeverPulled = defineCheck({
   id: 'image-never-pulled',
@@ -62,7 +61,6 @@ function evaluatePull(subject: Subject, pull: Pull, context: CheckContext): Obse
     message: `image ${image} has the pull policy Never, and is not listed as present${where.slice(1)}`,
     symptom: `ErrImageNeverPull, "Container image "${image}" is not present with pull policy of Never"`,
     fix: 'use the pull policy IfNotPresent, or load the image onto the nodes',
-    evidence: lacking.slice(0, NODES_READ_AGAIN).map(({ name }) => ({ kind: 'Node', namespace: '', name })),
   };
 }
 

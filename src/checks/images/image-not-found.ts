@@ -9,7 +9,7 @@ import { podRunning } from './example.js';
 import { impactOfFailure, PULL_BACK_OFF } from './impact.js';
 import { podsFail, warmPullHistory } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
-import { credentialSources, lackedCredentials } from './secret-notes.js';
+import { lackedCredentials } from './secret-notes.js';
 
 export const imageNotFound = defineCheck({
   id: 'image-not-found',
@@ -57,6 +57,5 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
         ? 'push the image, or correct its name'
         : 'name a tag that exists: without a tag, the node pulls latest',
     curable: awaitsSecret,
-    evidence: credentialSources(subject),
   };
 }

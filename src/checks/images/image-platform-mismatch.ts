@@ -2,7 +2,7 @@
 
 import type { NodeFact } from '../../cluster/facts/node.js';
 import { gapOf } from '../../cluster/gap.js';
-import { describePlatform, type Platform, pickPlatform } from '../../kube/image-platform.js';
+import { describePlatform, pickPlatform } from '../../kube/image-platform.js';
 import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
@@ -76,14 +76,9 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
       ? `${PULL_BACK_OFF}, "no match for platform in manifest"`
       : 'CrashLoopBackOff, "exec format error"',
     fix: `build the image for ${platformsOf(failing)} too, or keep the pod on nodes that suit it with a nodeSelector`,
-    evidence: [{ kind: 'Node', namespace: '', labelSelector: nodesSuiting(platforms) }],
   };
 }
 
 function platformsOf(nodes: readonly NodeFact[]): string {
   return listed([...new Set(nodes.flatMap((node) => platformNameOf(node) ?? []))].sort());
-}
-
-function nodesSuiting(platforms: readonly Platform[]): string {
-  return `kubernetes.io/arch in (${[...new Set(platforms.map(({ architecture }) => architecture))].join()})`;
 }

@@ -14,7 +14,7 @@ import type { SecretProblem } from './image-facts.js';
 import { impactOfFailure, PULL_BACK_OFF } from './impact.js';
 import { pulledWithoutSecret } from './pull-history.js';
 import { oncePerCause } from './pulls.js';
-import { credentialSources, lackedCredentials } from './secret-notes.js';
+import { lackedCredentials } from './secret-notes.js';
 
 export const imagePullDenied = defineCheck({
   id: 'image-pull-denied',
@@ -70,7 +70,6 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
       `create a Secret with \`kubectl create secret docker-registry --docker-server=${registry}\`, ` +
       'and list it in the imagePullSecrets of the pod or its ServiceAccount',
     curable: true,
-    evidence: credentialSources(subject),
   };
 }
 

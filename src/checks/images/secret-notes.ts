@@ -1,5 +1,4 @@
 import type { CheckContext } from '../context.js';
-import type { Evidence } from '../observation.js';
 import { willBeCreated } from '../references/absence.js';
 import type { Subject } from '../subject.js';
 import type { Attempt } from './attempts.js';
@@ -19,12 +18,4 @@ export function lackedCredentials(
   const untried = facts.secrets?.find(({ name, problem }) => problem === 'unread' && !isGone(name));
   if (untried) context.notChecked(registryGap(query.image, `pull Secret ${untried.name} could not be read`));
   return untried !== undefined;
-}
-
-/** The objects that decide which credentials the pod has. */
-export function credentialSources({ object: { namespace }, pod: { spec } }: Subject): Evidence[] {
-  const secrets = (spec.imagePullSecrets ?? []).flatMap(({ name }): Evidence[] =>
-    name ? [{ kind: 'Secret', namespace, name }] : [],
-  );
-  return [{ kind: 'ServiceAccount', namespace, name: spec.serviceAccountName ?? 'default' }, ...secrets];
 }

@@ -8,12 +8,11 @@ import { nodesLabelled } from '../../cluster/indexes/node-queries.js';
 import { type NodeInfo, nodeOf } from '../../cluster/indexes/node-table.js';
 import { PER_POD_LABELS } from '../../kube/admitted-pod.js';
 import { affinityTerms, namedNamespaces } from '../../kube/pod-affinity.js';
-import { describeRequirement, describeSelector, labelValue, requirementsOf, wantsNode } from '../../kube/selectors.js';
+import { describeSelector, labelValue, requirementsOf, wantsNode } from '../../kube/selectors.js';
 import type { PodAffinityTerm } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
 import type { Doubt } from '../doubt.js';
 import { NO_DOUBTS } from '../doubt.js';
-import type { Evidence } from '../observation.js';
 import { likelyOperator } from '../references/declared-sources.js';
 import type { Subject } from '../subject.js';
 import {
@@ -188,14 +187,6 @@ function explainAffinity(
     message: `its required pod affinity needs a pod with ${wanted}, and ${isAbsent ? 'no such pod runs' : `none shares ${keys} with ${where}`}`,
     fix: `run such a pod where this one can go, correct the labelSelector, or ${preference}`,
     curable: true,
-    evidence: terms.slice(0, 1).flatMap((term) => termEvidence(term, subject.object.namespace)),
     newNodes: isAbsent ? 'no-help' : 'may-help',
   };
-}
-
-function termEvidence(term: PodAffinityTerm, from: string): Evidence[] {
-  const labelSelector = requirementsOf(term.labelSelector ?? {})
-    .map(describeRequirement)
-    .join();
-  return namedNamespaces(term, from).map((namespace) => ({ kind: 'Pod', namespace, labelSelector }));
 }

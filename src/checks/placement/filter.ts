@@ -8,7 +8,6 @@ import type { NodeRequirements } from '../../kube/node-requirements.js';
 import type { LabelSelector, Taint } from '../../kube/types.js';
 import type { ChangeContext } from '../context.js';
 import type { Doubt } from '../doubt.js';
-import type { Evidence } from '../observation.js';
 import type { NewPods, Subject } from '../subject.js';
 
 export const UNLIMITED = Number.POSITIVE_INFINITY;
@@ -91,7 +90,6 @@ export interface FilterFailure {
   /** The pods must spread over this label, so a new node helps only if it has a suitable value. */
   spreadKey?: string;
   curable?: boolean;
-  evidence?: readonly Evidence[];
   /** Whether new nodes could help. `help` means that any new node that suits the pod would. */
   newNodes: 'help' | 'may-help' | 'no-help';
   /** Whether this pod, while it runs, could make a node feasible for the new pods. */

@@ -5,20 +5,17 @@
 import { narrowedNodes, nodesNamed } from '../../cluster/indexes/node-queries.js';
 import { platformsList } from '../../knowledge/platforms.js';
 import { podNodeRequirements } from '../../kube/node-requirements.js';
-import { describeRequirement, requiredNodeAffinity, wantsNode } from '../../kube/selectors.js';
-import type { PodSpec, Requirement } from '../../kube/types.js';
+import { requiredNodeAffinity, wantsNode } from '../../kube/selectors.js';
+import type { Requirement } from '../../kube/types.js';
 import { similarName } from '../../util/similar-names.js';
 import { defineCheck } from '../check.js';
 import { doubtIf } from '../doubt.js';
 import { exampleNode, examplePod } from '../examples.js';
 import { nodeSelectionFields } from '../field-patterns.js';
-import type { Evidence } from '../observation.js';
 import { mayAddDevicePlugin } from './device-plugins.js';
 import { type FilterContext, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
 import { doubtsFromPresentNodes } from './present-pods.js';
 import { explainRequirement, explainRuntimeClass } from './unmatched-selector.js';
-
-const MOST_TERMS_CONFIRMED = 4;
 
 export const noMatchingNode = defineCheck({
   id: 'no-matching-node',
@@ -63,7 +60,6 @@ function nameFilter(name: string, { subject }: PodBatch, { table }: FilterContex
         schedulerMessage: '',
         shownAs: 'Pending with no event, then deleted as an orphan',
         fix: similar ? `did you mean ${similar}?` : 'remove nodeName, and choose nodes with a nodeSelector',
-        evidence: [{ kind: 'Node', namespace: '', name }],
         newNodes: 'no-help',
       };
     },
@@ -95,23 +91,10 @@ function selectorFilter(batch: PodBatch, context: FilterContext): NodeFilter {
           ...doubtsFromPresentNodes(batch.subject, table, (template, node) => !wantsNode(template, node)),
           ...doubtIf(mayBeLabelled, 'may-be-created', 'this change may install a program that adds the label to nodes'),
         ],
-        evidence: spec.nodeName ? [{ kind: 'Node', namespace: '', name: spec.nodeName }] : selectorEvidence(spec),
         newNodes: 'help',
       };
     },
   };
-}
-
-function selectorEvidence(spec: PodSpec): Evidence[] {
-  const isListable = ({ key, operator }: Requirement): boolean =>
-    key !== 'metadata.name' && !/^(Gt|Lt)$/.test(operator);
-  return podNodeRequirements(spec)
-    .slice(0, MOST_TERMS_CONFIRMED)
-    .map((term) => ({
-      kind: 'Node',
-      namespace: '',
-      labelSelector: term.filter(isListable).map(describeRequirement).join(),
-    }));
 }
 
 function osFilter(os: string, { subject }: PodBatch): NodeFilter {

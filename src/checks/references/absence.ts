@@ -21,7 +21,7 @@ import type { ReferencedObject } from './source.js';
 import { findUsers } from './users.js';
 
 /** An object that does not exist, and that nothing is known to create. */
-export interface Absence extends Required<Pick<Observation, 'doubts' | 'cause' | 'curable' | 'evidence'>> {
+export interface Absence extends Required<Pick<Observation, 'doubts' | 'cause' | 'curable'>> {
   /** Goes after the object's name and a comma: `which does not exist; ...`. */
   explanation: string;
   /** The name that was probably meant. */
@@ -72,7 +72,6 @@ export function findAbsence(context: ChangeContext, referenced: ReferencedObject
     similar,
     cause: `${kind}/${name}`,
     curable: true,
-    evidence: [{ kind, namespace, name }],
   });
   if (found.state === 'unknown') {
     const nearMiss = context.view.unreadInputFor(kind, namespace, name)

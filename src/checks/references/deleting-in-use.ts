@@ -125,8 +125,6 @@ function removal(
           : 'their next pod hangs in CreateContainerConfigError or ContainerCreating',
       fix: 'remove the references first, or put it back before a pod is replaced',
       cause,
-      // `kubectl delete -f` removes a workload milliseconds before its Secret.
-      evidence: users.map(({ kind, namespace, name }) => ({ kind, namespace, name })),
     },
   ];
 }

@@ -10,7 +10,6 @@ import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounti
 import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
 import type { Observation } from '../observation.js';
 import { claimsOf } from '../subject.js';
-import { claimEvidence } from '../volumes/pod-claims.js';
 import { likelyOperator } from './declared-sources.js';
 
 export const missingClaim = defineCheck({
@@ -54,7 +53,6 @@ export const missingClaim = defineCheck({
         symptom: `${counted(subject.replicas, 'pod')} Pending, "persistentvolumeclaim "${name}" ${isMissing ? 'not found' : 'is being deleted'}"`,
         fix: isMissing && similar ? `did you mean ${similar}?` : 'create the claim, or name one that exists',
         curable: true,
-        evidence: claimEvidence(claim),
       });
     }
     return [...found.values()];

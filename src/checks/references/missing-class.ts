@@ -69,7 +69,6 @@ function findMissingClass(use: (typeof CLASSES)[number], subject: Subject, conte
       symptom: refusal(subject, apiMessage(name)),
       fix: similar ? `did you mean ${similar}?` : `create the ${kind}, or remove ${field}`,
       curable: true,
-      evidence: [{ kind, namespace: '', name }],
     },
   ];
 }

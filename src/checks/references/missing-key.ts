@@ -68,7 +68,6 @@ function run(subject: Subject, context: CheckContext): Observation[] {
         fix: missing.fix,
         cause,
         curable: true,
-        evidence: [{ kind, namespace, name }],
       });
     }
   }

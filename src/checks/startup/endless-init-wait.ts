@@ -80,7 +80,7 @@ function run(subject: Subject, context: CheckContext): Observation[] {
     if (!stall || skipIfLaterHook(subject, context)) continue;
     const { explanation, ...details } = stall;
     const message = `init container ${wait.container} waits for ${wait.host}, ${explanation}`;
-    seen.set(cause, { evidence: [wait.service], ...details, ...at(wait.position), message, cause });
+    seen.set(cause, { ...details, ...at(wait.position), message, cause });
   }
   return [...seen.values()];
 }

@@ -17,7 +17,7 @@ import { type AwaitedName, awaitedNames, identityOf } from './awaited-name.js';
 import { selectsTemplate } from './service-backends.js';
 
 /** Why a wait cannot end. `explanation` goes after the awaited host. */
-export type EndlessWait = Pick<Observation, 'doubts' | 'fix' | 'curable' | 'evidence'> & { explanation: string };
+export type EndlessWait = Pick<Observation, 'doubts' | 'fix' | 'curable'> & { explanation: string };
 
 const endless = (explanation: string, fix: string): EndlessWait => ({ explanation, fix });
 

@@ -21,11 +21,10 @@ import { findWaitCycle } from './wait-cycle.js';
 export function absentServiceStall(context: ChangeContext, { service }: AwaitedName): EndlessWait | undefined {
   const absence = findAbsence(context, service);
   if (!absence) return undefined;
-  const { doubts, curable, evidence, explanation, similar } = absence;
+  const { doubts, curable, explanation, similar } = absence;
   return {
     doubts,
     curable,
-    evidence,
     explanation: `that is ${describeRef(service)}, ${explanation}`,
     fix: similar ? `wait for ${similar}, or create the Service` : 'create the Service and its pods, or remove the wait',
   };
@@ -43,10 +42,6 @@ export function backendsStall(
   if (hasReadyPod) return undefined;
   const { namespace } = service;
   const selector = describeSelector({ matchLabels: service.selector });
-  const evidence = [
-    { kind: 'Service', namespace, name: service.name },
-    { kind: 'Pod', namespace, labelSelector: selector.replaceAll(' ', '') },
-  ] as const;
   if (active.length > 0) {
     const self = subject.object.kind === 'Pod' ? workloadBehind(view, subject.object) : subject.object;
     const cycle = findWaitCycle(context, self, wait)?.slice(0, -1).map(describeRef);
@@ -63,7 +58,6 @@ export function backendsStall(
       fix: cycle.length
         ? 'remove one wait of the cycle, and let that program retry instead'
         : 'remove the wait, or let the script continue after a timeout',
-      evidence,
     };
   }
   // If an operator owns the Service, it also creates the pods.
@@ -87,7 +81,6 @@ export function backendsStall(
     explanation: `but ${describeRef(service)} selects no pod (${selector})`,
     fix: "correct the Service's selector, start the pods that it selects, or remove the wait",
     curable: true,
-    evidence,
   };
 }
 

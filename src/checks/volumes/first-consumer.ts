@@ -13,7 +13,7 @@ import {
   type TopologyConstraint,
   UNLIMITED,
 } from '../placement/filter.js';
-import { claimEvidence, driverOf, type PodClaim } from './pod-claims.js';
+import { driverOf, type PodClaim } from './pod-claims.js';
 import { attachesToOneNode } from './volume-in-use.js';
 import { admitsNode, topologyOf } from './volume-topology.js';
 
@@ -64,7 +64,6 @@ export function firstConsumerFilter(claim: PodClaim, batch: PodBatch, context: F
       message: `claim ${claim.name} gets its volume where its first pod is scheduled, and the other pods may not fit there`,
       schedulerMessage: "didn't match PersistentVolume's node affinity",
       fix: 'give each pod its own claim, or use a volume that every node can access',
-      evidence: claimEvidence(claim),
       newNodes: 'may-help',
     }),
   };

@@ -160,6 +160,5 @@ function evaluateDriver(use: DriverUse, subject: Subject, context: CheckContext)
     symptom: `${counted(replicas, 'pod')} ${shown}`,
     fix: `install ${driver}${isProvisioning ? ', or use another class' : ''}`,
     curable: true,
-    evidence: [{ kind: 'CSIDriver', namespace: '', name: driver }],
   };
 }

@@ -11,7 +11,6 @@ import { migratedDriver } from '../../knowledge/storage-drivers.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
 import type { ClaimSpec, Labels, PodSpec } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
-import type { Evidence } from '../observation.js';
 import { type Binding, type ClaimRequest, predictBinding } from './binding.js';
 
 /** A claim that a pod needs. The scheduler waits for it whether or not it is mounted. */
@@ -89,14 +88,6 @@ export function ordinalClaims(view: ClusterView, set: WorkloadFact, spec: PodSpe
 
 export function describeClaim({ name, isPerPod }: PodClaim): string {
   return `${isPerPod ? 'new ' : ''}claim ${name}`;
-}
-
-export function claimEvidence({ namespace, name, binding }: PodClaim): Evidence[] {
-  const evidence: Evidence[] = [{ kind: 'PersistentVolumeClaim', namespace, name }];
-  if (binding.state === 'bound') evidence.push({ kind: 'PersistentVolume', namespace: '', name: binding.volume.name });
-  if (binding.state === 'refused') evidence.push({ kind: 'PersistentVolume', namespace: '', name: binding.volumeName });
-  if (binding.state === 'open') evidence.push({ kind: 'StorageClass', namespace: '' });
-  return evidence;
 }
 
 /** The CSI driver of the claim's volume. Undefined unless the volume or the provisioner is known to use CSI. */

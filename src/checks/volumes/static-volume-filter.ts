@@ -6,7 +6,7 @@ import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import type { NodeFilter, PodBatch } from '../placement/filter.js';
 import { UNLIMITED } from '../placement/filter.js';
 import type { PodClaim } from './pod-claims.js';
-import { claimEvidence, describeClaim } from './pod-claims.js';
+import { describeClaim } from './pod-claims.js';
 import { hasNothingToBind, staticBinding } from './static-volumes.js';
 import { admitsNode, topologyOf } from './volume-topology.js';
 
@@ -36,7 +36,6 @@ export function staticVolumeFilter(claim: PodClaim, batch: PodBatch): NodeFilter
       schedulerMessage: binding.waitsForFirstConsumer ? NO_VOLUME : "didn't match PersistentVolume's node affinity",
       fix: 'add a PersistentVolume on a node that the pod can use, or let the pod run on a node that has one',
       curable: true,
-      evidence: claimEvidence(claim),
       newNodes: 'may-help',
     }),
   };

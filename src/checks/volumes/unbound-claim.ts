@@ -14,7 +14,7 @@ import type { Observation } from '../observation.js';
 import { withDoubts } from '../observation.js';
 import type { NodeFilter, PodBatch } from '../placement/filter.js';
 import { claimsOf, newPodCount, type Subject } from '../subject.js';
-import { claimEvidence, describeClaim, type PodClaim } from './pod-claims.js';
+import { describeClaim, type PodClaim } from './pod-claims.js';
 import { NO_VOLUME, staticVolumeFilter } from './static-volume-filter.js';
 import { hasNothingToBind, staticBinding, volumeShortages } from './static-volumes.js';
 import { whyUnbound } from './unbound-reasons.js';
@@ -100,7 +100,7 @@ function describeStall(
   subject: Subject,
   claim: PodClaim,
   count: number,
-): Pick<Observation, 'field' | 'cause' | 'symptom' | 'pods' | 'curable' | 'evidence'> {
+): Pick<Observation, 'field' | 'cause' | 'symptom' | 'pods' | 'curable'> {
   const wanted = newPodCount(subject) || subject.replicas;
   const stuck = count || wanted;
   const waitsForFirstConsumer = claim.binding.state === 'open' && claim.binding.waitsForFirstConsumer;
@@ -111,7 +111,6 @@ function describeStall(
     symptom: `${counted(stuck, 'pod')} Pending, "${schedulerMessage}"`,
     pods: { stuck, wanted },
     curable: true,
-    evidence: claimEvidence(claim),
   };
 }
 
@@ -150,7 +149,6 @@ function sharedVolumesFilters({ claims, count }: PodBatch): NodeFilter[] {
       schedulerMessage: NO_VOLUME,
       fix: 'add PersistentVolumes, so that one node has one for each claim',
       curable: true,
-      evidence: claimEvidence(second),
       newNodes: 'may-help',
     }),
   };

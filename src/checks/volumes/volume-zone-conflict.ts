@@ -9,7 +9,7 @@ import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounti
 import { type FilterContext, type FilterMode, type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
 import { firstConsumerFilter } from './first-consumer.js';
 import { immediateBindingRisks, VOLUME_AFFINITY_MESSAGE } from './immediate-binding.js';
-import { claimEvidence, describeClaim, type PodClaim } from './pod-claims.js';
+import { describeClaim, type PodClaim } from './pod-claims.js';
 import { staticVolumeFilter } from './static-volume-filter.js';
 import { staticBinding } from './static-volumes.js';
 import {
@@ -101,7 +101,6 @@ function zoneFilter(claim: PodClaim, batch: PodBatch, { table, mode }: FilterCon
             ? VOLUME_AFFINITY_MESSAGE
             : 'had no available volume zone',
         fix: `let the pod run in ${place}, or ${isBound ? 'restore the data into a new volume where the pod can run' : 'use another class'}`,
-        evidence: claimEvidence(claim),
         newNodes: 'help',
       };
     },

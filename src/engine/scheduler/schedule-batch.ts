@@ -4,12 +4,11 @@
 import type { Doubt } from '../../checks/doubt.js';
 import { doubtIf } from '../../checks/doubt.js';
 import type { CheckId } from '../../checks/list.js';
-import type { Evidence, Observation } from '../../checks/observation.js';
+import type { Observation } from '../../checks/observation.js';
 import type { FilterFailure, PodBatch } from '../../checks/placement/filter.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kind-names.js';
-import type { Kind } from '../../cluster/kinds.js';
 import { managerOf, ownerChain } from '../../cluster/owners.js';
 import { counted } from '../../util/phrases.js';
 import { predictScaleUp } from '../autoscaler/scale-up.js';
@@ -18,9 +17,6 @@ import { SCALE_UP_DOUBTS, SCHEDULER_CHOICE, schedulingDoubts } from './doubts.js
 import { afterPreemptionMode, CURRENT, unresolvableMode } from './filter-modes.js';
 import { computeFit, type Fit, type Risk } from './fit.js';
 import type { Framework, RegisteredFilter } from './framework.js';
-
-const MOST_HOLDERS_CONFIRMED = 4;
-const MOST_NODES_CONFIRMED = 3;
 
 export interface Stall extends Observation {
   check: CheckId;
@@ -106,7 +102,7 @@ function diagnoseShortage(
 
 function buildStall(
   batch: PodBatch,
-  { filter, failure, nodes, doubts, stuck, remarks }: DiagnosedFailure,
+  { filter, failure, doubts, stuck, remarks }: DiagnosedFailure,
   framework: Framework,
 ): Stall {
   const { field, cause, message, fix, schedulerMessage, shownAs } = failure;
@@ -125,7 +121,6 @@ function buildStall(
     fix,
     pods: { stuck, wanted: batch.count },
     curable: failure.curable || mayBePruned(batch, failure, framework) || mayGetNodePool(batch, failure, framework),
-    evidence: collectEvidence(failure, nodes, framework),
   };
 }
 
@@ -143,22 +138,4 @@ function mayBePruned({ subject: { object } }: PodBatch, { holders = [] }: Filter
 
 function mayGetNodePool({ targets, pod }: PodBatch, { newNodes }: FilterFailure, { view }: Framework): boolean {
   return !targets && !pod.spec.nodeName && newNodes === 'help' && view.list(NODE_POOL).length > 0;
-}
-
-/**
- * The objects to confirm before a denial. A sample of the blocking pods is enough: if a pod's owner turns out to be
- * gone, all the pods of that owner count as terminating.
- */
-function collectEvidence(
-  { evidence, holders = [] }: FilterFailure,
-  nodes: readonly NodeInfo[],
-  { view }: Framework,
-): Evidence[] {
-  const held = holders.slice(0, MOST_HOLDERS_CONFIRMED).flatMap((pod) => ownerChain(view, pod));
-  const ruledOut = evidence || holders.length > 0 ? [] : nodes.slice(0, MOST_NODES_CONFIRMED);
-  return [
-    ...(evidence ?? []),
-    ...held.flatMap(({ kind, namespace, name, uid }) => (uid ? { kind: kind as Kind, namespace, name } : [])),
-    ...ruledOut.map(({ name }): Evidence => ({ kind: 'Node', namespace: '', name })),
-  ];
 }

@@ -3,10 +3,8 @@ import type { CheckContext } from '../../checks/context.js';
 import { doubtIf } from '../../checks/doubt.js';
 import type { RuleId } from '../../checks/finding.js';
 import type { Observation } from '../../checks/observation.js';
-import { ALL_NODES, fieldPath } from '../../checks/observation.js';
+import { fieldPath } from '../../checks/observation.js';
 import type { Subject } from '../../checks/subject.js';
-import { claimsOf } from '../../checks/subject.js';
-import { claimEvidence } from '../../checks/volumes/pod-claims.js';
 import { NAME_LABEL, namespaceLabelsOf } from '../../cluster/admission-match.js';
 import type { FactMeta } from '../../cluster/facts/meta.js';
 import { gapAbout, gapOf } from '../../cluster/gap.js';
@@ -103,8 +101,6 @@ function evaluateTarget(rule: Rule, target: Target, subject: Subject, context: C
   }
   if (violations.length === 0) return [];
   const readsNodes = NODE_FACTS.some((fact) => read.has(fact));
-  const claims = read.has('claims') ? [...claimsOf(subject).keys()] : [];
-  const evidence = [...(readsNodes ? [ALL_NODES] : []), ...claims.flatMap(claimEvidence)];
   return violations.flatMap(({ path, value, demand }): Observation[] => {
     const name = extended('', path) || 'it';
     if (!subject.object.uid && holdsVariable(value)) {
@@ -121,7 +117,7 @@ function evaluateTarget(rule: Rule, target: Target, subject: Subject, context: C
       'the rule reads facts about nodes, and an autoscaler may add nodes',
     );
     const cause = `${place} ${state}`;
-    return [{ doubts, field, message: `${rule.message}: ${detail}`, symptom: '', fix: rule.fix, cause, evidence }];
+    return [{ doubts, field, message: `${rule.message}: ${detail}`, symptom: '', fix: rule.fix, cause }];
   });
 }
 

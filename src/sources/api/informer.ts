@@ -7,6 +7,7 @@ import type { ClusterView } from '../../cluster/view.js';
 import { withTimeout } from '../timeout.js';
 import type { ApiClient } from './client.js';
 import { type KindOptions, kindsToRead, SECRETS_OFF } from './followed-kinds.js';
+import { LiveReader } from './live-reader.js';
 import { Reflector, type ReflectorContext, TIMING, type Timing } from './reflector.js';
 import { readServerVersion } from './server-version.js';
 
@@ -28,6 +29,8 @@ export interface KindStatus {
 
 /** Keeps a view current with an API server. It retries for ever, and marks a failing kind as stale or hidden. */
 export class ClusterInformer {
+  /** Reads what the watches may not have delivered yet. */
+  readonly reader: LiveReader;
   private readonly reflectors = new Map<Kind, Reflector>();
   private readonly context: ReflectorContext;
   private readonly stopping = new AbortController();
@@ -38,6 +41,7 @@ export class ClusterInformer {
     view: ClusterView,
     private readonly options: FollowOptions,
   ) {
+    this.reader = new LiveReader(client, view, this.reflectors);
     const onProgress = (): void => {
       if (!this.onSynced || [...this.reflectors.values()].some((reflector) => !reflector.hasSynced)) return;
       this.onSynced();

@@ -38,6 +38,14 @@ export class KindStore {
     if (stored) this.versions.set(stored, version);
   }
 
+  /** The object's fact. If the view already holds this version of the object, it is the same fact. */
+  factOf(resource: Resource, object: KubeObject): Fact {
+    const version = compact(object.metadata?.resourceVersion);
+    const held = this.held(object);
+    const isHeld = held && version && this.versions.get(held) === version && held.uid === object.metadata?.uid;
+    return isHeld ? held : factOfItem(this.kind, resource, object);
+  }
+
   remove(object: KubeObject): void {
     const held = this.held(object);
     if (!held) return;

@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import type { KindInfo } from '../../cluster/kind-descriptor.js';
 import { shortKind } from '../../cluster/kind-names.js';
 import type { Kind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
@@ -56,9 +57,10 @@ export class Reflector {
   relists = 0;
   /** When the API server last confirmed that the view is current, as a time from `performance.now`. */
   confirmedAt = performance.now();
+  /** Where the next watch starts. Undefined until the kind has been listed. */
+  position: { resource: KindInfo; version: string } | undefined;
   readonly store: KindStore;
   private readonly stopping = new AbortController();
-  private position: { resource: Resource; version: string } | undefined;
   private hasListed = false;
   private failures = 0;
   private refusedWatches = 0;
@@ -107,7 +109,7 @@ export class Reflector {
     return timing.pollMs;
   }
 
-  private async list(resource: Resource): Promise<void> {
+  private async list(resource: KindInfo): Promise<void> {
     const { client, view } = this.context;
     // A kind that was just installed is no longer known to be empty.
     if (!this.isStale && !this.isHidden) view.coverage.markStale(this.kind, this.staleReason());

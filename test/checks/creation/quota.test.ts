@@ -29,7 +29,6 @@ describe('the limits of a quota', () => {
     expect(findings[0].message).toBe(
       '5 new pods need 5 of requests.cpu, and ResourceQuota shop/budget allows 3; 1 is used by Pod shop/db; 2 of 5 fit',
     );
-    expect(findings[0].evidence.map(({ kind }) => kind)).toEqual(['ResourceQuota', 'Pod']);
   });
 
   const ending = { deletionTimestamp: '2030-01-01T00:00:00Z' };

@@ -60,18 +60,11 @@ describe('who holds the port', () => {
     expect(onlyFinding(daemonSet('envoy', port(), {}, release('mesh')), cluster).curable).toBe(false);
   });
 
-  it('gives the holder and its owner as evidence', () => {
-    const { evidence } = onlyFinding(pod('web', port()), [node('n1'), stored, ingressPods]);
-    expect(evidence.map(({ kind, name }) => `${kind} ${name}`)).toEqual(['Pod ingress-0', 'DaemonSet ingress']);
-  });
-
   it('names a holder in another namespace only if allowed', () => {
     const cluster = held(port(), { namespace: 'bank' });
     const reveal = { holders: false, secretsAndConfigMaps: false };
     expect(onlyFinding(pod('web', port()), cluster).message).toContain('Pod bank/holder');
-    expect(JSON.stringify({ ...onlyFinding(pod('web', port()), cluster, { reveal }), evidence: [] })).not.toContain(
-      'bank',
-    );
+    expect(JSON.stringify(onlyFinding(pod('web', port()), cluster, { reveal }))).not.toContain('bank');
   });
 
   it("treats a pod of a controller's older revision as transient", () => {

@@ -67,7 +67,6 @@ describe.each(USES)('a $kind in $field', ({ kind, spec, field }) => {
       curable: true,
       field: `spec.template.spec.${field}`,
       message: expect.stringContaining(`${kind} shop/db`),
-      evidence: [{ kind, namespace: 'shop', name: 'db' }],
     });
     expect(verdictsOf(web(spec()), make('db', ['wanted']))).toEqual([]);
     expect(verdictsOf([web(spec()), make('db', ['wanted'])])).toEqual([]);

@@ -1,11 +1,9 @@
 import { expect, test } from 'vitest';
 import { ClusterView } from '../../../src/cluster/view.js';
 import { parseLabelSelector } from '../../../src/kube/label-selector.js';
-import { applyLiveRead, heldFor, readEvidence } from '../../../src/sources/api/evidence.js';
 import { objectReader } from '../../../src/sources/api/object-reader.js';
 import { readCluster } from '../../../src/sources/api/read-cluster.js';
 import { answering, reply, startApiServer } from '../../support/api-server.js';
-import { viewOf } from '../../support/cluster.js';
 import { node, object, pod } from '../../support/objects.js';
 
 const OBJECTS = [node('n1'), pod('a'), pod('b', {}, { namespace: 'other' }), object('v1', 'Secret', 'db')];
@@ -73,15 +71,6 @@ test('the object reader gives undefined for what it cannot or may not read', asy
     expect(await objectReader(api.client)('Secret', 'shop', name)).toBeUndefined();
   }
   expect(api.requests).toEqual([]);
-});
-
-test('a list of evidence adds what is new and removes what is gone, within its selector', async () => {
-  const labelled = (name, pool) => node(name, { labels: { pool } });
-  const api = await startApiServer([labelled('new', 'gpu'), labelled('unasked', 'cpu')]);
-  const view = viewOf([labelled('gone', 'gpu'), labelled('other', 'cpu')]);
-  const evidence = { kind: 'Node', namespace: '', labelSelector: 'pool=gpu' };
-  applyLiveRead(view, await readEvidence(api.client, evidence, heldFor(view, evidence), AbortSignal.timeout(10_000)));
-  expect(view.list('Node').map(({ name }) => name)).toEqual(['other', 'new']);
 });
 
 test('reads every form of label requirement', () => {

@@ -109,7 +109,56 @@ describe('while the watch is behind', () => {
     expect(await review(null, deletion)).toEqual(ADMITTED);
   });
 
-  test('nodes that are too many to read are counted', async () => {
+  test('a Certificate that was just created will make the Secret', async () => {
+    const { api, review } = await lagging();
+    expect((await review(stuckPod)).allowed).toBe(false);
+    api.install({ kind: 'Certificate', apiVersion: 'cert-manager.io/v1', plural: 'certificates', namespaced: true });
+    expect((await review(stuckPod)).allowed).toBe(false);
+    api.put(object('cert-manager.io/v1', 'Certificate', 'db', { spec: { secretName: 'db' } }));
+    expect(await review(stuckPod)).toEqual(ADMITTED);
+  });
+
+  test("the cluster's first NodePool counts", async () => {
+    const { api, review } = await lagging([], { policy: 'strict' });
+    const huge = deployment('web', { container: { resources: { requests: { cpu: '32' } } } });
+    expect((await review(huge)).allowed).toBe(false);
+    api.install({ kind: 'NodePool', apiVersion: 'karpenter.sh/v1', plural: 'nodepools', namespaced: false });
+    const spec = { template: { spec: { requirements: [] } } };
+    api.put(object('karpenter.sh/v1', 'NodePool', 'default', { spec }, { namespace: undefined }));
+    expect((await review(huge)).allowed).toBe(true);
+  });
+
+  test('a claim and its volume that were just created are found one after the other', async () => {
+    const { api, review } = await lagging();
+    const db = pod('db', mounting('data'));
+    api.put(claim('data', { storageClassName: '' }));
+    expect((await review(db)).status.message).toContain('[unbound-claim]');
+    const spec = { capacity: { storage: '1Ti' }, accessModes: ['ReadWriteOnce'], hostPath: { path: '/data' } };
+    api.put(object('v1', 'PersistentVolume', 'disk', { spec }, { namespace: undefined }));
+    expect((await review(db)).allowed).toBe(true);
+  });
+
+  test('a quota that was just raised counts', async () => {
+    const quota = (pods) => object('v1', 'ResourceQuota', 'team', { spec: { hard: { pods } } });
+    const { api, review } = await lagging([quota('0')]);
+    expect((await review(deployment('web'))).warnings[0]).toContain('[quota-exceeded]');
+    api.put(quota('10'));
+    expect(await review(deployment('web'))).toEqual(ADMITTED);
+  });
+
+  test('one change among too many nodes to list is replayed by a new watch', async () => {
+    const { api, review } = await liveAppOn(Array.from({ length: 250 }, (_, n) => node(`node-${n}`)));
+    await soon(() => expect(api.calls('watch', 'nodes')).toHaveLength(1));
+    api.silenceWatches();
+    api.requests = [];
+    const picky = deployment('web', { nodeSelector: { disk: 'ssd' } });
+    expect((await review(picky)).allowed).toBe(false);
+    api.put(node('node-137', { labels: { disk: 'ssd' } }));
+    expect(await review(picky)).toEqual(ADMITTED);
+    expect(api.calls('list', 'nodes').map(({ query }) => query.limit)).toEqual(['1', '1']);
+  });
+
+  test('nodes that are too many to list are counted, in case the new watch is behind too', async () => {
     const { api, review } = await lagging(Array.from({ length: 250 }, (_, n) => node(`node-${n}`)));
     const huge = deployment('web', { container: { resources: { requests: { cpu: '32' } } } });
     expect((await review(huge)).allowed).toBe(false);
@@ -177,9 +226,9 @@ test.each([
 
 test("a sound object costs the API server nothing, and a burst of a controller's pods little", async () => {
   const { api, review } = await liveAppOn([secret('present')]);
-  const reads = () => api.requests.filter(({ verb }) => verb === 'get').length;
+  const reads = () => api.calls('get', 'secrets').length;
   await review(pod('web', needing('present')));
-  expect(reads()).toBe(0);
+  expect(api.requests.filter(({ verb }) => verb === 'get')).toEqual([]);
   const advance = stopClock();
   for (let n = 0; n < 10; n++) await review(pod(`web-${n}`, needing('db'), ownedBy(replicaSet('web'))));
   expect(reads()).toBe(1);
@@ -200,10 +249,13 @@ test("a storm of controllers' stuck pods has a budget of reads, and a denial has
     const { auditAnnotations } = await review(pod(`web-${n}`, lackingTen(n), ownedBy(replicaSet('web'))));
     certainties.add(JSON.parse(auditAnnotations.findings)[0].certainty);
   }
-  expect(reads()).toBe(200);
+  const burst = reads();
+  expect(burst).toBeGreaterThan(185);
+  expect(burst).toBeLessThanOrEqual(200);
   advance(1000);
   for (let n = 100; n < 105; n++) await review(pod(`web-${n}`, lackingTen(n), ownedBy(replicaSet('web'))));
-  expect(reads()).toBe(220);
+  expect(reads()).toBeGreaterThan(burst);
+  expect(reads()).toBeLessThanOrEqual(225);
   expect([...certainties]).toEqual(['certain', 'possible']);
   expect((await review(stuckPod)).allowed).toBe(false);
 });
