@@ -22,6 +22,7 @@ import { missingClaim } from './references/missing-claim.js';
 import { missingClass } from './references/missing-class.js';
 import { missingConfigMap } from './references/missing-config-map.js';
 import { missingKey } from './references/missing-key.js';
+import { missingObject } from './references/missing-object.js';
 import { missingSecret } from './references/missing-secret.js';
 import { missingServiceAccount } from './references/missing-service-account.js';
 import { wrongApplyOrder } from './references/wrong-apply-order.js';
@@ -56,6 +57,7 @@ export const CHECKS = [
   missingClaim,
   missingServiceAccount,
   missingClass,
+  missingObject,
   wrongApplyOrder,
   deletingInUse,
   quotaExceeded,

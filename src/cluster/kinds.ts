@@ -1,4 +1,5 @@
 import { BUILT_IN_PRODUCERS } from '../knowledge/producers.js';
+import { NAMED_KINDS } from '../knowledge/references.js';
 import { bindingKind, roleKind, SERVICE_ACCOUNT_KIND } from './facts/access.js';
 import {
   LIMIT_RANGE_KIND,
@@ -68,6 +69,7 @@ export type Kind = BuiltInKind | CustomKind;
 /** The custom kinds that a live view follows if the cluster serves them, each with its plural name. */
 export const FOLLOWED_CUSTOM_KINDS: ReadonlyMap<CustomKind, string> = new Map([
   ...Object.entries(DESCRIBED_CUSTOM_KINDS).map(([kind, { plural }]) => [kind as CustomKind, plural] as const),
+  ...NAMED_KINDS.map(({ kind, resource }) => [kind, resource] as const),
   ...BUILT_IN_PRODUCERS.flatMap(({ kind, resource }) =>
     kind && resource ? [[kind as CustomKind, resource] as const] : [],
   ),

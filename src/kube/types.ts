@@ -228,6 +228,10 @@ export interface ClaimTemplate {
   spec?: ClaimSpec;
 }
 
+interface WithSecret {
+  secretRef?: NamedReference;
+}
+
 export interface Volume {
   name: string;
   secret?: Omit<KeySource, 'name'> & { secretName?: string };
@@ -241,8 +245,11 @@ export interface Volume {
   image?: { reference?: string; pullPolicy?: string };
   awsElasticBlockStore?: { volumeID?: string; readOnly?: boolean };
   gcePersistentDisk?: { pdName?: string; readOnly?: boolean };
-  iscsi?: { iqn?: string; readOnly?: boolean };
-  rbd?: { image?: string; pool?: string; monitors?: readonly string[]; readOnly?: boolean };
+  iscsi?: WithSecret & { iqn?: string; readOnly?: boolean; chapAuthDiscovery?: boolean; chapAuthSession?: boolean };
+  azureFile?: { secretName?: string };
+  cephfs?: WithSecret;
+  flexVolume?: WithSecret;
+  rbd?: WithSecret & { image?: string; pool?: string; monitors?: readonly string[]; readOnly?: boolean };
   /** Any other source, such as emptyDir. */
   [source: string]: unknown;
 }

@@ -26,7 +26,7 @@ export function findConfigReferences(spec: PodSpecFact): ConfigReference[] {
   const references: ConfigReference[] = [];
   let mounted: Set<string> | undefined;
   spec.volumes?.forEach((volume, index) => {
-    if (!volume.secret && !volume.configMap && !volume.projected && !volume.csi) return;
+    if (volume.emptyDir || volume.persistentVolumeClaim || volume.hostPath) return;
     mounted ??= mountedVolumeNames(spec);
     if (mounted.has(volume.name)) addVolumeReferences(references, volume, `volumes[${index}]`);
   });
@@ -42,11 +42,8 @@ function isRequired<R extends NamedReference>(reference: R | undefined): referen
   return !!reference?.name && !reference.optional;
 }
 
-function addVolumeReferences(
-  references: ConfigReference[],
-  { secret, configMap, projected, csi }: Volume,
-  at: string,
-): void {
+function addVolumeReferences(references: ConfigReference[], volume: Volume, at: string): void {
+  const { secret, configMap, projected, csi, azureFile, iscsi } = volume;
   const add = (kind: ConfigKind, source: KeySource | undefined, path: string, nameField = 'name'): void => {
     if (!isRequired(source)) return;
     const keys = source.items?.map(({ key }, index) => ({ key, path: `${at}.${path}.items[${index}].key` }));
@@ -55,6 +52,10 @@ function addVolumeReferences(
   add('Secret', secret && { ...secret, name: secret.secretName }, 'secret', 'secretName');
   add('ConfigMap', configMap, 'configMap');
   add('Secret', csi?.nodePublishSecretRef, 'csi.nodePublishSecretRef');
+  add('Secret', azureFile && { name: azureFile.secretName }, 'azureFile', 'secretName');
+  for (const type of ['cephfs', 'rbd', 'flexVolume'] as const)
+    add('Secret', volume[type]?.secretRef, `${type}.secretRef`);
+  if (iscsi?.chapAuthDiscovery || iscsi?.chapAuthSession) add('Secret', iscsi.secretRef, 'iscsi.secretRef');
   projected?.sources?.forEach((source, index) => {
     add('Secret', source.secret, `projected.sources[${index}].secret`);
     add('ConfigMap', source.configMap, `projected.sources[${index}].configMap`);

@@ -8,7 +8,7 @@ import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { findAbsence, skipIfLaterHook } from './absence.js';
 import { webDeployment } from './examples.js';
-import { accountOf } from './users.js';
+import { accountOf } from './object-references.js';
 
 const RUNNING_AS_WEB = webDeployment({ pod: 'serviceAccountName: web' });
 

@@ -3,7 +3,9 @@
 import type { AppliedObject } from '../../cluster/change.js';
 import { isWorkload } from '../../cluster/facts/fact.js';
 import { describeRef, type FactMeta, refKey } from '../../cluster/facts/meta.js';
+import { shortKind } from '../../cluster/kind-names.js';
 import { managerOf } from '../../cluster/owners.js';
+import { PRODUCT_KINDS } from '../../knowledge/producers.js';
 import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
 import { doubtIf } from '../doubt.js';
@@ -13,11 +15,9 @@ import { appliedByKey, perChange } from '../per-change.js';
 import { awaitedNames } from '../startup/awaited-name.js';
 import type { Subject } from '../subject.js';
 import { hasApplyOrder } from './apply-steps.js';
-import { distinctReferences, subjectConfigReferences } from './config-references.js';
 import { declaredSources } from './declared-sources.js';
+import { fieldOfReference, findObjectReferences, type ObjectReference } from './object-references.js';
 import { type OrderViolation, orderViolation } from './order-violation.js';
-import type { ReferencedObject } from './source.js';
-import { accountOf } from './users.js';
 
 const example = (secretAnnotations: string): string => `apiVersion: v1
 kind: Secret
@@ -61,10 +61,6 @@ export const wrongApplyOrder = defineCheck({
   run,
 });
 
-type Requirement = (ReferencedObject | { kind: 'PersistentVolumeClaim'; namespace: string; name: string }) & {
-  path: string;
-};
-
 const isOrdered = perChange(
   ({ change }) => change.applied.length > 1 && change.applied.some(({ fact }) => hasApplyOrder(fact)),
 );
@@ -81,33 +77,12 @@ const installedReleases = perChange(
 
 const releaseOf = (fact: FactMeta): string => managerOf(fact) ?? fact.labels.release ?? '';
 
-function findRequirements(subject: Subject, context: CheckContext): Requirement[] {
-  const { object, pod } = subject;
-  const { namespace } = object;
-  const claims = (pod.spec.volumes ?? []).flatMap(({ persistentVolumeClaim: claim }, index): Requirement[] =>
-    claim
-      ? [
-          {
-            kind: 'PersistentVolumeClaim',
-            namespace,
-            name: claim.claimName,
-            path: `volumes[${index}].persistentVolumeClaim.claimName`,
-          },
-        ]
-      : [],
-  );
+function findRequirements({ object, pod }: Subject, context: CheckContext): ObjectReference[] {
   return [
-    { kind: 'ServiceAccount', namespace, name: accountOf(pod.spec), path: 'serviceAccountName' },
-    ...distinctReferences(subjectConfigReferences(subject)).map(({ kind, name, path }) => ({
-      kind,
-      namespace,
-      name,
-      path,
-    })),
-    ...claims,
+    ...findObjectReferences(pod, object.namespace),
     ...awaitedNames(context, object, pod.spec).map(({ service, position }) => ({
       ...service,
-      path: `initContainers[${position}]`,
+      path: `spec.initContainers[${position}]`,
     })),
   ];
 }
@@ -116,12 +91,13 @@ function findRequirements(subject: Subject, context: CheckContext): Requirement[
  * The objects in the change that supply the requirement: the required object itself, or its producers. Empty if
  * something outside the change supplies it.
  */
-function findProviders(context: CheckContext, requirement: Requirement): AppliedObject[] {
+function findProviders(context: CheckContext, requirement: ObjectReference): AppliedObject[] {
   const applied = appliedByKey(context);
   const own = applied.get(refKey(requirement));
   const { kind, namespace, name } = requirement;
   if (!own && context.view.getCached(kind, namespace, name)) return [];
-  const sources = kind === 'PersistentVolumeClaim' ? [] : declaredSources(context, { kind, namespace, name });
+  const product = PRODUCT_KINDS.find((one) => one === kind);
+  const sources = product ? declaredSources(context, { kind: product, namespace, name }) : [];
   const producers = sources.filter(({ creates }) => creates).map(({ by }) => by && applied.get(refKey(by)));
   const providers = own ? [own, ...producers] : producers;
   return providers.every((provider) => provider !== undefined) ? providers : [];
@@ -155,9 +131,9 @@ function run(subject: Subject, context: CheckContext): Observation[] {
     const which = refKey(provider.fact) === cause ? 'which' : `created by ${describeRef(provider.fact)}, which`;
     seen.set(cause, {
       doubts: violation.doubts,
-      field: `${subject.specPath}.${requirement.path}`,
+      field: fieldOfReference(subject.specPath, requirement),
       message: `the pod needs ${describeRef(requirement)}, ${which} ${violation.explanation}`,
-      symptom: `the install or sync times out, while the pod waits for the ${requirement.kind}`,
+      symptom: `the install or sync times out, while the pod waits for the ${shortKind(requirement.kind)}`,
       fix: `for ${describeRef(provider.fact)}: ${violation.fix}`,
       cause,
     });

@@ -1,5 +1,6 @@
 import { platformAnnotationKeys } from '../../knowledge/platforms.js';
 import { producerAnnotationKeys } from '../../knowledge/producers.js';
+import { NAMING_ANNOTATIONS } from '../../knowledge/references.js';
 import type { Labels } from '../../kube/types.js';
 
 // This is an allow-list, because annotations can hold anything. For example, kubectl's last-applied-configuration
@@ -28,7 +29,7 @@ const KEPT_PREFIXES = [
   'controller.kubernetes.io/pod-deletion-cost',
 ];
 
-const KEPT_KEYS = new Set([...producerAnnotationKeys(), ...platformAnnotationKeys()]);
+const KEPT_KEYS = new Set([...producerAnnotationKeys(), ...platformAnnotationKeys(), ...NAMING_ANNOTATIONS]);
 
 export function isKeptAnnotation(key: string): boolean {
   return KEPT_KEYS.has(key) || KEPT_PREFIXES.some((prefix) => key.startsWith(prefix));

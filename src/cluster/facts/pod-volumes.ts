@@ -1,5 +1,6 @@
 // The part of a pod's volumes and mounts that facts keep.
 
+import { NAMING_ATTRIBUTES } from '../../knowledge/references.js';
 import type { ProjectedSource, Volume, VolumeMount } from '../../kube/types.js';
 import { fieldsOf } from '../../util/json.js';
 import { keptAnnotations } from './annotations.js';
@@ -47,11 +48,11 @@ export function projectVolume(volume: Volume, keepsPaths: boolean): Volume {
   if (projected) kept.projected = { sources: projected.sources?.map((one) => projectedSource(one, keepsPaths)) };
   if (downwardAPI && keepsPaths) kept.downwardAPI = withOnlyPaths(downwardAPI);
   if (csi) {
-    const secretProviderClass = csi.volumeAttributes?.secretProviderClass;
+    const names = Object.entries(csi.volumeAttributes ?? {}).filter(([key]) => NAMING_ATTRIBUTES.includes(key));
     kept.csi = {
       driver: csi.driver,
       nodePublishSecretRef: csi.nodePublishSecretRef,
-      volumeAttributes: secretProviderClass ? { secretProviderClass } : undefined,
+      volumeAttributes: names.length > 0 ? Object.fromEntries(names) : undefined,
     };
   }
   if (ephemeral) {
