@@ -23,7 +23,7 @@ import { FindingCollector } from './finding-collector.js';
 import type { EvaluateOptions } from './options.js';
 import { Framework } from './scheduler/framework.js';
 import { scheduleChange } from './scheduler/schedule-change.js';
-import { newPodDoubts } from './subject/doubts.js';
+import { controllerDoubts } from './subject/doubts.js';
 import { isRollback } from './subject/own-pods.js';
 import { subjectOf } from './subject/subject-of.js';
 import { unknownValueGaps, versionDoubts } from './version-doubts.js';
@@ -73,7 +73,7 @@ export function evaluate(change: Change, view: ClusterView, options: EvaluateOpt
       const { object, replicas } = subject;
       const placement = placements?.get(subject);
       const add = (id: CheckId, observation: Observation): void => {
-        const doubts = [...newPodDoubts(view, subject, id), ...versionDoubts(view, subject, id)];
+        const doubts = [...controllerDoubts(view, subject, id, observation), ...versionDoubts(view, subject, id)];
         if (!isReplaced({ id })) collector.add(id, object, replicas, withDoubts(observation, doubts));
       };
       if (replicas > 0) for (const gap of unknownValueGaps(subject)) collector.skip(undefined, object, gap);

@@ -44,7 +44,7 @@ function limited(
   circumstances: Circumstances,
 ): Ruling {
   let ruling = unlimited;
-  for (const situation of situationsOf(finding, scope.objects[0], circumstances)) {
+  for (const situation of situationsOf(finding, layers.rules.has(finding.check), scope.objects[0], circumstances)) {
     const action = limitFor(layers, situation, finding.check, finding.certainty);
     if (isMilder(action, ruling.action)) ruling = { action, because: SITUATIONS[situation] };
   }

@@ -11,8 +11,10 @@ export type Situation =
   | 'curable'
   | 'manualPod'
   | 'controlled'
+  | 'replicaSet'
   | 'deletion'
   | 'rollback'
+  | 'repair'
   | 'preexisting'
   | 'unchanged';
 

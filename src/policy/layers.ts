@@ -82,12 +82,15 @@ export function actionFor({ mode, layers, rules }: Layers, check: string, certai
 
 /** The severest action that a finding may get in this situation. */
 export function limitFor({ layers, rules }: Layers, situation: Situation, check: string, certainty: Certainty): Action {
+  // `replicaSet` is a part of `controlled`, so a policy that states only `controlled` sets both.
+  const rows: Situation[] = situation === 'replicaSet' ? [situation, 'controlled'] : [situation];
   let limit: Action = 'off';
   for (const { settings } of layers) {
     const ofCheck = settingsOf(settings, namesOf(check, rules)).map((setting) =>
-      typeof setting === 'string' ? undefined : setting.situations?.[situation],
+      typeof setting === 'string' ? undefined : setting.situations,
     );
-    limit = firstAction([...ofCheck, settings.situations?.[situation]], certainty) ?? limit;
+    const stated = [...ofCheck, settings.situations].flatMap((limits) => rows.map((row) => limits?.[row]));
+    limit = firstAction(stated, certainty) ?? limit;
   }
   return limit;
 }

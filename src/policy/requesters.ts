@@ -39,3 +39,9 @@ export function isManualPod({ kind, controller, labels, annotations }: FactMeta,
     ![...Object.keys(labels), ...Object.keys(annotations)].some((key) => TOOL_KEYS.test(key))
   );
 }
+
+/** Whether a person starts a CronJob's Job by hand. `kubectl create job --from` makes the CronJob its owner. */
+export function isManualJob({ controller, annotations }: FactMeta, { operation, user }: AdmissionRequest): boolean {
+  if (controller?.kind !== 'CronJob' || operation !== 'CREATE') return false;
+  return annotations['cronjob.kubernetes.io/instantiate'] === 'manual' || !user.username.startsWith('system:');
+}

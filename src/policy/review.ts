@@ -9,11 +9,13 @@ import type { EvaluateOptions } from '../engine/options.js';
 import { decide } from './decide.js';
 import type { AdmissionRequest, Decision, ReviewRequest } from './decision.js';
 import { mustReviewUpdate } from './edits.js';
+import { withExistingFaultsDoubted } from './existing-faults.js';
 import { TemplateMutator } from './mutation/templates.js';
 import { changesPodSpecs, type Policy } from './policy.js';
 import { ruleCheck } from './rules/rule-check.js';
 import { scopesOf } from './scope.js';
-import { type Circumstances, startsNoPod } from './situations.js';
+import type { Circumstances } from './situations.js';
+import { isStalled, scalesOlderPods, startsNoPod } from './updates.js';
 
 /** Evaluates a change under a policy, and gives each finding its action. Every entry point calls this. */
 export function review(
@@ -34,7 +36,9 @@ export function review(
     restart: request.entryPoint === 'audit' && request.restart,
   };
   if (request.entryPoint === 'admission') return reviewAdmission(policy, change, view, request, options);
-  return decideAll(policy, evaluate(change, view, options), change, view, request.now);
+  const evaluation = evaluate(change, view, options);
+  const judged = request.entryPoint === 'check' ? withExistingFaultsDoubted(evaluation, view, options) : evaluation;
+  return decideAll(policy, judged, change, view, request.now);
 }
 
 function reviewAdmission(
@@ -46,7 +50,7 @@ function reviewAdmission(
 ): Decision {
   const next = change.applied[0]?.fact;
   const previous = request.operation === 'UPDATE' ? replacedBy(change, view) : undefined;
-  const isUnchanged = !!previous && !!next && startsNoPod(previous, next);
+  const isUnchanged = !!previous && !!next && startsNoPod(view, previous, next);
   const isSkipped = next?.deleting || (isUnchanged && !mustReviewUpdate(policy, change, view, request));
   if (isSkipped) return { allowed: true, findings: [], notChecked: [], workloads: 0 };
 
@@ -54,10 +58,15 @@ function reviewAdmission(
   // An edit that starts no pod can still break a rule, such as one on labels.
   const mayBeNew = ({ check }: Finding): boolean => !isUnchanged || policy.rules.has(check);
   const old = previous && { applied: [{ fact: previous, raw: request.oldObject, previous }] };
-  const before =
-    old && evaluation.findings.some(mayBeNew) ? evaluate(old, view, options).findings.filter(mayBeNew) : [];
-  const isRollback = evaluation.workloads.some((workload) => workload.isRollback);
-  return decideAll(policy, evaluation, change, view, request.now, { request, isUnchanged, isRollback, before });
+  const earlier = old && evaluation.findings.some(mayBeNew) ? evaluate(old, view, options) : undefined;
+  return decideAll(policy, evaluation, change, view, request.now, {
+    request,
+    isUnchanged,
+    isRollback: evaluation.workloads.some(({ isRollback }) => isRollback),
+    isRepair: !!earlier && isStalled(view, earlier),
+    scalesOlderPods: evaluation.workloads.some(({ subject }) => scalesOlderPods(subject)),
+    before: earlier?.findings.filter(mayBeNew) ?? [],
+  });
 }
 
 /** The Pod or workload that an UPDATE replaces. */

@@ -1,11 +1,8 @@
 import { type Finding, findingKey } from '../checks/finding.js';
 import { builtInCheck } from '../checks/list.js';
-import { type Fact, isWorkload } from '../cluster/facts/fact.js';
 import type { FactMeta } from '../cluster/facts/meta.js';
-import type { PodFact } from '../cluster/facts/pod.js';
-import { containersOf } from '../kube/containers.js';
 import type { AdmissionRequest, Situation } from './decision.js';
-import { isManualPod } from './requesters.js';
+import { isManualJob, isManualPod } from './requesters.js';
 
 /** How each situation reads after "because". */
 export const SITUATIONS: Record<Situation, string> = {
@@ -14,8 +11,10 @@ export const SITUATIONS: Record<Situation, string> = {
   curable: 'the rest of the same apply could cure it',
   manualPod: 'a person creates this bare Pod, so nothing else is about to cure it',
   controlled: 'a controller owns the object',
+  replicaSet: 'a Deployment makes this ReplicaSet, and cannot report its status without it',
   deletion: 'the request deletes something that pods need',
   rollback: 'the request is a rollback',
+  repair: 'none of its present pods could start, so the request is a step of a repair',
   preexisting: 'the old version had it too',
   unchanged: 'the request starts no new pod',
 };
@@ -25,26 +24,12 @@ export interface Circumstances {
   request: AdmissionRequest;
   isUnchanged: boolean;
   isRollback: boolean;
+  /** The request edits a workload whose present template cannot start any pod. */
+  isRepair?: boolean;
+  /** The request scales a Deployment in the middle of a rollout, so an older ReplicaSet gets some of the new pods. */
+  scalesOlderPods?: boolean;
   /** The findings of the version that an UPDATE replaces. If the update starts no pod, only the findings of rules. */
   before: readonly Finding[];
-}
-
-const imagesOf = ({ spec }: PodFact): string =>
-  containersOf(spec)
-    .map(({ container }) => container.image)
-    .join();
-
-/** A scale-down, or an edit that leaves template and replicas alone. */
-export function startsNoPod(previous: Fact, next: Fact): boolean {
-  if (previous.kind === 'Pod' && next.kind === 'Pod') return imagesOf(previous) === imagesOf(next);
-  if (!isWorkload(previous) || !isWorkload(next)) return false;
-  const resumes = (previous.suspended && !next.suspended) || (previous.paused && !next.paused);
-  return (
-    !resumes &&
-    previous.fingerprint === next.fingerprint &&
-    previous.restartedAt === next.restartedAt &&
-    (next.replicas ?? previous.replicas ?? 1) <= (previous.replicas ?? 1)
-  );
 }
 
 /** Whether a finding is no more certain, and no larger, than the old finding with the same cause. */
@@ -54,21 +39,30 @@ export function isNoWorseThan(finding: Finding, old: Finding): boolean {
   return !(grew && builtInCheck(finding.check)?.growsWithReplicas);
 }
 
-function wasThereBefore(finding: Finding, before: readonly Finding[]): boolean {
+export function wasThereBefore(finding: Finding, before: readonly Finding[]): boolean {
   const key = findingKey(finding);
   return before.some((old) => findingKey(old) === key && isNoWorseThan(finding, old));
 }
 
 /** Every situation that applies to this finding. */
-export function situationsOf(finding: Finding, object: FactMeta, circumstances: Circumstances): Situation[] {
-  const { request, isUnchanged, isRollback, before } = circumstances;
+export function situationsOf(
+  finding: Finding,
+  isRule: boolean,
+  object: FactMeta,
+  circumstances: Circumstances,
+): Situation[] {
+  const { request, isUnchanged, isRollback, isRepair, scalesOlderPods, before } = circumstances;
   if (request.operation === 'DELETE' || builtInCheck(finding.check)?.isAboutRemoval) return ['deletion'];
+  // A broken rule does not stop pods, so the situations that are about stuck pods do not apply to it.
+  const stopsPods = !isRule;
   const situations: Situation[] = [];
   if (isUnchanged) situations.push('unchanged');
   if (wasThereBefore(finding, before)) situations.push('preexisting');
   if (isRollback) situations.push('rollback');
-  if (object.controller) situations.push('controlled');
-  if (finding.pods.stuck < finding.pods.wanted) situations.push('partial');
+  if (isRepair && stopsPods) situations.push('repair');
+  if (object.controller && !isManualJob(object, request))
+    situations.push(object.controller.kind === 'Deployment' && stopsPods ? 'replicaSet' : 'controlled');
+  if (finding.pods.stuck < finding.pods.wanted || (scalesOlderPods && stopsPods)) situations.push('partial');
   if (finding.curable) situations.push(isManualPod(object, request) ? 'manualPod' : 'curable');
   return situations.length ? situations : ['introduced'];
 }

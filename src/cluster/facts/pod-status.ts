@@ -1,3 +1,5 @@
+import type { ResourceList, Resources } from '../../kube/types.js';
+
 /** What the cluster says about a pod that has not started. Absent on healthy pods. */
 export interface PodTrouble {
   /** The waiting container, if the problem belongs to one container. */
@@ -11,6 +13,8 @@ interface ContainerStatus {
   name: string;
   image?: string;
   imageID?: string;
+  resources?: Resources;
+  allocatedResources?: ResourceList;
   state?: { waiting?: { reason?: string; message?: string } };
 }
 
@@ -18,6 +22,8 @@ export interface RawPodStatus {
   phase?: string;
   reason?: string;
   message?: string;
+  /** Before Kubernetes 1.33, the state of an in-place resize. Later versions use conditions. */
+  resize?: string;
   conditions?: { type: string; status: string; reason?: string; message?: string }[];
   initContainerStatuses?: ContainerStatus[];
   containerStatuses?: ContainerStatus[];

@@ -4,6 +4,7 @@ import type { KubeObject, RawPodSpec } from '../../kube/types.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { factSchema, namespaced } from '../kind-descriptor.js';
 import type { FactMeta } from './meta.js';
+import { withResizedRequests } from './pod-resize.js';
 import { type PodSpecFact, podSpecFactSchema, projectPodSpec } from './pod-spec.js';
 import { type PodStatusFact, projectPodStatus, type RawPodStatus } from './pod-status.js';
 
@@ -15,10 +16,12 @@ export interface PodFact extends FactMeta<'Pod'> {
 }
 
 function projectPod(meta: FactMeta<'Pod'>, raw: KubeObject): PodFact {
-  const spec = projectPodSpec(raw.spec as RawPodSpec | undefined, meta.controller !== undefined);
+  const status = raw.status as RawPodStatus | undefined;
+  const written = projectPodSpec(raw.spec as RawPodSpec | undefined, meta.controller !== undefined);
+  const spec = withResizedRequests(written, status);
   const nodeName = spec.nodeName;
   spec.nodeName = undefined;
-  return podFact(meta, spec, nodeName, projectPodStatus(raw.status as RawPodStatus | undefined));
+  return podFact(meta, spec, nodeName, projectPodStatus(status));
 }
 
 /** Lists every field explicitly, which gives the smallest object in memory. A view may hold 150,000 pods. */
@@ -52,3 +55,8 @@ export const POD_KIND: KindDescriptor<PodFact> = {
   objectFields: { spec: podSpec, status: podStatus },
   factSchema: factSchema({ nodeName: string }, { spec: podSpecFactSchema, status: statusSchema }),
 };
+
+/** Whether the pod's containers run, or have run. A container that keeps crashing does not count. */
+export function hasStarted({ status }: PodFact): boolean {
+  return status.ready || status.phase === 'Succeeded' || (status.phase === 'Running' && !status.troubles);
+}

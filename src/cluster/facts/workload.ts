@@ -1,3 +1,4 @@
+import { isAppliedByKubectl } from '../../kube/managed-fields.js';
 import { type InvalidField, invalidFields } from '../../kube/pod-validation.js';
 import { digestOfTemplate, RESTARTED_AT } from '../../kube/template-fingerprint.js';
 import type {
@@ -56,6 +57,10 @@ export interface WorkloadFact extends FactMeta<WorkloadKind>, Revision {
   claimTemplates?: readonly { name: string; annotations: Labels; spec: ClaimSpec }[];
   /** What the API server refuses in a StatefulSet's pods. It validates the templates of other kinds itself. */
   invalidFields?: readonly InvalidField[];
+  /** The controller that runs this Job in place of the built-in one, possibly in another cluster. */
+  managedBy?: string;
+  /** `kubectl apply` wrote it, with a client-side or a server-side apply. */
+  isAppliedByKubectl?: true;
   /** The controller's message about why it cannot create pods. */
   failure?: string;
 }
@@ -74,6 +79,7 @@ interface RawWorkloadSpec {
   updateStrategy?: Strategy;
   paused?: boolean;
   suspend?: boolean;
+  managedBy?: string;
   serviceName?: string;
   podManagementPolicy?: string;
   ordinals?: { start?: number };
@@ -84,6 +90,8 @@ interface RawWorkload {
   spec?: RawWorkloadSpec;
   status?: { conditions?: { type: string; status: string; message?: string }[] };
 }
+
+const JOB_CONTROLLER = 'kubernetes.io/job-controller';
 
 function revisionOf(template: RawPodTemplate = {}): Revision {
   const { fingerprint, fieldCount } = digestOfTemplate(template);
@@ -131,6 +139,8 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
       spec: spec ?? {},
     })),
     invalidFields: kind === 'StatefulSet' ? invalidFieldsOf(spec) : undefined,
+    managedBy: spec.managedBy === JOB_CONTROLLER ? undefined : spec.managedBy,
+    isAppliedByKubectl: isAppliedByKubectl(raw) || undefined,
     failure: trueConditions.find(({ type }) => type === 'ReplicaFailure')?.message,
   };
 }

@@ -6,6 +6,7 @@ import type { PodBatch } from '../../checks/placement/filter.js';
 import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
+import { ordinalOf } from '../../cluster/revisions.js';
 import { daemonSetSurges } from '../../kube/rollout.js';
 import type { PodSpec } from '../../kube/types.js';
 import { EARLIER_CHOICES } from '../scheduler/doubts.js';
@@ -13,7 +14,6 @@ import { assign } from '../scheduler/fit.js';
 import type { Framework } from '../scheduler/framework.js';
 import { bestFit, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
 import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
-import { ordinalOf } from '../subject/own-pods.js';
 
 const MOST_STEPS = 32;
 const MOST_RUNS = 8;

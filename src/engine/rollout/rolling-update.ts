@@ -8,6 +8,7 @@ import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
 import type { Subject } from '../../checks/subject.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
+import { revisionLabel } from '../../cluster/revisions.js';
 import { daemonSetSurges, deploymentBudget, oldPodsKept, type RollingBudget } from '../../kube/rollout.js';
 import { counted } from '../../util/phrases.js';
 import { merged } from '../scheduler/batches.js';
@@ -17,7 +18,6 @@ import { assign } from '../scheduler/fit.js';
 import type { Framework } from '../scheduler/framework.js';
 import { bestFit, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
 import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
-import { revisionLabel } from '../subject/own-pods.js';
 import { replacementDeadlock } from './one-by-one.js';
 
 const MOST_STEPS = 64;

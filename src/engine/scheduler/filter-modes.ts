@@ -2,16 +2,14 @@
 // pkg/scheduler/framework/plugins/defaultpreemption in kubernetes/kubernetes.
 
 import type { FilterMode, PodBatch } from '../../checks/placement/filter.js';
-import type { Subject } from '../../checks/subject.js';
-import { refKey } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { addTo } from '../../cluster/indexes/definition.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kind-names.js';
-import { isOwnerGoing, topOwner } from '../../cluster/owners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { isTransientTaint } from '../../knowledge/platforms.js';
 import type { Framework } from './framework.js';
+import { leavingPodTest } from './leaving-pods.js';
 
 const CRITICAL_PRIORITY = 2_000_000_000;
 const NO_PRIORITY = Number.NEGATIVE_INFINITY;
@@ -60,8 +58,8 @@ export function afterPreemptionMode(batch: PodBatch, { view, table }: Framework)
 export function unresolvableMode(batch: PodBatch, framework: Framework): FilterMode {
   const { view } = framework;
   const priority = preemptionThreshold(batch, view);
-  const isLeaving = leavingPodTest(batch.subject, framework);
-  const blocks: FilterMode['blocks'] = (pod, node) => !isVictim(pod, node, priority) && !isLeaving(pod);
+  const isLeaving = leavingPodTest(batch, framework);
+  const blocks: FilterMode['blocks'] = (pod, node) => !isVictim(pod, node, priority) && !isLeaving(pod, node);
   const own = new Map<string | undefined, Set<PodFact>>();
   const { kept, outdated } = batch.subject.pods;
   for (const pod of [...kept, ...outdated]) addTo(own, pod.nodeName, pod);
@@ -77,27 +75,5 @@ export function unresolvableMode(batch: PodBatch, framework: Framework): FilterM
       return pods ? [...pods].filter((pod) => node.pods.has(pod) && blocks(pod, node)) : none;
     },
     countsTaint: (taint) => !isTransientTaint(framework.context.declared, taint) && !startupTaints.has(taint.key),
-  };
-}
-
-function leavingPodTest({ object }: Subject, { view, scaledDown }: Framework): (pod: PodFact) => boolean {
-  // A controller's new pod is evaluated without the update strategy, which may be about to remove the old pod.
-  const isOlderSibling = (pod: PodFact): boolean =>
-    object.controller !== undefined &&
-    pod.namespace === object.namespace &&
-    (pod.controller?.name !== (object.kind === 'Pod' ? object.controller.name : object.name) ||
-      pod.labels['controller-revision-hash'] !== object.labels['controller-revision-hash']) &&
-    refKey(topOwner(view, pod)) === refKey(topOwner(view, object));
-  // Caches the last answer. Sibling pods share their `controller` and `labels` objects, and the pods that hold one host
-  // port usually belong to one DaemonSet.
-  let last: { pod: PodFact; isLeaving: boolean } | undefined;
-  return (pod) => {
-    if (pod.deleting || (pod.spec.restartPolicy ?? 'Always') !== 'Always') return true;
-    if (scaledDown.size > 0 && scaledDown.has(pod)) return true;
-    if (!pod.controller) return false;
-    if (last?.pod.controller !== pod.controller || last.pod.labels !== pod.labels) {
-      last = { pod, isLeaving: isOwnerGoing(view, pod) || isOlderSibling(pod) };
-    }
-    return last.isLeaving;
   };
 }

@@ -4,8 +4,8 @@ import { isWithoutDoubt } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { newPodCount, type Subject } from '../../checks/subject.js';
 import { gapAbout, gapOf } from '../../cluster/gap.js';
+import { isOutsideOrdinals } from '../../cluster/revisions.js';
 import { findRolloutDeadlock } from '../rollout/rolling-update.js';
-import { ordinalOf } from '../subject/own-pods.js';
 import { batchesOf, merged } from './batches.js';
 import type { Framework } from './framework.js';
 import { unschedulableTogether } from './joint-scheduling.js';
@@ -54,9 +54,8 @@ function removeReplacedPods(subject: Subject, { view, scaledDown }: Framework): 
   }
   if (replicas === 0 && object.replicas !== 0 && object.kind !== 'DaemonSet') return;
   for (const pod of pods.outdated) view.remove(pod);
-  const end = (object.firstOrdinal ?? 0) + replicas;
   for (const pod of pods.kept) {
-    const isSurplus = object.kind === 'StatefulSet' ? (ordinalOf(pod.name, object.name) ?? 0) >= end : replicas === 0;
+    const isSurplus = object.kind === 'StatefulSet' ? isOutsideOrdinals(object, pod, replicas) : replicas === 0;
     if (isSurplus || !pod.nodeName) view.remove(pod);
     else if (pods.kept.length > replicas && object.kind !== 'StatefulSet') scaledDown.add(pod);
   }

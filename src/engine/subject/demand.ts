@@ -7,12 +7,14 @@ import { ordinalClaims, type PodClaim, volumeClaims } from '../../checks/volumes
 import { isFinished, type PodFact } from '../../cluster/facts/pod.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { type NodeInfo, nodeTable } from '../../cluster/indexes/node-table.js';
+import { findHorizontalAutoscaler } from '../../cluster/indexes/pod-autoscalers.js';
 import { reservedVolumes } from '../../cluster/indexes/storage.js';
+import { ordinalOf } from '../../cluster/revisions.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { daemonTolerations } from '../../kube/admitted-pod.js';
 import { wantsNode } from '../../kube/selectors.js';
 import { isUntolerated } from '../../kube/taints.js';
-import { ordinalOf } from './own-pods.js';
+import { scaledWhilePaused } from './replica-sets.js';
 
 const QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
 const MOST_ORDINALS_PROBED = 256;
@@ -23,30 +25,34 @@ export type Draft = Omit<Subject, 'replicas' | 'newPods'>;
 export function computeDemand(view: ClusterView, draft: Draft): Pick<Subject, 'replicas' | 'newPods'> {
   const { object, pod, specPath, pods } = draft;
   const targets = object.kind === 'DaemonSet' ? daemonTargets(view, draft) : undefined;
-  const replicas = isIdle(draft) ? 0 : (targets?.length ?? statedReplicas(object));
+  const replicas = isIdle(view, draft) ? 0 : (targets?.length ?? wantedReplicas(view, object));
   if (replicas <= 0) return { replicas: 0, newPods: [] };
   const claims = volumeClaims(view, object, pod.spec, specPath);
   if (object.kind === 'StatefulSet') return { replicas, newPods: newOrdinals(view, object, draft, replicas, claims) };
   const placed = pods.kept.filter(({ nodeName }) => nodeName).length;
   const count =
     object.kind === 'Pod'
-      ? Number(!hasStarted(object, draft))
+      ? Number(!isRunning(object, draft))
       : ((targets && withoutKeptPod(targets, draft).length) ?? Math.max(0, replicas - placed));
   return { replicas, newPods: [{ count, claims }] };
 }
 
-function isIdle({ object, pod }: Draft): boolean {
+function isIdle(view: ClusterView, { object, pod }: Draft): boolean {
   if (object.deleting || object.labels[QUEUE_LABEL] || pod.spec.schedulingGates?.length) return true;
   if (object.kind === 'Pod') return isFinished(object) || 'kubernetes.io/config.mirror' in object.annotations;
-  return !!(object.suspended || object.finished || object.paused || pod.labels[QUEUE_LABEL]);
+  if (object.paused && !scaledWhilePaused(view, object)) return true;
+  return !!(object.suspended || object.finished || object.managedBy || pod.labels[QUEUE_LABEL]);
 }
 
-function statedReplicas(object: Subject['object']): number {
+/** An HPA brings the replicas within its bounds whatever its metrics say. It leaves a workload with 0 replicas alone. */
+function wantedReplicas(view: ClusterView, object: Subject['object']): number {
   if (object.kind === 'Pod') return 1;
-  return Math.min(object.replicas ?? 1, object.completions ?? Number.POSITIVE_INFINITY);
+  const stated = Math.min(object.replicas ?? 1, object.completions ?? Number.POSITIVE_INFINITY);
+  const autoscaler = stated > 0 ? findHorizontalAutoscaler(view, object) : undefined;
+  return autoscaler ? Math.max(autoscaler.minReplicas, Math.min(stated, autoscaler.maxReplicas ?? stated)) : stated;
 }
 
-function hasStarted({ nodeName, status }: PodFact, { previous }: Draft): boolean {
+function isRunning({ nodeName, status }: PodFact, { previous }: Draft): boolean {
   return previous !== undefined && nodeName !== undefined && status.phase !== 'Pending';
 }
 

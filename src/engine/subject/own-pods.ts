@@ -4,34 +4,20 @@
 
 import type { Subject } from '../../checks/subject.js';
 import { isFinished, type PodFact } from '../../cluster/facts/pod.js';
-import type { Revision, WorkloadFact } from '../../cluster/facts/workload.js';
+import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { podsSelected } from '../../cluster/indexes/pod-labels.js';
 import { childrenOf, podsOf, topOwner } from '../../cluster/owners.js';
+import { findRevision, isSameRevision, ordinalOf, revisionLabel } from '../../cluster/revisions.js';
 import type { ClusterView } from '../../cluster/view.js';
+import { adopts, scaledWhilePaused } from './replica-sets.js';
 
 export const NO_PODS: Subject['pods'] = { kept: [], outdated: [] };
-const REVISION_LABEL = 'controller-revision-hash';
-
-function isSameRevision(a: Revision, b: Revision): boolean {
-  return a.fingerprint === b.fingerprint && a.restartedAt === b.restartedAt;
-}
-
-/** The label by which the controller tells its pods' revisions apart. */
-export function revisionLabel(kind: string): string | undefined {
-  if (kind === 'Deployment') return 'pod-template-hash';
-  return kind === 'StatefulSet' || kind === 'DaemonSet' ? REVISION_LABEL : undefined;
-}
 
 export function isRollback(view: ClusterView, object: Subject['object'], previous: Subject['previous']): boolean {
   if (object.kind === 'Pod' || !previous || previous.kind === 'Pod' || isSameRevision(object, previous)) return false;
   return childrenOf(view, object).some(
     (child) => (child.kind === 'ReplicaSet' || child.kind === 'ControllerRevision') && isSameRevision(child, object),
   );
-}
-
-export function ordinalOf(name: string, prefix: string): number | undefined {
-  const suffix = name.startsWith(`${prefix}-`) ? name.slice(prefix.length + 1) : '';
-  return /^(0|[1-9]\d*)$/.test(suffix) ? Number(suffix) : undefined;
 }
 
 /** Splits a workload's present pods into those that stay and those that the change replaces. */
@@ -43,31 +29,27 @@ export function ownPods(
 ): Subject['pods'] {
   const present = livePods(view, workload);
   if (present.length === 0) return NO_PODS;
-  // If the workload has no previous version, the pods belong to a deleted workload of the same name, or to a version
-  // that the view lacks.
-  if (!previous || restart || workload.kind === 'CronJob') return { kept: [], outdated: present };
-  if (!revisionLabel(workload.kind)) return { kept: present, outdated: [] };
+  // Without a previous version, a pod that has a controller belongs to a deleted workload of the same name, or to a
+  // version that the view lacks. A pod without a controller is adopted.
+  const isLeftOver = !previous && present.some(({ controller }) => controller);
+  if (isLeftOver || restart || workload.kind === 'CronJob') return { kept: [], outdated: present };
+  if (!revisionLabel(workload.kind) || scaledWhilePaused(view, workload)) return { kept: present, outdated: [] };
 
   const partition = (workload.firstOrdinal ?? 0) + (workload.strategy?.rollingUpdate?.partition ?? 0);
   const isHeldBack = (pod: PodFact): boolean =>
     workload.kind === 'StatefulSet' && (ordinalOf(pod.name, workload.name) ?? partition) < partition;
   const pods = { kept: [] as PodFact[], outdated: [] as PodFact[] };
   const label = revisionLabel(workload.kind) ?? '';
-  const isMidRollout = !!previous.failure || present.some(({ labels }) => labels[label] !== present[0]?.labels[label]);
+  const isMidRollout = !!previous?.failure || present.some(({ labels }) => labels[label] !== present[0]?.labels[label]);
   for (const pod of present) {
     const revision = findRevision(view, workload, pod);
-    // During a rollout, a pod whose revision is not in the view may come from the template that a rollback restores.
-    const mayBeRestored = !revision && isMidRollout && hasImagesOf(pod, workload);
-    const stays = isHeldBack(pod) || mayBeRestored || isSameRevision(revision ?? previous, workload);
+    const origin = revision ?? previous;
+    // A pod whose revision is not in the view may come from the template that a restore or a rollback brings back.
+    const mayBeRestored = !revision && (isMidRollout || !previous) && hasImagesOf(pod, workload);
+    const stays = isHeldBack(pod) || mayBeRestored || (!!origin && isSameRevision(origin, workload));
     pods[stays ? 'kept' : 'outdated'].push(pod);
   }
   return pods;
-}
-
-/** Whether the pod is known to be made from the workload's present template. */
-export function isUpToDate(view: ClusterView, workload: WorkloadFact, pod: PodFact): boolean {
-  const revision = findRevision(view, workload, pod);
-  return !!revision && isSameRevision(revision, workload);
 }
 
 function hasImagesOf({ spec }: PodFact, { template }: WorkloadFact): boolean {
@@ -83,15 +65,16 @@ function livePods(view: ClusterView, workload: WorkloadFact): PodFact[] {
   return pods.filter((pod) => !pod.deleting && !isFinished(pod));
 }
 
-/** Finds a Deployment's pods when the view lacks ReplicaSets, and the orphans that other controllers adopt. */
-function wouldOwn(view: ClusterView, { kind, name }: WorkloadFact, pod: PodFact): boolean {
-  if (kind === 'Deployment') return topOwner(view, pod).kind === kind && topOwner(view, pod).name === name;
+/** Finds a Deployment's pods when the view lacks ReplicaSets, and the orphans that a controller adopts. */
+function wouldOwn(view: ClusterView, workload: WorkloadFact, pod: PodFact): boolean {
+  const { kind, namespace, name } = workload;
+  if (kind === 'Deployment' && pod.controller) {
+    const top = topOwner(view, pod);
+    if (top.kind === 'ReplicaSet') return adopts(workload, view.getCached('ReplicaSet', namespace, top.name));
+    return top.kind === kind && top.name === name;
+  }
   if (pod.controller || pod.uid === undefined) return false;
+  // The new ReplicaSet adopts only the pods that have its hash, which are those of the same template.
+  if (kind === 'Deployment') return 'pod-template-hash' in pod.labels && hasImagesOf(pod, workload);
   return kind !== 'StatefulSet' || ordinalOf(pod.name, name) !== undefined;
-}
-
-function findRevision(view: ClusterView, { kind, namespace, name }: WorkloadFact, pod: PodFact): Revision | undefined {
-  if (kind === 'Deployment') return view.getCached('ReplicaSet', namespace, pod.controller?.name ?? '');
-  const hash = pod.labels[REVISION_LABEL] ?? '';
-  return view.getCached('ControllerRevision', namespace, kind === 'DaemonSet' ? `${name}-${hash}` : hash);
 }

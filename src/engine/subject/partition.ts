@@ -4,8 +4,8 @@
 import type { Doubt } from '../../checks/doubt.js';
 import type { Subject } from '../../checks/subject.js';
 import { presentPods } from '../../checks/subject.js';
+import { isUpToDate, ordinalOf } from '../../cluster/revisions.js';
 import type { ClusterView } from '../../cluster/view.js';
-import { isUpToDate, ordinalOf } from './own-pods.js';
 
 export const BELOW_PARTITION: Doubt = {
   code: 'no-new-pod',

@@ -8,6 +8,7 @@ import { NO_LABELS } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { PodTemplateFact, WorkloadFact } from '../../cluster/facts/workload.js';
 import { withoutReplacedVolumes } from '../../cluster/pod-or-workload.js';
+import { revisionLabel } from '../../cluster/revisions.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { knownPlatforms } from '../../knowledge/platforms.js';
 import { type AdmissionInputs, admittedSpec, daemonTolerations, SYSTEM_PRIORITIES } from '../../kube/admitted-pod.js';
@@ -16,7 +17,6 @@ import { labelValue } from '../../kube/selectors.js';
 import type { Labels, PodSpec, Toleration } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
 import { fitsWildcards } from '../../util/wildcards.js';
-import { revisionLabel } from './own-pods.js';
 
 const NOTHING_TO_ADD: AdmissionInputs = { limitRanges: [] };
 

@@ -8,6 +8,7 @@ import { extend } from '../../util/extend.js';
 import type { EvaluateOptions } from '../options.js';
 import { computeDemand, type Draft } from './demand.js';
 import { NO_PODS, ownPods } from './own-pods.js';
+import { adoptedVersion, scaledWhilePaused } from './replica-sets.js';
 import { readmitted, resolvedPod, resolvedTemplate } from './resolved-pod.js';
 
 /** The Pod or workload as checks see it. Undefined for objects that make no pods. */
@@ -34,8 +35,9 @@ function buildDraft(
     return { object, previous, raw, specPath, pod, isAdmitted: object.uid !== undefined, pods: NO_PODS };
   }
   if (!isWorkload(object) || !object.template) return undefined;
-  const previous = before && isWorkload(before) ? before : undefined;
+  const previous = before && isWorkload(before) ? before : adoptedVersion(view, object);
   const pods = ownPods(view, object, previous, restart);
-  const pod = resolvedTemplate(view, object, object.template, pods, declared);
+  const template = scaledWhilePaused(view, object)?.template ?? object.template;
+  const pod = resolvedTemplate(view, object, template, pods, declared);
   return { object, previous, raw, specPath, pod, isAdmitted: false, pods };
 }
