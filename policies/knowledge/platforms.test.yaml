@@ -211,3 +211,149 @@ tests:
               command: [sh, "-c", "until nslookup db.shop.svc.cluster.local; do sleep 1; done"]
           containers: [{ name: web, image: "registry.example/web:1" }]
     expect: { verdict: allow }
+  - name: "eks-fargate-profile: the first pod of a profile gets a node"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop, labels: { eks.amazonaws.com/fargate-profile: batch } }
+        spec: { containers: [{ name: web, image: "registry.example/web:1", resources: { requests: { cpu: 16 } } }] }
+    expect: { verdict: warn, findings: [insufficient-resources] }
+  - name: "eks: a pod that requests a GPU gets the toleration for it"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1, labels: { eks.amazonaws.com/nodegroup: gpu } }
+        spec: { taints: [{ key: nvidia.com/gpu, effect: NoSchedule }] }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110, nvidia.com/gpu: 1 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          { containers: [{ name: web, image: "registry.example/web:1", resources: { limits: { nvidia.com/gpu: 1 } } }] }
+    expect: { verdict: allow }
+  - name: "eks-auto-mode: a NodePool need not mention its labels"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110 } }
+      - apiVersion: karpenter.sh/v1
+        kind: NodePool
+        metadata: { name: default }
+        spec: { template: { spec: {} } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            containers: [{ name: web, image: "registry.example/web:1" }],
+            nodeSelector: { eks.amazonaws.com/instance-family: c7i },
+          }
+    expect: { verdict: allow }
+  - name: "liqo: a virtual node may run the pod in another cluster"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1, labels: { liqo.io/type: virtual-node } }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "registry.example/web:1", resources: { requests: { cpu: 16 } } }] }
+    expect: { verdict: warn, findings: [insufficient-resources] }
+  - name: "vcluster: the host cluster's scheduler places the pod"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1, labels: { vcluster.loft.sh/fake-node: "true" } }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110 } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "registry.example/web:1", resources: { requests: { cpu: 16 } } }] }
+    expect: { verdict: warn, findings: [insufficient-resources] }
+  - name: "hami: no node lists GPU memory"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110 } }
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: { name: hami-scheduler, namespace: kube-system }
+        spec:
+          {
+            selector: { matchLabels: { app: hami-scheduler } },
+            template:
+              {
+                metadata: { labels: { app: hami-scheduler } },
+                spec: { containers: [{ name: web, image: "registry.example/web:1" }] },
+              },
+          }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            containers:
+              [{ name: web, image: "registry.example/web:1", resources: { limits: { nvidia.com/gpumem: 3000 } } }],
+          }
+    expect: { verdict: allow }
+  - name: "karpenter-aws: a misspelt label is not provided"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110 } }
+      - apiVersion: karpenter.sh/v1
+        kind: NodePool
+        metadata: { name: default }
+        spec: { template: { spec: {} } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            containers: [{ name: web, image: "registry.example/web:1" }],
+            nodeSelector: { karpenter.k8s.aws/instance-famly: m7i },
+          }
+    expect: { verdict: deny, findings: [no-matching-node] }
+  - name: "karpenter-azure: a NodePool need not mention its labels"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110 } }
+      - apiVersion: karpenter.sh/v1
+        kind: NodePool
+        metadata: { name: default }
+        spec: { template: { spec: {} } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            containers: [{ name: web, image: "registry.example/web:1" }],
+            nodeSelector: { kubernetes.azure.com/sku-cpu: "8" },
+          }
+    expect: { verdict: allow }

@@ -400,3 +400,21 @@ tests:
         spec:
           containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: web-tls } }] }]
     expect: { verdict: allow }
+  - name: "spark-2-driver: the ConfigMap follows the driver"
+    assumeComplete: true
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            containers:
+              [
+                {
+                  name: web,
+                  image: "registry.example/web:1",
+                  envFrom: [{ configMapRef: { name: etl-1766670000000-driver-conf-map } }],
+                },
+              ],
+          }
+    expect: { verdict: allow }

@@ -1,6 +1,7 @@
 import type { ObjectRef } from '../cluster/facts/meta.js';
 import type { Kind } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
+import type { AdmittedField } from './admitted-fields.js';
 import type { ChangeContext, CheckContext } from './context.js';
 import type { ImageFacts } from './images/image-facts.js';
 import type { Observation } from './observation.js';
@@ -54,6 +55,8 @@ export interface Check<Id extends string = string> {
    * unresolved `${VAR}`. By default, all fields of the pod that can affect others.
    */
   readsFields?: RegExp;
+  /** The fields that admission could change so that its findings do not come true. An observation can name others. */
+  restsOn?: readonly AdmittedField[];
   doc: CheckDoc;
   /** Evaluates one Pod or workload. */
   run?(subject: Subject, context: CheckContext): readonly Observation[];

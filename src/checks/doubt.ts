@@ -6,6 +6,8 @@ export const DOUBT_CODES = [
   'scheduler-choice',
   'other-scheduler',
   'by-chance',
+  'rendering',
+  'apply',
   'admission',
   'no-new-pod',
   'unseen-config',

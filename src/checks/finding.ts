@@ -15,7 +15,7 @@ export const UNEXPLAINED = 'unexplained';
 /** The id of a policy's own rule. The brand stops the compiler from accepting a mistyped `CheckId` as a `RuleId`. */
 export type RuleId = string & { readonly brand: 'rule' };
 
-export interface Finding extends Required<Observation> {
+export interface Finding extends Required<Omit<Observation, 'restsOn'>> {
   check: CheckId | RuleId | typeof UNEXPLAINED;
   object: ObjectRef;
   /** It follows from `doubts`. Only the two functions below set it. */

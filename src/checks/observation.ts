@@ -1,4 +1,5 @@
 import { distinct } from '../util/distinct.js';
+import type { AdmittedField } from './admitted-fields.js';
 import type { Doubt } from './doubt.js';
 
 /** What a check saw. The engine adds the check's id, the object and the certainty. */
@@ -20,6 +21,8 @@ export interface Observation {
    * Later objects of the same apply could fix the problem: the apply may add an object, or prune a blocking workload.
    */
   curable?: boolean;
+  /** The fields that admission could change so that the pods start. By default, those that the check names. */
+  restsOn?: readonly AdmittedField[];
 }
 
 export function isWithoutDoubt({ doubts }: Pick<Observation, 'doubts'>): boolean {

@@ -1,13 +1,16 @@
 // Detects which of the platforms in policies/knowledge/platforms.json the cluster runs on.
 
-import { nodesLabelled } from '../cluster/indexes/node-queries.js';
+import { nodesLabelled, taintKeys } from '../cluster/indexes/node-queries.js';
 import type { NodeInfo } from '../cluster/indexes/node-table.js';
 import { nodeTable } from '../cluster/indexes/node-table.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { ClusterPlatform } from '../knowledge/platforms.js';
 import { knownPlatforms } from '../knowledge/platforms.js';
+import { podNodeRequirements } from '../kube/node-requirements.js';
+import { labelRequirements, labelValue } from '../kube/selectors.js';
 import { fitsWildcards } from '../util/wildcards.js';
 import type { DeclaredFacts } from './declared.js';
+import type { Subject } from './subject.js';
 
 interface Cluster {
   view: ClusterView;
@@ -25,8 +28,13 @@ export function nodesOfPlatform(view: ClusterView, { nodeLabels = {} }: ClusterP
 }
 
 function isDetected(view: ClusterView, platform: ClusterPlatform, namespace: string | undefined): boolean {
-  const { nodeNames, nodeLabels, namespaceAnnotation } = platform;
-  if (!nodeNames && !nodeLabels && !namespaceAnnotation) return true;
+  const { nodeNames, nodeLabels, nodeTaints, objectNames, namespaceAnnotation } = platform;
+  if (!nodeNames && !nodeLabels && !nodeTaints && !objectNames && !namespaceAnnotation) return true;
+  if (nodeTaints?.some((key) => view.index(taintKeys).has(key))) return true;
+  for (const [kind, patterns] of Object.entries(objectNames ?? {})) {
+    const objects = view.list(kind as keyof NonNullable<typeof objectNames>);
+    if (objects.some(({ name }) => patterns.some((pattern) => fitsWildcards(pattern, name)))) return true;
+  }
   if (namespaceAnnotation && view.getCached('Namespace', '', namespace ?? '')?.annotations[namespaceAnnotation])
     return true;
   const { nodes, byLabel } = view.index(nodeTable);
@@ -38,11 +46,36 @@ function isDetected(view: ClusterView, platform: ClusterPlatform, namespace: str
   );
 }
 
-/** The detected platforms that have this behaviour. A platform that lists no way to detect it always counts. */
-export function platformsWith(
+/** The detected platforms that pass the test. A platform that lists no way to detect it always counts. */
+export function platformsWhere(
   { view, declared }: Cluster,
+  test: (platform: ClusterPlatform) => unknown,
+  namespace?: string,
+): ClusterPlatform[] {
+  return knownPlatforms(declared).filter((platform) => test(platform) && isDetected(view, platform, namespace));
+}
+
+/** The detected platforms that have this behaviour. */
+export function platformsWith(
+  cluster: Cluster,
   behaviour: keyof ClusterPlatform,
   namespace?: string,
 ): ClusterPlatform[] {
-  return knownPlatforms(declared).filter((platform) => platform[behaviour] && isDetected(view, platform, namespace));
+  return platformsWhere(cluster, (platform) => platform[behaviour], namespace);
+}
+
+/** Whether the pod or its namespace has a label, or the pod selects one, for which a platform makes nodes. */
+export function asksPlatformForNode(cluster: Cluster, { object, pod }: Subject): boolean {
+  const platforms = platformsWith(cluster, 'addsNodesFor');
+  const namespace = cluster.view.getCached('Namespace', '', object.namespace);
+  const stated = [
+    ...labelRequirements({ ...namespace?.labels, ...pod.labels }),
+    ...podNodeRequirements(pod.spec).flat(),
+  ];
+  return platforms.some(({ addsNodesFor = {} }) =>
+    stated.some(({ key, operator, values = [] }) => {
+      const pattern = operator === 'In' ? labelValue(addsNodesFor, key) : undefined;
+      return pattern !== undefined && values.some((value) => fitsWildcards(pattern, value));
+    }),
+  );
 }

@@ -36,7 +36,13 @@ export const LABELS_AND_ANNOTATIONS = each('labels annotations', stringMap);
 export function factSchema(optional: Fields = {}, required: Fields = {}): Schema {
   const controller = object({ uid: string }, each('kind name', string));
   return object(
-    { ...each('uid createdAt', string), controller, deleting: boolean, ...optional },
+    {
+      ...each('uid createdAt', string),
+      controller,
+      deleting: boolean,
+      ownership: object({ others: object({}), fingerprint: string }),
+      ...optional,
+    },
     { ...each('kind namespace name', string), ...LABELS_AND_ANNOTATIONS, ...required },
   );
 }

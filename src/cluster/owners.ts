@@ -61,6 +61,16 @@ export function managerOf({ labels, annotations }: FactMeta): string | undefined
   return application && `argo:${application}`;
 }
 
+const APPLY_SET = 'applyset.kubernetes.io/part-of';
+
+/** Whether one tool manages both objects, or kubectl applied both to one namespace. */
+export function mayBeAppliedTogether(a: FactMeta, b: FactMeta): boolean {
+  if (managerOf(a) !== undefined && managerOf(a) === managerOf(b)) return true;
+  const byKubectl = (fact: FactMeta): boolean => 'isAppliedByKubectl' in fact && fact.isAppliedByKubectl === true;
+  const [set, otherSet] = [a.labels[APPLY_SET], b.labels[APPLY_SET]];
+  return a.namespace === b.namespace && (set || otherSet ? set === otherSet : byKubectl(a) && byKubectl(b));
+}
+
 /** Whether a controller above the pod is gone, is being deleted, or is scaled to zero. */
 export function isOwnerGoing(view: ClusterView, pod: PodFact): boolean {
   let child: FactMeta = pod;

@@ -24,7 +24,7 @@ export function isActive(workload: PodOrWorkload): boolean {
   if (workload.deleting) return false;
   return workload.kind === 'Pod'
     ? !isFinished(workload)
-    : workload.replicas !== 0 && !workload.suspended && !workload.finished;
+    : workload.replicas !== 0 && !workload.suspended && !workload.finished && !workload.managedBy;
 }
 
 /**

@@ -17,16 +17,19 @@ import type { Kind } from '../cluster/kinds.js';
 import { isBuiltIn } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import { valueAt } from '../util/json.js';
-import { mayGainNodes } from './autoscaler/scale-up.js';
+import { isInInjectedContainer } from './admission/carry-over.js';
+import { mayGainNodes } from './autoscaler/signs.js';
 import { contextFor } from './context.js';
 import { FindingCollector } from './finding-collector.js';
 import type { EvaluateOptions } from './options.js';
+import type { ReadEvaluation } from './readings.js';
+import { acrossReadings } from './readings.js';
 import { Framework } from './scheduler/framework.js';
 import { scheduleChange } from './scheduler/schedule-change.js';
-import { controllerDoubts } from './subject/doubts.js';
+import { subjectDoubts } from './subject/doubts.js';
 import { isRollback } from './subject/own-pods.js';
 import { subjectOf } from './subject/subject-of.js';
-import { unknownValueGaps, versionDoubts } from './version-doubts.js';
+import { unknownValueGaps } from './version-doubts.js';
 
 export interface EvaluatedObject {
   subject: Subject;
@@ -49,11 +52,21 @@ const CHANGE_CHECKS = CHECKS.filter((check) => check.runOnChange);
 
 /** Applies the change to the view, runs every check, and then restores the view. */
 export function evaluate(change: Change, view: ClusterView, options: EvaluateOptions = {}): Evaluation {
+  const first = evaluateOnce(change, view, options);
+  const findings = acrossReadings(
+    first,
+    (reading, applied) =>
+      evaluateOnce(applied ? { applied } : change, view, { ...options, rules: [], reading }).findings,
+  );
+  return { findings, notChecked: first.notChecked, workloads: first.workloads };
+}
+
+function evaluateOnce(change: Change, view: ClusterView, options: EvaluateOptions): Evaluation & ReadEvaluation {
   const { declared = {}, reveal = REVEAL_EVERYTHING, images, rules = [] } = options;
   const collector = new FindingCollector();
   const isReplaced = ({ id }: { id: string }): boolean => rules.some((rule) => rule.id === id);
   return view.trial(() => {
-    const appliedChange = applyChange(view, change);
+    const appliedChange = applyChange(view, change, options.reading?.keepsUnowned);
     const subjects = buildSubjects(view, appliedChange, options, collector);
     const notChecked = collector.skipCurrent;
     const shared: ChangeContext = {
@@ -72,9 +85,10 @@ export function evaluate(change: Change, view: ClusterView, options: EvaluateOpt
     for (const subject of subjects) {
       const { object, replicas } = subject;
       const placement = placements?.get(subject);
+      const doubtsOf = subjectDoubts(subject, shared);
       const add = (id: CheckId, observation: Observation): void => {
-        const doubts = [...controllerDoubts(view, subject, id, observation), ...versionDoubts(view, subject, id)];
-        if (!isReplaced({ id })) collector.add(id, object, replicas, withDoubts(observation, doubts));
+        if (isReplaced({ id }) || isInInjectedContainer(subject, observation.field)) return;
+        collector.add(id, object, replicas, withDoubts(observation, doubtsOf(id, observation)));
       };
       if (replicas > 0) for (const gap of unknownValueGaps(subject)) collector.skip(undefined, object, gap);
       for (const stall of placement?.stalls ?? []) add(stall.check, stall);
@@ -94,7 +108,8 @@ export function evaluate(change: Change, view: ClusterView, options: EvaluateOpt
       subject,
       isRollback: isRollback(view, subject.object, subject.previous),
     }));
-    return { findings: collector.findings, notChecked: collector.notChecked, workloads };
+    const isAmbiguous = appliedChange.applied.some((entry) => entry.isAmbiguous);
+    return { findings: collector.findings, notChecked: collector.notChecked, workloads, subjects, isAmbiguous };
   });
 }
 

@@ -19,4 +19,14 @@ export interface EvaluateOptions {
   mutatePod?(subject: Subject, view: ClusterView): PodTemplateFact;
   /** Evaluate each workload as if its update strategy replaced all its pods now. */
   restart?: boolean;
+  /** `evaluate` sets this itself. */
+  reading?: Reading;
+}
+
+/** One way in which a link between the manifest and the pod may turn out. */
+export interface Reading {
+  /** An apply keeps the live fields whose owner is unknown. */
+  keepsUnowned?: boolean;
+  /** Admission no longer adds the containers that it added to earlier pods. */
+  injectsNothing?: boolean;
 }

@@ -9,9 +9,17 @@ import { withDeclared } from './entry.js';
 export interface ClusterPlatform extends Entry, Partial<Record<NameList, readonly string[]>> {
   nodeNames?: readonly string[];
   nodeLabels?: Labels;
+  nodeTaints?: readonly string[];
+  objectNames?: Partial<Record<'Deployment' | 'MutatingWebhookConfiguration', readonly string[]>>;
   namespaceAnnotation?: string;
-  addsNodes?: 'for-every-pod' | 'in-its-namespaces' | 'possibly';
+  addsNodes?: 'for-every-pod' | 'in-its-namespaces' | 'possibly' | 'elsewhere';
+  addsNodesFor?: Labels;
+  extenderResources?: readonly string[];
+  nodePoolLabels?: Readonly<Record<string, readonly string[]>>;
+  nodePoolSizeLabels?: Readonly<Record<string, { resource: string; unit: string }>>;
+  instancesWithout?: Readonly<Record<string, Readonly<Record<string, readonly string[]>>>>;
   toleratesSelected?: Labels;
+  toleratesExtendedResources?: boolean;
   fillsSecurityContext?: boolean;
   nodeSelectorAnnotation?: string;
 }
@@ -20,7 +28,15 @@ export interface ClusterPlatform extends Entry, Partial<Record<NameList, readonl
  * Lists of names that belong to one platform. The name itself identifies the platform, so these lists apply in every
  * cluster.
  */
-type NameList = 'schedulers' | 'registries' | 'transientTaints' | 'discoveredLabels' | 'multiClusterServiceAnnotations';
+type NameList =
+  | 'schedulers'
+  | 'registries'
+  | 'transientTaints'
+  | 'unlabelledTaints'
+  | 'nodeGroupLabels'
+  | 'nodePoolResources'
+  | 'discoveredLabels'
+  | 'multiClusterServiceAnnotations';
 
 export interface DeclaredPlatforms {
   platforms?: readonly ClusterPlatform[];

@@ -5,7 +5,7 @@ import { extend } from '../util/extend.js';
 import { defaultPullPolicy } from './containers.js';
 import { type LimitRangeItem, withLimitRangeDefaults } from './limit-range.js';
 import { formatQuantity } from './quantity.js';
-import { containerTotals, isExtendedResource, isPodLevelResource, schedulerRequests } from './resources.js';
+import { containerTotals, isPodLevelResource } from './resources.js';
 import { labelValue } from './selectors.js';
 import type {
   Container,
@@ -149,14 +149,6 @@ function foldLabelKeys<R extends KeyedRule>(rule: R, labels: Labels): R {
   return { ...rule, labelSelector: { ...labelSelector, matchExpressions } };
 }
 
-/**
- * The tolerations that the ExtendedResourceToleration plugin adds. Managed clouds enable the plugin, and no API object
- * says whether this cluster does.
- */
-export function extendedResourceTolerations(requested: Iterable<string>): Toleration[] {
-  return [...requested].filter(isExtendedResource).map((key) => ({ key, operator: 'Exists' }));
-}
-
 /** The spec's tolerations, plus those that the DaemonSet controller adds to its pods and uses when it picks nodes. */
 export function daemonTolerations(spec: PodSpec): Toleration[] {
   const conditions = ['disk-pressure', 'memory-pressure', 'pid-pressure', 'unschedulable'];
@@ -167,9 +159,4 @@ export function daemonTolerations(spec: PodSpec): Toleration[] {
     effect: 'NoSchedule',
   }));
   return [...(spec.tolerations ?? []), ...DEFAULT_TOLERATIONS, ...added];
-}
-
-/** The spec's tolerations, plus those that admission may have added for its extended resources. */
-export function effectiveTolerations(spec: PodSpec): Toleration[] {
-  return [...(spec.tolerations ?? []), ...extendedResourceTolerations(schedulerRequests(spec).keys())];
 }

@@ -40,6 +40,13 @@ export function isConditionTaint({ key }: Taint): boolean {
   return CONDITION_TAINT.test(key);
 }
 
+const STARTUP_TAINT = /(not-ready|uninitialized|network-unavailable)$|^(readiness\.k8s\.io\/|startup-taint\.)/;
+
+/** Whether a new node has the taint until it is ready for pods. */
+export function isStartupTaint({ key }: Taint): boolean {
+  return STARTUP_TAINT.test(key);
+}
+
 export function describeTaint({ key, value, effect }: Taint): string {
   return `${key}${value ? `=${value}` : ''}:${effect}`;
 }

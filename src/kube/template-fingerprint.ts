@@ -117,7 +117,8 @@ function canonical(value: unknown, field: string, tally?: Tally): string {
   return text || MEANINGFUL_WHEN_EMPTY.has(field) ? `{${text}}` : '';
 }
 
-function isDefault(fields: Record<string, unknown>, parent: string, key: string): boolean {
+/** Whether the field is unset, or has the value that the API server would give it. */
+export function isDefault(fields: Record<string, unknown>, parent: string, key: string): boolean {
   const value = fields[key];
   if (value === undefined || value === null) return true;
   if (typeof value === 'object') return false;

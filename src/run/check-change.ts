@@ -45,6 +45,14 @@ function sourced(
   return { change: { applied, deleted: removed, unreadInputs }, sourceOf: (ref) => sources.get(refKey(ref)) };
 }
 
+function withOriginals(change: Change, base: Change): Change {
+  const originals = new Map(base.applied.map(({ fact }) => [refKey(fact), fact]));
+  return {
+    ...change,
+    applied: change.applied.map((entry) => ({ ...entry, original: originals.get(refKey(entry.fact)) })),
+  };
+}
+
 /** A generated Secret or ConfigMap gets a new name with every edit, and is still the same cause. */
 function lastingKey(finding: Finding): string {
   return findingKey({ ...finding, cause: finding.cause.split('/').map(withoutHash).join('/') });
@@ -62,16 +70,14 @@ function introduced(findings: readonly DecidedFinding[], before: readonly Findin
 /** Reviews one change, and says where in the files each finding is. */
 export async function checkChange(source: SourceChange, runtime: Runtime, namespace?: string): Promise<CheckedChange> {
   const { change, sourceOf } = sourced(source, source.deleted, namespace);
-  const decision = await reviewChange(runtime, change);
+  const base = source.base && sourced(source.base, [], namespace).change;
+  const decision = await reviewChange(runtime, base ? withOriginals(change, base) : change);
   // Drop findings that depend on an unresolved variable. The GitOps reader has listed those as not checked.
   const found = decision.findings.filter((finding) => {
     const object = sourceOf(finding.object);
     return !object || !restsOnVariable(object, finding);
   });
-  const before =
-    source.base && found.length > 0
-      ? await reviewChange(runtime, sourced(source.base, [], namespace).change)
-      : undefined;
+  const before = base && found.length > 0 ? await reviewChange(runtime, base) : undefined;
   const fresh = before ? introduced(found, before.findings) : found;
   const asWritten = (ref: ObjectRef): ObjectRef => {
     const metadata = sourceOf(ref)?.raw.metadata;

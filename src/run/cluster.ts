@@ -1,4 +1,4 @@
-import { toFact } from '../cluster/facts/fact.js';
+import { toLiveFact } from '../cluster/apply/ownership.js';
 import { ClusterView } from '../cluster/view.js';
 import { WarningLog } from '../cluster/warnings.js';
 import { warmIndexes } from '../engine/warm.js';
@@ -33,7 +33,7 @@ async function openSavedCluster(
   const listed = options.servesProbes && readSecrets ? listedObjects() : undefined;
   const events = new WarningLog();
   addListed(
-    objects.map((raw) => toFact(raw, namespace)),
+    objects.map((raw) => toLiveFact(raw, namespace)),
     view,
   );
   const snapshots = await readClusterFiles(files, view, namespace, (fact, raw) => {

@@ -10,13 +10,14 @@ const { values } = parseArgs({
     pods: text('400'),
     admissions: text('400'),
     workloads: text('20'),
+    operations: text('0'),
     only: text(),
     out: text(join(tmpdir(), 'podflight-disagreements')),
   },
 });
 const { seed, only, out, ...sizes } = values;
 for (const [name, size] of Object.entries(sizes)) if (!/^\d+$/.test(size)) throw new Error(`--${name} takes a count`);
-if (only && !/^(pods|admissions|workloads)-\d+$/.test(only)) throw new Error('--only takes a scenario, such as pods-7');
+if (only && !/^[a-z]+-\d+$/.test(only)) throw new Error('--only takes a scenario, such as pods-7');
 
 const started = Date.now();
 const elapsed = () => `${Math.round((Date.now() - started) / 1000)} s`;

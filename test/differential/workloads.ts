@@ -84,10 +84,11 @@ export function randomBudget(dice, namespace) {
 
 /** By the rules of `kubectl rollout status`, and with no pod left over. */
 export function isRolledOut({ kind, metadata, spec, status = {} }) {
+  if (kind === 'Job') return status.ready === spec.parallelism;
   if (status.observedGeneration !== metadata.generation) return false;
   const all = (wanted, ...fields) => fields.every((field) => (status[field] ?? 0) === wanted);
   if (kind === 'Deployment') return all(spec.replicas, 'replicas', 'updatedReplicas', 'availableReplicas');
   if (kind === 'DaemonSet') return all(status.desiredNumberScheduled, 'updatedNumberScheduled', 'numberAvailable');
-  const updated = spec.replicas - spec.updateStrategy.rollingUpdate.partition;
+  const updated = spec.replicas - (spec.updateStrategy.rollingUpdate?.partition ?? 0);
   return all(spec.replicas, 'replicas', 'readyReplicas') && (status.updatedReplicas ?? 0) >= updated;
 }

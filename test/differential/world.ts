@@ -24,7 +24,7 @@ export function findingsOn(cluster, apply) {
   const view = viewOf(cluster);
   for (const kind of [...NAMESPACED_KINDS, ...CLUSTER_KINDS]) view.coverage.cover(kind);
   const { findings, notChecked } = evaluate(changeOf(JSON.parse(JSON.stringify(apply))), view);
-  const failure = notChecked.find(({ failed }) => failed);
+  const failure = notChecked.find(({ cause }) => cause === 'error');
   if (failure) throw new Error(`${failure.check} threw: ${failure.reason}`);
   return findings;
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { daemonSet, deployment, job, node, object, ownedBy, pod, replicaSet, runningPod } from '../support/objects.js';
 import { actions, admitted, checked } from '../support/policy.js';
+import { running as deployed } from '../support/scheduling.js';
 
 const NODES = [node('a'), node('b')];
 const NOWHERE = { nodeSelector: { pool: 'none' } };
@@ -16,6 +17,15 @@ const earlierRevision = {
   ...replicaSet('web-1', NOWHERE, { replicas: 0 }, { uid: 'uid-web-1', ...ownedBy(web({})) }),
   spec: { ...web(NOWHERE, 0).spec },
 };
+
+const set = (spec) => ({
+  ...replicaSet('web-1', {}, {}, { uid: 'uid-web-1', ...ownedBy(web({})) }),
+  spec: web(spec).spec,
+});
+const owned = { labels: { app: 'web' }, ...ownedBy(set({})) };
+const running = (spec, nodeName = 'a') => [set(spec), runningPod('web-1-x', nodeName, spec, owned)];
+const pending = (spec) => [set(spec), pod('web-1-x', spec, { uid: 'uid-x', ...owned })];
+const BY_KUBECTL = { annotations: { 'kubectl.kubernetes.io/last-applied-configuration': '{}' } };
 
 // Each row: the request, then the outcome under default, observe and strict.
 const ROWS = [
@@ -93,19 +103,47 @@ const ROWS = [
   ],
   [
     'a finding that the old version had too',
-    { apply: web(newImage(NOWHERE)), old: web(NOWHERE) },
+    { apply: web(newImage(NOWHERE), 2), old: web(NOWHERE, 2), cluster: running(NOWHERE, 'gone') },
     'no-matching-node',
-    ['off', 'off', 'off'],
+    ['warn', 'warn', 'deny'],
+  ],
+  [
+    'a step of a repair',
+    { apply: web({ nodeSelector: { pool: 'typo' } }), old: web(NOWHERE), cluster: pending(NOWHERE) },
+    'no-matching-node',
+    ['warn', 'warn', 'warn'],
+  ],
+  [
+    'the ReplicaSet of a Deployment',
+    { apply: replicaSet('web-1', NOWHERE, {}, ownedBy(web({}))), username: `${SYSTEM}deployment-controller` },
+    'no-matching-node',
+    ['audit', 'audit', 'audit'],
+  ],
+  [
+    'a Job that a person makes from a CronJob',
+    { apply: job('web', NOWHERE, {}, ownedBy(object('batch/v1', 'CronJob', 'nightly'))) },
+    'no-matching-node',
+    ['deny', 'warn', 'deny'],
+  ],
+  [
+    'a port that another workload of the same kubectl apply holds',
+    {
+      apply: web(PORT_80, 1, BY_KUBECTL),
+      nodes: [node('a')],
+      cluster: deployed(deployment('blue', PORT_80, {}, BY_KUBECTL), 'a'),
+    },
+    'host-port-conflict',
+    ['warn', 'warn', 'deny'],
   ],
   [
     'a scale-up of what already lacks its Secret',
-    { apply: web(NEEDS_SECRET, 5), old: web(NEEDS_SECRET, 2) },
+    { apply: web(NEEDS_SECRET, 5), old: web(NEEDS_SECRET, 2), cluster: running(NEEDS_SECRET) },
     'missing-secret',
-    ['off', 'off', 'off'],
+    ['warn', 'warn', 'deny'],
   ],
   [
     'a scale-up that leaves more pods without room',
-    { apply: web(PORT_80, 5), old: web(PORT_80, 3) },
+    { apply: web(PORT_80, 5), old: web(PORT_80, 3), cluster: running(PORT_80) },
     'host-port-conflict',
     ['warn', 'warn', 'deny'],
   ],
@@ -159,7 +197,9 @@ describe('each row can be changed', () => {
     ['controlled', "a controller's Pod", 'warn'],
     ['deletion', 'deleting a Secret in use', 'off'],
     ['rollback', 'a rollback', 'deny'],
-    ['preexisting', 'a finding that the old version had too', 'warn'],
+    ['preexisting', 'a finding that the old version had too', 'off'],
+    ['repair', 'a step of a repair', 'audit'],
+    ['replicaSet', 'the ReplicaSet of a Deployment', 'warn'],
   ])('%s', async (situation, row, action) => {
     const { findings } = await send({ situations: { [situation]: action } }, requestOf(row));
     expect(findings.map((finding) => finding.action)).toEqual([action]);
@@ -191,29 +231,26 @@ describe('each row can be changed', () => {
 });
 
 test('an update is denied for its new finding alone', async () => {
-  const decision = await send('default', { apply: web({ ...NEEDS_SECRET, ...NOWHERE }), old: web(NEEDS_SECRET) });
-  expect(actions(decision)).toEqual(['deny no-matching-node', 'off missing-secret']);
+  const decision = await send('default', {
+    apply: web({ ...NEEDS_SECRET, ...NOWHERE }),
+    old: web(NEEDS_SECRET),
+    cluster: running(NEEDS_SECRET),
+  });
+  expect(actions(decision)).toEqual(['deny no-matching-node', 'warn missing-secret']);
 });
 
 describe('an update of a workload that has pods', () => {
   const HUGE = { container: { resources: { requests: { cpu: '64' } } } };
-  const set = (spec) => ({
-    ...replicaSet('web-1', {}, {}, { uid: 'uid-web-1', ...ownedBy(web({})) }),
-    spec: web(spec).spec,
-  });
-  const owned = { labels: { app: 'web' }, ...ownedBy(set({})) };
-  const running = (spec) => [set(spec), runningPod('web-1-x', 'a', spec, owned)];
-  const pending = (spec) => [set(spec), pod('web-1-x', spec, { uid: 'uid-x', ...owned })];
 
   test.each([
-    ['whose Secret is gone', NEEDS_SECRET, running, newImage(NEEDS_SECRET), 'off missing-secret'],
-    ['that are already stuck', HUGE, pending, newImage(HUGE), 'off insufficient-resources'],
+    ['whose Secret is gone', NEEDS_SECRET, running, newImage(NEEDS_SECRET), 'warn missing-secret'],
+    ['that are already stuck', HUGE, pending, newImage(HUGE), 'warn insufficient-resources'],
     [
       'that are stuck, to another wrong selector',
       NOWHERE,
       pending,
       { nodeSelector: { pool: 'typo' } },
-      'deny no-matching-node',
+      'warn no-matching-node',
     ],
     ['that run, to a request beyond every node', {}, running, HUGE, 'deny insufficient-resources'],
     ['that hold the port which the new pod needs', PORT_80, running, newImage(PORT_80), 'deny rollout-deadlock'],

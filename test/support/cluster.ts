@@ -1,4 +1,5 @@
 import { loadAll } from 'js-yaml';
+import { toLiveFact } from '../../src/cluster/apply/ownership.js';
 import { toFact } from '../../src/cluster/facts/fact.js';
 import { ClusterView } from '../../src/cluster/view.js';
 import { evaluate } from '../../src/engine/evaluate.js';
@@ -27,7 +28,7 @@ export function viewOf(input, { complete = true, kubeVersion = undefined } = {})
   const view = new ClusterView();
   view.statedVersion = kubeVersion;
   view.coverage.assumeComplete = complete;
-  for (const fact of factsOf(input)) {
+  for (const fact of objectsOf(input).map((raw) => deepFreeze(toLiveFact(raw)))) {
     view.put(fact);
     view.coverage.cover(fact.kind);
   }

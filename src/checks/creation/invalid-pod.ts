@@ -123,5 +123,6 @@ function contradictingResources(subject: Subject, spec: PodSpec): Observation[] 
     message: `${fault.complaint}${spec.resources ? ' (a missing request is taken from the limit)' : ''}`,
     symptom: refusal(subject, fault.refusal),
     fix: `lower this ${fault.resource} value, or raise the request or limit that it exceeds`,
+    restsOn: ['resources'],
   }));
 }

@@ -23,6 +23,7 @@ export const limitRangeViolation = defineCheck({
   family: 'creation',
   reads: ['LimitRange'],
   blocksAt: ['creating'],
+  restsOn: ['resources'],
   doc: {
     summary:
       'A LimitRange refuses the pod or its claim, or gives it defaults that contradict its own requests or limits',

@@ -2,6 +2,7 @@
 
 import type { NamespaceFact } from '../../cluster/facts/admission.js';
 import { refKey } from '../../cluster/facts/meta.js';
+import type { PodFact } from '../../cluster/facts/pod.js';
 import { serverVersion } from '../../cluster/version.js';
 import {
   ENFORCE_LABEL,
@@ -10,7 +11,6 @@ import {
   type SecurityViolation,
   violationsByVersion,
 } from '../../kube/pod-security.js';
-import type { SecuredPod } from '../../kube/pod-security-baseline.js';
 import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
@@ -19,16 +19,17 @@ import { doubtIf, NO_DOUBTS } from '../doubt.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import type { Observation } from '../observation.js';
 import { appliedByKey } from '../per-change.js';
+import { onePerController } from '../placement/holders.js';
 import { platformsWith } from '../platforms.js';
 import type { Subject } from '../subject.js';
-import { presentPods } from '../subject.js';
-import { createsPods, isRefusedWith, refusal, templateOf } from './new-pods.js';
+import { createsPods, isRefusedWith, refusal } from './new-pods.js';
 
 export const podSecurityViolation = defineCheck({
   id: 'pod-security-violation',
   family: 'creation',
   reads: ['Namespace', 'Pod'],
   blocksAt: ['creating'],
+  restsOn: ['securityContext'],
   doc: {
     summary: 'The pod breaks the Pod Security Standard that its namespace enforces',
     symptom: 'No pod appears. The controller has FailedCreate events: "violates PodSecurity".',
@@ -66,7 +67,7 @@ function run(subject: Subject, context: CheckContext): Observation[] {
     : [
         ...doubtIf(dependsOnVersion, 'version', 'whether the pod is refused depends on the version of Kubernetes'),
         ...exemptionDoubts(subject),
-        ...doubtsFromPresentPods(subject, controls, namespace, standard, context),
+        ...doubtsFromPresentPods(namespace, standard, context),
       ];
   const remedies = listed(
     violations.map(({ remedy }) => remedy),
@@ -103,34 +104,26 @@ function exemptionDoubts({ object, pod }: Subject): readonly Doubt[] {
   return doubtIf(exempt, 'unseen-config', `${exempt} may be exempt in the API server's configuration`);
 }
 
-/**
- * Looks for existing pods from a template with the same violations. Such pods were exempt, were corrected by a webhook,
- * or are older than the namespace's label.
- */
+/** A pod that breaks the standard is either exempt, or older than the namespace's label. No object says which. */
 function doubtsFromPresentPods(
-  subject: Subject,
-  controls: readonly string[],
   namespace: NamespaceFact,
   standard: SecurityStandard,
   context: CheckContext,
 ): readonly Doubt[] {
-  const broken = (pod: SecuredPod): string[] =>
-    violationsByVersion(pod, standard, serverVersion(context.view))
-      .flat()
-      .map(({ control }) => control);
-  const template = templateOf(subject.previous ?? subject.object);
-  const [pod] = presentPods(subject);
-  if (!pod || !template) return NO_DOUBTS;
-  const brokenBefore = broken(template);
-  if (!controls.every((control) => brokenBefore.includes(control))) return NO_DOUBTS;
-  if (broken(pod).length === 0)
-    return [{ code: 'admission', text: `its pod ${pod.name} complies, so a webhook may be correcting these pods` }];
+  const { view } = context;
   const relabelled = appliedByKey(context).get(refKey(namespace))?.previous;
   if (relabelled && enforcedStandard(relabelled.labels)?.name !== standard.name) return NO_DOUBTS;
-  return [
-    {
-      code: 'unseen-config',
-      text: `its pod ${pod.name} breaks the same rules, so that pod is either older than the label or exempt`,
-    },
-  ];
+  if (view.list('ReplicaSet', namespace.name).some(({ failure }) => failure?.includes('violates PodSecurity')))
+    return NO_DOUBTS;
+  const breaks = (pod: PodFact): boolean =>
+    pod.uid !== undefined && violationsByVersion(pod, standard, serverVersion(view)).every(({ length }) => length > 0);
+  const [name] = onePerController(view.list('Pod', namespace.name))
+    .filter(breaks)
+    .map((pod) => pod.name)
+    .sort();
+  return doubtIf(
+    name,
+    'unseen-config',
+    `pod ${name} breaks the standard too, so it is either older than the label or exempt`,
+  );
 }

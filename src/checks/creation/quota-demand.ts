@@ -3,9 +3,10 @@
 import type { QuotaFact } from '../../cluster/facts/admission.js';
 import type { Gap } from '../../cluster/gap.js';
 import type { ClusterView } from '../../cluster/view.js';
-import { claimInScopes, claimQuotaUsage, podInScopes, podQuotaUsage } from '../../kube/quota.js';
+import { claimInScopes, claimQuotaUsage, isClaimResource, podInScopes, podQuotaUsage } from '../../kube/quota.js';
 import { type Amounts, addAmounts } from '../../kube/resources.js';
 import type { ClaimSpec, Labels } from '../../kube/types.js';
+import type { AdmittedField } from '../admitted-fields.js';
 import type { Subject } from '../subject.js';
 import { defaultClass, statedClass } from '../volumes/binding.js';
 import { createsPods } from './new-pods.js';
@@ -68,4 +69,9 @@ export function fittingCount(demands: readonly Demand[], resource: string, avail
 /** Whether the subject's pods finish by themselves, and so release their quota. */
 export function runsToCompletion({ object, pod }: Subject): boolean {
   return object.kind === 'Job' || object.kind === 'CronJob' || (pod.spec.restartPolicy ?? 'Always') !== 'Always';
+}
+
+/** Admission can change what a pod requests, but not how many pods and claims there are. */
+export function fieldsCharged(resource: string): AdmittedField[] {
+  return resource.endsWith('pods') || isClaimResource(resource) ? [] : ['resources'];
 }

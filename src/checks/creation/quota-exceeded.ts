@@ -4,17 +4,23 @@ import type { QuotaFact } from '../../cluster/facts/admission.js';
 import { describeRef, refKey } from '../../cluster/facts/meta.js';
 import { gapAbout } from '../../cluster/gap.js';
 import { formatQuantity } from '../../kube/quantity.js';
-import { isClaimResource, podInScopes, type Unstated, unstatedResources } from '../../kube/quota.js';
-import type { PodSpec } from '../../kube/types.js';
+import { isClaimResource, podInScopes, unstatedResources } from '../../kube/quota.js';
 import { counted, listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
-import { doubtIf, NO_DOUBTS } from '../doubt.js';
+import { doubtIf } from '../doubt.js';
 import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import type { Observation } from '../observation.js';
-import { newPodCount, presentPods, type Subject } from '../subject.js';
-import { createsPods, isRefusedWith, refusal, templateOf } from './new-pods.js';
-import { computeDemands, type Demand, fittingCount, runsToCompletion, scopeGap } from './quota-demand.js';
+import { newPodCount, type Subject } from '../subject.js';
+import { createsPods, refusal } from './new-pods.js';
+import {
+  computeDemands,
+  type Demand,
+  fieldsCharged,
+  fittingCount,
+  runsToCompletion,
+  scopeGap,
+} from './quota-demand.js';
 import { exhaustedObjectCounts } from './quota-objects.js';
 import { type QuotaUsage, quotasNearLimit, quotasOf, sum } from './quota-usage.js';
 
@@ -40,6 +46,7 @@ export const quotaExceeded = defineCheck({
   ],
   blocksAt: ['creating'],
   growsWithReplicas: true,
+  restsOn: ['resources'],
   doc: {
     summary: 'The pods or their claims exceed a ResourceQuota, or lack requests or limits that it requires',
     symptom: 'Pods are missing. The controller has FailedCreate events: "exceeded quota" or "must specify limits.cpu".',
@@ -73,25 +80,9 @@ function unstated(subject: Subject, quota: QuotaFact, { view, notChecked }: Chec
   if (gap)
     return void notChecked(gapAbout(`whether ${describeRef(quota)} admits the pods depends on their defaults`, gap));
   if (!first) return undefined;
-
-  const lacks = (other: PodSpec | undefined): Unstated[] => (other ? unstatedResources(other, quota.hard) : []);
-  const lackedBefore = lacks(templateOf(subject.previous ?? subject.object)?.spec);
-  const isOld = missing.every((a) => lackedBefore.some((b) => a.name === b.name && a.container === b.container));
-  const correctedPod =
-    isOld &&
-    !isRefusedWith(subject, 'must specify') &&
-    presentPods(subject).find((pod) => lacks(pod.spec).length === 0);
   const names = [...new Set(missing.map(({ name }) => name))].sort();
   const containers = listed(missing.map(({ container }) => container));
   return {
-    doubts: correctedPod
-      ? [
-          {
-            code: 'admission',
-            text: `its pod ${correctedPod.name} has these requests and limits, so a webhook may be adding them`,
-          },
-        ]
-      : NO_DOUBTS,
     field: `${subject.specPath}.${first.path}.resources`,
     cause: `${quota.name} unstated`,
     message: `${describeRef(quota)} requires every container to set ${listed(names, 6)}, which is missing in ${containers}`,
@@ -140,8 +131,11 @@ function shortfallIn(usage: QuotaUsage, subject: Subject, demands: readonly Dema
   );
   const competitors = ahead.map(([other]) => other);
   const taken = sum(ahead.map(([, amount]) => amount));
-  if (releasesQuota && fitBeside(0n) === 0)
-    return { usage, isCertain: true, fitting: 0, competitors: [], transient: 0n };
+  if (releasesQuota && fitBeside(0n) === 0) {
+    // A CronJob runs at another time, when other workloads may have been scaled down.
+    const isCertain = subject.object.kind !== 'CronJob' || fittingCount(demands, resource, hard) === 0;
+    return { usage, isCertain, fitting: 0, competitors: [], transient: 0n };
+  }
   if (fitBeside(taken) < wanted)
     return { usage, isCertain: !releasesQuota, fitting: fitBeside(taken), competitors, transient: 0n };
   const fitting = fitBeside(taken + usage.transient);
@@ -167,7 +161,9 @@ function describe(subject: Subject, { usage, isCertain, fitting, competitors, tr
       'may-clear',
       transient > 0n
         ? 'part of the quota usage is transient, and the pods can be created when it is released'
-        : 'the remaining pods can be created when earlier ones finish',
+        : fitting === 0 && subject.object.kind === 'CronJob'
+          ? 'the quota may be free when the CronJob runs'
+          : 'the remaining pods can be created when earlier ones finish',
     ),
     field: fieldToReport(subject, resource, fitting),
     cause: `${quota.name} ${resource}`,
@@ -175,6 +171,7 @@ function describe(subject: Subject, { usage, isCertain, fitting, competitors, tr
     symptom: refusal(subject, `exceeded quota: ${quota.name}`),
     fix: `request less${fitting > 0 ? ' or run fewer pods' : ''}, or raise ${resource} in the quota`,
     pods: { stuck: wanted - fitting, wanted },
+    restsOn: fieldsCharged(resource),
     curable: true,
   };
 }

@@ -48,6 +48,7 @@ export function exhaustedObjectCounts(subject: Subject, quota: QuotaFact, { view
       symptom: `no new pod, "exceeded quota: ${quota.name}"`,
       fix: `delete old ${kind}s, or raise ${resource} in the quota`,
       curable: true,
+      restsOn: [],
     },
   ];
 }

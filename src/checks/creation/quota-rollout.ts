@@ -11,7 +11,7 @@ import type { Observation } from '../observation.js';
 import { isWithoutDoubt } from '../observation.js';
 import { newPodCount, type Subject } from '../subject.js';
 import { createsPods, refusal } from './new-pods.js';
-import { runsToCompletion } from './quota-demand.js';
+import { fieldsCharged, runsToCompletion } from './quota-demand.js';
 import { type QuotaUsage, quotasNearLimit, quotasOf, sum } from './quota-usage.js';
 
 const MOST_PODS_SIMULATED = 20_000;
@@ -116,5 +116,6 @@ function deadlockIn(usage: QuotaUsage, subject: Subject): Observation | undefine
     fix: `${isOneEnough ? 'set maxSurge: 0 and maxUnavailable: 1' : fallbackFix}, or raise ${resource} in the quota`,
     pods: { stuck: wanted - started, wanted },
     curable: true,
+    restsOn: fieldsCharged(resource),
   };
 }

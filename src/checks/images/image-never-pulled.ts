@@ -20,6 +20,7 @@ export const imageNeverPulled = defineCheck({
   family: 'images',
   reads: ['Node', 'Pod'],
   blocksAt: ['pulling'],
+  restsOn: ['image'],
   doc: {
     summary: 'The pull policy is Never, and nodes do not have the image.',
     symptom: 'ErrImageNeverPull.',

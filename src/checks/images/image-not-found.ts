@@ -17,6 +17,7 @@ export const imageNotFound = defineCheck({
   reads: ['Node', 'Pod', 'Secret', 'ServiceAccount'],
   blocksAt: ['pulling'],
   readsFields: /imagePull|serviceAccount/,
+  restsOn: ['image'],
   doc: {
     summary: 'The registry has no such repository, tag or digest.',
     symptom: 'ImagePullBackOff, with "not found" or "manifest unknown".',

@@ -24,6 +24,7 @@ export const imagePlatformMismatch = defineCheck({
   family: 'images',
   reads: ['Node', 'Pod'],
   blocksAt: ['pulling', 'initializing', 'crashing'],
+  restsOn: ['image'],
   doc: {
     summary: 'The image is not built for the nodes that the pod can use.',
     symptom: 'ImagePullBackOff with "no match for platform in manifest", or a crash loop with "exec format error".',

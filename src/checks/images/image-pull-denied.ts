@@ -22,6 +22,7 @@ export const imagePullDenied = defineCheck({
   reads: ['Node', 'Pod', 'Secret', 'ServiceAccount'],
   blocksAt: ['pulling'],
   readsFields: /imagePull|serviceAccount|^metadata\.namespace/,
+  restsOn: ['image'],
   doc: {
     summary: "The registry refuses the pod's credentials, or it has none.",
     symptom: 'ImagePullBackOff, with "401 Unauthorized" or "pull access denied".',

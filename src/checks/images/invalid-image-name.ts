@@ -18,6 +18,7 @@ export const invalidImageName = defineCheck({
   reads: [],
   blocksAt: ['pulling'],
   readsFields: ONLY_ITS_OWN_FIELD,
+  restsOn: ['image'],
   doc: {
     summary: 'The image is not a valid reference.',
     symptom: 'InvalidImageName, with "invalid reference format".',

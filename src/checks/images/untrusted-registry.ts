@@ -67,6 +67,7 @@ export const untrustedRegistry = defineCheck({
   reads: ['Node', 'Pod', 'ConfigMap'],
   blocksAt: ['pulling'],
   readsFields: /imagePullPolicy/,
+  restsOn: ['image'],
   doc: {
     summary: "Nodes would refuse the registry's TLS certificate.",
     symptom: 'ImagePullBackOff, with an x509 error or "server gave HTTP response to HTTPS client".',

@@ -1,5 +1,9 @@
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
+import { type DeclaredPlatforms, platformsList } from '../../knowledge/platforms.js';
+import { isStartupTaint } from '../../kube/taints.js';
 import type { ChangeContext } from '../context.js';
 import type { Subject } from '../subject.js';
+import { isDaemon } from './holders.js';
 
 /** Whether the change may install a device plugin: a DaemonSet that mounts a host path, or an operator for one. */
 export function mayAddDevicePlugin(subject: Subject, { view, subjects }: ChangeContext): boolean {
@@ -11,4 +15,18 @@ export function mayAddDevicePlugin(subject: Subject, { view, subjects }: ChangeC
       ? other.pod.spec.volumes?.some((volume) => volume.hostPath)
       : /(gpu|device).*operator/.test(name);
   });
+}
+
+/** Whether the node has just joined, so that its DaemonSets may not have added their labels and devices yet. */
+export function isStarting({ taints, pods }: NodeInfo, declared: DeclaredPlatforms): boolean {
+  if (taints.length === 0) return false;
+  const isMarked = taints.some(
+    (taint) => isStartupTaint(taint) || platformsList(declared, 'unlabelledTaints', taint.key),
+  );
+  // A node that fails later gets some of the same taints. It has other pods by then.
+  return isMarked && [...pods].every((pod) => isDaemon(pod) || pod.spec.hostNetwork || !pod.status.ready);
+}
+
+export function isPluginRestarting({ pods }: NodeInfo): boolean {
+  return [...pods].some((pod) => isDaemon(pod) && pod.uid && !pod.status.ready && /device-?plugin/.test(pod.name));
 }

@@ -69,6 +69,18 @@ export interface TopologyConstraint {
   isPerNode?: boolean;
 }
 
+/** What it takes to get past a filter, from the easiest to the hardest. */
+export const REMEDIES = [
+  // A cordon, a node's condition, or nodes that are busy now.
+  'wait',
+  'change-pod',
+  // The nodes are reserved for others.
+  'tolerate',
+  'add-hardware',
+  'use-control-plane',
+  'move-data',
+] as const;
+
 /** Why a filter keeps pods off nodes, in the words of a finding. */
 export interface FilterFailure {
   field: string;
@@ -90,6 +102,8 @@ export interface FilterFailure {
   /** The pods must spread over this label, so a new node helps only if it has a suitable value. */
   spreadKey?: string;
   curable?: boolean;
+  /** By default, `change-pod`. */
+  remedy?: (typeof REMEDIES)[number];
   /** Whether new nodes could help. `help` means that any new node that suits the pod would. */
   newNodes: 'help' | 'may-help' | 'no-help';
   /** Whether this pod, while it runs, could make a node feasible for the new pods. */
@@ -104,6 +118,8 @@ export interface NodeFilter {
   podCapacity(node: NodeInfo): number;
   /** Whether a new node that an autoscaler models on this one would take a pod. Defaults to `podCapacity(node) > 0`. */
   admitsCopyOf?(node: NodeInfo): boolean;
+  /** How many of the pods such a new node could take. By default, any number. */
+  podCapacityOfCopy?(node: NodeInfo): number;
   /** The only nodes that can pass the filter, if an index can list them. */
   candidates?: ReadonlySet<NodeInfo>;
   /** The node labels that the filter requires. They show whether any node could ever pass it. */
@@ -116,6 +132,6 @@ export interface NodeFilter {
   dependsOn?: 'taints' | 'size' | 'volumes' | 'topology';
   /** The scheduler does not know this rule, and may pick a node that breaks it. */
   unknownToScheduler?: boolean;
-  /** `nodes` are the nodes that the filter ruled out. `where` describes them: "all 4 nodes", "the 2 nodes left". */
+  /** `nodes` are the nodes that the filter ruled out. `where` describes them: "all 4 nodes", "both nodes that otherwise suit it (a and b)". */
   explain(nodes: readonly NodeInfo[], where: string): FilterFailure;
 }

@@ -54,6 +54,7 @@ function portFilter(ports: readonly HostPort[], batch: PodBatch, context: Filter
     shortReason: 'with the port taken',
     podCapacity: (node) => (isTaken(ports, node, context.mode.blocks) ? 0 : 1),
     admitsCopyOf: (node) => !isTaken(ports, node, isDaemon),
+    podCapacityOfCopy: () => 1,
     explain: (nodes, where) => explainPorts(ports, nodes, where, batch, context),
   };
 }

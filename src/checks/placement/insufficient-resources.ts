@@ -2,17 +2,17 @@
 // kubernetes/kubernetes.
 
 import type { PodFact } from '../../cluster/facts/pod.js';
+import { gapOf } from '../../cluster/gap.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { containersOf } from '../../kube/containers.js';
 import { formatQuantity, thousandths } from '../../kube/quantity.js';
 import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';
 import { defineCheck } from '../check.js';
-import { doubtIf } from '../doubt.js';
 import { exampleNode, examplePod } from '../examples.js';
 import { capacityFields } from '../field-patterns.js';
 import { fieldPath } from '../observation.js';
 import type { Subject } from '../subject.js';
-import { mayAddDevicePlugin } from './device-plugins.js';
+import { isServedByExtender, supplyDoubts } from './extended-resources.js';
 import { type FilterContext, type FilterFailure, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
 import { isDaemon } from './holders.js';
 
@@ -23,6 +23,7 @@ export const insufficientResources = defineCheck({
   blocksAt: ['scheduling', 'rejected'],
   growsWithReplicas: true,
   readsFields: capacityFields(/\.resources|overhead/),
+  restsOn: ['resources'],
   doc: {
     summary: 'The pods request more than the nodes have',
     symptom: 'The pod is Pending: "Insufficient cpu", "Insufficient memory" or "Too many pods".',
@@ -42,9 +43,17 @@ function leftAfter(node: NodeInfo, resource: string, pods: Iterable<PodFact>): b
   return left;
 }
 
+function isLeftToExtender(resource: string, context: FilterContext): boolean {
+  if (!isExtendedResource(resource) || !isServedByExtender(resource, context)) return false;
+  context.notChecked(gapOf('not-modelled', `a scheduler extender decides whether a node has enough ${resource}`));
+  return true;
+}
+
 function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
   const { mode } = context;
-  const requests = [...schedulerRequests(batch.pod.spec)].map(([resource, amount]) => ({ resource, amount }));
+  const requests = [...schedulerRequests(batch.pod.spec)]
+    .filter(([resource]) => !isLeftToExtender(resource, context))
+    .map(([resource, amount]) => ({ resource, amount }));
   // The resources that most often run out come first, so that one lookup usually rules out a full node.
   const scarcestFirst = [...requests.slice(1), ...requests.slice(0, 1)];
   const available = (node: NodeInfo, resource: string): bigint =>
@@ -66,14 +75,16 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
     }
     return least;
   };
+  const podCapacityOfCopy = (node: NodeInfo): number => {
+    const daemons = [...node.pods].filter(isDaemon);
+    return Math.min(...requests.map(({ resource, amount }) => Number(leftAfter(node, resource, daemons) / amount)));
+  };
   return {
     dependsOn: 'size',
     shortReason: 'without enough resources',
     podCapacity,
-    admitsCopyOf(node) {
-      const daemons = [...node.pods].filter(isDaemon);
-      return requests.every(({ resource, amount }) => leftAfter(node, resource, daemons) >= amount);
-    },
+    admitsCopyOf: (node) => podCapacityOfCopy(node) > 0,
+    podCapacityOfCopy,
     explain(nodes, where) {
       const capacities = nodes.map(podCapacity);
       const limitedBy = ({ resource, amount }: (typeof requests)[number]): number =>
@@ -87,14 +98,13 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
         nodes.map(amountOf).reduce((most, amount) => (amount - most > 0n ? amount : most), 0n);
       const size = largest((node) => node.allocatable.get(resource) ?? 0n);
       const free = size < amount ? 0n : largest((node) => available(node, resource));
-      const mayBeSupplied = isExtendedResource(resource) && mayAddDevicePlugin(batch.subject, context);
       return {
         ...explainShortage(
           { resource, amount, size, free, isOnlyOne: Math.max(...counts) === nodes.length },
           where,
           batch,
         ),
-        doubts: doubtIf(mayBeSupplied, 'may-be-created', 'this change may install a device plugin'),
+        doubts: supplyDoubts(resource, nodes, batch, context),
       };
     },
   };
@@ -133,19 +143,33 @@ function explainShortage(
   const asks = `each pod requests ${shown(amount)} of ${resource}`;
   if (size === 0n) {
     const fix = `select nodes that have ${resource}, or ${isExtendedResource(resource) ? 'install its device plugin' : 'request none'}`;
-    return { ...shared, message: `${asks}, and there is none on ${where}`, fix, curable: isExtendedResource(resource) };
+    return {
+      ...shared,
+      message: `${asks}, and there is none on ${where}`,
+      fix,
+      curable: isExtendedResource(resource),
+      remedy: 'add-hardware',
+    };
   }
   if (size < amount) {
     const fix = `request at most ${shown(size)} of ${resource}, minus what DaemonSets request, or add larger nodes`;
-    return { ...shared, message: `${asks}, and the most allocatable on ${where} is ${shown(size)}`, fix };
+    return {
+      ...shared,
+      message: `${asks}, which is more than ${where} can ever give; the most allocatable is ${shown(size)}`,
+      fix,
+    };
   }
   const left = isOnlyOne
-    ? `the most left on ${where} is ${shown(free)}`
-    : `that or another request exceeds what is left on ${where}`;
+    ? `other pods have taken too much of it on ${where}${free > 0n ? `; at most ${shown(free)} is free` : ''}`
+    : `that or another request exceeds what is free on ${where}`;
   return {
     ...shared,
     message: `${asks}, and ${free < amount || !isOnlyOne ? left : `the pods that fit use up what is free on ${where}`}`,
-    fix: `request less ${resource}, run fewer pods, or add nodes`,
+    fix:
+      free < amount
+        ? `move other pods off those nodes, request less ${resource}, or add a node like them`
+        : `request less ${resource}, run fewer pods, or add nodes`,
+    remedy: free < amount ? 'wait' : 'change-pod',
   };
 }
 
@@ -156,7 +180,8 @@ function requestField({ object, pod, specPath }: Subject, resource: string): str
     (['requests', 'limits'] as const).find((side) => resources?.[side]?.[resource] !== undefined);
   const podSide = sideOf(written?.resources);
   if (podSide) return fieldPath(`${specPath}.resources.${podSide}`, resource);
-  const amounts = containersOf(pod.spec).map(({ container }) => thousandths(container.resources?.requests?.[resource]));
+  const own = containersOf(pod.spec).filter(({ container }) => !container.isInjected);
+  const amounts = own.map(({ container }) => thousandths(container.resources?.requests?.[resource]));
   const index = amounts.reduce((best, amount, at) => (amount > (amounts[best] ?? 0n) ? at : best), 0);
   const largest = written && containersOf(written)[index];
   const side = sideOf(largest?.container.resources);

@@ -24,6 +24,7 @@ export const noMatchingNode = defineCheck({
   blocksAt: ['scheduling', 'rejected'],
   filtersAfterBinding: true,
   readsFields: nodeSelectionFields(),
+  restsOn: ['selectors'],
   doc: {
     summary: 'No node matches the node selector, node affinity, node name or operating system',
     symptom: `The pod is Pending: "didn't match Pod's node affinity/selector".`,

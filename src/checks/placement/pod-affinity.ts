@@ -22,6 +22,7 @@ export const podAffinity = defineCheck({
   reads: ['Node', 'Pod', 'Namespace'],
   blocksAt: ['scheduling', 'rejected'],
   growsWithReplicas: true,
+  restsOn: ['selectors'],
   doc: {
     summary: 'Required pod affinity or anti-affinity leaves no node',
     symptom: `The pod is Pending: "didn't match pod affinity rules" or "didn't match pod anti-affinity rules".`,

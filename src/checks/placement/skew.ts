@@ -6,7 +6,6 @@ import { addCount } from '../../cluster/indexes/definition.js';
 import { narrowedNodes } from '../../cluster/indexes/node-queries.js';
 import { isPerNodeLabel, type NodeInfo, nodeOf } from '../../cluster/indexes/node-table.js';
 import { podsSelected } from '../../cluster/indexes/pod-labels.js';
-import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { labelValue, requiredNodeAffinity, selects, wantsNode } from '../../kube/selectors.js';
 import { isUntolerated } from '../../kube/taints.js';
 import type { SpreadConstraint } from '../../kube/types.js';
@@ -83,7 +82,7 @@ export class Skew {
     if (nodeAffinityPolicy !== 'Ignore' && !wantsNode(spec, node)) return false;
     return (
       nodeTaintsPolicy !== 'Honor' ||
-      !node.taints.some((taint) => !taint.isImplied && isUntolerated(taint, effectiveTolerations(spec)))
+      !node.taints.some((taint) => !taint.isImplied && isUntolerated(taint, spec.tolerations))
     );
   }
 
@@ -182,7 +181,7 @@ export class Skew {
         fix: `lower minDomains, ${otherwise}`,
       };
     }
-    const tolerations = effectiveTolerations(this.batch.pod.spec);
+    const { tolerations } = this.batch.pod.spec;
     const nodesIn = (domain: string): Iterable<NodeInfo> =>
       this.context.table.byLabel.get(topologyKey)?.byValue.get(domain) ?? [];
     const isTainted = (domain: string): boolean =>

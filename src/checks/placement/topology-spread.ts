@@ -25,6 +25,7 @@ export const topologySpread = defineCheck({
   reads: ['Node', 'Pod'],
   blocksAt: ['scheduling', 'rejected'],
   growsWithReplicas: true,
+  restsOn: ['selectors'],
   doc: {
     summary: 'A hard topology spread constraint cannot be met',
     symptom: `The pod is Pending: "${SPREAD_MESSAGE}".`,

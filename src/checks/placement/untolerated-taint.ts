@@ -3,9 +3,9 @@
 
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { isTransientTaint } from '../../knowledge/platforms.js';
-import { effectiveTolerations } from '../../kube/admitted-pod.js';
 import { CORDON, describeTaint, isUntolerated } from '../../kube/taints.js';
-import type { PodSpec, Taint, Toleration } from '../../kube/types.js';
+import type { PodSpec, Taint } from '../../kube/types.js';
+import { distinct } from '../../util/distinct.js';
 import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import type { Doubt } from '../doubt.js';
@@ -25,6 +25,7 @@ export const untoleratedTaint = defineCheck({
   reads: ['Node'],
   blocksAt: ['scheduling', 'rejected'],
   readsFields: nodeSelectionFields(/tolerations|\.resources/),
+  restsOn: ['tolerations'],
   doc: {
     summary: 'Every matching node has a taint that the pod does not tolerate, or is cordoned',
     symptom: 'The pod is Pending: "had untolerated taint" or "were unschedulable".',
@@ -38,14 +39,11 @@ export const untoleratedTaint = defineCheck({
   filters(batch, context) {
     const { mode, declared } = context;
     const { spec } = batch.pod;
-    let tolerations: Toleration[] | undefined;
     // A pod with a nodeName skips the scheduler, and the kubelet checks only NoExecute taints.
-    const blocks = (taint: Taint): boolean => {
-      tolerations ??= effectiveTolerations(spec);
-      return (
-        (!spec.nodeName || taint.effect === 'NoExecute') && isUntolerated(taint, tolerations) && mode.countsTaint(taint)
-      );
-    };
+    const blocks = (taint: Taint): boolean =>
+      (!spec.nodeName || taint.effect === 'NoExecute') &&
+      isUntolerated(taint, spec.tolerations) &&
+      mode.countsTaint(taint);
     // The nodes of a pool share one array of taints and are tested one after another, so cache the last result.
     let lastTaints: readonly Taint[] | undefined;
     let lastBlocker: Taint | undefined;
@@ -62,7 +60,10 @@ export const untoleratedTaint = defineCheck({
         admitsCopyOf: (node) => !node.taints.some((taint) => !isTransientTaint(declared, taint) && blocks(taint)),
         explain: (nodes, where) => ({
           ...explainTaints(
-            [...new Set(nodes.map(findBlockingTaint))].flatMap((taint) => taint ?? []),
+            nodes.flatMap((node) => {
+              const taint = findBlockingTaint(node);
+              return taint ? { node, taint } : [];
+            }),
             where,
             batch,
             context,
@@ -81,7 +82,7 @@ function tolerationDoubts({ subject, pod }: PodBatch, { view, table, declared }:
   const isRuntimeUnknown = runtimeClassName && view.get('RuntimeClass', '', runtimeClassName).state !== 'present';
   const namespace = view.getCached('Namespace', '', subject.object.namespace);
   const forbids = (template: PodSpec, { taints }: NodeInfo): boolean =>
-    taints.some((taint) => !isTransientTaint(declared, taint) && isUntolerated(taint, effectiveTolerations(template)));
+    taints.some((taint) => !isTransientTaint(declared, taint) && isUntolerated(taint, template.tolerations));
   return [
     ...doubtsFromPresentNodes(subject, table, forbids),
     ...doubtIf(isRuntimeUnknown, 'admission', `RuntimeClass ${runtimeClassName} may add a toleration`),
@@ -94,34 +95,49 @@ function tolerationDoubts({ subject, pod }: PodBatch, { view, table, declared }:
 }
 
 function explainTaints(
-  taints: readonly Taint[],
+  blocked: readonly { node: NodeInfo; taint: Taint }[],
   where: string,
   { subject }: PodBatch,
   { declared }: FilterContext,
 ): FilterFailure {
-  const names = [...new Set(taints.map(describeTaint))].sort();
+  const taints = distinct([...new Set(blocked.map(({ taint }) => taint))], describeTaint);
+  const names = taints.map(describeTaint).sort();
   const shared = { field: `${subject.specPath}.tolerations`, cause: names.join(), newNodes: 'help' } as const;
-  // Suggest a toleration for the control plane only as a last resort. Never suggest one while other nodes have only a
-  // transient taint.
-  const rank = ({ key }: Taint): string => `${Number(CONTROL_PLANE.test(key))}${key}`;
-  const toTolerate = taints.some((taint) => isTransientTaint(declared, taint))
-    ? undefined
-    : taints.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1))[0];
-  if (taints.every(({ key }) => key === CORDON.key)) {
+  const nodesWith = (test: (taint: Taint) => boolean): string[] =>
+    blocked.flatMap(({ node, taint }) => (test(taint) ? node.name : [])).sort();
+  const [cordoned, ...alsoCordoned] = nodesWith(({ key }) => key === CORDON.key);
+  const lasting = taints
+    .filter(({ key }) => key !== CORDON.key)
+    .map(describeTaint)
+    .sort();
+  const untolerated = `it does not tolerate the ${lasting.length > 1 ? 'taints' : 'taint'} ${listed(lasting)}`;
+  if (cordoned) {
+    const which = `${alsoCordoned.length > 0 ? 'nodes' : 'node'} ${listed([cordoned, ...alsoCordoned])}`;
     return {
       ...shared,
-      message: `there is a cordon on ${where}`,
+      message: `it could run on ${which}, which ${alsoCordoned.length > 0 ? 'are' : 'is'} cordoned${lasting.length > 0 ? `; elsewhere ${untolerated}` : ''}`,
       schedulerMessage: 'were unschedulable',
-      fix: 'uncordon a node, or wait until one is uncordoned',
+      fix: `run kubectl uncordon ${cordoned}, or wait until its maintenance ends`,
+      remedy: 'wait',
     };
   }
-  const value = toTolerate?.value ? `value: "${toTolerate.value}"` : 'operator: Exists';
+  const failure = { ...shared, message: `${untolerated} on ${where}`, schedulerMessage: 'had untolerated taint' };
+  // Never suggest a toleration while other nodes have only a transient taint.
+  const recovering = nodesWith((taint) => isTransientTaint(declared, taint));
+  // Suggest a toleration for the control plane only as a last resort.
+  const rank = ({ key }: Taint): string => `${Number(CONTROL_PLANE.test(key))}${key}`;
+  const [toTolerate] = taints.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
+  if (recovering.length > 0 || !toTolerate) {
+    return {
+      ...failure,
+      fix: `repair node ${recovering[0]}, wait for it to recover, or select other nodes`,
+      remedy: 'wait',
+    };
+  }
+  const value = toTolerate.value ? `value: "${toTolerate.value}"` : 'operator: Exists';
   return {
-    ...shared,
-    message: `it does not tolerate the ${names.length > 1 ? 'taints' : 'taint'} ${listed(names)} on ${where}`,
-    schedulerMessage: 'had untolerated taint',
-    fix: toTolerate
-      ? `add the toleration {key: ${toTolerate.key}, ${value}, effect: ${toTolerate.effect}}, or select other nodes`
-      : 'wait for the nodes to recover, or select other nodes',
+    ...failure,
+    fix: `add the toleration {key: ${toTolerate.key}, ${value}, effect: ${toTolerate.effect}}, or select other nodes`,
+    remedy: CONTROL_PLANE.test(toTolerate.key) ? 'use-control-plane' : 'tolerate',
   };
 }

@@ -27,6 +27,7 @@ export const forbiddenSysctl = defineCheck({
   reads: ['Pod'],
   blocksAt: ['rejected'],
   readsFields: /\.host[A-Z]/,
+  restsOn: ['securityContext'],
   doc: {
     summary: 'A pod sets a sysctl that the kubelet does not allow.',
     symptom: 'Each pod fails with SysctlForbidden as soon as it is scheduled, and its controller creates another.',

@@ -20,6 +20,7 @@ export const memoryLimitTooLow = defineCheck({
   reads: [],
   blocksAt: ['mounting', 'starting', 'initializing', 'crashing'],
   readsFields: ONLY_ITS_OWN_FIELD,
+  restsOn: ['resources'],
   doc: {
     summary: 'A memory limit is too low for a container to be created at all.',
     symptom:

@@ -25,6 +25,7 @@ export const runAsNonRoot = defineCheck({
   family: 'startup',
   reads: ['Namespace', 'Node', 'Pod'],
   blocksAt: ['configuring'],
+  restsOn: ['securityContext', 'image'],
   doc: {
     summary: 'A container has runAsNonRoot, but it would run as root, or the kubelet cannot verify its user.',
     symptom: 'CreateContainerConfigError, with "container has runAsNonRoot and image will run as root".',

@@ -36,6 +36,7 @@ export function staticVolumeFilter(claim: PodClaim, batch: PodBatch): NodeFilter
       schedulerMessage: binding.waitsForFirstConsumer ? NO_VOLUME : "didn't match PersistentVolume's node affinity",
       fix: 'add a PersistentVolume on a node that the pod can use, or let the pod run on a node that has one',
       curable: true,
+      remedy: 'add-hardware',
       newNodes: 'may-help',
     }),
   };

@@ -127,6 +127,7 @@ function multiAttachFilter(
         message: `the ReadWriteOnce disk of claim ${claim.name} ${nodes.size > 0 ? held : 'attaches to one node, and the pods can be scheduled on several'}`,
         schedulerMessage: 'Multi-Attach error for volume',
         shownAs: 'in ContainerCreating',
+        remedy: 'add-hardware',
         fix: 'give each pod its own claim, keep the pods on one node, or use a ReadWriteMany volume',
         holders,
         exclusive: 'claim',

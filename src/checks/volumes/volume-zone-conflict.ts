@@ -3,7 +3,6 @@
 
 import { narrowedNodes } from '../../cluster/indexes/node-queries.js';
 import { ZONE } from '../../kube/node-requirements.js';
-import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
 import { type FilterContext, type FilterMode, type NodeFilter, type PodBatch, UNLIMITED } from '../placement/filter.js';
@@ -31,7 +30,7 @@ export const volumeZoneConflict = defineCheck({
     symptom: `The pod is Pending: "${VOLUME_AFFINITY_MESSAGE}" or "had no available volume zone".`,
     cause:
       "The disk's zone has no node that suits the pod, two of the pod's disks are in different zones, or the StorageClass provisions in other zones. A class with Immediate binding picks a zone without looking at the pod. It may pick a good one, so that finding is only possible.",
-    fix: "Let the pod run in the disk's zone, or restore the data into a new volume. Use WaitForFirstConsumer classes.",
+    fix: "Let the pod run in the disk's zone, or add a node there. Restore the data into a new volume only if the zone is gone. Use WaitForFirstConsumer classes.",
     cluster: documents(
       exampleNode('n1', { labels: `${ZONE}: a` }),
       exampleNode('n2', { labels: `${ZONE}: b` }),
@@ -88,19 +87,22 @@ function zoneFilter(claim: PodClaim, batch: PodBatch, { table, mode }: FilterCon
     podCapacity: (node) => (admitsNode(checked, node) ? UNLIMITED : 0),
     candidates: narrowedNodes(table, checked.affinity),
     requirements: () => requirementsOfTopology(checked),
-    explain(nodes, where) {
-      const zones = listed(nodes.flatMap((node) => node.labels[ZONE] ?? []).sort());
+    explain(_, where) {
       const place = describeTopology(topology);
+      const hasNodes = [...table.nodes].some((node) => admitsNode(checked, node));
       return {
         field: claim.field,
         cause: claim.name,
-        message: `${describeClaim(claim)} is not accessible from ${where}${zones && ` (in ${zones})`}: ${source} ${place}`,
+        message: `${describeClaim(claim)} is not accessible from ${where}: ${source} ${place}${hasNodes ? '' : ', which has no node'}`,
         schedulerMessage: !isBound
           ? "didn't find available persistent volumes to bind"
           : topology.affinity
             ? VOLUME_AFFINITY_MESSAGE
             : 'had no available volume zone',
-        fix: `let the pod run in ${place}, or ${isBound ? 'restore the data into a new volume where the pod can run' : 'use another class'}`,
+        fix: hasNodes
+          ? `let the pod run in ${place}${isBound ? '' : ', or use another class'}`
+          : `add a node in ${place}, or ${isBound ? 'restore the data into a new volume if that is impossible' : 'use another class'}`,
+        remedy: isBound ? 'move-data' : 'add-hardware',
         newNodes: 'help',
       };
     },

@@ -4,6 +4,7 @@ import type { KubeObject } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { factSchema, namespaced } from '../kind-descriptor.js';
+import { AUTOSCALER_STATUS, type NodeGroup, nodeGroupsIn, nodeGroupsSchema } from './autoscaler-status.js';
 import { type Mentions, mentionsIn } from './mentions.js';
 import type { FactMeta } from './meta.js';
 
@@ -21,11 +22,11 @@ export interface ConfigMapFact extends FactMeta<'ConfigMap'> {
   placeholder?: true;
   /** The names in the values. They may tell a workload that mounts the ConfigMap which Secrets to create. */
   mentions?: Mentions;
-  /** Set on cluster-autoscaler's status ConfigMap while every node group is at its maximum size. */
+  /** The node groups in cluster-autoscaler's status ConfigMap. */
+  nodeGroups?: readonly NodeGroup[];
+  /** Older snapshots have this in place of `nodeGroups`: every node group is at its maximum size. */
   isAtMaximum?: true;
 }
-
-export const AUTOSCALER_STATUS = 'cluster-autoscaler-status';
 
 const LONGEST_WHOLLY_READ_VALUE = 4096;
 const AFTER_A_KIND = /(?:secret|configmap)[\s\S]{1,200}/gi;
@@ -47,18 +48,8 @@ function projectConfigMap(meta: FactMeta<'ConfigMap'>, raw: KubeObject): ConfigM
   const binaryKeys = raw.binaryData ? keysOf(raw.binaryData) : undefined;
   const placeholder = (keys.length === 0 && !binaryKeys?.length && meta.uid === undefined) || undefined;
   const mentions = mentionsIn(Object.values(entriesOf(raw.data)).flatMap(partsWorthReading));
-  const isAtMaximum = (meta.name === AUTOSCALER_STATUS && areGroupsFull(entriesOf(raw.data).status)) || undefined;
-  return extend(meta, { keys, binaryKeys, placeholder, mentions, isAtMaximum });
-}
-
-/** The status is YAML since cluster-autoscaler 1.30. Before that it was `name=value` text. */
-function areGroupsFull(status: unknown): boolean {
-  const numbers = (pattern: RegExp): number[] => [...String(status).matchAll(pattern)].map(([, text]) => Number(text));
-  const targets = numbers(/cloudProviderTarget(?:: |=)(\d+)/g);
-  const maxima = numbers(/maxSize(?:: |=)(\d+)/g);
-  return (
-    maxima.length > 0 && targets.length === maxima.length && maxima.every((most, at) => (targets[at] ?? 0) >= most)
-  );
+  const groups = meta.name === AUTOSCALER_STATUS ? nodeGroupsIn(entriesOf(raw.data).status) : [];
+  return extend(meta, { keys, binaryKeys, placeholder, mentions, nodeGroups: groups.length > 0 ? groups : undefined });
 }
 
 // Dashboards and CA bundles can be megabytes long, so long values are read only in part and certificates not at all.
@@ -86,5 +77,5 @@ export const CONFIG_MAP_KIND: KindDescriptor<ConfigMapFact> = {
   ...namespaced('v1', 'configmaps'),
   project: projectConfigMap,
   objectFields: each('data binaryData', dataSchema),
-  factSchema: factSchema({ binaryKeys: strings }, { keys: strings }),
+  factSchema: factSchema({ binaryKeys: strings, nodeGroups: nodeGroupsSchema }, { keys: strings }),
 };

@@ -1,4 +1,5 @@
 import type { Labels } from '../../kube/types.js';
+import type { Fields } from '../../util/json.js';
 import type { OwnerKind } from '../kind-names.js';
 import { shortKind } from '../kind-names.js';
 
@@ -25,6 +26,17 @@ export interface FactMeta<K extends string = string> extends ObjectRef {
   controller?: Controller;
   deleting?: true;
   createdAt?: string;
+  /** Absent if the object does not record who applies it, and in the view of `serve`, which sees objects after the merge. */
+  ownership?: Ownership;
+}
+
+/** What an apply would leave of a live object. */
+export interface Ownership {
+  /** The fields of the fact that others than its applier have set. */
+  others?: Fields;
+  /** The fingerprint of the pod template without those fields. */
+  fingerprint?: string;
+  isServerSide?: true;
 }
 
 export const NO_LABELS: Labels = Object.freeze({});

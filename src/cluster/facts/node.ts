@@ -1,3 +1,5 @@
+import { thousandths } from '../../kube/quantity.js';
+import { isExtendedResource } from '../../kube/resources.js';
 import { conditions, taints } from '../../kube/schema/common.js';
 import { boolean, each, list, object, quantities, string, strings } from '../../kube/schema/schema.js';
 import { CORDON } from '../../kube/taints.js';
@@ -12,6 +14,8 @@ export interface NodeFact extends FactMeta<'Node'> {
   taints: readonly Taint[];
   /** Absent when the source left the status out. */
   allocatable?: ResourceList;
+  /** The extended resources of which not all is allocatable, because some of their devices are unhealthy. */
+  capacity?: ResourceList;
   os?: string;
   architecture?: string;
   /** Such as `containerd://2.1.0`. */
@@ -43,6 +47,13 @@ interface RawNode {
   };
 }
 
+function partlyAllocatable({ allocatable, capacity = {} }: RawNode['status'] = {}): ResourceList | undefined {
+  const entries = Object.entries(capacity).filter(
+    ([name, amount]) => allocatable && isExtendedResource(name) && thousandths(allocatable[name]) < thousandths(amount),
+  );
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
 function projectNode(meta: FactMeta<'Node'>, raw: KubeObject): NodeFact {
   const { spec, status } = raw as RawNode;
   const taints: Taint[] = (spec?.taints ?? []).map(({ key, value, effect }) => ({ key, value, effect }));
@@ -51,6 +62,7 @@ function projectNode(meta: FactMeta<'Node'>, raw: KubeObject): NodeFact {
   return extend(meta, {
     taints,
     allocatable: status?.allocatable ?? status?.capacity,
+    capacity: partlyAllocatable(status),
     os: status?.nodeInfo?.operatingSystem || meta.labels['kubernetes.io/os'],
     architecture: status?.nodeInfo?.architecture || meta.labels['kubernetes.io/arch'],
     runtime: status?.nodeInfo?.containerRuntimeVersion || undefined,
@@ -76,7 +88,7 @@ export const NODE_KIND: KindDescriptor<NodeFact> = {
   },
   factSchema: factSchema(
     {
-      allocatable: quantities,
+      ...each('allocatable capacity', quantities),
       ...each('images runtimeHandlers', strings),
       ...each('os architecture runtime kubeletVersion osImage', string),
     },

@@ -10,6 +10,8 @@ export interface ContainerFact extends Container {
   behaviour?: ContainerBehaviour;
   /** A probe or lifecycle hook names a host, which Pod Security forbids. */
   probesOtherHost?: true;
+  /** The template lacks this container, and admission is expected to add it. */
+  isInjected?: true;
 }
 
 /** A pod spec in Kubernetes' own shape, list positions included, without commands or values. */

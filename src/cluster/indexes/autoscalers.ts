@@ -1,4 +1,4 @@
-import { AUTOSCALER_STATUS } from '../facts/config.js';
+import { AUTOSCALER_STATUS } from '../facts/autoscaler-status.js';
 import { isFinished } from '../facts/pod.js';
 import { groupedIndex } from './definition.js';
 

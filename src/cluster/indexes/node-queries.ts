@@ -1,6 +1,10 @@
 import { labelRequirements } from '../../kube/selectors.js';
 import type { NodeSelector, PodSpec, Requirement } from '../../kube/types.js';
+import { countedIndex } from './definition.js';
 import type { NodeInfo, NodeTable } from './node-table.js';
+
+/** How many nodes have a taint with each key. */
+export const taintKeys = countedIndex(['Node'], ({ taints }) => taints.map(({ key }) => key));
 
 /** The nodes whose label has one of the values. */
 export function nodesLabelled(table: NodeTable, key: string, values: readonly string[]): ReadonlySet<NodeInfo> {

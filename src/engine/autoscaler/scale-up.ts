@@ -3,77 +3,31 @@
 
 import {
   type FilterFailure,
+  type NodeCapacity,
   type PodBatch,
   type TopologyConstraint,
   UNLIMITED,
 } from '../../checks/placement/filter.js';
-import { nodesOfPlatform, platformsWith } from '../../checks/platforms.js';
-import { autoscalerSigns } from '../../cluster/indexes/autoscalers.js';
-import { type NodeInfo, nodeOf } from '../../cluster/indexes/node-table.js';
+import { asksPlatformForNode } from '../../checks/platforms.js';
+import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kind-names.js';
 import { both, canBeMet, type NodeRequirements, namesNodes, ZONE } from '../../kube/node-requirements.js';
-import { hostPortsOf } from '../../kube/ports.js';
-import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';
 import { capacityOf, podCapacityOn } from '../scheduler/fit.js';
 import type { Framework, RegisteredFilter } from '../scheduler/framework.js';
-import { POOL_LABEL, poolOffer, poolsMayOpenZone, templateNodes } from './karpenter.js';
+import { type PoolOffer, podsWithinLimits, poolOffer, poolsMayOpenZone, templateNodes } from './karpenter.js';
+import { headroomOf, nodeGroupsOf, nodesByGroup } from './node-groups.js';
+import {
+  getsNodeOnDemand,
+  hasOpaqueAutoscaler,
+  mayGainNodes,
+  mayHaveUnseenAutoscaler,
+  platformsAddingNodesFor,
+} from './signs.js';
 
-/**
- * `expected`: a scale-up will happen, and the pods will fit. `possible`: a scale-up might help. `atMaxSize`: someone
- * must first raise the maximum size of a node group.
- */
-export type ScaleUp = 'expected' | 'possible' | 'atMaxSize' | 'none';
+/** `expected`: a scale-up will happen, and the pods will fit. `SCALE_UP_DOUBTS` says what the other values mean. */
+export type ScaleUp = 'expected' | 'possible' | 'atMaxSize' | 'unknownOffer' | 'elsewhere' | 'unseen' | 'none';
 
 const LOWEST_PRIORITY_SCALED_FOR = -10;
-
-/** Whether a platform such as Fargate or GKE Autopilot makes a node to fit each pod. */
-function isOnDemand({ context }: Framework): boolean {
-  return platformsWith(context, 'addsNodes').some(({ addsNodes }) => addsNodes !== 'possibly');
-}
-
-function getsNodeOnDemand({ subject, pod: { spec } }: PodBatch, { context, view, table }: Framework): boolean {
-  return platformsWith(context, 'addsNodes').some((platform) => {
-    if (platform.addsNodes !== 'in-its-namespaces') return platform.addsNodes === 'for-every-pod';
-    // These nodes have no host ports or devices. Only the pods that run on them show which namespaces they serve.
-    if (hostPortsOf(spec).length > 0 || [...schedulerRequests(spec).keys()].some(isExtendedResource)) return false;
-    const nodes = nodesOfPlatform(view, platform);
-    const pods = [...subject.pods.outdated, ...view.list('Pod', subject.object.namespace)];
-    return nodes.size === table.nodes.size || pods.some((pod) => nodes.has(nodeOf(table, pod) as NodeInfo));
-  });
-}
-
-function areGroupsFull({ view }: Framework): boolean {
-  const statuses = [...(view.index(autoscalerSigns).get('ConfigMap') ?? [])];
-  return statuses.length > 0 && statuses.every((status) => status.kind === 'ConfigMap' && status.isAtMaximum);
-}
-
-/**
- * Whether there is an autoscaler whose node groups podflight cannot read. It adds nodes like the existing ones, and
- * perhaps nodes of other types.
- */
-function hasOpaqueAutoscaler({ view, table, context }: Framework): boolean {
-  if (context.declared.autoscaling === 'on' || view.index(autoscalerSigns).size > 0) return true;
-  const hasKarpenterNodes = table.byLabel.has(POOL_LABEL) || table.byLabel.has('karpenter.sh/provisioner-name');
-  const arePoolsSeen = view.coverage.hasSeen(NODE_POOL) && !view.coverage.trouble(NODE_POOL);
-  return hasKarpenterNodes && !arePoolsSeen;
-}
-
-/** Whether an autoscaler or a NodePool may exist that the view does not show. */
-function mayHaveUnseenAutoscaler({ view, context }: Framework): boolean {
-  if (view.coverage.trouble('ConfigMap') || view.coverage.staleness(NODE_POOL)) return true;
-  if (platformsWith(context, 'addsNodes').some(({ addsNodes }) => addsNodes === 'possibly')) return true;
-  return view.list(NODE_POOL).length > 0 && view.unreadInputFor(NODE_POOL) !== undefined;
-}
-
-export function mayGainNodes(framework: Framework): boolean {
-  if (framework.context.declared.autoscaling === 'off') return false;
-  return (
-    framework.view.list(NODE_POOL).length > 0 ||
-    hasOpaqueAutoscaler(framework) ||
-    isOnDemand(framework) ||
-    mayHaveUnseenAutoscaler(framework)
-  );
-}
 
 /** Predicts whether new nodes would let the batch pass the filter `failed`. */
 export function predictScaleUp(
@@ -88,26 +42,85 @@ export function predictScaleUp(
     .reduce<NodeRequirements>((sum, filter) => both(sum, filter.requirements?.() ?? [[]]), [[]])
     .filter((requirements) => !namesNodes(requirements) && canBeMet(requirements));
   if (wanted.length === 0) return 'none';
+  if (newNodes === 'help' && !failed.requirements && getsNodeOnDemand(batch, framework)) {
+    if (fitsNewNode(filters, framework)) return 'expected';
+  }
 
   const { spec } = batch.pod;
-  const offers = framework.view.list(NODE_POOL).map((pool) => poolOffer(pool, spec, wanted));
-  const isOpaque = hasOpaqueAutoscaler(framework);
-  const getsTailoredNode = offers.includes('now') || (!failed.requirements && getsNodeOnDemand(batch, framework));
-  const isOutOfZones = spreadKey === ZONE && offers.includes('now') && !poolsMayOpenZone(framework);
-  if (newNodes === 'help' && getsTailoredNode && !isOutOfZones && fitsNewNode(filters, framework)) return 'expected';
+  const pools = framework.view.list(NODE_POOL);
+  const offers = pools.map((pool) => poolOffer(pool, spec, wanted, framework));
   // New nodes do not help if the failure comes from the scheduler's choice among the nodes.
-  if (
+  const isShortage =
     newNodes === 'help' ||
-    !filters.some(({ unknownToScheduler, topologyConstraint }) => unknownToScheduler || topologyConstraint?.fewest)
-  ) {
-    const triggersScaleUp = isOpaque && (spec.priority ?? 0) >= LOWEST_PRIORITY_SCALED_FOR && !areGroupsFull(framework);
-    if (triggersScaleUp && fitsCopies(batch, filters, framework)) return 'expected';
-    if (offers.includes('now') && fitsWithPools(batch, filters, wanted, framework)) return 'expected';
+    !filters.some(({ unknownToScheduler, topologyConstraint }) => unknownToScheduler || topologyConstraint?.fewest);
+  const isOutOfZones = (): boolean => spreadKey === ZONE && !poolsMayOpenZone(framework);
+  const poolsHelp =
+    offers.includes('now') &&
+    ((newNodes === 'help' && !isOutOfZones() && fitsNewNode(filters, framework)) ||
+      (isShortage && fitsWithPools(batch, filters, wanted, framework)));
+  const groupsHelp =
+    isShortage &&
+    hasOpaqueAutoscaler(framework) &&
+    (spec.priority ?? 0) >= LOWEST_PRIORITY_SCALED_FOR &&
+    fitsCopies(batch, filters, framework);
+  if (!poolsHelp && !groupsHelp) return otherScaleUp(batch, offers, framework);
+
+  let added = groupsHelp ? podsOnAddedCopies(filters, framework) : 0;
+  for (const [index, pool] of pools.entries()) {
+    if (poolsHelp && offers[index] === 'now') added += podsWithinLimits(pool, spec);
   }
-  if (isOpaque && areGroupsFull(framework)) return 'atMaxSize';
-  return isOpaque || offers.some(Boolean) || isOnDemand(framework) || mayHaveUnseenAutoscaler(framework)
-    ? 'possible'
-    : 'none';
+  const isEnough = added >= batch.count || (added > 0 && added + presentFit(batch, filters, framework) >= batch.count);
+  return isEnough ? 'expected' : 'atMaxSize';
+}
+
+/** What may still add a node when no scale-up is expected. */
+function otherScaleUp(batch: PodBatch, offers: readonly (PoolOffer | undefined)[], framework: Framework): ScaleUp {
+  if (hasOpaqueAutoscaler(framework)) return nodeGroupsOf(framework).some(headroomOf) ? 'possible' : 'atMaxSize';
+  const platforms = platformsAddingNodesFor(batch, framework);
+  if (
+    offers.some((offer) => offer === 'now' || offer === 'later') ||
+    platforms.some(({ addsNodes }) => addsNodes !== 'elsewhere') ||
+    asksPlatformForNode(framework.context, batch.subject)
+  ) {
+    return 'possible';
+  }
+  if (offers.includes('unsure')) return 'unknownOffer';
+  if (platforms.length > 0) return 'elsewhere';
+  return mayHaveUnseenAutoscaler(framework) ? 'unseen' : 'none';
+}
+
+/** The most pods that fit on the nodes that the node groups can still add. */
+function podsOnAddedCopies(filters: readonly RegisteredFilter[], framework: Framework): number {
+  let pods = 0;
+  for (const [group, nodes] of nodesByGroup(framework)) {
+    if (headroomOf(group) === 0) continue;
+    let largest = 0;
+    for (const node of nodes) {
+      if (!filters.every((filter) => admitsCopy(filter, node))) continue;
+      if (headroomOf(group) === UNLIMITED) return UNLIMITED;
+      largest = Math.max(largest, Math.min(...filters.map((filter) => filter.podCapacityOfCopy?.(node) ?? UNLIMITED)));
+    }
+    pods += largest * headroomOf(group);
+  }
+  return pods;
+}
+
+function presentCapacities(
+  { count }: PodBatch,
+  filters: readonly RegisteredFilter[],
+  { table }: Framework,
+): NodeCapacity[] {
+  return [...table.nodes]
+    .map((node) => ({ node, podCapacity: podCapacityOn(node, filters, count) }))
+    .filter(({ podCapacity }) => podCapacity > 0);
+}
+
+/** The most pods that the existing nodes can take, beside new nodes that may ease the rules between domains. */
+function presentFit(batch: PodBatch, filters: readonly RegisteredFilter[], framework: Framework): number {
+  const perNode = filters.flatMap(({ topologyConstraint, podCapacityOfCopy }) =>
+    topologyConstraint && podCapacityOfCopy ? topologyConstraint : [],
+  );
+  return capacityOf(presentCapacities(batch, filters, framework), perNode, batch.count);
 }
 
 const admitsCopy = (filter: RegisteredFilter, node: NodeInfo): boolean =>
@@ -142,25 +155,16 @@ function fitsCopies({ count }: PodBatch, filters: readonly RegisteredFilter[], {
  * allow.
  */
 function fitsWithPools(
-  { count, pod }: PodBatch,
+  batch: PodBatch,
   filters: readonly RegisteredFilter[],
   wanted: NodeRequirements,
   framework: Framework,
 ): boolean {
   const others = filters.filter(isAboutPodsOrVolumes);
-  const added = templateNodes(pod.spec, wanted, framework)
+  const added = templateNodes(batch.pod.spec, wanted, framework)
     .filter((node) => others.every((filter) => admitsCopy(filter, node)))
     .map((node) => ({ node, podCapacity: UNLIMITED }));
   if (added.length === 0) return false;
-  const present = [...framework.table.nodes].map((node) => ({
-    node,
-    podCapacity: podCapacityOn(node, filters, count),
-  }));
-  return (
-    capacityOf(
-      [...added, ...present.filter(({ podCapacity }) => podCapacity > 0)],
-      multiNodeConstraints(filters),
-      count,
-    ) === count
-  );
+  const present = presentCapacities(batch, filters, framework);
+  return capacityOf([...added, ...present], multiNodeConstraints(filters), batch.count) === batch.count;
 }

@@ -3,6 +3,7 @@
 
 import type { NodeCapacity, PodBatch, TopologyConstraint } from '../../checks/placement/filter.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
+import { listed } from '../../util/phrases.js';
 import { capacityOf, podCapacityLimit } from './fit.js';
 import type { Framework, RegisteredFilter } from './framework.js';
 
@@ -80,26 +81,36 @@ export function failedFilters({ steps }: Diagnosis, { targets }: PodBatch): Step
   return targets ? reducing : reducing.slice(-1);
 }
 
-/** Names some of a set of nodes: "all 4 nodes", "1 of the 4 nodes it targets", "the 2 nodes left". */
+/** Names some of a set of nodes: "all 4 nodes", "1 of the 4 nodes it targets", "both nodes that suit it". */
 export function nameNodes(some: number, all: number, suffix = ''): string {
   if (some < all) return `${some} of the ${all} nodes${suffix}`;
   if (all === 1) return `the only node${suffix}`;
   if (all === 2) return `both nodes${suffix}`;
-  return `${suffix === ' left' ? 'the' : 'all'} ${all} nodes${suffix}`;
+  return `all ${all} nodes${suffix}`;
 }
 
+const MOST_NODES_SORTED = 200;
+
+/** Says how many nodes the filter ruled out. Unless those are all the nodes of a large cluster, it names some. */
 export function describeFilteredNodes(
-  { affected, reached }: Step,
+  { affected, reached, nodes }: Step,
   { total }: Diagnosis,
   { targets }: PodBatch,
 ): string {
-  if (targets) return nameNodes(affected || reached, total, ' it targets');
-  return nameNodes(affected, reached, reached < total ? ' left' : '');
+  const suffix = targets
+    ? ' it targets'
+    : reached === total
+      ? ''
+      : ` that otherwise ${reached === 1 ? 'suits' : 'suit'} it`;
+  const count = nameNodes(affected || reached, targets ? total : reached, suffix);
+  const isNamed = nodes.length === affected && affected > 0 && affected < total && affected <= MOST_NODES_SORTED;
+  return isNamed ? `${count} (${listed(nodes.map(({ name }) => name).sort())})` : count;
 }
 
-/** Says how many nodes each of the other filters ruled out. */
-export function describeOtherFilters(failed: Step, { steps }: Diagnosis): string {
-  const others = steps.filter((step) => step !== failed && step.ruledOut > 0);
-  const losses = others.map(({ ruledOut, filter }) => `${ruledOut} ${filter.shortReason}`);
-  return losses.length > 0 ? `; other nodes: ${losses.join(', ')}` : '';
+/** A volume often limits a pod to nodes that its manifest does not mention. */
+export function describeVolumeLimit({ filter }: Step, { steps }: Diagnosis): string {
+  const limit = steps.find(
+    (step) => step.filter !== filter && step.filter.check.family === 'volumes' && step.ruledOut > 0,
+  );
+  return limit && filter.check.family !== 'volumes' ? `; the other nodes are ${limit.filter.shortReason}` : '';
 }

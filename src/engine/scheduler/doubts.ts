@@ -11,6 +11,8 @@ import type { ScaleUp } from '../autoscaler/scale-up.js';
 import { BELOW_PARTITION, fillsHeldBackOrdinals } from '../subject/partition.js';
 import type { Framework } from './framework.js';
 
+const PAUSE_IMAGE = /(^|\/)pause(-\w+)?([:@]|$)/;
+
 export const SCHEDULER_CHOICE: Doubt = {
   code: 'scheduler-choice',
   text: 'it depends on which nodes the scheduler picks',
@@ -25,8 +27,19 @@ export const SCALE_UP_DOUBTS: Record<Exclude<ScaleUp, 'expected'>, readonly Doub
   none: NO_DOUBTS,
   possible: [{ code: 'autoscaler', text: 'an autoscaler may add a node that can run the pod' }],
   atMaxSize: [
-    { code: 'autoscaler', text: "the autoscaler's node groups are at their maximum size, but someone may raise it" },
+    {
+      code: 'autoscaler',
+      text: 'the node groups that suit the pod cannot grow enough now, but someone may raise their maximum size',
+    },
   ],
+  unknownOffer: [
+    {
+      code: 'autoscaler',
+      text: 'Karpenter is not known to make such a node, but a NodeOverlay or a newer version of it may',
+    },
+  ],
+  elsewhere: [{ code: 'other-scheduler', text: 'the cluster has a virtual node, which may run the pod elsewhere' }],
+  unseen: [{ code: 'incomplete-view', text: 'the cluster view cannot show whether an autoscaler adds nodes' }],
 };
 
 /** The doubts that apply to a failure of any filter. `fitting` is the number of the batch's pods that get a node. */
@@ -40,9 +53,18 @@ export function schedulingDoubts(
   const runsToCompletion = (pod.spec.restartPolicy ?? 'Always') !== 'Always';
   const isRemovedFromView = (old: PodFact): boolean => view.getCached('Pod', old.namespace, old.name) !== old;
   const isEasedByOldPod = subject.pods.outdated.some((old) => isRemovedFromView(old) && failure.isEasedBy?.(old));
+  const isPlaceholder = (pod.spec.priority ?? 0) < 0 && (fitting > 0 || subject.pods.kept.some((own) => own.nodeName));
   return [
     ...doubtIf(scheduler, 'other-scheduler', `${scheduler} may schedule pods differently from the default scheduler`),
+    ...doubtIf(
+      (pod.spec.priority ?? 0) < 0 &&
+        failure.newNodes === 'help' &&
+        pod.spec.containers.every(({ image = '' }) => PAUSE_IMAGE.test(image)),
+      'autoscaler',
+      'it looks like a placeholder, which is meant to wait until an autoscaler adds a node',
+    ),
     ...doubtIf(fitting > 0 && runsToCompletion, 'may-clear', 'the remaining pods can start when earlier ones finish'),
+    ...doubtIf(isPlaceholder, 'may-clear', 'pods with a negative priority are often meant to wait for spare capacity'),
     ...doubtIf(
       isEasedByOldPod,
       'by-chance',

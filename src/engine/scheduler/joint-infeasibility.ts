@@ -7,7 +7,7 @@ import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { antiAffinityTerms } from '../../kube/pod-affinity.js';
 import { addressesClash, hostPortsOf } from '../../kube/ports.js';
 import { labelValue } from '../../kube/selectors.js';
-import { mayGainNodes } from '../autoscaler/scale-up.js';
+import { mayGainNodes } from '../autoscaler/signs.js';
 import { unresolvableMode } from './filter-modes.js';
 import { candidatesOf, podCapacityOn } from './fit.js';
 import type { Framework } from './framework.js';

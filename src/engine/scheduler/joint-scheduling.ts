@@ -6,7 +6,7 @@ import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import { gapOf } from '../../cluster/gap.js';
-import { mayGainNodes } from '../autoscaler/scale-up.js';
+import { mayGainNodes } from '../autoscaler/signs.js';
 import { jointDeadlocks } from '../rollout/concurrent.js';
 import { SCHEDULER_CHOICE } from './doubts.js';
 import { CURRENT } from './filter-modes.js';

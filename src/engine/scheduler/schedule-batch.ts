@@ -1,6 +1,7 @@
 // Models one scheduling cycle (filter the nodes, try preemption, report the failure) for a batch of pods:
 // pkg/scheduler/schedule_one.go in kubernetes/kubernetes.
 
+import type { AdmittedField } from '../../checks/admitted-fields.js';
 import type { Doubt } from '../../checks/doubt.js';
 import { doubtIf } from '../../checks/doubt.js';
 import type { CheckId } from '../../checks/list.js';
@@ -9,14 +10,17 @@ import type { FilterFailure, PodBatch } from '../../checks/placement/filter.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kind-names.js';
-import { managerOf, ownerChain } from '../../cluster/owners.js';
+import { mayBeAppliedTogether, ownerChain } from '../../cluster/owners.js';
+import { distinct } from '../../util/distinct.js';
 import { counted } from '../../util/phrases.js';
 import { predictScaleUp } from '../autoscaler/scale-up.js';
-import { describeFilteredNodes, describeOtherFilters, diagnose, failedFilters, nameNodes } from './diagnosis.js';
+import { causeAt, easiestCause } from './cause.js';
+import { describeVolumeLimit, diagnose, failedFilters, nameNodes } from './diagnosis.js';
 import { SCALE_UP_DOUBTS, SCHEDULER_CHOICE, schedulingDoubts } from './doubts.js';
 import { afterPreemptionMode, CURRENT, unresolvableMode } from './filter-modes.js';
 import { computeFit, type Fit, type Risk } from './fit.js';
 import type { Framework, RegisteredFilter } from './framework.js';
+import { startingNodeDoubts } from './starting-nodes.js';
 
 export interface Stall extends Observation {
   check: CheckId;
@@ -39,6 +43,7 @@ interface DiagnosedFailure {
   doubts: readonly Doubt[];
   stuck: number;
   remarks: string;
+  restsOn: readonly AdmittedField[];
 }
 
 /** The fit on the cluster as it is now, or the fit after preemption if that schedules more pods. */
@@ -69,7 +74,17 @@ function diagnoseRisk(
   const { filter, nodes, choices, fewest } = risk;
   const failure = filter.explain(nodes, nameNodes(nodes.length, choices, ' that the scheduler may pick'));
   if (predictScaleUp(batch, filters, filter, failure, framework) === 'expected') return [];
-  return [{ filter, failure, nodes, doubts: [SCHEDULER_CHOICE], stuck: batch.count - fewest, remarks: '' }];
+  return [
+    {
+      filter,
+      failure,
+      nodes,
+      doubts: [SCHEDULER_CHOICE],
+      stuck: batch.count - fewest,
+      remarks: '',
+      restsOn: filter.check.restsOn ?? [],
+    },
+  ];
 }
 
 function diagnoseShortage(
@@ -78,31 +93,57 @@ function diagnoseShortage(
   framework: Framework,
 ): DiagnosedFailure[] {
   const { count, targets } = batch;
-  const permanent = diagnose(batch, framework.filters(batch, unresolvableMode(batch, framework)), framework);
+  const permanentFilters = framework.filters(batch, unresolvableMode(batch, framework));
+  const permanent = diagnose(batch, permanentFilters, framework);
   const isPermanent = permanent.capacity < count;
   const diagnosis = isPermanent ? permanent : diagnose(batch, filters, framework);
   const { capacity } = diagnosis;
-  return failedFilters(diagnosis, batch).flatMap((step) => {
+  const causes = targets
+    ? failedFilters(diagnosis, batch).map((step) => causeAt(step, diagnosis, batch))
+    : [easiestCause(batch, isPermanent ? permanentFilters : filters, diagnosis, framework) ?? []].flat();
+  return causes.flatMap(({ step, failure: explained, alsoBlocking }) => {
     const { filter, nodes } = step;
-    const failure = filter.explain(nodes, describeFilteredNodes(step, diagnosis, batch));
-    const scaleUp = predictScaleUp(batch, filters, filter, failure, framework);
+    const more = alsoBlocking
+      ? `; that alone is not enough, because of ${alsoBlocking.check.id} on the same nodes`
+      : '';
+    const failure = { ...explained, fix: explained.fix + more };
+    // An autoscaler is asked about the filter that leaves no node, whichever cause is reported.
+    const last = targets ? step : (failedFilters(diagnosis, batch)[0] ?? step);
+    const lastFailure = last.filter === filter ? failure : causeAt(last, diagnosis, batch).failure;
+    const scaleUp = predictScaleUp(batch, filters, last.filter, lastFailure, framework);
     if (scaleUp === 'expected') return [];
     const doubts = [
       ...doubtIf(!isPermanent, 'may-clear', 'the pods or taints that block it may go away'),
+      ...(isPermanent ? startingNodeDoubts(batch, permanentFilters, nodes, framework) : []),
       ...SCALE_UP_DOUBTS[scaleUp],
       ...schedulingDoubts(batch, failure, capacity, framework),
+      // The pods also start if another filter stops blocking them.
+      ...(lastFailure === failure
+        ? []
+        : [...(lastFailure.doubts ?? []), ...schedulingDoubts(batch, lastFailure, capacity, framework)]),
     ];
     const share =
       capacity > 0 && !targets ? `; ${capacity} of the ${count} new pods ${capacity === 1 ? 'fits' : 'fit'}` : '';
-    const remarks = `${share}${targets ? '' : describeOtherFilters(step, diagnosis)}`;
+    const remarks = `${targets ? '' : describeVolumeLimit(step, diagnosis)}${share}`;
     const stuck = targets ? step.lost : count - capacity;
-    return { filter, failure, nodes, doubts, stuck, remarks };
+    // The pod might fit on a node that an earlier filter ruled out.
+    const involved = targets ? [step] : [step, ...diagnosis.steps];
+    const restsOn = [...new Set(involved.flatMap((one) => one.filter.check.restsOn ?? []))];
+    return {
+      filter,
+      failure: { ...failure, curable: failure.curable || lastFailure.curable },
+      nodes,
+      doubts,
+      stuck,
+      remarks,
+      restsOn: restsOn.length > 0 ? [...restsOn, 'schedulerName'] : [],
+    };
   });
 }
 
 function buildStall(
   batch: PodBatch,
-  { filter, failure, doubts, stuck, remarks }: DiagnosedFailure,
+  { filter, failure, doubts, stuck, remarks, restsOn }: DiagnosedFailure,
   framework: Framework,
 ): Stall {
   const { field, cause, message, fix, schedulerMessage, shownAs } = failure;
@@ -113,27 +154,37 @@ function buildStall(
   return {
     check: filter.check.id,
     failure,
-    doubts: [...doubts, ...(failure.doubts ?? [])],
+    doubts: distinct([...doubts, ...(failure.doubts ?? [])], ({ text }) => text),
     field,
     cause,
     message: message + remarks,
     symptom: `${counted(stuck, 'pod')} ${shown}`,
     fix,
     pods: { stuck, wanted: batch.count },
-    curable: failure.curable || mayBePruned(batch, failure, framework) || mayGetNodePool(batch, failure, framework),
+    restsOn,
+    curable:
+      failure.curable ||
+      mayBePruned(batch, failure, framework) ||
+      lacksClass(batch, framework) ||
+      mayGetNodePool(batch, failure, framework),
   };
 }
 
-/**
- * Whether the tool that applies the subject also manages a blocking pod's workload. The tool may be about to prune it.
- */
+/** Whether a blocking pod's workload is applied together with the subject. The same apply may be about to remove it. */
 function mayBePruned({ subject: { object } }: PodBatch, { holders = [] }: FilterFailure, { view }: Framework): boolean {
-  const manager = managerOf(object);
-  if (!manager) return false;
   return holders.some((pod) => {
     const top = ownerChain(view, pod).at(-1) ?? pod;
-    return refKey(top) !== refKey(object) && managerOf(top) === manager;
+    return refKey(top) !== refKey(object) && mayBeAppliedTogether(top, object);
   });
+}
+
+/** A PriorityClass lets the pod preempt others, and a RuntimeClass adds tolerations. The same apply may add either. */
+function lacksClass({ pod: { spec } }: PodBatch, { view }: Framework): boolean {
+  const { priorityClassName, priority, runtimeClassName } = spec;
+  return (
+    (!!priorityClassName && priority === undefined) ||
+    (!!runtimeClassName && !view.getCached('RuntimeClass', '', runtimeClassName))
+  );
 }
 
 function mayGetNodePool({ targets, pod }: PodBatch, { newNodes }: FilterFailure, { view }: Framework): boolean {

@@ -1,5 +1,6 @@
 // The doubts that come from the workload itself, whichever check made the finding.
 
+import type { ChangeContext } from '../../checks/context.js';
 import { type Doubt, doubtIf } from '../../checks/doubt.js';
 import { builtInCheck, type CheckId } from '../../checks/list.js';
 import type { Observation } from '../../checks/observation.js';
@@ -7,12 +8,43 @@ import type { Subject } from '../../checks/subject.js';
 import { findHorizontalAutoscaler } from '../../cluster/indexes/pod-autoscalers.js';
 import { shortKind } from '../../cluster/kind-names.js';
 import { isBuiltIn } from '../../cluster/kinds.js';
+import { isSameRevision } from '../../cluster/revisions.js';
 import type { ClusterView } from '../../cluster/view.js';
+import { deviceTolerationDoubts } from '../admission/device-tolerations.js';
+import { AdmissionDoubts } from '../admission/doubts.js';
+import type { Stall } from '../scheduler/schedule-batch.js';
+import { versionDoubts } from '../version-doubts.js';
 import { reasonForNoRollout } from './live-additions.js';
 import { BELOW_PARTITION, holdsBackEveryOrdinal } from './partition.js';
 
+/** Returns the function that gives the doubts about each link between the subject's manifest and its pods. */
+export function subjectDoubts(
+  subject: Subject,
+  { view, declared }: ChangeContext,
+): (check: CheckId, observation: Observation & Pick<Stall, 'failure'>) => Doubt[] {
+  let admission: AdmissionDoubts | undefined;
+  return (check, observation) => {
+    const doubts = [...controllerDoubts(view, subject, check, observation), ...versionDoubts(view, subject, check)];
+    const fields = observation.restsOn ?? builtInCheck(check)?.restsOn ?? [];
+    if (subject.isAdmitted || fields.length === 0 || isRefusedNow(subject, check)) return doubts;
+    admission ??= new AdmissionDoubts(view, subject);
+    return [
+      ...doubts,
+      ...admission.about(fields, observation.failure?.exclusive !== 'hostPort'),
+      ...(fields.includes('tolerations') ? deviceTolerationDoubts(view, subject.pod.spec, declared) : []),
+    ];
+  };
+}
+
+/** The controller reports that the API server refuses the pods of this very template, so admission does not save them. */
+function isRefusedNow({ object, previous }: Subject, check: CheckId): boolean {
+  if (object.kind === 'Pod' || previous?.kind !== object.kind || builtInCheck(check)?.family !== 'creation')
+    return false;
+  return previous.failure !== undefined && isSameRevision(object, previous);
+}
+
 /** A built-in check's finding is about new pods. Returns the doubts about whether the controllers create those pods. */
-export function controllerDoubts(
+function controllerDoubts(
   view: ClusterView,
   subject: Subject,
   check: CheckId,

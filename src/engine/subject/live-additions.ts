@@ -13,9 +13,9 @@ const NOT_COMPARABLE =
 /** Why a manifest whose fingerprint differs from the live object's may still start no rollout. */
 export function reasonForNoRollout({ object, previous, raw }: Subject): string | undefined {
   const isManifestOverLive = raw && raw.metadata?.uid === undefined && previous?.uid !== undefined;
-  if (!isManifestOverLive || object.kind === 'Pod' || previous.kind === 'Pod') return undefined;
-  // An apply keeps the fields that others added to a template, and the facts do not say who added a field.
-  const hasFewer = (object.fieldCount ?? 0) < (previous.fieldCount ?? 0);
+  if (!isManifestOverLive || object.kind === 'Pod' || previous.kind === 'Pod') return undefined; // The manifest may now state what others had added. Fingerprints cannot show that.
+  const mayHaveMore = !previous.ownership || previous.ownership.fingerprint !== previous.fingerprint;
+  const hasFewer = mayHaveMore && (object.fieldCount ?? 0) < (previous.fieldCount ?? 0);
   const reason = areComparable(object.fingerprint, previous.fingerprint) ? hasFewer && LIVE_HAS_MORE : NOT_COMPARABLE;
   if (!reason || object.restartedAt !== previous.restartedAt) return undefined;
   const live = new Set(listKeptStatements(previous));

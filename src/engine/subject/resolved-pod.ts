@@ -17,6 +17,7 @@ import { labelValue } from '../../kube/selectors.js';
 import type { Labels, PodSpec, Toleration } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
 import { fitsWildcards } from '../../util/wildcards.js';
+import { deviceTolerations } from '../admission/device-tolerations.js';
 
 const NOTHING_TO_ADD: AdmissionInputs = { limitRanges: [] };
 
@@ -86,7 +87,10 @@ function admissionInputs(
     priorityClass: findPriorityClass(view, spec.priorityClassName),
     runtimeClass: spec.runtimeClassName ? view.getCached('RuntimeClass', '', spec.runtimeClassName) : undefined,
     namespaceNodeSelector: namespaceNodeSelector(view, namespace, declared),
-    platformTolerations: platformTolerations(view, spec, declared),
+    platformTolerations: [
+      ...(platformTolerations(view, spec, declared) ?? []),
+      ...deviceTolerations(view, spec, declared),
+    ],
   };
 }
 

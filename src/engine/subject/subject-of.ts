@@ -1,10 +1,12 @@
 import type { Subject } from '../../checks/subject.js';
 import type { AppliedObject } from '../../cluster/change.js';
 import { isWorkload } from '../../cluster/facts/fact.js';
+import type { PodTemplateFact } from '../../cluster/facts/workload.js';
 import { podSpecPath } from '../../cluster/facts/workload.js';
 import { withoutReplacedVolumes } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { extend } from '../../util/extend.js';
+import { afterOtherMutators } from '../admission/carry-over.js';
 import type { EvaluateOptions } from '../options.js';
 import { computeDemand, type Draft } from './demand.js';
 import { NO_PODS, ownPods } from './own-pods.js';
@@ -15,12 +17,16 @@ import { readmitted, resolvedPod, resolvedTemplate } from './resolved-pod.js';
 export function subjectOf(view: ClusterView, entry: AppliedObject, options: EvaluateOptions): Subject | undefined {
   const draft = buildDraft(view, entry, options);
   if (!draft) return undefined;
-  const subject = extend(draft, computeDemand(view, draft));
+  const withPod = (pod: PodTemplateFact): Subject =>
+    extend(draft, { pod, ...computeDemand(view, extend(draft, { pod })) });
+  let subject: Subject = extend(draft, computeDemand(view, draft));
   const mutated = options.mutatePod?.(subject, view) ?? subject.pod;
-  if (mutated === subject.pod) return subject;
-  const spec = withoutReplacedVolumes(mutated.spec, draft.object);
-  const pod = readmitted(view, draft.object.namespace, { ...mutated, spec }, options.declared ?? {});
-  return extend(draft, { pod, ...computeDemand(view, extend(draft, { pod })) });
+  if (mutated !== subject.pod) {
+    const spec = withoutReplacedVolumes(mutated.spec, draft.object);
+    subject = withPod(readmitted(view, draft.object.namespace, { ...mutated, spec }, options.declared ?? {}));
+  }
+  const admitted = afterOtherMutators(view, subject, !options.reading?.injectsNothing);
+  return admitted === subject.pod ? subject : withPod(admitted);
 }
 
 function buildDraft(

@@ -3,7 +3,9 @@ import { keptAnnotations } from '../../cluster/facts/annotations.js';
 import { type PodSpecFact, projectPodSpec } from '../../cluster/facts/pod-spec.js';
 import type { PodTemplateFact } from '../../cluster/facts/workload.js';
 import type { ClusterView } from '../../cluster/view.js';
+import { mergeFields } from '../../kube/strategic-merge.js';
 import type { PodSpec } from '../../kube/types.js';
+import { valueAt } from '../../util/json.js';
 import type { Policy } from '../policy.js';
 import { type PodObject, type ResolvedPod, resolvePod } from '../rules/pod.js';
 import { mutate } from './mutate.js';
@@ -22,10 +24,12 @@ export class TemplateMutator {
     if (after.mutations.length === 0) return subject.pod;
     if (after.isWhole) this.mutated.set(subject.object, after.pod);
     const { metadata, spec } = after.pod;
+    const kept = valueAt(subject.previous?.ownership?.others, 'template', 'spec');
     return {
       labels: metadata.labels ?? {},
       annotations: keptAnnotations(metadata.annotations) ?? {},
-      spec: after.isWhole ? withChanges(subject.pod.spec, before.pod.spec, spec) : spec,
+      // The manifest lacks the fields that an apply keeps.
+      spec: after.isWhole ? mergeFields(kept, withChanges(subject.pod.spec, before.pod.spec, spec)) : spec,
     };
   }
 
@@ -44,6 +48,7 @@ function withChanges(fact: PodSpecFact, before: PodSpec, after: PodSpec): PodSpe
   const fields = Object.keys({ ...before, ...after }) as (keyof PodSpec)[];
   const changed = fields.filter((field) => JSON.stringify(before[field]) !== JSON.stringify(after[field]));
   const spec = { ...fact, ...Object.fromEntries(changed.map((field) => [field, projected[field]])) };
+  if (!changed.includes('volumes')) return spec;
   if (!changed.includes('volumes')) return spec;
   const added = fact.volumes?.filter(({ name }) => !before.volumes?.some((written) => written.name === name));
   return { ...spec, volumes: [...(spec.volumes ?? []), ...(added ?? [])] };

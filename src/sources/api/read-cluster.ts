@@ -1,3 +1,4 @@
+import { withOwnership } from '../../cluster/apply/ownership.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import type { KindInfo } from '../../cluster/kind-descriptor.js';
 import type { Kind } from '../../cluster/kinds.js';
@@ -83,7 +84,7 @@ async function readList(
   namespace?: string,
 ): Promise<void> {
   await client.listEach(resource, { namespace, fieldSelector: fieldSelectorOf(kind) }, (item) => {
-    const fact = factOfItem(kind, resource, item);
+    const fact = withOwnership(factOfItem(kind, resource, item), item);
     view.put(fact);
     onObject?.(fact, item);
   });

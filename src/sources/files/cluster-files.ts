@@ -1,4 +1,5 @@
-import { type Fact, toFact } from '../../cluster/facts/fact.js';
+import { toLiveFact } from '../../cluster/apply/ownership.js';
+import type { Fact } from '../../cluster/facts/fact.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { KubeObject } from '../../kube/types.js';
 import { InputError } from '../../util/errors.js';
@@ -32,7 +33,7 @@ export async function readClusterFiles(
     const ages = snapshots.map((snapshot) => ({ file, ...addSnapshot(snapshot, file, view) }));
     const listings = documents.filter(({ value }) => !isSnapshot(value));
     for (const raw of ages.length === 0 || listings.length > 0 ? objectsIn(listings, file) : []) {
-      const fact = toFact(raw, namespace);
+      const fact = toLiveFact(raw, namespace);
       addListed([fact], view);
       onObject?.(fact, raw);
     }

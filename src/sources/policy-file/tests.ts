@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import schema from '../../../policies/policy-test.schema.json' with { type: 'json' };
-import { toFact } from '../../cluster/facts/fact.js';
+import { toLiveFact } from '../../cluster/apply/ownership.js';
 import { ClusterView } from '../../cluster/view.js';
 import type { KubeObject } from '../../kube/types.js';
 import { isMode } from '../../policy/shipped.js';
@@ -103,9 +103,11 @@ function startOf(clusters: readonly Cluster[], assumeComplete = false): Pick<Tes
   for (const { file, snapshot } of clusters.flatMap(({ snapshots }) => snapshots)) addSnapshot(snapshot, file, view);
   const cluster = clusters.flatMap(({ objects }) => objects);
   addListed(
-    cluster.map((raw) => toFact(raw)),
+    cluster.map((raw) => toLiveFact(raw)),
     view,
   );
+  // A test states its cluster, so it has an autoscaler only if it shows one.
+  if (cluster.some(({ kind }) => kind === 'Node')) view.coverage.cover('ConfigMap', 'kube-system');
   view.coverage.assumeComplete = assumeComplete;
   return { view, cluster };
 }

@@ -78,14 +78,20 @@ describe('what may let the pod in after all', () => {
     ['a lower label in the same change', restricted, [web(1), namespace('baseline')], []],
     ['an exempt runtime', [restricted, runtimeClass('vm')], deployment('web', { runtimeClassName: 'vm' }), POSSIBLE],
     ['a pod of its own that does the same', [restricted, running(web(1))], web(2), POSSIBLE],
-    ['a pod of its own that a webhook corrected', [restricted, running(web(1), 1, hardened())], web(2), POSSIBLE],
+    ['a pod of its own that a webhook corrected', [restricted, running(web(1), 1, hardened())], web(2), []],
+    ['a pod of another workload that does the same', [restricted, running(deployment('agent'))], web(1), POSSIBLE],
     [
       'not a pod that predates a label in this change',
       [namespace('baseline'), running(web(1))],
       [restricted, web(2)],
       CERTAIN,
     ],
-    ['not pods of a template that complied', [restricted, running(deployment('web', hardened()))], web(1), CERTAIN],
+    [
+      'not pods of a template that complied',
+      [restricted, running(deployment('web', hardened()))],
+      deployment('web', hardened({ privileged: true })),
+      CERTAIN,
+    ],
     [
       'not once the controller reports refusals',
       [restricted, running({ ...web(2), status: failing }, 1)],

@@ -147,7 +147,7 @@ describe('requests and limits that must be set', () => {
       'its pods got them from somewhere',
       [cpus('9'), running(deployment('web'), 1, requesting('1'))],
       deployment('web', {}, { replicas: 2 }),
-      POSSIBLE,
+      [],
     ],
     [
       'its pods predate the quota',

@@ -23,10 +23,10 @@ describe('selectors and taints', () => {
     expect(finding.fix).toBe('did you mean pool=general?');
   });
 
-  it('reports the filter that removed the last nodes, and counts the others', () => {
+  it('reports the filter that removed the last nodes, and names them', () => {
     const finding = onlyFinding(pod('web', inPool('gpu')), [nodes(2), pooled('n3', 'gpu', taint('gpu'))]);
     expect(finding).toMatchObject({ check: 'untolerated-taint', certainty: 'certain' });
-    expect(finding.message).toContain('2 not matching its node selector');
+    expect(finding.message).toContain('the only node that otherwise suits it (n3)');
   });
 
   it.each([
@@ -39,11 +39,6 @@ describe('selectors and taints', () => {
   it('is certain when the cordoned node would not fit either', () => {
     const cluster = node('n1', { unschedulable: true });
     expect(outcome(pod('web', asking({ cpu: '5' })), cluster)).toEqual(['certain insufficient-resources']);
-  });
-
-  it('counts the taint of a requested extended resource as tolerated', () => {
-    const gpu = node('n1', { ...taint('nvidia.com/gpu'), allocatable: { 'nvidia.com/gpu': '1' } });
-    expect(outcome(pod('train', { container: { resources: { limits: { 'nvidia.com/gpu': 1 } } } }), gpu)).toEqual([]);
   });
 
   it('has a doubt if its current pods run on nodes with the taint', () => {

@@ -232,7 +232,7 @@ describe('a missing key', () => {
 
   it("is evaluated against the change's version of the object", () => {
     expect(verdictsOf([web(reading('db')), secret('db')], secret('db', ['old']))).toEqual([]);
-    expect(verdictsOf([web(reading('db')), secret('db', ['new'])], secret('db'))).toEqual(['certain missing-key']);
+    expect(verdictsOf([web(reading('db')), secret('db', ['new'])], secret('db'))).toEqual(['possible missing-key']);
   });
 });
 

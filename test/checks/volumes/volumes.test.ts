@@ -68,7 +68,7 @@ describe('zones', () => {
     const disks = ['a', 'c', 'c'].map((zone, ordinal) => disk(`data-db-${ordinal}`, pinnedTo(ZONE, zone)));
     const finding = onlyFinding(set(3), [twoZones, disks]);
     expect(finding.pods).toEqual({ stuck: 2, wanted: 3 });
-    expect(finding.message).toMatch(/^for pod db-1, .* zone c; likewise for 1 more pod$/);
+    expect(finding.message).toMatch(/^for pod db-1, .* zone c, which has no node; likewise for 1 more pod$/);
     expect(outcome(set(1), [twoZones, disks])).toEqual([]);
   });
 

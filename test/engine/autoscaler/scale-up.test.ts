@@ -80,7 +80,8 @@ describe('signs of cluster-autoscaler', () => {
 
   it.each([
     (size) => `- name: main\n  health:\n    cloudProviderTarget: ${size}\n    minSize: 1\n    maxSize: 5\n`,
-    (size) => `Health: Healthy (ready=${size} cloudProviderTarget=${size} (minSize=1, maxSize=5))\n`,
+    (size) =>
+      `Name: main\nHealth: Healthy (ready=${size} cloudProviderTarget=${size} (minSize=1, maxSize=5))\nScaleUp: NoActivity (ready=${size} cloudProviderTarget=${size})\n`,
   ])('show when every group is at its maximum (%#)', (group) => {
     expect(outcome(web, [busy, status(group(5) + group(5))])).toEqual(['possible insufficient-resources']);
     expect(outcome(web, [busy, status(group(5) + group(4))])).toEqual([]);
@@ -100,7 +101,7 @@ describe('a scale-up in zones', () => {
   it('adds capacity in the zone that a pod affinity needs', () => {
     const web = pod('web', { ...asking({ cpu: '2' }), ...near('big', ZONE) });
     expect(outcome(web, [zoned('a', 'b'), busy[1], autoscaler])).toEqual([]);
-    expect(outcome(web, [zoned('a', 'b'), busy[1], allowing('b')])).toEqual(['possible pod-affinity']);
+    expect(outcome(web, [zoned('a', 'b'), busy[1], allowing('b')])).toEqual(['possible insufficient-resources']);
   });
 
   it('adds capacity for a pod to which another pod of the change has affinity', () => {

@@ -124,7 +124,9 @@ describe('a Deployment', () => {
   it('finds its pods in a view without ReplicaSets', () => {
     const { web, cluster } = deployed(port(), 1);
     const [stored, , onlyPod] = cluster[1];
-    expect(outcome(updated(web), [cluster[0], stored, onlyPod], { complete: false })).toEqual(DEADLOCK);
+    expect(
+      outcome(updated(web), [cluster[0], stored, onlyPod], { complete: false, declared: { autoscaling: 'off' } }),
+    ).toEqual(DEADLOCK);
     expect(outcome(web, [cluster[0], onlyPod], { complete: false })).toEqual([]);
   });
 
@@ -245,7 +247,7 @@ describe('a StatefulSet with a partition', () => {
       ownedBy(stored),
     );
     const labels = { app: 'db', 'controller-revision-hash': 'db-1' };
-    const pod = runningPod('db-0', 'removed-node', {}, { labels, ...ownedBy(stored) });
+    const pod = runningPod('db-0', 'removed-node', madeFrom.spec.template.spec, { labels, ...ownedBy(stored) });
     expect(outcome(partitioned(2, 5), [node('n1'), stored, revision, pod])).toEqual([`${certainty} no-matching-node`]);
   });
 
@@ -284,7 +286,8 @@ describe('updates', () => {
     const labels = { app: 'web', 'pod-template-hash': 'new' };
     const ownerReferences = [{ ...made.metadata.ownerReferences[0], name: 'web-new' }];
     const stuck = { ...made, metadata: { ...made.metadata, name: 'web-new-0', labels, ownerReferences }, status: {} };
-    const outcomeOf = (next) => outcome(next, [nodes(1), stored, serving, stuck], { complete: false });
+    const outcomeOf = (next) =>
+      outcome(next, [nodes(1), stored, serving, stuck], { complete: false, declared: { autoscaling: 'off' } });
     expect(outcomeOf(good)).toEqual([]);
     const third = deployment('web', { container: { ...port().container, image: 'registry.test/app:3' } });
     expect(outcomeOf(third)).toEqual(['certain rollout-deadlock']);

@@ -8,7 +8,7 @@ describe('topology spread', () => {
   it('counts a cordoned node as a domain until it has its taint, even with nodeTaintsPolicy: Honor', () => {
     const web = pod('web', spread('web', HOST, { nodeTaintsPolicy: 'Honor' }));
     const cluster = (fields) => [node('n1'), webPod('old', 'n1'), node('n2', { unschedulable: true, ...fields })];
-    expect(outcome(web, cluster({}))).toEqual(['possible topology-spread']);
+    expect(outcome(web, cluster({}))).toEqual(['possible untolerated-taint']);
     expect(outcome(web, cluster(taint('node.kubernetes.io/unschedulable')))).toEqual([]);
   });
 

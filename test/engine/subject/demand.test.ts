@@ -31,7 +31,7 @@ it("makes a DaemonSet's pods even on nodes that its RuntimeClass rules out", () 
   const cluster = [zoned('a', 'b'), sandbox];
   expect(onlyFinding(agent({}), cluster)).toMatchObject({
     check: 'no-matching-node',
-    message: `RuntimeClass sandbox makes its pods select ${ZONE}=a, which rules out 1 of the 2 nodes it targets`,
+    message: `RuntimeClass sandbox makes its pods select ${ZONE}=a, which rules out 1 of the 2 nodes it targets (n2)`,
     certainty: 'certain',
     pods: { stuck: 1, wanted: 2 },
   });

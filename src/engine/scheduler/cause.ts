@@ -1,0 +1,55 @@
+// Several filters often rule out nodes together. This picks the one that a person should act on, by leaving each out in
+// turn and seeing whether the pods then fit.
+
+import type { FilterFailure, PodBatch } from '../../checks/placement/filter.js';
+import { REMEDIES } from '../../checks/placement/filter.js';
+import { distinct } from '../../util/distinct.js';
+import type { Diagnosis, Step } from './diagnosis.js';
+import { describeFilteredNodes, diagnose, failedFilters } from './diagnosis.js';
+import type { Framework, RegisteredFilter } from './framework.js';
+
+const MOST_NODES_RETRIED = 500;
+
+export interface Cause {
+  /** The effects of the filters, with the cause last. */
+  diagnosis: Diagnosis;
+  step: Step;
+  failure: FilterFailure;
+  /** The filter that still keeps the pods off their nodes once the cause is removed. */
+  alsoBlocking?: RegisteredFilter;
+}
+
+const rankOf = ({ failure }: Cause): number => REMEDIES.indexOf(failure.remedy ?? 'change-pod');
+
+export function causeAt(step: Step, diagnosis: Diagnosis, batch: PodBatch): Cause {
+  return { diagnosis, step, failure: step.filter.explain(step.nodes, describeFilteredNodes(step, diagnosis, batch)) };
+}
+
+/** The easiest change that lets the pods start. If no single change does, the last filter that ruled out nodes. */
+export function easiestCause(
+  batch: PodBatch,
+  filters: readonly RegisteredFilter[],
+  diagnosis: Diagnosis,
+  framework: Framework,
+): Cause | undefined {
+  const [last] = failedFilters(diagnosis, batch);
+  if (!last) return undefined; // A selector that leaves no node needs no further search. On a large cluster, neither does any single filter.
+  const isOnlyCause = last.filter.requirements || last.nodes.length > MOST_NODES_RETRIED;
+  if (diagnosis.steps.length === 1 && isOnlyCause) return causeAt(last, diagnosis, batch);
+  const sufficient: Cause[] = [];
+  let alsoBlocking: RegisteredFilter | undefined;
+  for (const { filter } of distinct(diagnosis.steps, (step) => step.filter.check.id).toReversed()) {
+    const isLast = filter.check === last.filter.check;
+    const isSelector = filter.requirements && filter.check.family !== 'volumes';
+    // A selector states where the pod is meant to run. It is the cause only if it leaves no node at all.
+    if (isSelector && !isLast) continue;
+    const isOwn = ({ check }: RegisteredFilter): boolean => check === filter.check;
+    const reordered = diagnose(batch, [...filters.filter((one) => !isOwn(one)), ...filters.filter(isOwn)], framework);
+    const blocking = reordered.steps.filter(({ lost }) => lost > 0);
+    const other = blocking.findLast((step) => !isOwn(step.filter));
+    const step = blocking.at(-1);
+    if (step && !other) sufficient.push(isSelector ? causeAt(last, diagnosis, batch) : causeAt(step, reordered, batch));
+    else if (isLast) alsoBlocking = other?.filter;
+  }
+  return sufficient.sort((a, b) => rankOf(a) - rankOf(b))[0] ?? { ...causeAt(last, diagnosis, batch), alsoBlocking };
+}
