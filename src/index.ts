@@ -5,5 +5,7 @@ export type { Action } from './policy/decision.js';
 export type { JsonFinding as Finding, JsonNotChecked as NotChecked, JsonReport as Report } from './report/json.js';
 
 export type { CheckSettings as CheckOptions } from './run/check-settings.js';
-export { type Checker, type CheckerOptions, check, createChecker } from './run/library.js';
+export { type Checker, type CheckerOptions, check, createChecker, whatIf } from './run/library.js';
+export type { WhatIfSettings as WhatIfOptions } from './run/what-if.js';
 export { InputError } from './util/errors.js';
+export type { JsonWhatIfReport as WhatIfReport } from './what-if/report.js';

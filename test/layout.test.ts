@@ -5,7 +5,7 @@ import { ROOT } from './support/cli.js';
 
 /** Each folder of `src/` imports only from those before it. */
 const LAYERS =
-  'util kube shell knowledge cluster checks engine policy report audit sources gitops run webhook cli index.ts'.split(
+  'util kube shell knowledge cluster checks engine policy report what-if audit sources gitops run webhook cli index.ts'.split(
     ' ',
   );
 const PURE_LAYERS = LAYERS.slice(0, LAYERS.indexOf('sources'));
@@ -24,7 +24,7 @@ function isAllowed(file, specifier) {
   const to = layerOf(posix.join(posix.dirname(file), specifier));
   if (from === 'report' && to === 'engine') return false;
   // Sources bring facts in and judge nothing. The policy's reader has to know what it reads.
-  if (['sources', 'gitops'].includes(from) && ['engine', 'policy', 'report', 'audit'].includes(to))
+  if (['sources', 'gitops'].includes(from) && ['engine', 'policy', 'report', 'what-if', 'audit'].includes(to))
     return to === 'policy' && file.startsWith('sources/policy-file/');
   if (from === 'index.ts' && ['webhook', 'cli'].includes(to)) return false;
   return LAYERS.includes(to) && LAYERS.indexOf(to) <= LAYERS.indexOf(from);

@@ -19,6 +19,8 @@ webhook:
   enabled: true
   mutate: true
   deletingInUse: true
+  # Warn when an edit of a Node, quota, LimitRange, Namespace or NodePool, or a deleted class, claim or volume, strands workloads.
+  clusterChanges: true
   timeoutSeconds: 5
   # Left out besides kube-system and podflight's own namespace.
   excludeNamespaces: []

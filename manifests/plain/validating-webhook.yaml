@@ -101,3 +101,61 @@ webhooks:
           'system:serviceaccount:kube-system:namespace-controller'])
       - name: not-helm-history
         expression: "!has(oldObject.type) || oldObject.type != 'helm.sh/release.v1'"
+  - name: cluster-changes.podflight.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: podflight
+        namespace: "podflight"
+        path: /validate
+        port: 443
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - podflight
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [namespaces, nodes]
+        scope: "*"
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [limitranges, resourcequotas]
+        scope: "*"
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [persistentvolumeclaims, persistentvolumes]
+        scope: "*"
+      - apiGroups: [node.k8s.io, scheduling.k8s.io, storage.k8s.io]
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [priorityclasses, runtimeclasses, storageclasses]
+        scope: "*"
+      - apiGroups: [karpenter.sh]
+        apiVersions: [v1]
+        operations: [UPDATE, DELETE]
+        resources: [nodepools]
+        scope: "*"
+    # The API server evaluates these itself, so kubelets and controllers never wait for podflight.
+    matchConditions:
+      - name: not-kubernetes-itself
+        expression: >-
+          !request.userInfo.username.startsWith('system:node:') &&
+          !request.userInfo.username.startsWith('system:serviceaccount:kube-system:') &&
+          !(request.userInfo.username in ['system:kube-controller-manager', 'system:kube-scheduler']) &&
+          !request.userInfo.username.matches('^system:serviceaccount:.*(karpenter|autoscaler)')
+      - name: changes-labels-or-spec
+        expression: >-
+          request.operation != 'UPDATE' || object.spec != oldObject.spec ||
+          has(object.metadata.labels) != has(oldObject.metadata.labels) ||
+          (has(object.metadata.labels) && object.metadata.labels != oldObject.metadata.labels)

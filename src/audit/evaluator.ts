@@ -1,7 +1,9 @@
 import { type Finding, findingOf, type NotChecked, UNEXPLAINED } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
+import { namespaceLabelsOf } from '../cluster/admission-match.js';
 import { refOf } from '../cluster/facts/meta.js';
 import type { PodOrWorkload } from '../cluster/pod-or-workload.js';
+import { selects } from '../kube/selectors.js';
 import { decide } from '../policy/decide.js';
 import type { Action, DecidedFinding } from '../policy/decision.js';
 import { review } from '../policy/review.js';
@@ -51,6 +53,7 @@ export class AuditEvaluator {
   /** What the webhook would do with this finding if its object were created now. */
   atAdmission(finding: Finding): Action {
     const { policy, view, now } = this.context;
+    if (!selects(policy.webhookNamespaces ?? {}, namespaceLabelsOf(view, finding.object.namespace))) return 'off';
     const request = { entryPoint: 'admission', now, operation: 'CREATE', user: AUDIT_USER } as const;
     const circumstances = { request, isUnchanged: false, isRollback: false, before: [] };
     return decide(policy, finding, scopesOf(NO_CHANGE, view)(finding.object), now, circumstances).action;

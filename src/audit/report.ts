@@ -1,5 +1,7 @@
 import type { NotChecked } from '../checks/finding.js';
 import type { ObjectRef } from '../cluster/facts/meta.js';
+import type { Origin } from '../report/origin.js';
+import type { Page } from '../report/page/page.js';
 import { type FailOn, reachesThreshold } from '../report/threshold.js';
 import type { AuditFinding, OwnerAudit, When } from './types.js';
 
@@ -24,13 +26,22 @@ export interface AuditSummary {
   excused: number;
 }
 
-export interface AuditReport {
+/** What a report says about the run as a whole. */
+export interface AuditRun {
+  origin: Origin;
   /** When the facts were read, in epoch milliseconds. */
   asOf: number;
-  /** Every owner that was audited, including the healthy ones. */
-  owners: OwnerReport[];
   /** The entries that are not about a single owner. */
   notChecked: NotChecked[];
+  /** The cluster has a podflight webhook, and the audit did not use its policy. */
+  hasOtherWebhook: boolean;
+  /** Only for the HTML page. */
+  map?: Pick<Page, 'nodes' | 'zoneStrands'>;
+}
+
+export interface AuditReport extends AuditRun {
+  /** Every owner that was audited, including the healthy ones. */
+  owners: OwnerReport[];
   summary: AuditSummary;
 }
 
@@ -41,16 +52,14 @@ export interface ReportSettings {
 
 export function auditReport(
   audits: readonly OwnerAudit[],
-  notChecked: NotChecked[],
-  asOf: number,
+  run: AuditRun,
   { failOn, showExcused }: ReportSettings,
 ): AuditReport {
   const ownersWith = (test: (finding: AuditFinding) => boolean): number =>
     audits.filter(({ findings }) => findings.some((finding) => finding.action !== 'off' && test(finding))).length;
   const ownersStuck = (wanted: When): number => ownersWith(({ when }) => when === wanted);
   return {
-    asOf,
-    notChecked,
+    ...run,
     owners: audits.map(({ owner: { kind, namespace, name, uid }, findings, notChecked }) => ({
       owner: { kind, namespace, name, uid },
       findings: findings

@@ -4,6 +4,7 @@ import type { PodOrWorkload } from '../cluster/pod-or-workload.js';
 import type { DecidedFinding } from '../policy/decision.js';
 import type { AuditEvaluator } from './evaluator.js';
 import { controllerIn } from './owners.js';
+import { withPreemptor } from './preemption.js';
 import { imageFactsFromStatus } from './pull-errors.js';
 import { explains, familyOf, rejectionOf, type StuckState, stuckStatesOf } from './stuck-state.js';
 import type { AuditFinding, Owner } from './types.js';
@@ -76,7 +77,8 @@ class PodEvaluations {
     const asked: PodFact = state?.step === 'rejected' ? { ...pod, status: { phase: 'Pending', ready: false } } : pod;
     const findings = evaluator
       .asItStands(asked, imageFactsFromStatus(pod, evaluator.context))
-      .filter(({ rule }) => !rule);
+      .filter(({ rule }) => !rule)
+      .map((finding) => withPreemptor(finding, pod, evaluator.context.view));
     const deadlock = state?.step === 'scheduling' ? this.deadlockAbove(pod) : [];
     if (deadlock.length === 0) return findings;
     return [...deadlock, ...findings.filter(({ check }) => !['placement', 'volumes'].includes(familyOf(check) ?? ''))];

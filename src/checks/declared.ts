@@ -17,6 +17,8 @@ export interface DeclaredFacts extends DeclaredPlatforms, DeclaredDrivers {
   allowedSysctls?: readonly string[];
   /** The node selector that admission adds to pods, by namespace. The key `*` covers all other namespaces. */
   defaultNodeSelectors?: Readonly<Record<string, Labels>>;
+  /** The zones in which no node can be added. Only `what-if` sets this. */
+  lostZones?: readonly string[];
   producers?: readonly Producer[];
   registries?: readonly RegistryTrust[];
 }

@@ -20,6 +20,8 @@ export interface Finding extends Required<Omit<Observation, 'restsOn'>> {
   object: ObjectRef;
   /** It follows from `doubts`. Only the two functions below set it. */
   certainty: Certainty;
+  /** The object whose change causes the finding, if that is not `object` itself. */
+  changed?: ObjectRef;
 }
 
 /** Completes an observation. `wanted` is the number of pods that the object wants. */

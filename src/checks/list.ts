@@ -9,10 +9,12 @@ import { imagePlatformMismatch } from './images/image-platform-mismatch.js';
 import { imagePullDenied } from './images/image-pull-denied.js';
 import { invalidImageName } from './images/invalid-image-name.js';
 import { untrustedRegistry } from './images/untrusted-registry.js';
+import { evictionBlocked } from './placement/eviction-blocked.js';
 import { hostPortConflict } from './placement/host-port-conflict.js';
 import { insufficientResources } from './placement/insufficient-resources.js';
 import { noMatchingNode } from './placement/no-matching-node.js';
 import { podAffinity } from './placement/pod-affinity.js';
+import { preemptsWorkload } from './placement/preempts-workload.js';
 import { rolloutDeadlock } from './placement/rollout-deadlock.js';
 import { topologySpread } from './placement/topology-spread.js';
 import { unknownScheduler } from './placement/unknown-scheduler.js';
@@ -50,6 +52,8 @@ export const CHECKS = [
   podAffinity,
   unknownScheduler,
   rolloutDeadlock,
+  evictionBlocked,
+  preemptsWorkload,
   missingCsiDriver,
   missingSecret,
   missingConfigMap,

@@ -32,6 +32,8 @@ export interface Subject {
   pods: { kept: readonly PodFact[]; outdated: readonly PodFact[] };
   /** The pods that still have to start. Pods with different claims are in different groups. */
   newPods: readonly NewPods[];
+  /** Set if the new pods only replace these, which were evicted or lost. */
+  replaces?: readonly PodFact[];
 }
 
 export function newPodCount({ newPods }: Subject): number {

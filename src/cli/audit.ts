@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ObjectName } from '../audit/owners.js';
 import type { AuditFlags } from './audit-run.js';
-import { addViewOptions, failOnOption, namespaceName, outputOption, registryCaOption } from './options.js';
+import { addClusterAndPolicyOptions, failOnOption, namespaceName, outputOption } from './options.js';
 
-const FORMATS = ['text', 'json', 'openreports'] as const;
+const FORMATS = ['text', 'json', 'openreports', 'markdown', 'html'] as const;
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
 
@@ -26,14 +26,8 @@ export function registerAudit(program: Command): void {
     .argument('[objects...]', 'only these, such as deployment/web or pod/web-0', collectObject)
     .optionsGroup('The scope:')
     .option('-n, --namespace <name>', 'only this namespace', namespaceName)
-    .addOption(new Option('-A, --all-namespaces', 'every namespace (the default)').conflicts('namespace'))
-    .optionsGroup('The cluster:')
-    .option('--live', 'read the cluster through the kubeconfig (the default)');
-  addViewOptions(command, ['live'])
-    .option('--probe-registries', 'ask registries about images')
-    .addOption(registryCaOption())
-    .optionsGroup('The verdict:')
-    .option('--policy <name|file>', 'default, observe, strict or a policy file', 'default')
+    .addOption(new Option('-A, --all-namespaces', 'every namespace (the default)').conflicts('namespace'));
+  addClusterAndPolicyOptions(command)
     .option('--ignore-mode-labels', 'evaluate as if no namespace had the label podflight.io/mode')
     .addOption(
       new Option('--stuck-after <time>', 'how long a pod that shows no error may take to start')

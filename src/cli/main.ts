@@ -8,8 +8,17 @@ import { printErrors, VERSION } from './output.js';
 import { registerPolicy } from './policy.js';
 import { registerServe } from './serve.js';
 import { registerSnapshot } from './snapshot.js';
+import { registerWhatIf } from './what-if.js';
 
-const COMMANDS = [registerCheck, registerServe, registerAudit, registerSnapshot, registerExplain, registerPolicy];
+const COMMANDS = [
+  registerCheck,
+  registerServe,
+  registerAudit,
+  registerWhatIf,
+  registerSnapshot,
+  registerExplain,
+  registerPolicy,
+];
 
 function fail(error: unknown): void {
   // Commander has printed its own message, or the help.

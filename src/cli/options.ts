@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { FORMATS, type Format } from '../report/formats.js';
+import type { FailOn } from '../report/threshold.js';
 import { FAIL_ON_LEVELS } from '../report/threshold.js';
 
 /** For a flag that may be repeated. */
@@ -44,10 +45,10 @@ export function outputOption(formats: readonly string[] = Object.keys(FORMATS)):
   return new Option('-o, --output <format>', 'the format of the report').choices(formats).default('text');
 }
 
-export function failOnOption(): Option {
+export function failOnOption(level: FailOn = 'deny'): Option {
   return new Option('--fail-on <level>', 'the mildest action or certainty that makes the exit status 1')
     .choices(FAIL_ON_LEVELS)
-    .default('deny');
+    .default(level);
 }
 
 export interface ReportFile {
@@ -63,4 +64,14 @@ export function reportFileOption(): Option {
       throw new InvalidArgumentError(`Write it as FORMAT=FILE, with one of ${Object.keys(FORMATS).join(', ')}.`);
     },
   );
+}
+
+/** The flags that `audit`, `what-if` and `why` share. The last group that it starts is the verdict's. */
+export function addClusterAndPolicyOptions(command: Command): Command {
+  command.optionsGroup('The cluster:').option('--live', 'read the cluster through the kubeconfig (the default)');
+  return addViewOptions(command, ['live'])
+    .option('--probe-registries', 'ask registries about images')
+    .addOption(registryCaOption())
+    .optionsGroup('The verdict:')
+    .option('--policy <name|file>', "default, observe, strict, installed (the webhook's own) or a policy file");
 }

@@ -32,7 +32,11 @@ export function registerPolicy(program: Command): void {
   policy
     .command('show')
     .description('print the policy that is in effect for a namespace')
-    .option('--policy <name|file>', 'default, observe, strict or a policy file', 'default')
+    .option(
+      '--policy <name|file>',
+      "default, observe, strict, installed (the webhook's own) or a policy file",
+      'default',
+    )
     .option('-n, --namespace <name>', 'the namespace', namespaceName, 'default')
     .option('--namespace-label <key=value>', 'a label of the namespace (repeatable)', collectLabel)
     .option('--cluster <file>', "read the namespace's labels from a snapshot or kubectl's output (repeatable)", collect)

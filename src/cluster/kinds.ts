@@ -9,6 +9,7 @@ import {
   RUNTIME_CLASS_KIND,
 } from './facts/admission.js';
 import { CONFIG_MAP_KIND, SECRET_KIND } from './facts/config.js';
+import { DISRUPTION_BUDGET_KIND } from './facts/disruption-budget.js';
 import { NODE_KIND } from './facts/node.js';
 import { NODE_POOL_KIND } from './facts/node-pool.js';
 import { POD_KIND } from './facts/pod.js';
@@ -42,8 +43,10 @@ export const BUILT_IN_KINDS = {
   ResourceQuota: QUOTA_KIND,
   PriorityClass: PRIORITY_CLASS_KIND,
   RuntimeClass: RUNTIME_CLASS_KIND,
+  PodDisruptionBudget: DISRUPTION_BUDGET_KIND,
   HorizontalPodAutoscaler: HORIZONTAL_AUTOSCALER_KIND,
   MutatingWebhookConfiguration: webhookConfigurationKind('MutatingWebhookConfiguration'),
+  ValidatingWebhookConfiguration: webhookConfigurationKind('ValidatingWebhookConfiguration'),
   Role: roleKind(namespaced('rbac.authorization.k8s.io/v1', 'roles')),
   RoleBinding: bindingKind(namespaced('rbac.authorization.k8s.io/v1', 'rolebindings')),
   ClusterRole: roleKind(clusterWide('rbac.authorization.k8s.io/v1', 'clusterroles')),

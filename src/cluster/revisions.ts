@@ -3,6 +3,7 @@
 
 import type { PodFact } from './facts/pod.js';
 import type { Revision, WorkloadFact } from './facts/workload.js';
+import { childrenOf } from './owners.js';
 import type { ClusterView } from './view.js';
 
 const REVISION_LABEL = 'controller-revision-hash';
@@ -49,4 +50,11 @@ export function isOutsideOrdinals(set: WorkloadFact, pod: PodFact, replicas = se
   const first = set.firstOrdinal ?? 0;
   const ordinal = ordinalOf(pod.name, set.name) ?? first;
   return ordinal < first || ordinal >= first + replicas;
+}
+
+/** The ReplicaSets that still run an earlier template of the Deployment, because its rollout has not finished. */
+export function olderReplicaSets(view: ClusterView, workload: WorkloadFact): WorkloadFact[] {
+  return childrenOf(view, workload).flatMap((child) =>
+    child.kind === 'ReplicaSet' && child.replicas && !isSameRevision(child, workload) ? child : [],
+  );
 }

@@ -8,10 +8,12 @@ import type { CheckId } from '../checks/list.js';
 import { CHECKS } from '../checks/list.js';
 import type { Observation } from '../checks/observation.js';
 import { withDoubts } from '../checks/observation.js';
+import { preemptsWorkload } from '../checks/placement/preempts-workload.js';
 import type { Subject } from '../checks/subject.js';
 import type { AppliedObject } from '../cluster/change.js';
 import { type AppliedChange, applyChange, type Change } from '../cluster/change.js';
 import { refKey } from '../cluster/facts/meta.js';
+import type { PodFact } from '../cluster/facts/pod.js';
 import { gapOf } from '../cluster/gap.js';
 import type { Kind } from '../cluster/kinds.js';
 import { isBuiltIn } from '../cluster/kinds.js';
@@ -22,9 +24,11 @@ import { mayGainNodes } from './autoscaler/signs.js';
 import { contextFor } from './context.js';
 import { FindingCollector } from './finding-collector.js';
 import type { EvaluateOptions } from './options.js';
+import { preemptedBy } from './preempted-workloads.js';
 import type { ReadEvaluation } from './readings.js';
 import { acrossReadings } from './readings.js';
 import { Framework } from './scheduler/framework.js';
+import { placeReplacements } from './scheduler/preemption.js';
 import { scheduleChange } from './scheduler/schedule-change.js';
 import { subjectDoubts } from './subject/doubts.js';
 import { isRollback } from './subject/own-pods.js';
@@ -35,6 +39,8 @@ export interface EvaluatedObject {
   subject: Subject;
   /** Whether the workload's template equals that of an earlier revision. */
   isRollback: boolean;
+  /** With `placesPods`: each replaced pod on the node that its replacement might get. A pod that gets none is left out. */
+  placed?: readonly PodFact[];
 }
 
 export interface Evaluation {
@@ -92,6 +98,17 @@ function evaluateOnce(change: Change, view: ClusterView, options: EvaluateOption
       };
       if (replicas > 0) for (const gap of unknownValueGaps(subject)) collector.skip(undefined, object, gap);
       for (const stall of placement?.stalls ?? []) add(stall.check, stall);
+      // A controller's own pods and ReplicaSets were evaluated with their workload.
+      if (placement?.preempts && !options.ignoresVictims && (subject.replaces || !object.controller)) {
+        const stallsOf = (victims: Change): Finding[] =>
+          evaluateOnce(victims, view, { declared, ignoresVictims: true }).findings;
+        const found = collector.runIsolated(preemptsWorkload.id, object, () =>
+          preemptedBy(subject, framework, stallsOf),
+        );
+        for (const { victim, observation } of isReplaced(preemptsWorkload) ? [] : (found ?? [])) {
+          collector.add(preemptsWorkload.id, subject.replaces ? victim : object, replicas, observation);
+        }
+      }
       const context = contextFor(subject, framework, placement?.fitting);
       const run = (check: Check): readonly Observation[] =>
         collector.runIsolated(check.id, object, () => check.run?.(subject, context)) ?? [];
@@ -107,6 +124,7 @@ function evaluateOnce(change: Change, view: ClusterView, options: EvaluateOption
     const workloads = subjects.map((subject) => ({
       subject,
       isRollback: isRollback(view, subject.object, subject.previous),
+      placed: options.placesPods ? placeReplacements(subject, framework) : undefined,
     }));
     const isAmbiguous = appliedChange.applied.some((entry) => entry.isAmbiguous);
     return { findings: collector.findings, notChecked: collector.notChecked, workloads, subjects, isAmbiguous };

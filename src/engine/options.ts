@@ -19,6 +19,10 @@ export interface EvaluateOptions {
   mutatePod?(subject: Subject, view: ClusterView): PodTemplateFact;
   /** Evaluate each workload as if its update strategy replaced all its pods now. */
   restart?: boolean;
+  /** Also choose a node for each replacement pod. See `EvaluatedObject.placed`. */
+  placesPods?: boolean;
+  /** Do not follow the pods that preemption evicts. */
+  ignoresVictims?: boolean;
   /** `evaluate` sets this itself. */
   reading?: Reading;
 }

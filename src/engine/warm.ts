@@ -15,6 +15,7 @@ import { childrenOf } from '../cluster/owners.js';
 import { kubeletMinors } from '../cluster/version.js';
 import type { ClusterView } from '../cluster/view.js';
 import { podsWithDevices } from './admission/device-tolerations.js';
+import { byClass, byNodeLabel } from './impact/affected.js';
 
 /** Builds the indexes now, so that no review has to wait for one. This is cheapest while the view is still empty. */
 export function warmIndexes(view: ClusterView): void {
@@ -22,6 +23,8 @@ export function warmIndexes(view: ClusterView): void {
   view.index(taintKeys);
   view.index(kubeletMinors);
   view.index(podLabels);
+  view.index(byNodeLabel);
+  view.index(byClass);
   view.index(podsWithDevices);
   view.index(antiAffinityTermIndex);
   view.index(autoscalerSigns);

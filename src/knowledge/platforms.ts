@@ -55,7 +55,7 @@ export function platformsList(declared: DeclaredPlatforms, list: NameList, name:
 
 /** Whether the taint usually goes away by itself. */
 export function isTransientTaint(declared: DeclaredPlatforms, taint: Taint): boolean {
-  return isConditionTaint(taint) || platformsList(declared, 'transientTaints', taint.key);
+  return !taint.isLasting && (isConditionTaint(taint) || platformsList(declared, 'transientTaints', taint.key));
 }
 
 /** Every annotation that the built-in entries name. Facts keep these annotations. */

@@ -13,7 +13,8 @@ export interface RollingBudget {
   unavailable: number;
 }
 
-function scaled(value: IntOrPercent, total: number, round: (exact: number) => number): number {
+/** A number, or a percentage of the total. */
+export function scaled(value: IntOrPercent, total: number, round: (exact: number) => number): number {
   if (typeof value === 'number') return value;
   const amount = Number.parseInt(value, 10) || 0;
   return value.endsWith('%') ? round((amount * total) / 100) : amount;

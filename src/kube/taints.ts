@@ -50,3 +50,19 @@ export function isStartupTaint({ key }: Taint): boolean {
 export function describeTaint({ key, value, effect }: Taint): string {
   return `${key}${value ? `=${value}` : ''}:${effect}`;
 }
+
+const CONDITIONS = new Map([
+  [CORDON.key, 'cordoned'],
+  ['node.kubernetes.io/not-ready', 'not ready'],
+  ['node.kubernetes.io/unreachable', 'unreachable'],
+  ['node.kubernetes.io/out-of-service', 'out of service'],
+  ['node.kubernetes.io/network-unavailable', 'without a network'],
+  ['node.kubernetes.io/memory-pressure', 'under memory pressure'],
+  ['node.kubernetes.io/disk-pressure', 'under disk pressure'],
+  ['node.kubernetes.io/pid-pressure', 'under PID pressure'],
+]);
+
+/** What one of Kubernetes' own taints says about a node. The text follows "the node is". */
+export function conditionOf({ key }: Pick<Taint, 'key'>): string | undefined {
+  return CONDITIONS.get(key);
+}

@@ -64,6 +64,8 @@ export interface Taint {
    * but topology spread does not see it.
    */
   isImplied?: true;
+  /** A `what-if` scenario put it on the node, so it stays even if it is of a kind that usually goes away. */
+  isLasting?: true;
 }
 
 export interface Toleration {
@@ -71,6 +73,7 @@ export interface Toleration {
   operator?: string;
   value?: string;
   effect?: string;
+  tolerationSeconds?: number;
 }
 
 export interface PodAffinityTerm {

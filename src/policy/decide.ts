@@ -30,7 +30,12 @@ export function decide(
   const what = isRule ? 'this rule' : `${certainty} ${check} findings`;
   let ruling: Ruling = { action, because: `${source} sets ${what} to ${action}` };
   if (circumstances) ruling = limited(ruling, finding, scope, layers, circumstances);
-  const neverDenied = circumstances && ruling.action === 'deny' && reasonNeverToDeny(policy, circumstances.request);
+  const neverDenied =
+    circumstances &&
+    ruling.action === 'deny' &&
+    (finding.changed?.kind === 'Node'
+      ? 'an edit of a Node is never denied'
+      : reasonNeverToDeny(policy, circumstances.request));
   if (neverDenied) ruling = { action: 'warn', because: neverDenied };
   const decided: DecidedFinding = extend(finding, isRule ? extend(ruling, { rule: true as const }) : ruling);
   return decided.action === 'off' ? decided : excusedIfCovered(decided, policy, scope, layers, now);

@@ -13,6 +13,8 @@ export type Situation =
   | 'controlled'
   | 'replicaSet'
   | 'deletion'
+  | 'deletedTogether'
+  | 'clusterChange'
   | 'rollback'
   | 'repair'
   | 'preexisting'
@@ -34,6 +36,8 @@ export interface Decision {
   notChecked: NotChecked[];
   /** How many Pods and workloads were evaluated. */
   workloads: number;
+  /** How many other objects were judged by their effect on running workloads. */
+  clusterObjects?: number;
 }
 
 export interface Requester {

@@ -27,6 +27,9 @@ export interface Choice {
   source: string;
 }
 
+/** A policy that states only the wider situation sets both. */
+const PART_OF: Partial<Record<Situation, Situation[]>> = { replicaSet: ['controlled'], deletedTogether: ['deletion'] };
+
 const CERTAINTIES: readonly Certainty[] = ['certain', 'possible'];
 
 /** The layers in order: the mode's settings, the file's own, the namespace's label, then each matching override. */
@@ -82,8 +85,7 @@ export function actionFor({ mode, layers, rules }: Layers, check: string, certai
 
 /** The severest action that a finding may get in this situation. */
 export function limitFor({ layers, rules }: Layers, situation: Situation, check: string, certainty: Certainty): Action {
-  // `replicaSet` is a part of `controlled`, so a policy that states only `controlled` sets both.
-  const rows: Situation[] = situation === 'replicaSet' ? [situation, 'controlled'] : [situation];
+  const rows = [situation, ...(PART_OF[situation] ?? [])];
   let limit: Action = 'off';
   for (const { settings } of layers) {
     const ofCheck = settingsOf(settings, namesOf(check, rules)).map((setting) =>

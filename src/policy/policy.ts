@@ -1,5 +1,6 @@
 import type { DeclaredFacts, Reveal } from '../checks/declared.js';
 import type { RegistryTrust } from '../checks/images/registry-trust.js';
+import type { LabelSelector } from '../kube/types.js';
 import type { Exception, Mirror, Mode, Override, PolicyDocument, PullSecret, Settings } from './document.js';
 import { anyName, type Matching, type NameTest, withMatchers } from './match.js';
 import type { Rule } from './rules/rule.js';
@@ -9,6 +10,8 @@ import { MODES, SHIPPED_POLICIES } from './shipped.js';
 export interface Policy {
   /** A shipped policy's name, or the file's path. */
   name: string;
+  /** Only for a policy that was read from the installed webhook: the namespaces whose requests that webhook gets. */
+  webhookNamespaces?: LabelSelector;
   mode: Mode;
   namespaceModes: readonly Mode[];
   /** The file's own settings, with its rules' actions among them. */

@@ -5,6 +5,8 @@ import type { Change } from '../cluster/change.js';
 import { type Fact, isWorkload } from '../cluster/facts/fact.js';
 import type { ClusterView } from '../cluster/view.js';
 import { type Evaluation, evaluate } from '../engine/evaluate.js';
+import type { Impact } from '../engine/impact/impact.js';
+import { evaluateImpact } from '../engine/impact/impact.js';
 import type { EvaluateOptions } from '../engine/options.js';
 import { decide } from './decide.js';
 import type { AdmissionRequest, Decision, ReviewRequest } from './decision.js';
@@ -15,7 +17,11 @@ import { changesPodSpecs, type Policy } from './policy.js';
 import { ruleCheck } from './rules/rule-check.js';
 import { scopesOf } from './scope.js';
 import type { Circumstances } from './situations.js';
+import { wasThereBefore } from './situations.js';
 import { isStalled, scalesOlderPods, startsNoPod } from './updates.js';
+
+const MOST_AFFECTED_IN_CHECK = 5000;
+const MOST_AFFECTED_AT_ADMISSION = 40;
 
 /** Evaluates a change under a policy, and gives each finding its action. Every entry point calls this. */
 export function review(
@@ -25,9 +31,23 @@ export function review(
   request: ReviewRequest,
   images?: ImageLookup,
 ): Decision {
+  const options = engineOptions(policy, request, images);
+  if (request.entryPoint === 'admission') return reviewAdmission(policy, change, view, request, options);
+  const evaluation = evaluate(change, view, options);
+  const judged = request.entryPoint === 'check' ? withExistingFaultsDoubted(evaluation, view, options) : evaluation;
+  if (request.entryPoint === 'audit') return decideAll(policy, judged, change, view, request.now);
+  const impact = evaluateImpact(change, view, options, MOST_AFFECTED_IN_CHECK);
+  return {
+    ...decideAll(policy, withImpact(judged, impact), change, view, request.now),
+    clusterObjects: impact.objects,
+  };
+}
+
+/** What the policy tells the engine. */
+export function engineOptions(policy: Policy, request: ReviewRequest, images?: ImageLookup): EvaluateOptions {
   const templates = new TemplateMutator(policy);
   const user = request.entryPoint === 'admission' ? request.user : undefined;
-  const options: EvaluateOptions = {
+  return {
     rules: [...policy.rules.values()].map((rule) => ruleCheck(rule, (subject) => templates.podOf(subject), user)),
     mutatePod: changesPodSpecs(policy) ? (subject, withChange) => templates.mutate(subject, withChange) : undefined,
     declared: policy.declared,
@@ -35,10 +55,6 @@ export function review(
     images,
     restart: request.entryPoint === 'audit' && request.restart,
   };
-  if (request.entryPoint === 'admission') return reviewAdmission(policy, change, view, request, options);
-  const evaluation = evaluate(change, view, options);
-  const judged = request.entryPoint === 'check' ? withExistingFaultsDoubted(evaluation, view, options) : evaluation;
-  return decideAll(policy, judged, change, view, request.now);
 }
 
 function reviewAdmission(
@@ -54,19 +70,37 @@ function reviewAdmission(
   const isSkipped = next?.deleting || (isUnchanged && !mustReviewUpdate(policy, change, view, request));
   if (isSkipped) return { allowed: true, findings: [], notChecked: [], workloads: 0 };
 
-  const evaluation = evaluate(change, view, options);
+  const evaluation = withImpact(
+    evaluate(change, view, options),
+    evaluateImpact(change, view, options, MOST_AFFECTED_AT_ADMISSION),
+  );
   // An edit that starts no pod can still break a rule, such as one on labels.
   const mayBeNew = ({ check }: Finding): boolean => !isUnchanged || policy.rules.has(check);
   const old = previous && { applied: [{ fact: previous, raw: request.oldObject, previous }] };
   const earlier = old && evaluation.findings.some(mayBeNew) ? evaluate(old, view, options) : undefined;
+  // A fault may have appeared under pods that still run. Only a restart of the old version shows it.
+  const hasUnexplained = !!earlier && evaluation.findings.some((finding) => !wasThereBefore(finding, earlier.findings));
+  const latent = old && hasUnexplained ? evaluate(old, view, { ...options, rules: [], restart: true }).findings : [];
   return decideAll(policy, evaluation, change, view, request.now, {
     request,
     isUnchanged,
     isRollback: evaluation.workloads.some(({ isRollback }) => isRollback),
     isRepair: !!earlier && isStalled(view, earlier),
     scalesOlderPods: evaluation.workloads.some(({ subject }) => scalesOlderPods(subject)),
-    before: earlier?.findings.filter(mayBeNew) ?? [],
+    before: [
+      ...(earlier?.findings.filter(mayBeNew) ?? []),
+      ...latent.filter(({ check }) => check !== 'rollout-deadlock'),
+    ],
   });
+}
+
+function withImpact(evaluation: Evaluation, { findings, notChecked }: Impact): Evaluation {
+  if (findings.length + notChecked.length === 0) return evaluation;
+  return {
+    ...evaluation,
+    findings: [...evaluation.findings, ...findings],
+    notChecked: [...evaluation.notChecked, ...notChecked],
+  };
 }
 
 /** The Pod or workload that an UPDATE replaces. */

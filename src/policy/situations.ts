@@ -13,6 +13,8 @@ export const SITUATIONS: Record<Situation, string> = {
   controlled: 'a controller owns the object',
   replicaSet: 'a Deployment makes this ReplicaSet, and cannot report its status without it',
   deletion: 'the request deletes something that pods need',
+  deletedTogether: 'the same command is probably about to delete the workloads too',
+  clusterChange: 'the request changes the cluster under running workloads',
   rollback: 'the request is a rollback',
   repair: 'none of its present pods could start, so the request is a step of a repair',
   preexisting: 'the old version had it too',
@@ -52,7 +54,9 @@ export function situationsOf(
   circumstances: Circumstances,
 ): Situation[] {
   const { request, isUnchanged, isRollback, isRepair, scalesOlderPods, before } = circumstances;
-  if (request.operation === 'DELETE' || builtInCheck(finding.check)?.isAboutRemoval) return ['deletion'];
+  if (finding.changed) return ['clusterChange'];
+  if (request.operation === 'DELETE' || builtInCheck(finding.check)?.isAboutRemoval)
+    return finding.curable ? ['deletion', 'deletedTogether'] : ['deletion'];
   // A broken rule does not stop pods, so the situations that are about stuck pods do not apply to it.
   const stopsPods = !isRule;
   const situations: Situation[] = [];

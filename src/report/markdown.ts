@@ -1,5 +1,6 @@
 import { describeRef } from '../cluster/facts/meta.js';
 import { counted } from '../util/phrases.js';
+import type { Origin } from './origin.js';
 import type { RenderOptions, Report, ReportedFinding } from './report.js';
 import {
   describeNote,
@@ -13,7 +14,7 @@ import {
 } from './wording.js';
 
 // GitHub refuses a comment of more than 65,536 characters.
-const ROOM_FOR_FINDINGS = 45_000;
+export const ROOM_FOR_FINDINGS = 45_000;
 const ROOM_PER_LIST = 5_000;
 
 function longestBacktickRun(text: string): number {
@@ -21,7 +22,7 @@ function longestBacktickRun(text: string): number {
 }
 
 /** Uses a code span, because escaping alone cannot rule out markup, links, mentions and emoji. */
-function code(text: string): string {
+export function code(text: string): string {
   const safe = printable(text).replaceAll('##[', '## [');
   const longestRun = longestBacktickRun(safe);
   const fence = '`'.repeat(longestRun + 1);
@@ -30,7 +31,7 @@ function code(text: string): string {
 }
 
 /** A fenced block, for text of several lines. */
-function block(lines: readonly string[]): string {
+export function block(lines: readonly string[]): string {
   const text = lines
     .map((line) =>
       printable(line)
@@ -42,7 +43,11 @@ function block(lines: readonly string[]): string {
   return `${fence}text\n${text}\n${fence}`;
 }
 
-function findingSection(finding: ReportedFinding): string {
+export function originLine({ cluster, policy }: Origin): string {
+  return `Cluster: ${code(cluster)}. Policy: ${code(policy)}.`;
+}
+
+export function findingSection(finding: ReportedFinding): string {
   const { object, check, field, message } = finding;
   const where = [describePosition(finding), field].filter(Boolean).map(code).join(' ');
   const details = [message, ...notesOf(finding).map(([label, text]) => `${label}: ${text}`)];
@@ -50,7 +55,7 @@ function findingSection(finding: ReportedFinding): string {
 }
 
 /** Keeps the parts that fit in `room`, and adds a line that counts the rest. */
-function fitting(parts: readonly string[], room: number, noun: string): string[] {
+export function fitting(parts: readonly string[], room: number, noun: string): string[] {
   let used = 0;
   const kept = parts.filter((part) => {
     const fits = used + part.length + 2 <= room;
@@ -60,7 +65,7 @@ function fitting(parts: readonly string[], room: number, noun: string): string[]
   return kept.length === parts.length ? kept : [...kept, `and ${counted(parts.length - kept.length, `more ${noun}`)}`];
 }
 
-function listSection(title: string, lines: readonly string[]): string[] {
+export function listSection(title: string, lines: readonly string[]): string[] {
   return lines.length > 0 ? [`**${title}**\n\n${block(fitting(lines, ROOM_PER_LIST, 'line'))}`] : [];
 }
 

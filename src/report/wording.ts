@@ -1,5 +1,6 @@
 import type { NotChecked } from '../checks/finding.js';
 import { describeRef } from '../cluster/facts/meta.js';
+import { grouped } from '../util/grouped.js';
 import { counted } from '../util/phrases.js';
 import type { FileNote, Position, Report, ReportedFinding } from './report.js';
 
@@ -44,10 +45,12 @@ export function notesOf({
   excused,
   change,
   fails,
+  action,
   certainty,
   because,
 }: ReportedFinding): [string, string][] {
-  const isUsualAction = fails === (certainty === 'certain');
+  // With `--fail-on possible`, the policy is not why a warning fails.
+  const isUsualAction = fails === (certainty === 'certain') || (fails && action === 'warn');
   const notes: [string, string | undefined][] = [
     ...doubts.map(({ text }): [string, string] => ['doubt', text]),
     ['you would see', symptom],
@@ -79,13 +82,8 @@ export function tallyOf({ findings, errors, counts, skipped }: Report): string {
   return `${counted(counts.workloads, 'workload')} checked${where}: ${parts.filter(Boolean).join(', ')}`;
 }
 
-function grouped<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()].sort((a, b) => b.length - a.length);
+function largestGroupsFirst<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
+  return [...grouped(items, keyOf).values()].sort((a, b) => b.length - a.length);
 }
 
 function someOf(names: readonly (string | undefined)[], most: number): string {
@@ -122,7 +120,7 @@ function shortened(lines: readonly string[], verbose: boolean): readonly string[
 
 /** What was not checked, a line per reason. */
 export function gapLines({ notChecked }: Pick<Report, 'notChecked'>, verbose = false): readonly string[] {
-  const groups = grouped(notChecked, (gap) => `${verbose ? gap.reason : rootCause(gap)} ${gap.flag}`);
+  const groups = largestGroupsFirst(notChecked, (gap) => `${verbose ? gap.reason : rootCause(gap)} ${gap.flag}`);
   return shortened(
     groups.map((gaps) => describeGaps(gaps, verbose ? Infinity : NAMED_EXAMPLES)),
     verbose,
@@ -131,7 +129,7 @@ export function gapLines({ notChecked }: Pick<Report, 'notChecked'>, verbose = f
 
 /** The skipped files, a line per reason. */
 export function skippedLines({ skipped }: Report, verbose = false): readonly string[] {
-  const groups = grouped(skipped, ({ reason }) => reason);
+  const groups = largestGroupsFirst(skipped, ({ reason }) => reason);
   return shortened(
     groups.map((notes) => describeGaps(notes, verbose ? Infinity : NAMED_EXAMPLES)),
     verbose,

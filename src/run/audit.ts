@@ -1,31 +1,46 @@
 import { auditOwner } from '../audit/audit.js';
+import { stuckByNode } from '../audit/map.js';
 import type { ObjectName } from '../audit/owners.js';
 import { answersTo, ownersIn } from '../audit/owners.js';
 import type { AuditReport, ReportSettings } from '../audit/report.js';
 import { auditReport } from '../audit/report.js';
 import type { AuditContext, Owner, OwnerAudit } from '../audit/types.js';
 import type { NotChecked } from '../checks/finding.js';
+import { isOwnWebhook } from '../cluster/admission-match.js';
 import type { Fact } from '../cluster/facts/fact.js';
 import { isWorkload } from '../cluster/facts/fact.js';
 import { refKey } from '../cluster/facts/meta.js';
 import { gapAbout, gapOf } from '../cluster/gap.js';
 import { addTo } from '../cluster/indexes/definition.js';
+import { nodeTable } from '../cluster/indexes/node-table.js';
 import type { WorkloadKind } from '../cluster/kind-names.js';
 import { WORKLOAD_KINDS } from '../cluster/kind-names.js';
 import { POD_AND_WORKLOAD_KINDS } from '../cluster/pod-or-workload.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { Warning } from '../cluster/warnings.js';
+import { ZONE } from '../kube/node-requirements.js';
 import type { KubeObject } from '../kube/types.js';
 import type { Policy } from '../policy/policy.js';
 import { changesPodSpecs } from '../policy/policy.js';
 import { InputError } from '../util/errors.js';
+import { mapOf } from '../what-if/map.js';
+import { scenariosOf } from '../what-if/scenarios.js';
+import type { ScenarioResult } from '../what-if/simulate.js';
 import type { OpenCluster } from './cluster-source.js';
 import type { Runtime, RuntimeSettings } from './runtime.js';
 import { NOT_PROBED, openRuntime } from './runtime.js';
+import { simulateAll } from './what-if.js';
 
 /** The images of this many owners are probed together. */
 const BATCH = 50;
 const OBJECTS_PER_PROGRESS_STEP = 100;
+const MOST_NODE_OUTAGES = 500;
+
+const OTHER_WEBHOOK: NotChecked = {
+  cause: 'not-in-view',
+  reason: 'what the installed webhook would deny, since it may have another policy',
+  flag: '--policy installed',
+};
 
 /** The options of `podflight audit`, each named after its flag. */
 export interface AuditSettings extends ReportSettings, RuntimeSettings {
@@ -33,6 +48,8 @@ export interface AuditSettings extends ReportSettings, RuntimeSettings {
   /** In milliseconds. */
   stuckAfter: number;
   allowEmpty?: boolean;
+  /** Also work out the nodes for the HTML page. */
+  drawsNodes?: boolean;
 }
 
 export type OnProgress = (status: string) => void;
@@ -64,7 +81,7 @@ export async function runAudit(
     const { cluster } = runtime;
     // All namespaces are read even for the audit of one: their pods use ports and capacity on the same nodes.
     await cluster.read({ fallbackNamespaces: [namespace ?? cluster.client?.namespace ?? 'default'] });
-    const context = contextOf(runtime, raws, settings);
+    const context = auditContextOf(runtime, settings, raws);
     const owners = chosenOwners(cluster.view, objects, settings);
     const audits: OwnerAudit[] = [];
     for (let done = 0; done < owners.length; done += BATCH) {
@@ -74,16 +91,44 @@ export async function runAudit(
         ...(await runtime.resolve((images) => batch.map((owner) => auditOwner(owner, { ...context, images })))),
       );
     }
-    return auditReport(audits, gapsOfRun(cluster, settings), cluster.asOf, settings);
+    const hasOtherWebhook = !context.policy.webhookNamespaces && hasOwnWebhook(cluster.view);
+    const notChecked = [...gapsOfRun(cluster, settings), ...(hasOtherWebhook && cluster.client ? [OTHER_WEBHOOK] : [])];
+    const map = settings.drawsNodes
+      ? mapOf(cluster.view, await outagesOf(runtime, namespace, onProgress), stuckByNode(audits, cluster.view))
+      : undefined;
+    return auditReport(
+      audits,
+      { origin: runtime.origin, asOf: cluster.asOf, notChecked, hasOtherWebhook, map },
+      settings,
+    );
   } finally {
     runtime.close();
   }
 }
 
-function contextOf(
+/** The outage of each zone, and of each node unless there are very many. */
+async function outagesOf(
+  runtime: Runtime,
+  namespace: string | undefined,
+  onProgress: OnProgress,
+): Promise<ScenarioResult[]> {
+  const { view } = runtime.cluster;
+  const { nodes, byLabel } = view.index(nodeTable);
+  const scenarios = [
+    ...((byLabel.get(ZONE)?.byValue.size ?? 0) > 1 ? scenariosOf(view, { each: ZONE }) : []),
+    ...(nodes.size > 1 && nodes.size <= MOST_NODE_OUTAGES ? scenariosOf(view, { each: 'node' }) : []),
+  ];
+  return simulateAll(runtime, 'outage', scenarios, { namespace, onProgress });
+}
+
+function hasOwnWebhook(view: ClusterView): boolean {
+  return view.list('MutatingWebhookConfiguration').some(({ webhooks }) => webhooks.some(isOwnWebhook));
+}
+
+export function auditContextOf(
   { cluster, policy }: Runtime,
-  raws: ReadonlyMap<string, KubeObject>,
-  { ignoreModeLabels, stuckAfter }: AuditSettings,
+  { ignoreModeLabels, stuckAfter }: Pick<AuditSettings, 'ignoreModeLabels' | 'stuckAfter'>,
+  raws?: ReadonlyMap<string, KubeObject>,
 ): AuditContext {
   const warnings = new Map<string, Set<Warning>>();
   for (const warning of cluster.warnings ?? []) addTo(warnings, refKey(warning), warning);
@@ -93,7 +138,7 @@ function contextOf(
     now: Date.now(),
     graceCutoff: cluster.asOf - stuckAfter,
     warningsAbout: (object) => [...(warnings.get(refKey(object)) ?? [])],
-    rawOf: (object) => raws.get(refKey(object)),
+    rawOf: (object) => raws?.get(refKey(object)),
   };
 }
 

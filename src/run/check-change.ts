@@ -18,7 +18,8 @@ export interface CheckedChange {
   findings: Omit<ReportedFinding, 'fails'>[];
   notChecked: NotChecked[];
   workloads: number;
-  deletions: number;
+  /** The deletions, and the other changes to the cluster itself. */
+  clusterChanges: number;
   preexisting: number;
 }
 
@@ -92,13 +93,15 @@ export async function checkChange(source: SourceChange, runtime: Runtime, namesp
   return {
     findings: fresh.map((finding) => ({
       ...finding,
-      ...sourceOf(finding.object)?.locate(finding.field),
+      ...(finding.changed
+        ? sourceOf(finding.changed)?.locate('kind')
+        : sourceOf(finding.object)?.locate(finding.field)),
       object: asWritten(finding.object),
     })),
     notChecked: decision.notChecked.map(located),
     name: source.name,
     workloads: decision.workloads,
-    deletions: source.deleted.length,
+    clusterChanges: source.deleted.length + (decision.clusterObjects ?? 0),
     preexisting: found.length - fresh.length,
   };
 }

@@ -50,7 +50,7 @@ export function reportOf(changes: readonly CheckedChange[], reading: InputSummar
   const workloads = total((change) => change.workloads);
   const gaps = changes.flatMap(({ notChecked }) => notChecked).map((gap) => withFlag(gap, settings));
   if (workloads > 0 && !settings.probeRegistries) gaps.push(NOT_PROBED);
-  const checkedNothing = workloads + total(({ deletions, findings }) => deletions + findings.length) === 0;
+  const checkedNothing = workloads + total(({ clusterChanges, findings }) => clusterChanges + findings.length) === 0;
   const isEmptyRun = checkedNothing && !settings.allowEmpty && reading.errors.length === 0;
   return {
     findings: findingsOf(changes, settings),

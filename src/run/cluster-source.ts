@@ -30,6 +30,8 @@ export interface ClusterSource {
 }
 
 export interface ClusterOptions {
+  /** A connection to the live cluster, if one is already open. */
+  client?: ApiClient;
   /** The kinds to read in addition to those that podflight always follows. */
   customKinds?: readonly Kind[];
   /** Registry probes will ask for pull Secrets and CA bundles. */

@@ -6,11 +6,16 @@ import type { Manifest } from '../sources/files/manifests.js';
 import { readManifests } from '../sources/files/manifests.js';
 import { InputError } from '../util/errors.js';
 import { isMap } from '../util/json.js';
+import type { JsonWhatIfReport } from '../what-if/report.js';
+import { jsonWhatIfReport } from '../what-if/report.js';
+import type { ScenarioKind } from '../what-if/types.js';
 import { runCheck } from './check.js';
 import { checkChange } from './check-change.js';
 import { reportOf } from './check-report.js';
 import type { CheckSettings } from './check-settings.js';
 import { openRuntime } from './runtime.js';
+import type { WhatIfSettings } from './what-if.js';
+import { runWhatIf } from './what-if.js';
 
 export interface CheckerOptions
   extends Pick<CheckSettings, 'assumeComplete' | 'kubeVersion' | 'namespace' | 'policy' | 'failOn' | 'showExcused'> {
@@ -23,7 +28,7 @@ export interface Checker {
   check(objects: readonly object[]): Promise<JsonReport>;
 }
 
-function refuseUnknownLevel({ failOn = 'deny' }: CheckSettings): void {
+function refuseUnknownLevel({ failOn = 'deny' }: Pick<CheckSettings, 'failOn'>): void {
   if (!FAIL_ON_LEVELS.includes(failOn)) throw new InputError(`failOn must be one of ${FAIL_ON_LEVELS.join(', ')}`);
 }
 
@@ -71,4 +76,10 @@ export async function createChecker({ cluster = [], ...settings }: CheckerOption
       );
     },
   };
+}
+
+/** Runs `podflight what-if`, and gives what `--output json` would print. Without `cluster`, it reads the live cluster. */
+export async function whatIf(scenario: ScenarioKind, options: WhatIfSettings): Promise<JsonWhatIfReport> {
+  refuseUnknownLevel(options);
+  return jsonWhatIfReport(await runWhatIf(scenario, options));
 }

@@ -15,7 +15,7 @@ export async function openLiveCluster(
 ): Promise<OpenCluster> {
   const { readSecrets } = source;
   const { customKinds, onObject } = options;
-  const client = await connect(source);
+  const client = options.client ?? (await connect(source));
   const cluster: OpenCluster = {
     view,
     asOf: Date.now(),

@@ -4,13 +4,17 @@ import type { NotChecked } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import type { Policy } from '../policy/policy.js';
 import { withRegistryTrust } from '../policy/policy.js';
+import type { Origin } from '../report/origin.js';
+import { displayName } from '../sources/files/text.js';
 import { loadPolicy } from '../sources/policy-file/load.js';
 import type { LoadedPolicy } from '../sources/policy-file/loaded-policy.js';
 import type { PolicyWatchOptions } from '../sources/policy-file/watch.js';
 import { watchPolicy } from '../sources/policy-file/watch.js';
 import type { ImageWait, Prober, ProberOptions } from '../sources/registry/prober.js';
+import { InputError } from '../util/errors.js';
 import { openCluster } from './cluster.js';
 import type { ClusterOptions, ClusterSource, OpenCluster } from './cluster-source.js';
+import { asksForInstalledPolicy, openInstalledPolicy } from './installed-policy.js';
 
 /** How long `check` and `audit` wait for registries. */
 const PROBE_DEADLINE_MS = 60_000;
@@ -24,7 +28,7 @@ export const NOT_PROBED: NotChecked = {
 
 /** What the flags of every command say about the policy, the cluster and registries. */
 export interface RuntimeSettings extends ClusterSource {
-  /** `default`, `observe`, `strict` or a policy file. */
+  /** `default`, `observe`, `strict`, `installed` or a policy file. */
   policy?: string;
   probeRegistries?: boolean;
   /** Files of the CAs that nodes trust besides the public roots. */
@@ -35,6 +39,8 @@ export interface RuntimeSettings extends ClusterSource {
 export interface RuntimeOptions extends Pick<ClusterOptions, 'readsWarnings'> {
   /** Probes may reach this machine, unless the policy forbids it. Only `check` allows that: its user chose the images. */
   probesLoopback?: boolean;
+  /** If no policy is named and the live cluster has a webhook, use that webhook's policy. */
+  prefersInstalledPolicy?: boolean;
   /** Reload the policy file when it changes. */
   watchPolicy?: PolicyWatchOptions;
   onProbe?: ProberOptions['onProbe'];
@@ -52,19 +58,28 @@ export type Resolve = <T>(work: (images?: ImageLookup) => T, wait?: Partial<Imag
 export interface Runtime {
   policy(): LoadedPolicy;
   cluster: OpenCluster;
+  origin: Origin;
   resolve: Resolve;
   close(): void;
 }
 
 export async function openRuntime(settings: RuntimeSettings, options: RuntimeOptions = {}): Promise<Runtime> {
-  const policy = await openPolicy(settings, options.watchPolicy);
+  if (options.watchPolicy && asksForInstalledPolicy(settings)) {
+    throw new InputError('the webhook needs a policy of its own: name a shipped policy or a file');
+  }
+  const installed = await openInstalledPolicy(settings, options.prefersInstalledPolicy ?? false);
+  const policy = await openPolicy(settings, options.watchPolicy, installed.policy);
   const cluster = await openCluster(settings, {
+    client: installed.client,
     customKinds: producerKindsOf(policy().declared),
     servesProbes: settings.probeRegistries,
     readsWarnings: options.readsWarnings,
     onObject: options.observer?.(policy()),
   });
-  if (!settings.probeRegistries) return { policy, cluster, resolve: async (work) => work(), close: cluster.close };
+  cluster.notChecked.push(...installed.notChecked);
+  const origin = { cluster: clusterName(settings, cluster), policy: policy().name };
+  if (!settings.probeRegistries)
+    return { policy, cluster, origin, resolve: async (work) => work(), close: cluster.close };
 
   const { createProber } = await import('../sources/registry/prober.js');
   let latest: { probes: LoadedPolicy['probes']; prober: Prober } | undefined;
@@ -82,6 +97,7 @@ export async function openRuntime(settings: RuntimeSettings, options: RuntimeOpt
   return {
     policy,
     cluster,
+    origin,
     resolve: (work, wait) =>
       currentProber().withImages(work, { deadlineMs: PROBE_DEADLINE_MS, readObject: cluster.readObject, ...wait }),
     close() {
@@ -91,9 +107,17 @@ export async function openRuntime(settings: RuntimeSettings, options: RuntimeOpt
   };
 }
 
+function clusterName({ cluster: files = [], objects }: ClusterSource, { client }: OpenCluster): string {
+  if (!client) return files.map(displayName).join(', ') || (objects?.length ? 'the given objects' : 'none');
+  // The host alone, because a URL can hold a password.
+  const { host } = new URL(client.server);
+  return client.context ? `${client.context} (${host})` : host;
+}
+
 async function openPolicy(
   { policy: nameOrFile, registryCa = [] }: RuntimeSettings,
   watch: PolicyWatchOptions | undefined,
+  installed: LoadedPolicy | undefined,
 ): Promise<() => LoadedPolicy> {
   const trust =
     registryCa.length > 0 ? (await import('../sources/registry/trust-settings.js')).trustFromCaFiles(registryCa) : [];
@@ -103,7 +127,7 @@ async function openPolicy(
   }
   const first = watch
     ? (await watchPolicy(nameOrFile, { ...watch, onChange })).current()
-    : await loadPolicy(nameOrFile);
+    : (installed ?? (await loadPolicy(nameOrFile)));
   let policy = withRegistryTrust(first, trust);
   return () => policy;
 }

@@ -1,9 +1,10 @@
 import type { Change } from '../cluster/change.js';
 import { type Fact, isWorkload, toFact } from '../cluster/facts/fact.js';
 import type { WorkloadKind } from '../cluster/kind-names.js';
-import { WORKLOAD_KINDS } from '../cluster/kind-names.js';
+import { NODE_POOL, WORKLOAD_KINDS } from '../cluster/kind-names.js';
 import { BUILT_IN_KINDS, kindOf } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
+import { NAMED_KINDS } from '../knowledge/references.js';
 import type { KubeObject } from '../kube/types.js';
 import type { AdmissionRequest } from '../policy/decision.js';
 import { GARBAGE_COLLECTORS } from '../policy/requesters.js';
@@ -11,6 +12,16 @@ import type { WebhookRequest } from './admission-review.js';
 
 const MAKES_PODS = new Set<string>(['Pod', ...WORKLOAD_KINDS]);
 const USED_BY_PODS = new Set<string>(['Secret', 'ConfigMap', 'ServiceAccount']);
+
+const SHAPES_CLUSTER = new Set<string>(['Node', 'Namespace', 'ResourceQuota', 'LimitRange', NODE_POOL]);
+const DELETED_UNDER_PODS = new Set<string>([
+  'PriorityClass',
+  'RuntimeClass',
+  'StorageClass',
+  'PersistentVolumeClaim',
+  'PersistentVolume',
+  ...NAMED_KINDS.map(({ kind }) => kind),
+]);
 
 /** An admission request in the engine's terms. */
 export interface Admission {
@@ -45,8 +56,11 @@ export function admissionOf(request: WebhookRequest, now: number): Admission | u
 function isOfInterest({ operation, subResource, userInfo }: WebhookRequest, kind: string): boolean {
   if (subResource) return false;
   if (MAKES_PODS.has(kind)) return operation === 'CREATE' || operation === 'UPDATE';
+  if (GARBAGE_COLLECTORS.has(userInfo?.username ?? '')) return false;
+  if (SHAPES_CLUSTER.has(kind)) return true;
+  if (DELETED_UNDER_PODS.has(kind)) return operation === 'DELETE';
   const takesAway = operation === 'UPDATE' || operation === 'DELETE';
-  return USED_BY_PODS.has(kind) && takesAway && !GARBAGE_COLLECTORS.has(userInfo?.username ?? '');
+  return USED_BY_PODS.has(kind) && takesAway;
 }
 
 /** The kind of workload that the request scales, if it is for a `scale` subresource. */

@@ -26,15 +26,8 @@ export async function until(what, isDone, timeoutMs = 120_000) {
   }
 }
 
-const OTHER_KINDS = {
-  ValidatingWebhookConfiguration: {
-    apiVersion: 'admissionregistration.k8s.io/v1',
-    plural: 'validatingwebhookconfigurations',
-  },
-};
-
 function pathOf(kind, namespace?, name?) {
-  const { apiVersion, plural, namespaced } = BUILT_IN_KINDS[kind] ?? OTHER_KINDS[kind];
+  const { apiVersion, plural, namespaced } = BUILT_IN_KINDS[kind];
   const scope = namespaced && namespace ? `/namespaces/${namespace}` : '';
   return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${scope}/${plural}${name ? `/${name}` : ''}`;
 }

@@ -19,7 +19,13 @@
   }
 - {
     apiGroup: "admissionregistration.k8s.io",
-    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, mutatingwebhookconfigurations],
+    resources:
+      [
+        mutatingadmissionpolicies,
+        mutatingadmissionpolicybindings,
+        mutatingwebhookconfigurations,
+        validatingwebhookconfigurations,
+      ],
   }
 - { apiGroup: "apps", resources: [controllerrevisions, daemonsets, deployments, replicasets, statefulsets] }
 - { apiGroup: "autoscaling", resources: [horizontalpodautoscalers] }
@@ -34,6 +40,7 @@
 - { apiGroup: "karpenter.sh", resources: [nodepools] }
 - { apiGroup: "node.k8s.io", resources: [runtimeclasses] }
 - { apiGroup: "onepassword.com", resources: [onepassworditems] }
+- { apiGroup: "policy", resources: [poddisruptionbudgets] }
 - { apiGroup: "rbac.authorization.k8s.io", resources: [clusterrolebindings, clusterroles, rolebindings, roles] }
 - { apiGroup: "scheduling.k8s.io", resources: [podgroups, priorityclasses] }
 - { apiGroup: "secrets-store.csi.x-k8s.io", resources: [secretproviderclasses] }

@@ -64,4 +64,47 @@ webhooks:
       - name: not-helm-history
         expression: "!has(oldObject.type) || oldObject.type != 'helm.sh/release.v1'"
   {{- end }}
+  {{- if .Values.webhook.clusterChanges }}
+  - name: cluster-changes.podflight.io
+    {{- include "podflight.webhook" (dict "root" . "path" "/validate") | nindent 4 }}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [namespaces, nodes]
+        scope: "*"
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [limitranges, resourcequotas]
+        scope: "*"
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [persistentvolumeclaims, persistentvolumes]
+        scope: "*"
+      - apiGroups: [node.k8s.io, scheduling.k8s.io, storage.k8s.io]
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [priorityclasses, runtimeclasses, storageclasses]
+        scope: "*"
+      - apiGroups: [karpenter.sh]
+        apiVersions: [v1]
+        operations: [UPDATE, DELETE]
+        resources: [nodepools]
+        scope: "*"
+    # The API server evaluates these itself, so kubelets and controllers never wait for podflight.
+    matchConditions:
+      - name: not-kubernetes-itself
+        expression: >-
+          !request.userInfo.username.startsWith('system:node:') &&
+          !request.userInfo.username.startsWith('system:serviceaccount:kube-system:') &&
+          !(request.userInfo.username in ['system:kube-controller-manager', 'system:kube-scheduler']) &&
+          !request.userInfo.username.matches('^system:serviceaccount:.*(karpenter|autoscaler)')
+      - name: changes-labels-or-spec
+        expression: >-
+          request.operation != 'UPDATE' || object.spec != oldObject.spec ||
+          has(object.metadata.labels) != has(oldObject.metadata.labels) ||
+          (has(object.metadata.labels) && object.metadata.labels != oldObject.metadata.labels)
+  {{- end }}
 {{- end }}

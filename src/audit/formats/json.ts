@@ -7,6 +7,7 @@ export function renderJson(report: AuditReport): string {
   return jsonText({
     version: 1,
     asOf: new Date(report.asOf).toISOString(),
+    ...report.origin,
     findings: report.owners.flatMap(({ owner, findings }) =>
       findings.map((finding) => {
         const { when, stuckPods, clusterSays, atAdmission } = finding;

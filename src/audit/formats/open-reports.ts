@@ -69,6 +69,7 @@ function reportOf({ owner, findings, notChecked }: OwnerReport, run: AuditReport
       name: reportName(owner),
       namespace,
       labels: { 'app.kubernetes.io/managed-by': SOURCE },
+      annotations: { 'podflight.io/cluster': run.origin.cluster, 'podflight.io/policy': run.origin.policy },
       // The report is deleted with its workload.
       ownerReferences: reference.apiVersion && uid ? [reference] : undefined,
     },

@@ -1,38 +1,12 @@
-import { describeRef, type ObjectRef, refKey } from '../../cluster/facts/meta.js';
+import { describeRef, type ObjectRef } from '../../cluster/facts/meta.js';
+import { describeOrigin } from '../../report/origin.js';
 import type { RenderOptions } from '../../report/report.js';
 import { type Paint, painter } from '../../report/text.js';
 import { gapLines } from '../../report/wording.js';
-import { counted, listed } from '../../util/phrases.js';
-import { type AuditReport, type AuditSummary, allGaps, failsRun, type ReportedAuditFinding } from '../report.js';
-import type { AuditFinding } from '../types.js';
+import { type AuditReport, allGaps, failsRun, type ReportedAuditFinding } from '../report.js';
+import { auditLabel, auditNotes, auditTally, whereOf } from './wording.js';
 
-export function auditLabel({ when, certainty, action }: AuditFinding): string {
-  if (action === 'off') return 'excused';
-  if (when === 'rule') return 'breaks rule';
-  if (when === 'now') return 'stuck now';
-  return certainty === 'certain' ? 'stuck next time' : 'may be stuck next time';
-}
-
-function whereOf({ object, stuckPods, field }: AuditFinding, owner: ObjectRef): string {
-  const isOwner = refKey(object) === refKey(owner);
-  const pods = stuckPods && `${stuckPods.length === 1 ? 'Pod' : 'Pods'} ${listed(stuckPods, 2)}`;
-  const who = isOwner ? undefined : object.kind === 'Pod' && pods ? pods : `${object.kind} ${object.name}`;
-  return [who, field].filter(Boolean).join('  ');
-}
-
-function notesOf(finding: AuditFinding): [string, string | undefined][] {
-  const { when, doubts, clusterSays, symptom, fix, atAdmission, excused } = finding;
-  return [
-    ['the cluster says', clusterSays],
-    ['you would see', when === 'now' ? undefined : symptom],
-    ...doubts.map(({ text }): [string, string] => ['doubt', text]),
-    ['fix', fix],
-    ['policy', atAdmission === 'deny' ? 'the webhook would deny it' : undefined],
-    ['excused', excused],
-  ];
-}
-
-function findingLines(finding: ReportedAuditFinding, owner: ObjectRef, paint: Paint): string[] {
+function findingLines(finding: ReportedAuditFinding, owner: ObjectRef, report: AuditReport, paint: Paint): string[] {
   const verdict = paint(finding.action === 'off' ? 'dim' : finding.fails ? 'red' : 'yellow', auditLabel(finding));
   const where = whereOf(finding, owner);
   return [
@@ -40,22 +14,8 @@ function findingLines(finding: ReportedAuditFinding, owner: ObjectRef, paint: Pa
     ...(where ? [`    ${paint('blue', '-->')} ${paint('plain', where)}`] : []),
     // GitHub's runner treats a line that starts with `::` as a command.
     `    ${paint('plain', finding.message.replace(/^\s*::/, '\\::'))}`,
-    ...notesOf(finding).flatMap(([label, text]) =>
-      text ? `    ${paint('dim', `${label}:`)} ${paint('plain', text)}` : [],
-    ),
+    ...auditNotes(finding, report).map(([label, text]) => `    ${paint('dim', `${label}:`)} ${paint('plain', text)}`),
   ];
-}
-
-function tallyOf(summary: AuditSummary): string {
-  const { workloads, stuckNow, stuckNextTime, breakingRules, deniedAtAdmission, excused } = summary;
-  const parts = [
-    `${stuckNow} stuck now`,
-    `${stuckNextTime} stuck next time`,
-    breakingRules > 0 && `${breakingRules} breaking a rule`,
-    `${deniedAtAdmission} that the webhook would deny`,
-    excused > 0 && `${counted(excused, 'finding')} excused`,
-  ];
-  return `${counted(workloads, 'workload')} audited: ${parts.filter(Boolean).join(', ')}`;
 }
 
 export function renderText(report: AuditReport, { colour, verbose }: RenderOptions): string {
@@ -65,11 +25,12 @@ export function renderText(report: AuditReport, { colour, verbose }: RenderOptio
   const lines = [
     ...troubled.flatMap(({ owner, findings }) => [
       paint('bold', describeRef(owner)),
-      ...findings.flatMap((finding) => findingLines(finding, owner, paint)),
+      ...findings.flatMap((finding) => findingLines(finding, owner, report, paint)),
       '',
     ]),
     ...(gaps.length > 0 ? [paint('dim', 'not checked:'), ...gaps.map((line) => `  ${paint('plain', line)}`)] : []),
-    paint(failsRun(report) ? 'red' : troubled.length > 0 ? 'yellow' : 'green', tallyOf(report.summary)),
+    paint('dim', describeOrigin(report.origin)),
+    paint(failsRun(report) ? 'red' : troubled.length > 0 ? 'yellow' : 'green', auditTally(report)),
   ];
   return `${lines.join('\n')}\n`;
 }

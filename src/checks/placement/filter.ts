@@ -78,6 +78,8 @@ export const REMEDIES = [
   'tolerate',
   'add-hardware',
   'use-control-plane',
+  // A `what-if` scenario takes the nodes away.
+  'keep-node',
   'move-data',
 ] as const;
 

@@ -3,6 +3,7 @@
 
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { isTransientTaint } from '../../knowledge/platforms.js';
+import { ZONE } from '../../kube/node-requirements.js';
 import { CORDON, describeTaint, isUntolerated } from '../../kube/taints.js';
 import type { PodSpec, Taint } from '../../kube/types.js';
 import { distinct } from '../../util/distinct.js';
@@ -57,12 +58,14 @@ export const untoleratedTaint = defineCheck({
         dependsOn: 'taints',
         shortReason: 'cordoned or with an untolerated taint',
         podCapacity: (node) => (findBlockingTaint(node) ? 0 : UNLIMITED),
-        admitsCopyOf: (node) => !node.taints.some((taint) => !isTransientTaint(declared, taint) && blocks(taint)),
+        admitsCopyOf: (node) =>
+          !declared.lostZones?.includes(node.labels[ZONE] ?? '') &&
+          !node.taints.some((taint) => !taint.isLasting && !isTransientTaint(declared, taint) && blocks(taint)),
         explain: (nodes, where) => ({
           ...explainTaints(
             nodes.flatMap((node) => {
               const taint = findBlockingTaint(node);
-              return taint ? { node, taint } : [];
+              return taint ? { node, taint: node.taints.find(({ isLasting }) => isLasting) ?? taint } : [];
             }),
             where,
             batch,
@@ -97,14 +100,33 @@ function tolerationDoubts({ subject, pod }: PodBatch, { view, table, declared }:
 function explainTaints(
   blocked: readonly { node: NodeInfo; taint: Taint }[],
   where: string,
-  { subject }: PodBatch,
-  { declared }: FilterContext,
+  batch: PodBatch,
+  context: FilterContext,
 ): FilterFailure {
+  const { subject } = batch;
+  const { declared } = context;
   const taints = distinct([...new Set(blocked.map(({ taint }) => taint))], describeTaint);
   const names = taints.map(describeTaint).sort();
   const shared = { field: `${subject.specPath}.tolerations`, cause: names.join(), newNodes: 'help' } as const;
   const nodesWith = (test: (taint: Taint) => boolean): string[] =>
     blocked.flatMap(({ node, taint }) => (test(taint) ? node.name : [])).sort();
+  const taken = nodesWith(({ isLasting }) => isLasting === true);
+  if (taken.length === blocked.length) {
+    return {
+      ...shared,
+      message: `it can run only on ${taken.length > 1 ? 'nodes' : 'node'} ${listed(taken)}`,
+      schedulerMessage: taints[0]?.key === CORDON.key ? 'were unschedulable' : 'had untolerated taint',
+      fix: `first add a node like ${taken[0]}, or let the pod use other nodes`,
+      remedy: 'keep-node',
+    };
+  }
+  if (taken.length > 0)
+    return explainTaints(
+      blocked.filter(({ taint }) => !taint.isLasting),
+      'the nodes that remain',
+      batch,
+      context,
+    );
   const [cordoned, ...alsoCordoned] = nodesWith(({ key }) => key === CORDON.key);
   const lasting = taints
     .filter(({ key }) => key !== CORDON.key)

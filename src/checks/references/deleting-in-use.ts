@@ -3,7 +3,9 @@ import { allKeysOf, type ConfigMapFact, type SecretFact } from '../../cluster/fa
 import type { Fact } from '../../cluster/facts/fact.js';
 import { describeRef, type ObjectRef, refKey, refOf } from '../../cluster/facts/meta.js';
 import { gapAbout } from '../../cluster/gap.js';
+import { managerOf, mayBeAppliedTogether } from '../../cluster/owners.js';
 import { isActive, POD_AND_WORKLOAD_KINDS, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
+import { olderReplicaSets } from '../../cluster/revisions.js';
 import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import type { ChangeContext } from '../context.js';
@@ -11,9 +13,10 @@ import type { Observation } from '../observation.js';
 import { fieldPath } from '../observation.js';
 import { deletedKeys, isApplied } from '../per-change.js';
 import { findConfigReferences } from './config-references.js';
-import { byKindAndName, isDeclared } from './declared-sources.js';
+import { isDeclared } from './declared-sources.js';
 import { DB_SECRET, readingSecret } from './examples.js';
 import { hasKey } from './missing-key.js';
+import { findObjectReferences } from './object-references.js';
 import { effectiveSpec, findUsers } from './users.js';
 
 type Config = SecretFact | ConfigMapFact;
@@ -27,9 +30,10 @@ export const deletingInUse = defineCheck({
   blocksAt: [],
   isAboutRemoval: true,
   doc: {
-    summary: 'A Secret, ConfigMap, key or ServiceAccount is being removed while workloads still need it.',
+    summary: 'An object or a key is being removed while workloads still need it.',
     symptom: 'Nothing at first. The next pod hangs, perhaps weeks later, when a node is drained.',
-    cause: 'Kubernetes allows the removal without a warning. Running pods keep the data that they have already read.',
+    cause:
+      'It is a Secret, ConfigMap, key, ServiceAccount, class, claim, volume or another object that pods name. Kubernetes allows the removal without a warning. Running pods keep the data that they have already read.',
     fix: 'Remove the references first, or put the object back before a pod is replaced.',
     cluster: `${DB_SECRET}---\n${readingSecret('db-credentials', 'password')}`,
     failing: DB_SECRET.replace('{password: example}', '{db-password: example}'),
@@ -65,7 +69,19 @@ function dependents(context: ChangeContext, { kind, namespace, name }: Reference
     );
     return [];
   }
-  return findUsers(context.view, kind, namespace, name).filter((user) => isActive(user) && !isApplied(context, user));
+  const { view } = context;
+  // The old pods of an unfinished rollout may be the only ones that work.
+  const older = view
+    .list('Deployment', namespace)
+    .filter((deployment) =>
+      olderReplicaSets(view, deployment).some(
+        ({ template }) =>
+          template && findObjectReferences(template, namespace).some((one) => one.kind === kind && one.name === name),
+      ),
+    );
+  return [...new Set([...findUsers(view, kind, namespace, name), ...older])].filter(
+    (user) => isActive(user) && !isApplied(context, user),
+  );
 }
 
 function deletion(context: ChangeContext, fact: Referenced): Removal[] {
@@ -108,23 +124,39 @@ function removal(
   { field, what, cause }: Record<'field' | 'what' | 'cause', string>,
 ): Removal[] {
   if (users.length === 0) return [];
-  return [
-    {
-      object: refOf(fact),
-      doubts: [
-        {
-          code: 'no-new-pod',
-          text: 'no pod is stuck yet, and the object or key may be restored before a pod is replaced',
-        },
-      ],
-      field,
-      message: `${what} is being removed, but is still needed by ${listed(users.sort(byKindAndName).map(describeRef))}`,
-      symptom:
-        fact.kind === 'ServiceAccount'
-          ? 'their next pod is never created, "error looking up service account"'
-          : 'their next pod hangs in CreateContainerConfigError or ContainerCreating',
-      fix: 'remove the references first, or put it back before a pod is replaced',
-      cause,
-    },
-  ];
+  const symptom =
+    fact.kind === 'ServiceAccount'
+      ? 'their next pod is never created, "error looking up service account"'
+      : 'their next pod hangs in CreateContainerConfigError or ContainerCreating';
+  const curable = cause === 'deleted' && users.every((user) => isFromSameFile(fact, user));
+  return [{ ...removalOf(fact, users, symptom, what), object: refOf(fact), field, cause, curable }];
+}
+
+const SAME_APPLY_MS = 3000;
+
+/** One `kubectl apply` created both. `kubectl delete -f` goes through a file in order, and the workload often comes last. */
+function isFromSameFile(fact: Referenced, user: PodOrWorkload): boolean {
+  const apart = Math.abs(Date.parse(fact.createdAt ?? '') - Date.parse(user.createdAt ?? ''));
+  return mayBeAppliedTogether(fact, user) && managerOf(fact) === undefined && apart <= SAME_APPLY_MS;
+}
+
+export function removalOf(
+  fact: ObjectRef,
+  users: readonly ObjectRef[],
+  symptom: string,
+  what = describeRef(fact),
+): Observation {
+  return {
+    doubts: [
+      {
+        code: 'no-new-pod',
+        text: 'no pod is stuck yet, and the object or key may be restored before a pod is replaced',
+      },
+    ],
+    field: 'metadata.name',
+    message: `${what} is being removed, but is still needed by ${listed(users.map(describeRef).sort())}`,
+    symptom,
+    fix: 'remove the references first, or put it back before a pod is replaced',
+    cause: 'deleted',
+  };
 }

@@ -1,3 +1,4 @@
+import { isAppliedByKubectl } from '../../kube/managed-fields.js';
 import { labelSelector, reference } from '../../kube/schema/common.js';
 import { boolean, each, list, object, string, strings } from '../../kube/schema/schema.js';
 import type { KubeObject, LabelSelector, NamedReference } from '../../kube/types.js';
@@ -9,6 +10,7 @@ import type { FactMeta } from './meta.js';
 export interface ServiceAccountFact extends FactMeta<'ServiceAccount'> {
   imagePullSecrets?: readonly NamedReference[];
   automountServiceAccountToken?: boolean;
+  isAppliedByKubectl?: true;
 }
 
 export type ConfigKind = 'Secret' | 'ConfigMap';
@@ -53,6 +55,7 @@ function projectServiceAccount(meta: FactMeta<'ServiceAccount'>, raw: KubeObject
   return extend(meta, {
     imagePullSecrets: raw.imagePullSecrets as NamedReference[] | undefined,
     automountServiceAccountToken: raw.automountServiceAccountToken as boolean | undefined,
+    isAppliedByKubectl: isAppliedByKubectl(raw) || undefined,
   });
 }
 

@@ -1,3 +1,4 @@
+import { isAppliedByKubectl } from '../../kube/managed-fields.js';
 import type { Schema } from '../../kube/schema/schema.js';
 import { each, string, strings } from '../../kube/schema/schema.js';
 import type { KubeObject } from '../../kube/types.js';
@@ -13,6 +14,7 @@ export interface SecretFact extends FactMeta<'Secret'> {
   keys: readonly string[];
   /** The manifest has no keys. Applying it keeps the keys that were added to the live object. */
   placeholder?: true;
+  isAppliedByKubectl?: true;
 }
 
 export interface ConfigMapFact extends FactMeta<'ConfigMap'> {
@@ -20,6 +22,7 @@ export interface ConfigMapFact extends FactMeta<'ConfigMap'> {
   /** The keys of `binaryData`. Volumes can use them, but `env` cannot. */
   binaryKeys?: readonly string[];
   placeholder?: true;
+  isAppliedByKubectl?: true;
   /** The names in the values. They may tell a workload that mounts the ConfigMap which Secrets to create. */
   mentions?: Mentions;
   /** The node groups in cluster-autoscaler's status ConfigMap. */
@@ -40,7 +43,12 @@ const keysOf = (data: unknown): string[] => Object.keys(entriesOf(data));
 function projectSecret(meta: FactMeta<'Secret'>, raw: KubeObject): SecretFact {
   const keys = [...new Set([...keysOf(raw.data), ...keysOf(raw.stringData)])];
   const placeholder = (keys.length === 0 && meta.uid === undefined) || undefined;
-  return extend(meta, { type: raw.type as string | undefined, keys, placeholder });
+  return extend(meta, {
+    type: raw.type as string | undefined,
+    keys,
+    placeholder,
+    isAppliedByKubectl: isAppliedByKubectl(raw) || undefined,
+  });
 }
 
 function projectConfigMap(meta: FactMeta<'ConfigMap'>, raw: KubeObject): ConfigMapFact {
@@ -49,7 +57,14 @@ function projectConfigMap(meta: FactMeta<'ConfigMap'>, raw: KubeObject): ConfigM
   const placeholder = (keys.length === 0 && !binaryKeys?.length && meta.uid === undefined) || undefined;
   const mentions = mentionsIn(Object.values(entriesOf(raw.data)).flatMap(partsWorthReading));
   const groups = meta.name === AUTOSCALER_STATUS ? nodeGroupsIn(entriesOf(raw.data).status) : [];
-  return extend(meta, { keys, binaryKeys, placeholder, mentions, nodeGroups: groups.length > 0 ? groups : undefined });
+  return extend(meta, {
+    keys,
+    binaryKeys,
+    placeholder,
+    mentions,
+    isAppliedByKubectl: isAppliedByKubectl(raw) || undefined,
+    nodeGroups: groups.length > 0 ? groups : undefined,
+  });
 }
 
 // Dashboards and CA bundles can be megabytes long, so long values are read only in part and certificates not at all.

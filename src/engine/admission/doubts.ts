@@ -34,24 +34,23 @@ export class AdmissionDoubts {
     this.mutators = mutatorsFor(view, subject.object.namespace, subject.pod.labels);
     this.own = ownSample(view, subject);
   }
-
-  /** `isFieldsOwn` is false if the finding is about something else, and the fields only narrow the nodes. */
-  about(fields: readonly AdmittedField[], isFieldsOwn: boolean): Doubt[] {
+  about(fields: readonly AdmittedField[]): Doubt[] {
     const [seen] = fields.flatMap((field) => this.seenChange(field) ?? []);
     if (seen) return [{ code: 'admission', text: seen }];
-    const [field] = fields;
-    if (!field || !isFieldsOwn) return [];
-    const unshown = this.mutators.find(
-      (mutator) =>
-        !this.isShownBy(this.own ? [this.own] : [], mutator) && !this.isShownBy(this.otherSamples(), mutator),
-    );
-    if (!unshown) return [];
-    return [
-      {
-        code: 'admission',
-        text: `${unshown.name} may change the pod's ${ADMITTED_FIELDS[field]}, and no running pod shows what it does`,
-      },
-    ];
+    for (const field of fields) {
+      const isShownBy = (samples: readonly Sample[], mutator: Mutator): boolean =>
+        this.isShownBy(
+          samples.filter((sample) => lacksAsMuch(sample.expected, this.subject.pod.spec, field)),
+          mutator,
+        );
+      const own = this.own ? [this.own] : [];
+      const unshown = this.mutators.find(
+        (mutator) => !isShownBy(own, mutator) && !isShownBy(this.otherSamples(), mutator),
+      );
+      const text = `${unshown?.name} may change the pod's ${ADMITTED_FIELDS[field]}, and no running pod shows what it does`;
+      if (unshown) return [{ code: 'admission', text }];
+    }
+    return [];
   }
 
   private isShownBy(samples: readonly Sample[], mutator: Mutator): boolean {
@@ -69,7 +68,8 @@ export class AdmissionDoubts {
     if (
       own &&
       this.mutators.every((mutator) => this.isShownBy([own], mutator)) &&
-      asksAlike(own.expected, subject.pod.spec)
+      asksAlike(own.expected, subject.pod.spec) &&
+      lacksAsMuch(own.expected, subject.pod.spec, field)
     )
       return undefined;
     const other = this.otherSamples().find(
@@ -122,4 +122,18 @@ function asksAlike(before: PodSpecFact, now: PodSpecFact): boolean {
     devices: [...schedulerRequests(spec).keys()].filter(isExtendedResource),
   });
   return isSameValue(asked(before), asked(now));
+}
+
+/** A mutator that fills in what is missing leaves no trace on a pod that has it already. */
+function lacksAsMuch(sample: PodSpecFact, next: PodSpecFact, field: AdmittedField): boolean {
+  const stated = (spec: PodSpecFact): string[] => {
+    if (field === 'tolerations')
+      return (spec.tolerations ?? [])
+        .map(({ key = '' }) => key)
+        .filter((key) => !key.startsWith('node.kubernetes.io/'));
+    const contexts =
+      field === 'securityContext' ? [spec, ...spec.containers].map(({ securityContext }) => securityContext) : [];
+    return contexts.flatMap((context) => Object.keys(context ?? {}));
+  };
+  return stated(sample).every((name) => stated(next).includes(name));
 }

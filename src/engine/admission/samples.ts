@@ -75,10 +75,14 @@ export function sampleOf(view: ClusterView, pod: PodFact, previous?: Subject['pr
   const inAnyContainer = (differs: (written: ContainerFact, admitted: ContainerFact) => boolean): boolean =>
     containersOf(expected).some(({ container }) =>
       differs(container, containerNamed(spec, container.name) ?? container),
-    );
+    ); // A mutator may add a toleration that the template has too.
+  const written = [...(expected.tolerations ?? [])];
+  const isWritten = (one: Toleration): boolean => {
+    const index = written.findIndex((other) => isSameValue(one, other));
+    return index >= 0 && written.splice(index, 1).length > 0;
+  };
   const addedTolerations = (spec.tolerations ?? []).filter(
-    (one) =>
-      !one.key?.startsWith('node.kubernetes.io/') && !expected.tolerations?.some((other) => isSameValue(one, other)),
+    (one) => !one.key?.startsWith('node.kubernetes.io/') && !isWritten(one),
   );
   const isDaemon = maker.kind === 'DaemonSet';
   const changes: Record<AdmittedField, boolean> = {

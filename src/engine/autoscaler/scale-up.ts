@@ -38,8 +38,10 @@ export function predictScaleUp(
   framework: Framework,
 ): ScaleUp {
   if (batch.targets || newNodes === 'no-help' || !mayGainNodes(framework)) return 'none';
+  const { lostZones } = framework.context.declared;
+  const available = lostZones ? [{ key: ZONE, operator: 'NotIn', values: lostZones }] : [];
   const wanted = filters
-    .reduce<NodeRequirements>((sum, filter) => both(sum, filter.requirements?.() ?? [[]]), [[]])
+    .reduce<NodeRequirements>((sum, filter) => both(sum, filter.requirements?.() ?? [[]]), [available])
     .filter((requirements) => !namesNodes(requirements) && canBeMet(requirements));
   if (wanted.length === 0) return 'none';
   if (newNodes === 'help' && !failed.requirements && getsNodeOnDemand(batch, framework)) {

@@ -47,12 +47,17 @@ export function schedulingDoubts(
   { subject, pod }: PodBatch,
   failure: FilterFailure,
   fitting: number,
-  { view }: Framework,
+  { view, context }: Framework,
 ): readonly Doubt[] {
   const scheduler = otherScheduler(pod.spec);
   const runsToCompletion = (pod.spec.restartPolicy ?? 'Always') !== 'Always';
   const isRemovedFromView = (old: PodFact): boolean => view.getCached('Pod', old.namespace, old.name) !== old;
   const isEasedByOldPod = subject.pods.outdated.some((old) => isRemovedFromView(old) && failure.isEasedBy?.(old));
+  // Evictions happen one after another, so the first replacements are scheduled while other evicted pods still run.
+  const isEasedByEvicted =
+    !!subject.replaces &&
+    context.change.deleted.filter((gone) => gone.kind === 'Pod' && failure.isEasedBy?.(gone)).length >
+      (failure.spreadKey ? 1 : 0);
   const isPlaceholder = (pod.spec.priority ?? 0) < 0 && (fitting > 0 || subject.pods.kept.some((own) => own.nodeName));
   return [
     ...doubtIf(scheduler, 'other-scheduler', `${scheduler} may schedule pods differently from the default scheduler`),
@@ -75,6 +80,7 @@ export function schedulingDoubts(
       'no-new-pod',
       'with OnDelete, no new pod is created until someone deletes an old one',
     ),
+    ...doubtIf(isEasedByEvicted, 'by-chance', 'it depends on the order in which the pods are evicted'),
     ...(fillsHeldBackOrdinals(view, subject) ? [BELOW_PARTITION] : []),
   ];
 }

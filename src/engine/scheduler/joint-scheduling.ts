@@ -27,7 +27,7 @@ export function unschedulableTogether(batches: readonly PodBatch[], framework: F
   const pods = ordered.reduce((sum, { count }) => sum + count, 0);
   framework.isPlacingAll = true;
   try {
-    for (let run = 0; ordered.length > 1 && run < runsFor(pods); run++) {
+    for (let run = 0; ordered.length > 1 && run < runsOn(framework, pods); run++) {
       const random = seeded(run);
       const order = run === 0 ? ordered : shuffled(ordered, random).sort(byPriority);
       const failures = framework.view.trial(() => placeInOrder(order, framework, random));
@@ -41,6 +41,9 @@ export function unschedulableTogether(batches: readonly PodBatch[], framework: F
     framework.isPlacingAll = false;
   }
 }
+
+/** On many nodes, the order of a few pods hardly matters. */
+const runsOn = ({ table }: Framework, pods: number): number => (table.nodes.size > 20 * pods + 100 ? 1 : runsFor(pods));
 
 const byPriority = (a: PodBatch, b: PodBatch): number => (b.pod.spec.priority ?? 0) - (a.pod.spec.priority ?? 0);
 

@@ -51,7 +51,7 @@ export function leavingPodTest(batch: PodBatch, framework: Framework): (pod: Pod
 
 /** Pods are evicted from a dead node, except a DaemonSet's. Those go only if the Node itself is deleted. */
 function leavesDeadNode(pod: PodFact, home: NodeInfo | undefined, blocked: NodeInfo | undefined): boolean {
-  if (!home?.taints.some(({ key }) => DEAD_NODE_TAINTS.has(key))) return false;
+  if (!home?.taints.some(({ key, isLasting }) => DEAD_NODE_TAINTS.has(key) && !isLasting)) return false;
   return home !== blocked || pod.controller?.kind !== 'DaemonSet';
 }
 

@@ -16,9 +16,11 @@ export function scheduleOrdinals(batches: readonly PodBatch[], framework: Framew
 
   const groups = new Map<string, { first: Stall; podName?: string; stuck: number }>();
   let fitting = 0;
+  let { preempts } = together;
   for (const batch of batches) {
     const result = scheduleBatch({ ...batch, isWithoutSiblings: true }, framework);
     fitting += result.fitting;
+    preempts ||= result.preempts;
     for (const stall of result.stalls) {
       const key = `${isWithoutDoubt(stall)} ${stall.check} ${stall.field}`;
       const group = groups.get(key) ?? { first: stall, podName: batch.podName, stuck: 0 };
@@ -35,13 +37,18 @@ export function scheduleOrdinals(batches: readonly PodBatch[], framework: Framew
       pods: { stuck: blocksLaterOrdinals(whole, podName) ? whole.count : stuck, wanted: whole.count },
     };
   });
-  return { fitting: Math.min(fitting, together.fitting), stalls: stalls.length > 0 ? stalls : together.stalls };
+  return {
+    preempts,
+    fitting: Math.min(fitting, together.fitting),
+    stalls: stalls.length > 0 ? stalls : together.stalls,
+  };
 }
 
 /**
  * Whether this is the first pod of an OrderedReady StatefulSet. If that pod is stuck, the controller creates no other.
  */
-function blocksLaterOrdinals({ subject: { object, pods } }: PodBatch, podName: string | undefined): boolean {
-  if (object.kind === 'Pod' || object.podManagementPolicy === 'Parallel' || pods.outdated.length > 0) return false;
+function blocksLaterOrdinals({ subject: { object, pods, replaces } }: PodBatch, podName: string | undefined): boolean {
+  if (object.kind === 'Pod' || object.podManagementPolicy === 'Parallel' || pods.outdated.length > 0 || replaces)
+    return false;
   return podName === `${object.name}-${object.firstOrdinal ?? 0}`;
 }

@@ -34,6 +34,8 @@ export interface ScheduleResult {
   /** How many of the batch's pods fit on the existing nodes. */
   fitting: number;
   stalls: readonly Stall[];
+  /** Some of the pods fit only if others are evicted. */
+  preempts?: boolean;
 }
 
 interface DiagnosedFailure {
@@ -47,22 +49,22 @@ interface DiagnosedFailure {
 }
 
 /** The fit on the cluster as it is now, or the fit after preemption if that schedules more pods. */
-export function bestFit(batch: PodBatch, framework: Framework): Fit & { filters: RegisteredFilter[] } {
+export function bestFit(batch: PodBatch, framework: Framework): Fit & { filters: RegisteredFilter[]; preempts?: true } {
   const filters = framework.filters(batch, CURRENT);
   const now = { filters, ...computeFit(batch, filters, framework) };
   const mode = now.most < batch.count ? afterPreemptionMode(batch, framework) : undefined;
   if (!mode) return now;
   const preemptionFilters = framework.filters(batch, mode);
   const after = { filters: preemptionFilters, ...computeFit(batch, preemptionFilters, framework) };
-  return after.most > now.most ? after : now;
+  return after.most > now.most ? { ...after, preempts: true } : now;
 }
 
 /** Decides whether the batch's pods get nodes. If some do not, the result says why and lists the doubts. */
 export function scheduleBatch(batch: PodBatch, framework: Framework): ScheduleResult {
-  const { filters, most, risk } = bestFit(batch, framework);
-  if (most === batch.count && !risk) return { fitting: most, stalls: [] };
+  const { filters, most, risk, preempts } = bestFit(batch, framework);
+  if (most === batch.count && !risk) return { fitting: most, stalls: [], preempts };
   const diagnosed = risk ? diagnoseRisk(batch, filters, risk, framework) : diagnoseShortage(batch, filters, framework);
-  return { fitting: most, stalls: diagnosed.map((one) => buildStall(batch, one, framework)) };
+  return { fitting: most, stalls: diagnosed.map((one) => buildStall(batch, one, framework)), preempts };
 }
 
 function diagnoseRisk(

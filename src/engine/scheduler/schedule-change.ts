@@ -29,8 +29,8 @@ export function scheduleChange(framework: Framework): Map<Subject, ScheduleResul
     for (const subject of context.subjects) {
       collector.runIsolated(FAMILY, subject.object, () => {
         const batches = batchesOf(subject, framework);
-        const { fitting, stalls } = scheduleAlone(batches, framework);
-        results.set(subject, { fitting: subject.replicas - newPodCount(subject) + fitting, stalls });
+        const { fitting, stalls, preempts } = scheduleAlone(batches, framework);
+        results.set(subject, { fitting: subject.replicas - newPodCount(subject) + fitting, stalls, preempts });
         if (stalls.length === 0 && runsAlongside(subject)) for (const batch of batches) competitors.push(batch);
       });
     }
@@ -39,7 +39,11 @@ export function scheduleChange(framework: Framework): Map<Subject, ScheduleResul
       unschedulableTogether(competitors, framework),
     ) ?? []) {
       const pods = { stuck: stall.pods.stuck, wanted: newPodCount(subject) };
-      results.set(subject, { fitting: subject.replicas - pods.stuck, stalls: [{ ...stall, pods }] });
+      results.set(subject, {
+        ...results.get(subject),
+        fitting: subject.replicas - pods.stuck,
+        stalls: [{ ...stall, pods }],
+      });
     }
   });
   return results;
@@ -48,6 +52,7 @@ export function scheduleChange(framework: Framework): Map<Subject, ScheduleResul
 /** Removes from the view the pods that the change replaces, and the pods that the simulation still has to schedule. */
 function removeReplacedPods(subject: Subject, { view, scaledDown }: Framework): void {
   const { object, pods, replicas } = subject;
+  if (subject.replaces) return;
   if (object.kind === 'Pod') {
     if (object.nodeName && newPodCount(subject) > 0) view.remove(object);
     return;

@@ -24,6 +24,7 @@ export type Draft = Omit<Subject, 'replicas' | 'newPods'>;
 /** How many pods the object wants to run at the same time, and which of them have not started yet. */
 export function computeDemand(view: ClusterView, draft: Draft): Pick<Subject, 'replicas' | 'newPods'> {
   const { object, pod, specPath, pods } = draft;
+  if (draft.replaces && object.kind !== 'Pod') return replacementDemand(view, object, draft, draft.replaces);
   const targets = object.kind === 'DaemonSet' ? daemonTargets(view, draft) : undefined;
   const replicas = isIdle(view, draft) ? 0 : (targets?.length ?? wantedReplicas(view, object));
   if (replicas <= 0) return { replicas: 0, newPods: [] };
@@ -35,6 +36,24 @@ export function computeDemand(view: ClusterView, draft: Draft): Pick<Subject, 'r
       ? Number(!isRunning(object, draft))
       : ((targets && withoutKeptPod(targets, draft).length) ?? Math.max(0, replicas - placed));
   return { replicas, newPods: [{ count, claims }] };
+}
+
+function replacementDemand(
+  view: ClusterView,
+  workload: WorkloadFact,
+  { pod, specPath, pods }: Draft,
+  gone: readonly PodFact[],
+): Pick<Subject, 'replicas' | 'newPods'> {
+  const claims = volumeClaims(view, workload, pod.spec, specPath);
+  const forOrdinal = ({ name }: PodFact): NewPods => ({
+    count: 1,
+    podName: name,
+    claims: [...claims, ...ordinalClaims(view, workload, pod.spec, name)],
+  });
+  return {
+    replicas: pods.kept.length + gone.length,
+    newPods: workload.claimTemplates?.length ? gone.map(forOrdinal) : [{ count: gone.length, claims }],
+  };
 }
 
 function isIdle(view: ClusterView, { object, pod }: Draft): boolean {

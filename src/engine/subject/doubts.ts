@@ -8,11 +8,10 @@ import type { Subject } from '../../checks/subject.js';
 import { findHorizontalAutoscaler } from '../../cluster/indexes/pod-autoscalers.js';
 import { shortKind } from '../../cluster/kind-names.js';
 import { isBuiltIn } from '../../cluster/kinds.js';
-import { isSameRevision } from '../../cluster/revisions.js';
+import { isSameRevision, olderReplicaSets } from '../../cluster/revisions.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { deviceTolerationDoubts } from '../admission/device-tolerations.js';
 import { AdmissionDoubts } from '../admission/doubts.js';
-import type { Stall } from '../scheduler/schedule-batch.js';
 import { versionDoubts } from '../version-doubts.js';
 import { reasonForNoRollout } from './live-additions.js';
 import { BELOW_PARTITION, holdsBackEveryOrdinal } from './partition.js';
@@ -21,7 +20,7 @@ import { BELOW_PARTITION, holdsBackEveryOrdinal } from './partition.js';
 export function subjectDoubts(
   subject: Subject,
   { view, declared }: ChangeContext,
-): (check: CheckId, observation: Observation & Pick<Stall, 'failure'>) => Doubt[] {
+): (check: CheckId, observation: Observation) => Doubt[] {
   let admission: AdmissionDoubts | undefined;
   return (check, observation) => {
     const doubts = [...controllerDoubts(view, subject, check, observation), ...versionDoubts(view, subject, check)];
@@ -30,7 +29,7 @@ export function subjectDoubts(
     admission ??= new AdmissionDoubts(view, subject);
     return [
       ...doubts,
-      ...admission.about(fields, observation.failure?.exclusive !== 'hostPort'),
+      ...admission.about(fields),
       ...(fields.includes('tolerations') ? deviceTolerationDoubts(view, subject.pod.spec, declared) : []),
     ];
   };
@@ -56,6 +55,11 @@ function controllerDoubts(
   return [
     ...doubtIf(noRollout, 'no-new-pod', noRollout || ''),
     ...doubtIf(
+      check === 'rollout-deadlock' && isScaledInMidRollout(view, subject),
+      'by-chance',
+      'it is also scaled during the rollout, which may remove old pods',
+    ),
+    ...doubtIf(
       mayScaleBelow(view, subject, check, observation),
       'autoscaler',
       'its HorizontalPodAutoscaler may lower the replicas to a number that fits',
@@ -66,6 +70,15 @@ function controllerDoubts(
       `the controller of ${owner} has just made this object, and may create what it needs next`,
     ),
   ];
+}
+
+/** A Deployment spreads a change of its replicas over all its ReplicaSets, whatever its strategy allows. */
+function isScaledInMidRollout(view: ClusterView, { object, previous, replicas }: Subject): boolean {
+  if (object.kind !== 'Deployment' || previous?.kind !== 'Deployment') return false;
+  const isCorrectedByAutoscaler = (object.replicas ?? 1) !== replicas;
+  return (
+    isCorrectedByAutoscaler || ((previous.replicas ?? 1) !== replicas && olderReplicaSets(view, previous).length > 0)
+  );
 }
 
 function mayScaleBelow(

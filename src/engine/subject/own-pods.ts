@@ -52,6 +52,11 @@ export function ownPods(
   return pods;
 }
 
+/** The workload's pods that have a node. They all stay, whatever their revision. */
+export function remainingPods(view: ClusterView, workload: WorkloadFact): Subject['pods'] {
+  return { kept: livePods(view, workload).filter(({ nodeName }) => nodeName), outdated: [] };
+}
+
 function hasImagesOf({ spec }: PodFact, { template }: WorkloadFact): boolean {
   return !!template?.spec.containers.every(({ image }) => spec.containers.some((other) => other.image === image));
 }

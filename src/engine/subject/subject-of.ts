@@ -9,7 +9,7 @@ import { extend } from '../../util/extend.js';
 import { afterOtherMutators } from '../admission/carry-over.js';
 import type { EvaluateOptions } from '../options.js';
 import { computeDemand, type Draft } from './demand.js';
-import { NO_PODS, ownPods } from './own-pods.js';
+import { NO_PODS, ownPods, remainingPods } from './own-pods.js';
 import { adoptedVersion, scaledWhilePaused } from './replica-sets.js';
 import { readmitted, resolvedPod, resolvedTemplate } from './resolved-pod.js';
 
@@ -31,19 +31,19 @@ export function subjectOf(view: ClusterView, entry: AppliedObject, options: Eval
 
 function buildDraft(
   view: ClusterView,
-  { fact: object, raw, previous: before }: AppliedObject,
+  { fact: object, raw, replaces, previous: before }: AppliedObject,
   { declared = {}, restart = false }: EvaluateOptions,
 ): Draft | undefined {
   const specPath = podSpecPath(object.kind);
   if (object.kind === 'Pod') {
     const previous = before?.kind === 'Pod' ? before : undefined;
     const pod = resolvedPod(view, object, declared);
-    return { object, previous, raw, specPath, pod, isAdmitted: object.uid !== undefined, pods: NO_PODS };
+    return { object, previous, raw, specPath, pod, isAdmitted: object.uid !== undefined, pods: NO_PODS, replaces };
   }
   if (!isWorkload(object) || !object.template) return undefined;
   const previous = before && isWorkload(before) ? before : adoptedVersion(view, object);
-  const pods = ownPods(view, object, previous, restart);
+  const pods = replaces ? remainingPods(view, object) : ownPods(view, object, previous, restart);
   const template = scaledWhilePaused(view, object)?.template ?? object.template;
   const pod = resolvedTemplate(view, object, template, pods, declared);
-  return { object, previous, raw, specPath, pod, isAdmitted: false, pods };
+  return { object, previous, raw, specPath, pod, isAdmitted: false, pods, replaces };
 }

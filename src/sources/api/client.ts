@@ -48,12 +48,15 @@ type ErrorEvent = { type: 'ERROR'; object: { code?: number; message?: string } }
 /** The Kubernetes API as plain JSON. A cluster-wide object's namespace is ''. Failures throw `ApiError`. */
 export class ApiClient {
   readonly server: string;
+  /** The name of the kubeconfig's context. */
+  readonly context: string | undefined;
   /** The pod's own namespace, or the context's. */
   readonly namespace: string | undefined;
   private readonly transport: Transport;
 
   constructor(connection: Connection) {
     this.server = connection.server;
+    this.context = connection.context;
     this.namespace = connection.namespace;
     this.transport = new Transport(connection);
   }

@@ -35,6 +35,7 @@ async function fromKubeconfig(files: readonly string[], context?: string): Promi
   const chosen = await chooseContext(files, context);
   return {
     server: chosen.cluster.server,
+    context: chosen.name,
     namespace: chosen.namespace,
     credentials: await kubeconfigCredentials(chosen),
   };

@@ -12,6 +12,7 @@ export interface KubeconfigUser extends User {
 }
 
 export interface ChosenContext {
+  name: string;
   cluster: Cluster;
   user: KubeconfigUser;
   namespace?: string;
@@ -68,7 +69,7 @@ export async function chooseContext(files: readonly string[], wanted?: string): 
   if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
     fail(`the server of cluster "${cluster.name}" is not an http or https URL`);
   }
-  return { cluster, user, namespace: context.namespace };
+  return { name, cluster, user, namespace: context.namespace };
 }
 
 function readKubeconfig(file: string, config: KubeConfig): Kubeconfig {

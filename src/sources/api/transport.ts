@@ -8,6 +8,8 @@ const IDLE_TIMEOUT_MS = 60_000;
 /** The address of an API server, and the credentials for it. */
 export interface Connection {
   server: string;
+  /** The name of the kubeconfig's context. */
+  context?: string;
   /** The pod's own namespace, or the context's. */
   namespace?: string;
   /** TLS options and headers. Asked before each request, since tokens expire. */

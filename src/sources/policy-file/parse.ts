@@ -18,22 +18,27 @@ type WrittenPolicy = Omit<PolicyDocument, 'facts'> & {
   probes?: ProbeGuard;
 };
 
-/** Validates and compiles a policy file's text. Throws an InputError that names the file, line and cause. */
-export async function parsePolicy(text: string, path: string): Promise<LoadedPolicy> {
+/**
+ * Validates and compiles a policy file's text. Throws an InputError that names the file, line and cause. `readsFiles` is
+ * false for a policy from another machine, whose paths mean nothing here.
+ */
+export async function parsePolicy(text: string, path: string, { readsFiles = true } = {}): Promise<LoadedPolicy> {
   const document = soleDocument(text, displayName(path), 'Policy');
   normalisePolicy(document.value as Record<string, unknown>);
   rejectProblems(document, schemaProblems(schema, document.value));
 
   const { probes, facts, ...written } = document.value as WrittenPolicy;
+  const registries = facts?.registries ?? [];
+  const lacksTrustFiles = !readsFiles && registries.some(({ caFile, certsDir }) => caFile || certsDir);
   const trust: RegistryTrust[] = [];
   const policy: PolicyDocument = { ...written, facts: { ...facts, registries: facts?.registries && trust } };
   rejectProblems(document, [
     ...meaningProblems(policy),
     ...problemsThrownBy(['probes'], () => createEgressGuard(probes)),
-    ...(facts?.registries ?? []).flatMap((setting, index) =>
+    ...(lacksTrustFiles ? [] : registries).flatMap((setting, index) =>
       problemsThrownBy(['facts', 'registries', index], () => trust.push(...loadTrust([setting], dirname(path)))),
     ),
   ]);
   const rules = policy.rules?.length ? (await import('./rules.js')).compileRules(policy.rules, document) : [];
-  return { ...compilePolicy(displayName(path), policy, rules), probes };
+  return { ...compilePolicy(displayName(path), policy, rules), probes, lacksTrustFiles };
 }

@@ -45,7 +45,7 @@ describe('a mutator that no pod shows', () => {
   );
 
   test('does not excuse a taken port or a missing Secret', () => {
-    const cluster = [node('n1'), node('n2', taint('other')), webhook(), runningPod('holder', 'n1', port())];
+    const cluster = [node('n1'), webhook(), runningPod('holder', 'n1', port())];
     expect(outcome(deployment('web', port()), cluster)).toEqual(['certain host-port-conflict']);
     expect(outcome(deployment('web', { container: { envFrom: [{ secretRef: { name: 'db' } }] } }), cluster)).toEqual([
       'certain missing-secret',
@@ -107,6 +107,11 @@ describe('a toleration that admission adds', () => {
     expect(outcome(updated(deployment('web')), [tainted, webhook(), admitted(deployment('web'), tolerate)])).toEqual(
       [],
     ));
+
+  test('is not ruled out by a pod whose template has it already', () =>
+    expect(
+      outcome(deployment('web'), [tainted, webhook(), admitted(deployment('api', tolerate()), () => ({}))]),
+    ).toEqual(['possible untolerated-taint']));
 
   test("to another workload's pod gives a doubt", () =>
     expect(doubts(deployment('web'), [tainted, webhook(), admitted(deployment('api'), tolerate)])).toEqual([
