@@ -40,8 +40,17 @@ function writeReadKinds({ BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS }) {
   format(file);
 }
 
-const source = await importSource(['checks/list', 'cluster/kinds']);
+function writeWorkloadKinds({ BUILT_IN_WORKLOADS }) {
+  const lines = BUILT_IN_WORKLOADS.map(
+    ({ kind, resource, scalable = false }) => `- { kind: ${kind}, resource: ${resource}, scalable: ${scalable} }\n`,
+  );
+  const notice = '# The custom kinds that podflight reviews. `npm run generate` writes this file.\n';
+  writeFileSync('manifests/chart/files/workload-kinds.yaml', notice + lines.join(''));
+}
+
+const source = await importSource(['checks/list', 'cluster/kinds', 'knowledge/workloads']);
 writeFileSync('docs/checks.md', runNode('dist/podflight.js', 'explain', '-o', 'markdown'));
 writeCheckIds(source);
 writeReadKinds(source);
+writeWorkloadKinds(source);
 runNode('manifests/write-plain.mjs');

@@ -56,6 +56,121 @@ webhooks:
         operations: [CREATE, UPDATE]
         resources: [cronjobs, jobs]
         scope: Namespaced
+      - apiGroups: ["argoproj.io"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [rollouts, rollouts/scale]
+        scope: Namespaced
+      - apiGroups: ["apps.openshift.io"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [deploymentconfigs, deploymentconfigs/scale]
+        scope: Namespaced
+      - apiGroups: ["serving.knative.dev"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [services]
+        scope: Namespaced
+      - apiGroups: ["keda.sh"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [scaledjobs]
+        scope: Namespaced
+      - apiGroups: ["jobset.x-k8s.io"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [jobsets]
+        scope: Namespaced
+      - apiGroups: ["leaderworkerset.x-k8s.io"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [leaderworkersets, leaderworkersets/scale]
+        scope: Namespaced
+      - apiGroups: ["apps.kruise.io"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [clonesets, clonesets/scale]
+        scope: Namespaced
+      - apiGroups: ["apps.kruise.io"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [statefulsets, statefulsets/scale]
+        scope: Namespaced
+      - apiGroups: ["apps.kruise.io"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [daemonsets]
+        scope: Namespaced
+      - apiGroups: ["kubeflow.org"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [pytorchjobs]
+        scope: Namespaced
+      - apiGroups: ["kubeflow.org"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [tfjobs]
+        scope: Namespaced
+      - apiGroups: ["kubeflow.org"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [xgboostjobs]
+        scope: Namespaced
+      - apiGroups: ["kubeflow.org"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [paddlejobs]
+        scope: Namespaced
+      - apiGroups: ["kubeflow.org"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [jaxjobs]
+        scope: Namespaced
+      - apiGroups: ["kubeflow.org"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [mpijobs]
+        scope: Namespaced
+      - apiGroups: ["ray.io"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [rayclusters]
+        scope: Namespaced
+      - apiGroups: ["ray.io"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [rayjobs]
+        scope: Namespaced
+      - apiGroups: ["ray.io"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [rayservices]
+        scope: Namespaced
+      - apiGroups: ["batch.volcano.sh"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [jobs]
+        scope: Namespaced
+      - apiGroups: ["postgresql.cnpg.io"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [clusters]
+        scope: Namespaced
+      - apiGroups: ["monitoring.coreos.com"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [prometheuses]
+        scope: Namespaced
+      - apiGroups: ["monitoring.coreos.com"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [alertmanagers]
+        scope: Namespaced
+      - apiGroups: ["elasticsearch.k8s.elastic.co"]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [elasticsearches]
+        scope: Namespaced
   - name: deleting-in-use.podflight.io
     admissionReviewVersions: [v1]
     clientConfig:

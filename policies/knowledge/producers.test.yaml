@@ -36,7 +36,7 @@ tests:
       - apiVersion: external-secrets.io/v1
         kind: ClusterExternalSecret
         metadata: { name: shared }
-        spec: { externalSecretSpec: { target: { name: db } } }
+        spec: { namespaces: [shop], externalSecretSpec: { target: { name: db } } }
       - apiVersion: v1
         kind: Pod
         metadata: { name: web, namespace: shop }
@@ -49,7 +49,7 @@ tests:
       - apiVersion: external-secrets.io/v1
         kind: ClusterExternalSecret
         metadata: { name: shared }
-        spec: { externalSecretName: db }
+        spec: { namespaceSelectors: [{}], externalSecretName: db }
       - apiVersion: v1
         kind: Pod
         metadata: { name: web, namespace: shop }
@@ -400,21 +400,259 @@ tests:
         spec:
           containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: web-tls } }] }]
     expect: { verdict: allow }
-  - name: "spark-2-driver: the ConfigMap follows the driver"
+  - name: "external-secret-config-map: with a manifest target, it makes a ConfigMap"
+    assumeComplete: true
+    manifests:
+      - apiVersion: external-secrets.io/v1
+        kind: ExternalSecret
+        metadata: { name: db, namespace: shop }
+        spec: { target: { manifest: { apiVersion: v1, kind: ConfigMap } } }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ configMapRef: { name: db } }] }]
+    expect: { verdict: allow }
+  - name: "spark-2-driver: Spark 2 names the ConfigMap after the application"
     assumeComplete: true
     manifests:
       - apiVersion: v1
         kind: Pod
         metadata: { name: web, namespace: shop }
         spec:
-          {
-            containers:
-              [
-                {
-                  name: web,
-                  image: "registry.example/web:1",
-                  envFrom: [{ configMapRef: { name: etl-1766670000000-driver-conf-map } }],
-                },
-              ],
-          }
+          containers:
+            [
+              {
+                name: web,
+                image: "registry.example/web:1",
+                envFrom: [{ configMapRef: { name: etl-1-driver-conf-map } }],
+              },
+            ]
     expect: { verdict: allow }
+  - name: "cert-manager-gateway: an annotated Gateway gets the Secrets of its listeners"
+    assumeComplete: true
+    manifests:
+      - apiVersion: gateway.networking.k8s.io/v1
+        kind: Gateway
+        metadata: { name: edge, namespace: shop, annotations: { cert-manager.io/issuer: ca } }
+        spec: { listeners: [{ tls: { certificateRefs: [{ name: db }] } }] }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: allow }
+  - name: "cert-manager-listener-set: an annotated ListenerSet gets the Secrets of its listeners"
+    assumeComplete: true
+    manifests:
+      - apiVersion: gateway.networking.k8s.io/v1
+        kind: ListenerSet
+        metadata: { name: edge, namespace: shop, annotations: { cert-manager.io/issuer: ca } }
+        spec: { listeners: [{ tls: { certificateRefs: [{ name: db }] } }] }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: allow }
+  - name: "onepassword-deployment: a Deployment's annotation names a Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: { name: api, namespace: shop, annotations: { operator.1password.io/item-name: db } }
+        spec: { replicas: 0, template: { spec: { containers: [{ name: api, image: "registry.example/api:1" }] } } }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: allow }
+  - name: "secret-generator: it adds the keys that the annotation lists"
+    assumeComplete: true
+    manifests:
+      - apiVersion: v1
+        kind: Secret
+        metadata: { name: db, namespace: shop, annotations: { secret-generator.v1.mittwald.de/autogenerate: key } }
+        stringData: { user: example }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers:
+            [
+              {
+                name: web,
+                image: "registry.example/web:1",
+                env: [{ name: A, valueFrom: { secretKeyRef: { name: db, key: key } } }],
+              },
+            ]
+    expect: { verdict: allow }
+  - name: "flux: the kind HelmRelease does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: helm.toolkit.fluxcd.io/v2
+        kind: HelmRelease
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "argo-cd: the kind Application does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "prometheus-monitors: the kind PodMonitor does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: monitoring.coreos.com/v1
+        kind: PodMonitor
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "victoria-metrics-monitors: the kind VMPodScrape does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: operator.victoriametrics.com/v1beta1
+        kind: VMPodScrape
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "grafana-content: the kind GrafanaDashboard does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: grafana.integreatly.org/v1beta1
+        kind: GrafanaDashboard
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "keda-scalers: the kind ScaledObject does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: keda.sh/v1alpha1
+        kind: ScaledObject
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "istio-configuration: the kind VirtualService does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: networking.istio.io/v1
+        kind: VirtualService
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "traefik-routes: the kind IngressRoute does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: traefik.io/v1alpha1
+        kind: IngressRoute
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "contour-routes: the kind HTTPProxy does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: projectcontour.io/v1
+        kind: HTTPProxy
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "envoy-gateway-policies: the kind SecurityPolicy does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: gateway.envoyproxy.io/v1alpha1
+        kind: SecurityPolicy
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "openshift-routes: the kind Route does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: route.openshift.io/v1
+        kind: Route
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "cilium-policies: the kind CiliumNetworkPolicy does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: cilium.io/v2
+        kind: CiliumNetworkPolicy
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "external-secrets-stores: the kind SecretStore does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: external-secrets.io/v1
+        kind: SecretStore
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }
+  - name: "volsync: the kind ReplicationSource does not excuse a missing Secret"
+    assumeComplete: true
+    manifests:
+      - apiVersion: volsync.backube/v1alpha1
+        kind: ReplicationSource
+        metadata: { name: db, namespace: shop }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          containers: [{ name: web, image: "registry.example/web:1", envFrom: [{ secretRef: { name: db } }] }]
+    expect: { verdict: deny }

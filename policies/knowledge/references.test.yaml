@@ -49,3 +49,27 @@ tests:
           containers: [{ name: web, image: "registry.example/web:1", volumeMounts: [{ name: v, mountPath: /v }] }]
           volumes: [{ name: v, projected: { sources: [{ clusterTrustBundle: { name: corporate, path: ca.pem } }] } }]
     expect: { verdict: warn, findings: [missing-object], message: ClusterTrustBundle corporate }
+  - name: "resource-claim: it does not exist"
+    assumeComplete: true
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            containers: [{ name: web, image: "registry.example/web:1" }],
+            resourceClaims: [{ name: gpu, resourceClaimName: gpu }],
+          }
+    expect: { verdict: deny, findings: [missing-object] }
+  - name: "resource-claim-template: it does not exist"
+    assumeComplete: true
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            containers: [{ name: web, image: "registry.example/web:1" }],
+            resourceClaims: [{ name: gpu, resourceClaimTemplateName: gpu }],
+          }
+    expect: { verdict: deny, findings: [missing-object] }

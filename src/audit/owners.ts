@@ -1,4 +1,4 @@
-import { isWorkload } from '../cluster/facts/fact.js';
+import { isWorkload, podSetsOf } from '../cluster/facts/fact.js';
 import { type ObjectRef, refKey } from '../cluster/facts/meta.js';
 import { isFinished } from '../cluster/facts/pod.js';
 import { shortKind, WORKLOAD_KINDS } from '../cluster/kind-names.js';
@@ -61,13 +61,15 @@ export function answersTo(owner: Owner, wanted: ObjectName): boolean {
 /** The workload in the view that controls this Pod or workload. */
 export function controllerIn(view: ClusterView, { controller, namespace }: PodOrWorkload): PodOrWorkload | undefined {
   const fact = controller && view.getCached(controller.kind, namespace, controller.name);
-  return fact && isWorkload(fact) ? fact : undefined;
+  return fact && isWorkload(fact) ? fact : podSetsOf(fact)[0];
 }
 
 /** The sources of the owner's future pods: its outermost workloads, and pods whose workload is not in the view. */
 export function rootsOf({ workloads, pods }: Owner, view: ClusterView): PodOrWorkload[] {
   return [...workloads, ...pods].filter(
-    (fact) => !controllerIn(view, fact) && (fact.kind === 'Pod' ? !isFinished(fact) : fact.template && !fact.finished),
+    (fact) =>
+      !controllerIn(view, fact) &&
+      (fact.kind === 'Pod' ? !isFinished(fact) : (fact.template || fact.podSetOf) && !fact.finished),
   );
 }
 

@@ -22,8 +22,11 @@ export function stuckControllers({ workloads }: Owner, evaluator: AuditEvaluator
   });
 }
 
-function makesPodsItself({ kind, namespace, template, finished, suspended }: WorkloadFact, view: ClusterView): boolean {
-  if (kind === 'CronJob' || !template || finished || suspended) return false;
+function makesPodsItself(
+  { kind, namespace, template, finished, suspended, podSetOf }: WorkloadFact,
+  view: ClusterView,
+): boolean {
+  if (kind === 'CronJob' || !template || finished || suspended || podSetOf) return false;
   return kind !== 'Deployment' || !view.coverage.hasSeen('ReplicaSet', namespace);
 }
 

@@ -1,12 +1,13 @@
 import type { Kind } from '../cluster/kinds.js';
 import type { DeclaredPlatforms } from '../knowledge/platforms.js';
-import type { Producer } from '../knowledge/producers.js';
+import type { DeclaredProducers, Producer } from '../knowledge/producers.js';
 import type { DeclaredDrivers } from '../knowledge/storage-drivers.js';
+import type { WorkloadDescriptor } from '../knowledge/workloads.js';
 import type { Labels } from '../kube/types.js';
 import type { RegistryTrust } from './images/registry-trust.js';
 
 /** Facts about the cluster that its API does not show. The policy declares them. */
-export interface DeclaredFacts extends DeclaredPlatforms, DeclaredDrivers {
+export interface DeclaredFacts extends DeclaredProducers, DeclaredPlatforms, DeclaredDrivers {
   /**
    * `on`: nodes of any type may be added. `off`: no node will be added. `detect`, the default: look for autoscalers.
    */
@@ -21,11 +22,12 @@ export interface DeclaredFacts extends DeclaredPlatforms, DeclaredDrivers {
   lostZones?: readonly string[];
   producers?: readonly Producer[];
   registries?: readonly RegistryTrust[];
+  workloads?: readonly WorkloadDescriptor[];
 }
 
-/** The custom kinds that podflight must read from the cluster because the policy declares them as producers. */
-export function producerKindsOf({ producers = [] }: DeclaredFacts): Kind[] {
-  return producers.flatMap(({ kind }) => (kind ? [kind as Kind] : []));
+/** The custom kinds that podflight must read from the cluster because the policy declares them. */
+export function declaredKindsOf({ producers = [], workloads = [] }: DeclaredFacts): Kind[] {
+  return [...producers, ...workloads].flatMap(({ kind }) => (kind ? [kind as Kind] : []));
 }
 
 /** What messages may name in namespaces other than the object's own. */

@@ -8,6 +8,7 @@ export const DOUBT_CODES = [
   'by-chance',
   'rendering',
   'apply',
+  'operator',
   'admission',
   'no-new-pod',
   'unseen-config',

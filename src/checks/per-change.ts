@@ -1,5 +1,5 @@
-import type { Fact } from '../cluster/facts/fact.js';
-import { refKey } from '../cluster/facts/meta.js';
+import type { ObjectRef } from '../cluster/facts/meta.js';
+import { refKey, refOf } from '../cluster/facts/meta.js';
 import type { ChangeContext } from './context.js';
 
 /**
@@ -20,6 +20,6 @@ export const appliedByKey = perChange(
 
 export const deletedKeys = perChange(({ change }) => new Set(change.deleted.map(refKey)));
 
-export function isApplied(context: ChangeContext, fact: Pick<Fact, 'kind' | 'namespace' | 'name'>): boolean {
-  return appliedByKey(context).has(refKey(fact));
+export function isApplied(context: ChangeContext, fact: ObjectRef): boolean {
+  return appliedByKey(context).has(refKey(refOf(fact)));
 }

@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import { collectDefaultMetrics } from 'prom-client';
-import { producerKindsOf } from '../checks/declared.js';
+import { declaredKindsOf } from '../checks/declared.js';
 import type { ClusterWatch } from '../run/cluster-source.js';
 import type { RuntimeSettings } from '../run/runtime.js';
 import { openRuntime } from '../run/runtime.js';
@@ -93,7 +93,8 @@ async function assemble(
       onProbe: (result) => metrics.probes.inc({ result }),
       watchPolicy: {
         onChange(reloaded) {
-          running.watch?.follow(producerKindsOf(reloaded.declared));
+          cluster.view.declaredWorkloads = reloaded.declared.workloads;
+          running.watch?.follow(declaredKindsOf(reloaded.declared));
           metrics.policyValid.set(1);
           metrics.policyReloads.inc({ result: 'loaded' });
           log.info({ policy: flags.policy }, 'reloaded the policy');

@@ -5,6 +5,7 @@ export type GapCause =
   | 'stale'
   | 'snapshot-age'
   | 'unread-input'
+  | 'not-rendered'
   | 'unresolved-variable'
   | 'registry'
   | 'not-modelled'

@@ -8,6 +8,10 @@ export const VERTICAL_AUTOSCALER = 'VerticalPodAutoscaler.autoscaling.k8s.io';
 // Only some versions of Kubernetes serve these, so they are found by discovery, as custom kinds are.
 export const MUTATING_POLICY = 'MutatingAdmissionPolicy.admissionregistration.k8s.io';
 export const MUTATING_POLICY_BINDING = 'MutatingAdmissionPolicyBinding.admissionregistration.k8s.io';
+export const DEVICE_CLASS = 'DeviceClass.resource.k8s.io';
+export const RESOURCE_SLICE = 'ResourceSlice.resource.k8s.io';
+export const RESOURCE_CLAIM = 'ResourceClaim.resource.k8s.io';
+export const RESOURCE_CLAIM_TEMPLATE = 'ResourceClaimTemplate.resource.k8s.io';
 
 export const WORKLOAD_KINDS = [
   'Deployment',

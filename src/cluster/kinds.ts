@@ -1,5 +1,6 @@
 import { BUILT_IN_PRODUCERS } from '../knowledge/producers.js';
 import { NAMED_KINDS } from '../knowledge/references.js';
+import { BUILT_IN_WORKLOADS } from '../knowledge/workloads.js';
 import { bindingKind, roleKind, SERVICE_ACCOUNT_KIND } from './facts/access.js';
 import {
   LIMIT_RANGE_KIND,
@@ -9,19 +10,41 @@ import {
   RUNTIME_CLASS_KIND,
 } from './facts/admission.js';
 import { CONFIG_MAP_KIND, SECRET_KIND } from './facts/config.js';
+import {
+  DEVICE_CLASS_KIND,
+  RESOURCE_CLAIM_KIND,
+  RESOURCE_CLAIM_TEMPLATE_KIND,
+  RESOURCE_SLICE_KIND,
+} from './facts/devices.js';
 import { DISRUPTION_BUDGET_KIND } from './facts/disruption-budget.js';
 import { NODE_KIND } from './facts/node.js';
 import { NODE_POOL_KIND } from './facts/node-pool.js';
 import { POD_KIND } from './facts/pod.js';
 import { HORIZONTAL_AUTOSCALER_KIND, VERTICAL_AUTOSCALER_KIND } from './facts/pod-autoscalers.js';
 import { SERVICE_KIND } from './facts/service.js';
-import { CLAIM_KIND, CSI_DRIVER_KIND, CSI_NODE_KIND, STORAGE_CLASS_KIND, VOLUME_KIND } from './facts/storage.js';
+import {
+  CLAIM_KIND,
+  CSI_DRIVER_KIND,
+  CSI_NODE_KIND,
+  STORAGE_CAPACITY_KIND,
+  STORAGE_CLASS_KIND,
+  VOLUME_KIND,
+} from './facts/storage.js';
 import { admissionPolicyKind, policyBindingKind, webhookConfigurationKind } from './facts/webhooks.js';
 import { CONTROLLER_REVISION_KIND, WORKLOAD_DESCRIPTORS } from './facts/workload-kinds.js';
 import type { KindDescriptor } from './kind-descriptor.js';
 import { clusterWide, namespaced } from './kind-descriptor.js';
 import type { CustomKind } from './kind-names.js';
-import { MUTATING_POLICY, MUTATING_POLICY_BINDING, NODE_POOL, VERTICAL_AUTOSCALER } from './kind-names.js';
+import {
+  DEVICE_CLASS,
+  MUTATING_POLICY,
+  MUTATING_POLICY_BINDING,
+  NODE_POOL,
+  RESOURCE_CLAIM,
+  RESOURCE_CLAIM_TEMPLATE,
+  RESOURCE_SLICE,
+  VERTICAL_AUTOSCALER,
+} from './kind-names.js';
 
 /** The built-in kinds that the view holds. */
 export const BUILT_IN_KINDS = {
@@ -39,6 +62,7 @@ export const BUILT_IN_KINDS = {
   StorageClass: STORAGE_CLASS_KIND,
   CSIDriver: CSI_DRIVER_KIND,
   CSINode: CSI_NODE_KIND,
+  CSIStorageCapacity: STORAGE_CAPACITY_KIND,
   LimitRange: LIMIT_RANGE_KIND,
   ResourceQuota: QUOTA_KIND,
   PriorityClass: PRIORITY_CLASS_KIND,
@@ -56,6 +80,10 @@ export const BUILT_IN_KINDS = {
 /** The custom kinds that have a fact of their own. Discovery gives the version that a cluster serves. */
 const DESCRIBED_CUSTOM_KINDS = {
   [NODE_POOL]: NODE_POOL_KIND,
+  [DEVICE_CLASS]: DEVICE_CLASS_KIND,
+  [RESOURCE_SLICE]: RESOURCE_SLICE_KIND,
+  [RESOURCE_CLAIM]: RESOURCE_CLAIM_KIND,
+  [RESOURCE_CLAIM_TEMPLATE]: RESOURCE_CLAIM_TEMPLATE_KIND,
   [VERTICAL_AUTOSCALER]: VERTICAL_AUTOSCALER_KIND,
   [MUTATING_POLICY]: admissionPolicyKind<typeof MUTATING_POLICY>('mutatingadmissionpolicies'),
   [MUTATING_POLICY_BINDING]: policyBindingKind<typeof MUTATING_POLICY_BINDING>('mutatingadmissionpolicybindings'),
@@ -72,7 +100,7 @@ export type Kind = BuiltInKind | CustomKind;
 /** The custom kinds that a live view follows if the cluster serves them, each with its plural name. */
 export const FOLLOWED_CUSTOM_KINDS: ReadonlyMap<CustomKind, string> = new Map([
   ...Object.entries(DESCRIBED_CUSTOM_KINDS).map(([kind, { plural }]) => [kind as CustomKind, plural] as const),
-  ...NAMED_KINDS.map(({ kind, resource }) => [kind, resource] as const),
+  ...[...NAMED_KINDS, ...BUILT_IN_WORKLOADS].map(({ kind, resource }) => [kind, resource] as const),
   ...BUILT_IN_PRODUCERS.flatMap(({ kind, resource }) =>
     kind && resource ? [[kind as CustomKind, resource] as const] : [],
   ),

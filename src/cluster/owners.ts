@@ -10,7 +10,7 @@ const LONGEST_OWNER_CHAIN = 8;
 
 /** The Pods, ReplicaSets, Jobs and ControllerRevisions that name this object as their controller. */
 export function childrenOf(view: ClusterView, owner: ObjectRef): Fact[] {
-  return [...(view.index(byController).get(refKey(owner)) ?? [])];
+  return [...(view.index(byController).get(refKey(refOf(owner))) ?? [])];
 }
 
 /** A workload's pods, also those of its ReplicaSets or Jobs. Includes finished and terminating pods. */

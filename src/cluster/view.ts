@@ -1,6 +1,9 @@
+import type { WorkloadDescriptor } from '../knowledge/workloads.js';
 import { Coverage } from './coverage.js';
 import { FactInterner } from './fact-interner.js';
+import type { DeviceSelectors } from './facts/devices.js';
 import type { Fact, FactOf } from './facts/fact.js';
+import { podSetsOf } from './facts/fact.js';
 import { type ObjectRef, refKey } from './facts/meta.js';
 import type { Gap } from './gap.js';
 import { gapOf } from './gap.js';
@@ -15,6 +18,8 @@ export type Lookup<F> = { state: 'present'; fact: F } | { state: 'absent' } | { 
 /** An input that will also be applied but that podflight cannot read, such as a chart that was not rendered. */
 export interface UnreadInput {
   reason: string;
+  /** It is a release or the like, of which nothing suggests that it makes any one object. */
+  isUnrendered?: boolean;
   /** The namespace in which the input may add objects. If absent, any namespace. */
   namespace?: string;
   /** The kinds that the input may add. If absent, any kind except Node and Pod. */
@@ -32,6 +37,9 @@ export class ClusterView {
   reportedVersion: string | undefined;
   /** The version that the user stated with `--kube-version`. */
   statedVersion: string | undefined;
+  /** The policy's own descriptors of custom kinds. Sources make their facts with them. */
+  declaredWorkloads: readonly WorkloadDescriptor[] | undefined;
+  readonly deviceSelectors: DeviceSelectors = {};
   private readonly facts = new Map<string, Map<string, Map<string, Fact>>>();
   private readonly indexes = new LiveIndexes();
   private readonly interner: FactInterner = new FactInterner({
@@ -88,13 +96,14 @@ export class ClusterView {
   /** Why an unread input might add an object of this kind, or the object with this name. */
   unreadInputFor(kind: Kind, namespace?: string, name?: string): Gap | undefined {
     if (this.unreadInputs.length === 0) return undefined;
-    const found = this.unreadInputs.find(
+    const found = this.unreadInputs.filter(
       (input) =>
         (input.kinds?.includes(kind) ?? (kind !== 'Node' && kind !== 'Pod')) &&
         (!input.namespace || !namespace || input.namespace === namespace) &&
         (!input.mayName || name === undefined || input.mayName(name)),
     );
-    return found && gapOf('unread-input', found.reason);
+    const input = found.find(({ isUnrendered }) => !isUnrendered) ?? found[0];
+    return input && gapOf(input.isUnrendered ? 'not-rendered' : 'unread-input', input.reason);
   }
 
   /**
@@ -178,6 +187,9 @@ export class ClusterView {
     this.undoLog?.push(() => this.store(ref, before));
     if (this.undoLog) this.indexes.attempt({ kind, before, next });
     else this.indexes.commit({ kind, before, next });
+    if (!isCustom(kind)) return;
+    for (const podSet of podSetsOf(before)) this.replace(podSet, undefined);
+    for (const podSet of podSetsOf(next)) this.replace(podSet, podSet);
   }
 
   private store({ kind, namespace, name }: ObjectRef, fact: Fact | undefined): void {

@@ -5,7 +5,7 @@ import type { ChangeContext } from '../checks/context.js';
 import { REVEAL_EVERYTHING } from '../checks/declared.js';
 import type { Finding, NotChecked } from '../checks/finding.js';
 import type { CheckId } from '../checks/list.js';
-import { CHECKS } from '../checks/list.js';
+import { builtInCheck, CHECKS } from '../checks/list.js';
 import type { Observation } from '../checks/observation.js';
 import { withDoubts } from '../checks/observation.js';
 import { preemptsWorkload } from '../checks/placement/preempts-workload.js';
@@ -32,6 +32,7 @@ import { placeReplacements } from './scheduler/preemption.js';
 import { scheduleChange } from './scheduler/schedule-change.js';
 import { subjectDoubts } from './subject/doubts.js';
 import { isRollback } from './subject/own-pods.js';
+import { forCustomObject, podSetGap, withPodSets } from './subject/pod-sets.js';
 import { subjectOf } from './subject/subject-of.js';
 import { unknownValueGaps } from './version-doubts.js';
 
@@ -94,7 +95,12 @@ function evaluateOnce(change: Change, view: ClusterView, options: EvaluateOption
       const doubtsOf = subjectDoubts(subject, shared);
       const add = (id: CheckId, observation: Observation): void => {
         if (isReplaced({ id }) || isInInjectedContainer(subject, observation.field)) return;
-        collector.add(id, object, replicas, withDoubts(observation, doubtsOf(id, observation)));
+        const own = forCustomObject(
+          subject,
+          builtInCheck(id) as Check,
+          withDoubts(observation, doubtsOf(id, observation)),
+        );
+        if (own) collector.add(id, object, replicas, own);
       };
       if (replicas > 0) for (const gap of unknownValueGaps(subject)) collector.skip(undefined, object, gap);
       for (const stall of placement?.stalls ?? []) add(stall.check, stall);
@@ -115,7 +121,8 @@ function evaluateOnce(change: Change, view: ClusterView, options: EvaluateOption
       if (replicas > 0)
         for (const check of SUBJECT_CHECKS) for (const observation of run(check)) add(check.id, observation);
       for (const rule of rules)
-        for (const observation of run(rule)) collector.add(rule.id, object, replicas, observation);
+        for (const observation of run(rule))
+          collector.add(rule.id, object, replicas, forCustomObject(subject, rule, observation) ?? observation);
     }
     for (const check of [...CHANGE_CHECKS.filter((builtIn) => !isReplaced(builtIn)), ...rules]) {
       const found = collector.runIsolated(check.id, undefined, () => check.runOnChange?.(shared));
@@ -142,12 +149,15 @@ function buildSubjects(
     applied.length > 1 ? applied.flatMap(({ fact }) => ('template' in fact ? refKey(fact) : [])) : [],
   );
   const subjects: Subject[] = [];
-  for (const entry of applied) {
+  for (const entry of applied.flatMap((one) => withPodSets(view, one, applied))) {
     const { controller, namespace } = entry.fact;
     if (controller && owners.size > 0 && owners.has(refKey({ namespace, ...controller }))) continue;
     const subject = collector.runIsolated('all', entry.fact, () => subjectOf(view, entry, options));
+    const gap = subject
+      ? undefined
+      : (podSetGap(entry) ?? (holdsUnknownTemplate(entry) ? UNKNOWN_CONTROLLER : undefined));
     if (subject) subjects.push(subject);
-    else if (holdsUnknownTemplate(entry)) collector.skip(undefined, entry.fact, UNKNOWN_CONTROLLER);
+    if (gap) collector.skip(undefined, entry.fact, gap);
   }
   return subjects;
 }

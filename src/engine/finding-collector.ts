@@ -1,5 +1,5 @@
 import type { Finding, NotChecked } from '../checks/finding.js';
-import { findingOf } from '../checks/finding.js';
+import { findingKey, findingOf } from '../checks/finding.js';
 import type { Observation } from '../checks/observation.js';
 import { type ObjectRef, refKey, refOf } from '../cluster/facts/meta.js';
 import type { Gap } from '../cluster/gap.js';
@@ -15,7 +15,12 @@ export class FindingCollector {
   private object: ObjectRef | undefined;
 
   add(check: Finding['check'], object: ObjectRef, wanted: number, observation: Observation): void {
-    this.findings.push(findingOf(check, object, wanted, observation));
+    const finding = findingOf(check, object, wanted, observation);
+    // Two pod sets of one object can have the same template.
+    const isRepeated =
+      object.podSetOf &&
+      this.findings.some((other) => findingKey(other) === findingKey(finding) && other.field === finding.field);
+    if (!isRepeated) this.findings.push(finding);
   }
 
   skip(check: string | undefined, object: ObjectRef | undefined, gap: Gap): void {

@@ -2,7 +2,7 @@
 // and pkg/controller/job in kubernetes/kubernetes.
 
 import type { Applied, Change } from '../cluster/change.js';
-import { isWorkload } from '../cluster/facts/fact.js';
+import { isWorkload, podSetsOf } from '../cluster/facts/fact.js';
 import type { PodFact } from '../cluster/facts/pod.js';
 import type { WorkloadFact } from '../cluster/facts/workload.js';
 import type { Kind } from '../cluster/kinds.js';
@@ -16,7 +16,10 @@ export function replacerOf(view: ClusterView, pod: PodFact): WorkloadFact | unde
   const direct = controller && view.getCached(controller.kind, namespace, controller.name);
   const top = direct ? undefined : topOwner(view, pod);
   const owner = direct ?? (top && view.getCached(top.kind as Kind, namespace, top.name));
-  return owner && isWorkload(owner) && owner.template ? owner : undefined;
+  if (owner && isWorkload(owner)) return owner.template ? owner : undefined;
+  // An operator's pods that have claims of their own are copied, because only the pod names them.
+  const [set, second] = podSetsOf(owner);
+  return set?.template && !second && !set.podSetOf?.buildsPods && !set.claimTemplates?.length ? set : undefined;
 }
 
 /** The change in which these pods are gone and their controllers replace them. A pod of an unknown controller is copied. */

@@ -16,6 +16,7 @@ import { kubeletMinors } from '../cluster/version.js';
 import type { ClusterView } from '../cluster/view.js';
 import { podsWithDevices } from './admission/device-tolerations.js';
 import { byClass, byNodeLabel } from './impact/affected.js';
+import { byTemplateSource } from './subject/pod-sets.js';
 
 /** Builds the indexes now, so that no review has to wait for one. This is cheapest while the view is still empty. */
 export function warmIndexes(view: ClusterView): void {
@@ -23,6 +24,7 @@ export function warmIndexes(view: ClusterView): void {
   view.index(taintKeys);
   view.index(kubeletMinors);
   view.index(podLabels);
+  view.index(byTemplateSource);
   view.index(byNodeLabel);
   view.index(byClass);
   view.index(podsWithDevices);

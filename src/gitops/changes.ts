@@ -26,7 +26,8 @@ export async function readChanges(paths: readonly string[], asked: RepositoryOpt
     // Every lookup goes through all unread inputs, so keep only one of each sort.
     content.unreadInputs = distinct(
       content.unreadInputs,
-      ({ namespace, kinds, mayName, reason }) => `${namespace} ${kinds} ${mayName ? reason : ''}`,
+      ({ namespace, kinds, mayName, reason, isUnrendered }) =>
+        `${namespace} ${kinds} ${isUnrendered} ${mayName ? reason : ''}`,
     );
   }
   return result;

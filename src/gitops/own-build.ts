@@ -7,7 +7,7 @@ import { buildKustomization } from './kustomize/build.js';
 import { readKustomization } from './kustomize/kustomization.js';
 import { MissingProgram, RenderTask, Unrenderable } from './render-task.js';
 import type { RenderedApp } from './rendered-apps.js';
-import { helmTracking } from './tracking-metadata.js';
+import { ownChartTracking } from './tracking-metadata.js';
 import { CHART_FILE, isWithin, kustomizationIn } from './tree.js';
 import type { Draft, RepositoryOptions } from './types.js';
 
@@ -48,7 +48,7 @@ async function renderOwnChart(candidate: Candidate, options: RepositoryOptions):
   const { releaseName: name = DEFAULT_RELEASE_NAME, namespace = 'default', values = [] } = options;
   const file = input.tree.shown(join(folder, CHART_FILE));
   const label = input.tree.shown(folder);
-  const tracking = helmTracking(name, namespace);
+  const tracking = ownChartTracking(name, namespace);
   const task = new RenderTask(input.tree, options, { label, place: () => ({ file }), folder, namespace, tracking });
   const release = { name, namespace, values: values.map((given) => ({ file: resolve(given) })) };
   await task.attempt(() => renderChart(task, { folder }, release), namespace);

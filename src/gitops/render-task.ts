@@ -78,8 +78,8 @@ export class RenderTask {
   /** Records that a part was not rendered. */
   leaveOut({ message, flag }: Unrenderable, place = this.origin.place(), namespace = this.origin.namespace): void {
     const { label, object } = this.origin;
-    this.notChecked.push({ file: place.file, line: place.line, object, cause: 'unread-input', reason: message, flag });
-    this.unreadInputs.push({ reason: `${label} was not rendered in full`, namespace });
+    this.notChecked.push({ file: place.file, line: place.line, object, cause: 'not-rendered', reason: message, flag });
+    this.unreadInputs.push({ reason: `${label} was not rendered in full`, namespace, isUnrendered: true });
   }
 
   fail(error: InputError): void {

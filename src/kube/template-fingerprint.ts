@@ -46,7 +46,14 @@ const DEFAULTS = new Map<string, unknown>(
   }),
 );
 const JOB_LABELS = ['job-name', 'controller-uid'].flatMap((key) => [key, `batch.kubernetes.io/${key}`]);
-const IGNORED = new Set(['creationTimestamp', 'pod-template-hash', '$patch', RESTARTED_AT, ...JOB_LABELS]);
+const IGNORED = new Set([
+  'creationTimestamp',
+  'pod-template-hash',
+  'rollouts-pod-template-hash',
+  '$patch',
+  RESTARTED_AT,
+  ...JOB_LABELS,
+]);
 const QUANTITY_LISTS = new Set(['requests', 'limits', 'overhead']);
 const QUANTITY_FIELDS = new Set(['sizeLimit', 'divisor']);
 const MEANINGFUL_WHEN_EMPTY = new Set(['labelSelector', 'namespaceSelector']);

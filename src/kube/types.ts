@@ -276,7 +276,7 @@ export interface PodSpec<C extends Container = Container> {
   runtimeClassName?: string;
   overhead?: ResourceList;
   resources?: Resources;
-  resourceClaims?: readonly { name: string }[];
+  resourceClaims?: readonly { name: string; resourceClaimName?: string; resourceClaimTemplateName?: string }[];
   hostNetwork?: boolean;
   hostPID?: boolean;
   hostIPC?: boolean;

@@ -2,7 +2,7 @@
 
 import type { Doubt } from '../checks/doubt.js';
 import { type Finding, findingWithDoubt } from '../checks/finding.js';
-import { refKey } from '../cluster/facts/meta.js';
+import { refKey, refOf } from '../cluster/facts/meta.js';
 import type { ClusterView } from '../cluster/view.js';
 import { type Evaluation, evaluate } from '../engine/evaluate.js';
 import type { EvaluateOptions } from '../engine/options.js';
@@ -23,7 +23,7 @@ export function withExistingFaultsDoubted(
     certainty === 'certain' && !options.rules?.some(({ id }) => id === check);
   const stalled = new Set(evaluation.findings.filter(isCertainStall).map(({ object }) => refKey(object)));
   const unchanged = evaluation.workloads.flatMap(({ subject: { object, previous } }) =>
-    previous && previous !== object && stalled.has(refKey(object)) && startsNoPod(view, previous, object)
+    previous && previous !== object && stalled.has(refKey(refOf(object))) && startsNoPod(view, previous, object)
       ? { fact: previous, previous }
       : [],
   );

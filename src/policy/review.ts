@@ -108,7 +108,7 @@ function replacedBy({ applied: [update] }: Change, view: ClusterView): Fact | un
   if (!update || update.previous === null) return undefined;
   const { kind, namespace, name } = update.fact;
   const previous = update.previous ?? view.getCached(kind, namespace, name);
-  return previous && (previous.kind === 'Pod' || isWorkload(previous)) ? previous : undefined;
+  return previous && (previous.kind === 'Pod' || isWorkload(previous) || 'podSets' in previous) ? previous : undefined;
 }
 
 function decideAll(

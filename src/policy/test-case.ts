@@ -1,5 +1,6 @@
 import { describeDoubts } from '../checks/doubt.js';
 import type { Applied } from '../cluster/change.js';
+import type { Fact } from '../cluster/facts/fact.js';
 import { toFact } from '../cluster/facts/fact.js';
 import { refKey } from '../cluster/facts/meta.js';
 import type { ClusterView } from '../cluster/view.js';
@@ -35,8 +36,11 @@ export interface TestResult {
 }
 
 function decisionsOf(policy: Policy, { manifests, view, cluster, user, now }: TestCase): Decision[] {
+  const factOf = (raw: KubeObject): Fact => toFact(raw, undefined, policy.declared.workloads);
+  // The cluster was read before the policy.
+  for (const fact of cluster.map(factOf)) if ('podSets' in fact) view.put(fact);
   const stored = new Map(cluster.map((raw) => [refKey(toFact(raw)), raw]));
-  const applied: Applied[] = manifests.map((raw) => ({ fact: toFact(raw), raw }));
+  const applied: Applied[] = manifests.map((raw) => ({ fact: factOf(raw), raw }));
   if (!user) return [review(policy, { applied }, view, { entryPoint: 'check', now })];
   return applied.map((entry) => {
     const oldObject = stored.get(refKey(entry.fact));

@@ -3,7 +3,7 @@
 import type { Finding } from '../checks/finding.js';
 import { builtInCheck } from '../checks/list.js';
 import type { Subject } from '../checks/subject.js';
-import { type Fact, isWorkload } from '../cluster/facts/fact.js';
+import { type Fact, isWorkload, podSetsOf } from '../cluster/facts/fact.js';
 import { hasStarted, type PodFact } from '../cluster/facts/pod.js';
 import type { WorkloadFact } from '../cluster/facts/workload.js';
 import { podsOf } from '../cluster/owners.js';
@@ -20,6 +20,14 @@ const imagesOf = ({ spec }: PodFact): string =>
 /** A scale-down, or an edit that neither changes the template nor lets a waiting rollout go on. */
 export function startsNoPod(view: ClusterView, previous: Fact, next: Fact): boolean {
   if (previous.kind === 'Pod' && next.kind === 'Pod') return imagesOf(previous) === imagesOf(next);
+  if ('podSets' in next) {
+    return podSetsOf(next).every((set, index) => {
+      const old = podSetsOf(previous)[index];
+      return (
+        !!old && startsNoPod(view, old, set) && set.podSetOf?.templateFrom?.name === old.podSetOf?.templateFrom?.name
+      );
+    });
+  }
   if (!isWorkload(previous) || !isWorkload(next)) return false;
   const resumes = (['suspended', 'paused', 'finished'] as const).some((state) => previous[state] && !next[state]);
   return (

@@ -1,3 +1,4 @@
+import type { DeclaredFacts } from '../checks/declared.js';
 import type { NotChecked } from '../checks/finding.js';
 import { type Finding, findingKey } from '../checks/finding.js';
 import type { Change } from '../cluster/change.js';
@@ -31,12 +32,14 @@ interface Sourced {
 function sourced(
   { objects, unreadInputs }: ChangeContent,
   deleted: readonly SourceObject[],
+  declared: DeclaredFacts,
   namespace?: string,
 ): Sourced {
   const apply = (sources: readonly SourceObject[]): Change['applied'] =>
     toApplied(
       sources.map(({ raw }) => raw),
       namespace,
+      declared,
     );
   const applied = apply(objects);
   const removed = apply(deleted).map(({ fact }) => fact);
@@ -70,8 +73,8 @@ function introduced(findings: readonly DecidedFinding[], before: readonly Findin
 
 /** Reviews one change, and says where in the files each finding is. */
 export async function checkChange(source: SourceChange, runtime: Runtime, namespace?: string): Promise<CheckedChange> {
-  const { change, sourceOf } = sourced(source, source.deleted, namespace);
-  const base = source.base && sourced(source.base, [], namespace).change;
+  const { change, sourceOf } = sourced(source, source.deleted, runtime.policy().declared, namespace);
+  const base = source.base && sourced(source.base, [], runtime.policy().declared, namespace).change;
   const decision = await reviewChange(runtime, base ? withOriginals(change, base) : change);
   // Drop findings that depend on an unresolved variable. The GitOps reader has listed those as not checked.
   const found = decision.findings.filter((finding) => {

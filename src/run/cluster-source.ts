@@ -4,6 +4,7 @@ import type { Fact } from '../cluster/facts/fact.js';
 import type { Kind } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { Warning } from '../cluster/warnings.js';
+import type { WorkloadDescriptor } from '../knowledge/workloads.js';
 import type { KubeObject } from '../kube/types.js';
 import type { ApiClient } from '../sources/api/client.js';
 import type { KindStatus } from '../sources/api/informer.js';
@@ -34,6 +35,7 @@ export interface ClusterOptions {
   client?: ApiClient;
   /** The kinds to read in addition to those that podflight always follows. */
   customKinds?: readonly Kind[];
+  declaredWorkloads?: readonly WorkloadDescriptor[];
   /** Registry probes will ask for pull Secrets and CA bundles. */
   servesProbes?: boolean;
   /** Also read the Warning Events that say why pods do not start. */

@@ -18,6 +18,7 @@ export async function openCluster(source: ClusterSource, options: ClusterOptions
   if (source.kubeVersion !== undefined && minorOf(source.kubeVersion) === undefined) {
     throw new InputError(`${JSON.stringify(source.kubeVersion)} is not a version of Kubernetes: write 1.34 or v1.34.3`);
   }
+  view.declaredWorkloads = options.declaredWorkloads;
   view.statedVersion = source.kubeVersion;
   // The API client is slow to load, so only a live cluster loads it.
   if (source.live) return (await import('./live-cluster.js')).openLiveCluster(view, source, options);
@@ -33,7 +34,7 @@ async function openSavedCluster(
   const listed = options.servesProbes && readSecrets ? listedObjects() : undefined;
   const events = new WarningLog();
   addListed(
-    objects.map((raw) => toLiveFact(raw, namespace)),
+    objects.map((raw) => toLiveFact(raw, namespace, view.declaredWorkloads)),
     view,
   );
   const snapshots = await readClusterFiles(files, view, namespace, (fact, raw) => {

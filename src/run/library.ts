@@ -1,4 +1,6 @@
 import type { NotChecked } from '../checks/finding.js';
+import type { UnreadInput } from '../cluster/view.js';
+import { isDeployer } from '../gitops/gitops-kinds.js';
 import { withoutReplaced } from '../gitops/to-change.js';
 import { type JsonReport, jsonReport } from '../report/json.js';
 import { FAIL_ON_LEVELS } from '../report/threshold.js';
@@ -55,6 +57,11 @@ function validated(objects: readonly object[], name: string): Manifest[] {
   });
 }
 
+/** Objects in memory have no repository, so what a HelmRelease or the like deploys is not rendered. */
+function unrendered({ object }: Manifest): UnreadInput {
+  return { reason: `${object.kind} ${object.metadata?.name} was not rendered`, isUnrendered: true };
+}
+
 /** The engine for objects in memory. The policy is loaded and the cluster indexed once, for any number of checks. */
 export async function createChecker({ cluster = [], ...settings }: CheckerOptions = {}): Promise<Checker> {
   refuseUnknownLevel(settings);
@@ -67,7 +74,7 @@ export async function createChecker({ cluster = [], ...settings }: CheckerOption
       const manifests = withoutReplaced(validated(objects, 'objects'), namespace, notChecked);
       const sources = manifests.map(({ object, locate }) => ({ raw: object, locate }));
       const checked = await checkChange(
-        { name: '', objects: sources, unreadInputs: [], deleted: [] },
+        { name: '', objects: sources, unreadInputs: manifests.filter(isDeployer).map(unrendered), deleted: [] },
         runtime,
         namespace,
       );

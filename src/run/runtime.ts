@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { producerKindsOf } from '../checks/declared.js';
+import { declaredKindsOf } from '../checks/declared.js';
 import type { NotChecked } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
+import type { ClusterView } from '../cluster/view.js';
 import type { Policy } from '../policy/policy.js';
 import { withRegistryTrust } from '../policy/policy.js';
 import type { Origin } from '../report/origin.js';
@@ -71,7 +72,8 @@ export async function openRuntime(settings: RuntimeSettings, options: RuntimeOpt
   const policy = await openPolicy(settings, options.watchPolicy, installed.policy);
   const cluster = await openCluster(settings, {
     client: installed.client,
-    customKinds: producerKindsOf(policy().declared),
+    customKinds: declaredKindsOf(policy().declared),
+    declaredWorkloads: policy().declared.workloads,
     servesProbes: settings.probeRegistries,
     readsWarnings: options.readsWarnings,
     onObject: options.observer?.(policy()),
@@ -79,7 +81,13 @@ export async function openRuntime(settings: RuntimeSettings, options: RuntimeOpt
   cluster.notChecked.push(...installed.notChecked);
   const origin = { cluster: clusterName(settings, cluster), policy: policy().name };
   if (!settings.probeRegistries)
-    return { policy, cluster, origin, resolve: async (work) => work(), close: cluster.close };
+    return {
+      policy,
+      cluster,
+      origin,
+      resolve: (work) => withDeviceSelectors(cluster.view, async () => work()),
+      close: cluster.close,
+    };
 
   const { createProber } = await import('../sources/registry/prober.js');
   let latest: { probes: LoadedPolicy['probes']; prober: Prober } | undefined;
@@ -99,7 +107,9 @@ export async function openRuntime(settings: RuntimeSettings, options: RuntimeOpt
     cluster,
     origin,
     resolve: (work, wait) =>
-      currentProber().withImages(work, { deadlineMs: PROBE_DEADLINE_MS, readObject: cluster.readObject, ...wait }),
+      withDeviceSelectors(cluster.view, () =>
+        currentProber().withImages(work, { deadlineMs: PROBE_DEADLINE_MS, readObject: cluster.readObject, ...wait }),
+      ),
     close() {
       latest?.prober.close();
       cluster.close();
@@ -130,4 +140,13 @@ async function openPolicy(
     : (installed ?? (await loadPolicy(nameOrFile)));
   let policy = withRegistryTrust(first, trust);
   return () => policy;
+}
+
+/** The CEL library is slow to load. It is loaded when some work first meets a device selector, and that work is repeated. */
+export async function withDeviceSelectors<T>({ deviceSelectors }: ClusterView, work: () => Promise<T>): Promise<T> {
+  const wasLoaded = deviceSelectors.compile !== undefined;
+  const result = await work();
+  if (wasLoaded || !deviceSelectors.isWanted) return result;
+  deviceSelectors.compile = (await import('../sources/cel/selectors.js')).compileSelector;
+  return work();
 }

@@ -1,4 +1,4 @@
-import { producerKindsOf } from '../checks/declared.js';
+import { declaredKindsOf } from '../checks/declared.js';
 import type { Kind } from '../cluster/kinds.js';
 import { BUILT_IN_KINDS } from '../cluster/kinds.js';
 import { kindsToRead } from '../sources/api/followed-kinds.js';
@@ -24,7 +24,7 @@ export async function takeSnapshot({ namespace: namespaces, ...settings }: Snaps
   const { cluster, policy, close } = await openRuntime({ ...settings, live: true }, { readsWarnings: true });
   await cluster.read({ namespaces }).finally(close);
   const { view, warnings, asOf } = cluster;
-  const wanted = kindsToRead({ customKinds: producerKindsOf(policy().declared) });
+  const wanted = kindsToRead({ customKinds: declaredKindsOf(policy().declared) });
   const leftOut = wanted.flatMap((kind) => view.coverage.trouble(kind)?.reason ?? []);
   if (Object.keys(BUILT_IN_KINDS).every((kind) => view.coverage.trouble(kind as Kind))) {
     throw new InputError(`nothing could be read, so no snapshot was written: ${leftOut[0]}`);

@@ -31,15 +31,23 @@ function envValue({ value, valueFrom }: EnvVar, expand: Expand): string {
   return expand(String(value ?? '')).replace(/\$\([A-Z][A-Z0-9_]{0,127}\)/g, UNKNOWN);
 }
 
+/** The image of groundnuty/k8s-wait-for takes the arguments of its script, and not a program. */
+export function entrypointOf(image: string | undefined): string[] {
+  return image?.includes('k8s-wait-for') ? ['wait_for.sh'] : [];
+}
+
 /**
  * The container's command line, and the variables whose values are known. Without a `command`, the image's entrypoint
  * is assumed to run the arguments. Nearly all entrypoints do that when the arguments name a shell or a known program.
  */
-export function commandOf({ command, args, env }: RawContainer): { args: string[]; environment: Map<string, string> } {
+export function commandOf({ command, args, env, image }: RawContainer): {
+  args: string[];
+  environment: Map<string, string>;
+} {
   const environment = new Map<string, string>();
   const expand = expander(environment);
   for (const variable of env ?? []) environment.set(variable.name, envValue(variable, expand));
-  const expanded = [...(command ?? []), ...(args ?? [])].map((arg) => expand(String(arg)));
+  const expanded = [...(command ?? entrypointOf(image)), ...(args ?? [])].map((arg) => expand(String(arg)));
   if (!environment.has('HOSTNAME')) environment.set('HOSTNAME', HOSTNAME);
   return { args: expanded, environment };
 }

@@ -2,7 +2,7 @@
 // not the kubelet's liveness or readiness probes.
 
 import { hasAny, type Options, readOptions } from './options.js';
-import { CONNECTION_ERROR, isKnown, UNKNOWN } from './values.js';
+import { CONNECTION_ERROR, isKnown, NAMESPACE, UNKNOWN } from './values.js';
 
 /**
  * What a probe needs from its host, from the strongest demand to the weakest: a `connection`, an `address` (which may
@@ -16,6 +16,8 @@ export interface Probe {
   host: string;
   demand: Demand;
   isNslookup?: true;
+  /** The command waits for a Job, and `host` is `name.namespace`. */
+  isJob?: true;
 }
 
 /** A command that probes a host, with its exit status and output when the host is unreachable. */
@@ -108,6 +110,28 @@ const mysql: Reader = (args, variable) =>
 const redis = databaseClient('hpansuridDt', '');
 const mongo = databaseClient('up', UNKNOWN);
 
+function jobCall(name: string | undefined, { named }: Options): ProbeCall | undefined {
+  const namespace = named.get('n') ?? named.get('namespace') ?? NAMESPACE;
+  const found = name === undefined ? undefined : call(`${name}.${namespace}`, 'connection');
+  return found && { ...found, isJob: true };
+}
+
+const kubectl: Reader = (args) => {
+  const options = readOptions(args, 'nlfo', ['namespace', 'for', 'timeout', 'selector']);
+  const [verb, target = '', separateName] = options.operands;
+  const isElsewhere = hasAny(options, 'context', 'kubeconfig', 'server', 's');
+  if (verb !== 'wait' || options.named.get('for') === 'delete' || isElsewhere) return undefined;
+  const [kind = '', name = separateName] = target.split('/');
+  return /^jobs?(\.batch)?$/i.test(kind) ? jobCall(name, options) : undefined;
+};
+
+/** The script of groundnuty/k8s-wait-for. */
+const waitForScript: Reader = (args) => {
+  const options = readOptions(args, 'nl', ['namespace']);
+  const [kind = '', name] = options.operands;
+  return /^job(-w[er])?$/.test(kind) ? jobCall(name, options) : undefined;
+};
+
 const READERS = new Map<string, Reader>(
   Object.entries({
     // A second operand is another name server.
@@ -132,6 +156,8 @@ const READERS = new Map<string, Reader>(
     'valkey-cli': redis,
     mongo,
     mongosh: mongo,
+    kubectl,
+    'wait_for.sh': waitForScript,
   } satisfies Record<string, Reader>),
 );
 

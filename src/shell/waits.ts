@@ -12,6 +12,8 @@ export interface Wait {
   /** May contain `{pod}`, `{namespace}`, `{hostname}` or `{fqdn}`, which stand for the pod's own values. */
   host: string;
   demand: Demand;
+  /** The wait is for a Job, and `host` is `name.namespace`. */
+  isJob?: true;
 }
 
 export interface ScriptWaits {
@@ -79,10 +81,10 @@ function createRun(args: readonly string[], environment: Machine['environment'],
 function collectWaits(run: Run, result: ScriptWaits): void {
   const probes = new Map<string, Probe>();
   const lookedUp = new Set<string>();
-  const { flow } = run(({ host, demand, isNslookup }) => {
+  const { flow } = run(({ host, demand, isNslookup, isJob }) => {
     if (isNslookup) lookedUp.add(host);
     if (probes.size < MOST_PROBES && host.length <= LONGEST_HOST && HOST.test(host))
-      probes.set(`${demand} ${host}`, { host, demand });
+      probes.set(`${demand} ${host}`, { host, demand, ...(isJob && { isJob }) });
     return false;
   }, 0);
   if (!succeeds(flow)) {
@@ -95,16 +97,17 @@ function collectWaits(run: Run, result: ScriptWaits): void {
   // approximated a loop.
   for (const exactRounds of [0, MOST_EXACT_ROUNDS]) {
     const undecided: Probe[] = [];
-    for (const { host, demand } of open) {
+    for (const wanted of open) {
+      const { host, demand } = wanted;
       if (awaited.has(host)) continue;
       const fails = (probe: Probe): boolean =>
         probe.host === host && DEMANDS.indexOf(probe.demand) <= DEMANDS.indexOf(demand);
       const outcome = run(fails, exactRounds);
       if (!succeeds(outcome.flow)) {
         awaited.add(host);
-        result.waits.push({ host: withPlaceholders(host), demand });
+        result.waits.push({ ...wanted, host: withPlaceholders(host) });
       } else if (outcome.hasSummedUp) {
-        undecided.push({ host, demand });
+        undecided.push(wanted);
       }
     }
     open = undecided;

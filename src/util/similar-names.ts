@@ -38,6 +38,12 @@ export function isTypoOf(name: string, meant: string): boolean {
   return allowedEdits > 0 && editDistance(a, b, Math.min(allowedEdits, 2)) <= allowedEdits;
 }
 
+/** Whether one name is the other with one more word at its end, as `db` and `db-secret` are. A number is no word. */
+export function differsByLastWord(a: string, b: string): boolean {
+  const stem = (name: string): string | undefined => /^(.+)-[a-z]+$/.exec(withoutHash(name))?.[1];
+  return stem(a) === withoutHash(b) || stem(b) === withoutHash(a);
+}
+
 function differsBySuffix(a: string, b: string): boolean {
   const stem = (name: string): string =>
     /\d/.test(GENERATED_SUFFIX.exec(name)?.[0] ?? '') ? name.replace(GENERATED_SUFFIX, '') : name;

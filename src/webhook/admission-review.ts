@@ -1,8 +1,8 @@
 import { kindOf } from '../cluster/kinds.js';
+import { validateFields } from '../kube/schema/validate.js';
 import type { KubeObject } from '../kube/types.js';
 import { schemaOf } from '../sources/files/kind-schemas.js';
 import { fieldOf } from '../sources/files/lines.js';
-import { validateFields } from '../sources/files/validate.js';
 import { isMap } from '../util/json.js';
 
 const API_VERSION = 'admission.k8s.io/v1';
@@ -13,7 +13,7 @@ export type Webhook = 'validate' | 'mutate';
 export interface WebhookRequest {
   uid: string;
   operation: string;
-  resource?: { group?: string; resource?: string };
+  resource?: { group?: string; version?: string; resource?: string };
   subResource?: string;
   namespace?: string;
   name?: string;

@@ -1,10 +1,12 @@
 import type { Change } from '../cluster/change.js';
 import { type Fact, isWorkload, toFact } from '../cluster/facts/fact.js';
-import type { WorkloadKind } from '../cluster/kind-names.js';
-import { NODE_POOL, WORKLOAD_KINDS } from '../cluster/kind-names.js';
+import { NODE_POOL, shortKind, WORKLOAD_KINDS } from '../cluster/kind-names.js';
+import type { Kind } from '../cluster/kinds.js';
 import { BUILT_IN_KINDS, kindOf } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import { NAMED_KINDS } from '../knowledge/references.js';
+import type { WorkloadDescriptor } from '../knowledge/workloads.js';
+import { BUILT_IN_WORKLOADS, workloadDescriptorOf } from '../knowledge/workloads.js';
 import type { KubeObject } from '../kube/types.js';
 import type { AdmissionRequest } from '../policy/decision.js';
 import { GARBAGE_COLLECTORS } from '../policy/requesters.js';
@@ -42,20 +44,29 @@ export function admissionRequestOf(request: WebhookRequest, now: number): Admiss
 }
 
 /** Undefined if podflight does not review this request. */
-export function admissionOf(request: WebhookRequest, now: number): Admission | undefined {
+export function admissionOf(
+  request: WebhookRequest,
+  now: number,
+  declared?: readonly WorkloadDescriptor[],
+): Admission | undefined {
   const { operation, namespace, object, oldObject } = request;
   const subject = operation === 'DELETE' ? oldObject : object;
-  if (!subject || !isOfInterest(request, kindOf(subject))) return undefined;
-  const fact = toFact(subject, namespace);
-  const previous = operation === 'UPDATE' && oldObject ? toFact(oldObject, namespace) : null;
+  if (!subject || !isOfInterest(request, kindOf(subject), declared)) return undefined;
+  const fact = toFact(subject, namespace, declared);
+  const previous = operation === 'UPDATE' && oldObject ? toFact(oldObject, namespace, declared) : null;
   const change =
     operation === 'DELETE' ? { applied: [], deleted: [fact] } : { applied: [{ fact, raw: subject, previous }] };
   return { fact, change, request: admissionRequestOf(request, now) };
 }
 
-function isOfInterest({ operation, subResource, userInfo }: WebhookRequest, kind: string): boolean {
+function isOfInterest(
+  { operation, subResource, userInfo }: WebhookRequest,
+  kind: string,
+  declared?: readonly WorkloadDescriptor[],
+): boolean {
   if (subResource) return false;
-  if (MAKES_PODS.has(kind)) return operation === 'CREATE' || operation === 'UPDATE';
+  if (MAKES_PODS.has(kind) || workloadDescriptorOf(kind, declared))
+    return operation === 'CREATE' || operation === 'UPDATE';
   if (GARBAGE_COLLECTORS.has(userInfo?.username ?? '')) return false;
   if (SHAPES_CLUSTER.has(kind)) return true;
   if (DELETED_UNDER_PODS.has(kind)) return operation === 'DELETE';
@@ -64,12 +75,22 @@ function isOfInterest({ operation, subResource, userInfo }: WebhookRequest, kind
 }
 
 /** The kind of workload that the request scales, if it is for a `scale` subresource. */
-export function scaledKind({ operation, subResource, resource }: WebhookRequest): WorkloadKind | undefined {
+export function scaledKind(
+  { operation, subResource, resource }: WebhookRequest,
+  declared: readonly WorkloadDescriptor[] = [],
+): Kind | undefined {
   if (operation !== 'UPDATE' || subResource !== 'scale') return undefined;
-  return WORKLOAD_KINDS.find((kind) => {
-    const { apiVersion, plural } = BUILT_IN_KINDS[kind];
-    return plural === resource?.resource && apiVersion === (resource.group ? `${resource.group}/v1` : 'v1');
-  });
+  const custom = [...declared, ...BUILT_IN_WORKLOADS].find(
+    (one) =>
+      one.scalable && one.resource === resource?.resource && one.kind === `${shortKind(one.kind)}.${resource.group}`,
+  );
+  return (
+    custom?.kind ??
+    WORKLOAD_KINDS.find((kind) => {
+      const { apiVersion, plural } = BUILT_IN_KINDS[kind];
+      return plural === resource?.resource && apiVersion === (resource.group ? `${resource.group}/v1` : 'v1');
+    })
+  );
 }
 
 /** A Scale leaves out `replicas` when it is 0. */
@@ -78,22 +99,27 @@ function replicasOf(scale: KubeObject | null | undefined): number {
 }
 
 /** Turns a Scale into an update of its parent workload, which has been read from the API server. */
-export function scalingOfObject(request: WebhookRequest, parent: KubeObject, now: number): Admission {
+export function scalingOfObject(
+  request: WebhookRequest,
+  parent: KubeObject,
+  now: number,
+  declared?: readonly WorkloadDescriptor[],
+): Admission {
   const scaled = (scale: WebhookRequest['object']): KubeObject => ({
     ...parent,
     spec: { ...(parent.spec as object), replicas: replicasOf(scale) },
   });
   const raw = scaled(request.object);
   const oldObject = scaled(request.oldObject);
-  const fact = toFact(raw);
-  const change = { applied: [{ fact, raw, previous: toFact(oldObject) }] };
+  const fact = toFact(raw, undefined, declared);
+  const change = { applied: [{ fact, raw, previous: toFact(oldObject, undefined, declared) }] };
   return { fact, change, request: { ...admissionRequestOf(request, now), oldObject } };
 }
 
 /** Like `scalingOfObject`, but takes the parent from the view. Undefined if the view lacks it. */
 export function scalingInView(
   request: WebhookRequest,
-  kind: WorkloadKind,
+  kind: Kind,
   view: ClusterView,
   now: number,
 ): Admission | undefined {

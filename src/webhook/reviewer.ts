@@ -1,7 +1,7 @@
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import { describeRef } from '../cluster/facts/meta.js';
-import type { WorkloadKind } from '../cluster/kind-names.js';
-import { BUILT_IN_KINDS } from '../cluster/kinds.js';
+import type { Kind } from '../cluster/kinds.js';
+import { BUILT_IN_KINDS, isBuiltIn } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
 import { mutationPatch } from '../policy/mutation/patch.js';
 import { mutatesPods, type Policy } from '../policy/policy.js';
@@ -45,8 +45,11 @@ export class Reviewer {
   }
 
   async validate(incoming: WebhookRequest, deadline: number): Promise<Outcome> {
-    const kind = scaledKind(incoming);
-    const admission = kind ? await this.scaling(incoming, kind, deadline) : admissionOf(incoming, Date.now());
+    const { workloads } = this.parts.policy().declared;
+    const kind = scaledKind(incoming, workloads);
+    const admission = kind
+      ? await this.scaling(incoming, kind, deadline)
+      : admissionOf(incoming, Date.now(), workloads);
     if (!admission) return SKIPPED;
     if (typeof admission === 'string') return notChecked('not-in-view', admission);
     const { fact, change, request } = admission;
@@ -89,15 +92,19 @@ export class Reviewer {
    * A Scale has no pod template, so its parent is needed. The parent is read from the API server, because a scale-up
    * often follows a fix of the template before the watch shows that fix.
    */
-  private async scaling(request: WebhookRequest, kind: WorkloadKind, deadline: number): Promise<Admission | string> {
+  private async scaling(request: WebhookRequest, kind: Kind, deadline: number): Promise<Admission | string> {
     const { client, view } = this.parts;
     const { namespace = '', name = '' } = request;
     const missing = `${describeRef({ kind, namespace, name })} was not found`;
     if (!client) return scalingInView(request, kind, view, Date.now()) ?? missing;
+    const { group, version, resource: plural = '' } = request.resource ?? {};
+    const served = isBuiltIn(kind)
+      ? BUILT_IN_KINDS[kind]
+      : { apiVersion: `${group}/${version}`, plural, namespaced: true };
     const parent = await withTimeout((deadline - performance.now()) / 2, undefined, (signal) =>
-      client.get(BUILT_IN_KINDS[kind], namespace, name, { signal }),
+      client.get(served, namespace, name, { signal }),
     ).catch(messageOf);
     if (typeof parent === 'string') return parent;
-    return parent ? scalingOfObject(request, parent, Date.now()) : missing;
+    return parent ? scalingOfObject(request, parent, Date.now(), this.parts.policy().declared.workloads) : missing;
   }
 }

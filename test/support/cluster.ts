@@ -3,6 +3,7 @@ import { toLiveFact } from '../../src/cluster/apply/ownership.js';
 import { toFact } from '../../src/cluster/facts/fact.js';
 import { ClusterView } from '../../src/cluster/view.js';
 import { evaluate } from '../../src/engine/evaluate.js';
+import { compileSelector } from '../../src/sources/cel/selectors.js';
 
 export function deepFreeze(value) {
   if (value && typeof value === 'object' && !Object.isFrozen(value)) {
@@ -27,6 +28,7 @@ export const factsOf = (input) => objectsOf(input).map((raw) => deepFreeze(toFac
 export function viewOf(input, { complete = true, kubeVersion = undefined } = {}) {
   const view = new ClusterView();
   view.statedVersion = kubeVersion;
+  view.deviceSelectors.compile = compileSelector;
   view.coverage.assumeComplete = complete;
   for (const fact of objectsOf(input).map((raw) => deepFreeze(toLiveFact(raw)))) {
     view.put(fact);

@@ -12,6 +12,11 @@ rules:
     resources: [{{ ternary .resources (without .resources "secrets") (or $.Values.rbac.secrets (ne .apiGroup "")) | join ", " }}]
     verbs: [get, list, watch]
   {{- end }}
+  {{- range dig "facts" "workloads" list .Values.policy }}
+  - apiGroups: [{{ splitList "." .kind | rest | join "." | quote }}]
+    resources: [{{ .resource }}]
+    verbs: [get, list, watch]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -34,6 +34,13 @@ webhooks:
         operations: [CREATE, UPDATE]
         resources: [cronjobs, jobs]
         scope: Namespaced
+      {{- range concat (.Files.Get "files/workload-kinds.yaml" | fromYamlArray) (dig "facts" "workloads" list .Values.policy) }}
+      - apiGroups: [{{ splitList "." .kind | rest | join "." | quote }}]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [{{ .resource }}{{ if .scalable }}, {{ .resource }}/scale{{ end }}]
+        scope: Namespaced
+      {{- end }}
   {{- if .Values.webhook.deletingInUse }}
   - name: deleting-in-use.podflight.io
     {{- include "podflight.webhook" (dict "root" . "path" "/validate") | nindent 4 }}

@@ -50,7 +50,7 @@ export const invalidPod = defineCheck({
 
 function overlongName(subject: Subject): Observation[] {
   const { kind, name } = subject.object;
-  if (kind !== 'StatefulSet' || name.length <= LONGEST_SAFE_NAME) return [];
+  if (kind !== 'StatefulSet' || subject.object.podSetOf || name.length <= LONGEST_SAFE_NAME) return [];
   // If a pod of this revision exists, the hash of the revision is short enough.
   if (subject.pods.kept.length > 0 && subject.pods.outdated.length === 0) return [];
   const apiMessage = 'must be no more than 63 characters';

@@ -23,7 +23,7 @@ const INTERMEDIATES = {
 
 export function exhaustedObjectCounts(subject: Subject, quota: QuotaFact, { view }: CheckContext): Observation[] {
   const { object, previous } = subject;
-  if (object.kind === 'Pod' || !(object.kind in INTERMEDIATES) || quota.scopes.length > 0) return [];
+  if (object.kind === 'Pod' || object.podSetOf || !(object.kind in INTERMEDIATES) || quota.scopes.length > 0) return [];
   const { kind, resource } = INTERMEDIATES[object.kind as keyof typeof INTERMEDIATES];
   const hard = quota.hard[resource];
   if (hard === undefined) return [];

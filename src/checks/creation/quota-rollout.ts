@@ -22,6 +22,8 @@ function takenDownFirst({ object, previous, replicas }: Subject): number {
   if (object.kind === 'StatefulSet') return 1;
   if (object.kind === 'DaemonSet') return daemonSetUnavailable(object.strategy?.rollingUpdate, replicas);
   if (object.kind !== 'Deployment' || object.strategy?.type === 'Recreate') return replicas;
+  // A negative number keeps all the old pods, however many new ones have started.
+  if (object.strategy?.keepsOldPods) return -replicas;
   return deploymentBudget(object.strategy?.rollingUpdate, replicas).unavailable;
 }
 

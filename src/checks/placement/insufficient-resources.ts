@@ -8,6 +8,7 @@ import { containersOf } from '../../kube/containers.js';
 import { formatQuantity, thousandths } from '../../kube/quantity.js';
 import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';
 import { defineCheck } from '../check.js';
+import { deviceFilters, isSuppliedByClass } from '../devices/device-filter.js';
 import { exampleNode, examplePod } from '../examples.js';
 import { capacityFields } from '../field-patterns.js';
 import { fieldPath } from '../observation.js';
@@ -26,15 +27,16 @@ export const insufficientResources = defineCheck({
   restsOn: ['resources'],
   doc: {
     summary: 'The pods request more than the nodes have',
-    symptom: 'The pod is Pending: "Insufficient cpu", "Insufficient memory" or "Too many pods".',
+    symptom:
+      'The pod is Pending: "Insufficient cpu", "Insufficient memory", "Too many pods" or "cannot allocate all claims".',
     cause:
-      'If the request is larger than every node, the finding is certain. If the nodes are only too busy now, it is possible. A container with a limit and no request gets a request equal to the limit.',
+      'If the request is larger than every node, the finding is certain. If the nodes are only too busy now, it is possible. A container with a limit and no request gets a request equal to the limit. Devices that are claimed through resourceClaims count too.',
     fix: 'Request less, run fewer replicas, or add larger nodes.',
     cluster: exampleNode('n1'),
     failing: examplePod('web', { container: 'resources: {limits: {memory: 64Gi}}' }),
     passing: examplePod('web', { container: 'resources: {limits: {memory: 4Gi}}' }),
   },
-  filters: (batch, context) => [resourceFilter(batch, context)],
+  filters: (batch, context) => [resourceFilter(batch, context), ...deviceFilters(batch, context)],
 });
 
 function leftAfter(node: NodeInfo, resource: string, pods: Iterable<PodFact>): bigint {
@@ -58,9 +60,17 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
   const scarcestFirst = [...requests.slice(1), ...requests.slice(0, 1)];
   const available = (node: NodeInfo, resource: string): bigint =>
     mode.name === 'current' ? (node.free.get(resource) ?? 0n) : leftAfter(node, resource, mode.podsOn(node));
+  const fromClasses = requests
+    .map(({ resource }) => resource)
+    .filter((resource) => resource.includes('/') && isSuppliedByClass(resource, context.view));
+  for (const resource of fromClasses)
+    context.notChecked(
+      gapOf('not-modelled', `a DeviceClass supplies ${resource}, and podflight does not count those devices`),
+    );
   // The kubelet ignores an extended resource that it does not know. A node without a status cannot be checked.
   const isChecked = (node: NodeInfo, resource: string): boolean =>
     node.allocatable.size > 0 &&
+    (!fromClasses.includes(resource) || !!node.allocatable.get(resource)) &&
     (!batch.pod.spec.nodeName || node.allocatable.has(resource) || !isExtendedResource(resource));
   const podCapacityFor = (node: NodeInfo, resource: string, amount: bigint): number => {
     const left = available(node, resource);

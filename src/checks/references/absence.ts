@@ -6,19 +6,18 @@ import { gapAbout, gapOf } from '../../cluster/gap.js';
 import type { Kind } from '../../cluster/kinds.js';
 import { producersOf } from '../../knowledge/producers.js';
 import { listed } from '../../util/phrases.js';
-import { isTypoOf, similarName, withoutHash } from '../../util/similar-names.js';
 import type { ChangeContext } from '../context.js';
 import type { Doubt } from '../doubt.js';
-import { NO_DOUBTS } from '../doubt.js';
+import { doubtIf } from '../doubt.js';
 import type { Observation } from '../observation.js';
-import { deletedKeys, isApplied } from '../per-change.js';
+import { deletedKeys } from '../per-change.js';
 import type { Subject } from '../subject.js';
 import { runsAtInstall } from './apply-steps.js';
 import { creatorsIn } from './creators.js';
-import { declaredSources, isDeclared, likelyOperator } from './declared-sources.js';
-import { namespacesWith, nearbyNames } from './nearby-names.js';
+import { isDeclared, likelyOperator, unreadableProducer } from './declared-sources.js';
+import { findNearMiss, similarNames } from './near-miss.js';
+import { namespacesWith } from './nearby-names.js';
 import type { ReferencedObject } from './source.js';
-import { findUsers } from './users.js';
 
 /** An object that does not exist, and that nothing is known to create. */
 export interface Absence extends Required<Pick<Observation, 'doubts' | 'cause' | 'curable'>> {
@@ -58,14 +57,28 @@ export function findAbsence(context: ChangeContext, referenced: ReferencedObject
   if (found.state === 'present') return undefined;
   if (isUnresolved(name)) return void context.notChecked(unresolvedVariable(`the name of ${describeRef(referenced)}`));
   if (isDeclared(context, referenced)) return undefined;
-  const unknown = (gap: Gap): undefined =>
-    void context.notChecked(gapAbout(`whether ${describeRef(referenced)} exists is unknown`, gap));
-  // If RBAC hides the kind, every admission request gets here, so return early. A near miss needs a second object in
-  // the change.
-  if (found.state === 'unknown' && context.change.applied.length < 2) return unknown(found.gap);
+  const absence = judgeAbsence(context, referenced, found.state === 'unknown' ? found.gap : undefined);
+  if (absence || found.state === 'absent' || isMadeByWorkloadOfChange(context, referenced)) return absence;
+  return void context.notChecked(gapAbout(`whether ${describeRef(referenced)} exists is unknown`, found.gap));
+}
+
+/** If RBAC hides a kind, every admission request lacks its objects. Those requests must not search for creators. */
+function isMadeByWorkloadOfChange(context: ChangeContext, referenced: ReferencedObject): boolean {
+  return context.change.applied.length > 1 && isMadeByWorkload(context, referenced);
+}
+
+/**
+ * Judges an object that the view lacks and that no known producer makes. `gap` says why it may exist all the same. A
+ * release that was not rendered gives only a doubt. Any other gap leaves no finding, unless there is a near miss.
+ */
+export function judgeAbsence(context: ChangeContext, referenced: ReferencedObject, gap?: Gap): Absence | undefined {
+  const { kind, namespace, name } = referenced;
+  const isUnseen = gap !== undefined && gap.cause !== 'not-rendered';
+  // A near miss needs a second object in the change.
+  if (isUnseen && context.change.applied.length < 2) return undefined;
   if (isMadeByWorkload(context, referenced)) return undefined;
-  const isDeleted = deletedKeys(context).has(refKey(referenced));
-  const similar = similarName(name, nearbyNames(context.view, referenced));
+  const names = similarNames(context, referenced);
+  const similar = names.alike ?? names.unused;
   const absence = (doubts: readonly Doubt[], ...notes: (string | undefined)[]): Absence => ({
     doubts,
     explanation: notes.filter(Boolean).join('; '),
@@ -73,21 +86,24 @@ export function findAbsence(context: ChangeContext, referenced: ReferencedObject
     cause: `${kind}/${name}`,
     curable: true,
   });
-  if (found.state === 'unknown') {
-    const nearMiss = context.view.unreadInputFor(kind, namespace, name)
-      ? undefined
-      : findNearMiss(context, referenced, similar);
-    if (!nearMiss) return unknown(found.gap);
-    const text = `it may exist in the cluster: ${found.gap.reason}`;
+  if (isUnseen) {
+    const isUnread = context.view.unreadInputFor(kind, namespace, name)?.cause === 'unread-input';
+    const nearMiss = isUnread ? undefined : findNearMiss(context, referenced, names);
+    if (!nearMiss) return undefined;
+    const text = `it may exist in the cluster: ${gap.reason}`;
     return absence([{ code: 'incomplete-view', text }], `which is not in the change, though ${nearMiss}`);
   }
-  const creator = possibleCreator(context, referenced, similar);
+  const creator = possibleCreator(context, referenced, names.alike);
   return absence(
-    creator ? [{ code: 'may-be-created', text: creator }] : NO_DOUBTS,
-    isDeleted ? 'which this change deletes' : 'which does not exist',
+    [...doubtIf(creator, 'may-be-created', `${creator}`), ...unrenderedDoubts(gap)],
+    deletedKeys(context).has(refKey(referenced)) ? 'which this change deletes' : 'which does not exist',
     similar && `${similar} has a similar name`,
     describeOtherNamespaces(context, referenced),
   );
+}
+
+export function unrenderedDoubts(gap: Gap | undefined): readonly Doubt[] {
+  return doubtIf(gap, 'may-be-created', `${gap?.reason}, and may create it`);
 }
 
 /** Whether a declared producer, or a workload that mentions the object's name, will create the object. */
@@ -100,40 +116,6 @@ function isMadeByWorkload(context: ChangeContext, { kind, namespace, name }: Ref
   return creatorsIn(context).findWriterOf({ kind, namespace, name }, 'create') !== undefined;
 }
 
-/**
- * Finds the object in the change that the reference probably meant. It has a similar name, or it has the same name and
- * is in a namespace where no pod uses it.
- */
-function findNearMiss(
-  context: ChangeContext,
-  referenced: ReferencedObject,
-  similar: string | undefined,
-): string | undefined {
-  const { kind, name } = referenced;
-  // Manifests do not show who calls a Service, so a Service never counts as unused.
-  const isUnused = (namespace: string, other: string): boolean =>
-    kind !== 'Service' && findUsers(context.view, kind, namespace, other).length === 0;
-  const isLikely = similar && (isTypoOf(name, similar) || isUnused(referenced.namespace, similar));
-  if (isLikely && isInChange(context, { ...referenced, name: similar })) return `${similar} is`;
-  // kustomize stops adding the hash to a reference once its generator is renamed or removed.
-  const generated = context.change.deleted.find(
-    (fact) => refKey({ ...fact, name: withoutHash(fact.name) }) === refKey(referenced),
-  );
-  if (generated) return `${generated.name} was, and this change deletes it`;
-  if (likelyOperator(context, referenced)) return undefined;
-  const stray = namespacesWith(context.view, referenced).find(
-    (namespace) => isApplied(context, { kind, namespace, name }) && isUnused(namespace, name),
-  );
-  return stray && `there is one in namespace ${stray}, where no pod needs it`;
-}
-
-function isInChange(context: ChangeContext, referenced: ReferencedObject): boolean {
-  return (
-    isApplied(context, referenced) ||
-    declaredSources(context, referenced).some(({ by }) => by && isApplied(context, by))
-  );
-}
-
 /** Why the object may still appear. */
 function possibleCreator(
   context: ChangeContext,
@@ -142,6 +124,8 @@ function possibleCreator(
 ): string | undefined {
   const operator = likelyOperator(context, referenced);
   if (operator) return `the operator of ${describeRef(operator)} may create it`;
+  const producer = unreadableProducer(context, referenced);
+  if (producer) return `${describeRef(producer)} may create it: the name in it is encrypted or not filled in`;
   const creator =
     referenced.kind === 'Secret' && !similar && creatorsIn(context).findSecretCreator(referenced.namespace);
   if (creator) return `${describeRef(creator)} may create Secrets, but does not name this one`;

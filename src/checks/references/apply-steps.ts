@@ -1,60 +1,94 @@
-// Models the order of Helm hooks and Argo CD sync waves: pkg/action/hooks.go in helm/helm, and pkg/sync in
-// argoproj/gitops-engine.
+// Models how Helm and Argo CD read hooks and sync waves: pkg/release/v1/util/manifest_sorter.go in helm/helm, and
+// gitops-engine/pkg/sync in argoproj/argo-cd.
 
-import { type FactMeta, NO_LABELS } from '../../cluster/facts/meta.js';
-import { managerOf } from '../../cluster/owners.js';
+import type { FactMeta } from '../../cluster/facts/meta.js';
+import type { Labels } from '../../kube/types.js';
 
 const HELM_HOOK = 'helm.sh/hook';
+const HOOK_WEIGHT = 'helm.sh/hook-weight';
 const ARGO_HOOK = 'argocd.argoproj.io/hook';
 const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 
-export type Phase = 'pre' | 'main' | 'post';
+export const TOOLS = ['Helm', 'Argo CD'] as const;
 
-/** When Helm or Argo CD applies an object. */
+export type Tool = (typeof TOOLS)[number];
+export type Phase = 'pre' | 'main' | 'post';
+export type Operation = 'install' | 'upgrade';
+
+/** When one tool applies an object. */
 export interface ApplyStep {
-  /** The tool whose hook annotation the object has. Absent if the object is not a hook. */
-  hookOf?: 'Helm' | 'Argo CD';
-  /** As written, such as `pre-install`. */
-  events: readonly string[];
+  /** The hook's events as written, such as `pre-install`. Absent if the tool does not take the object for a hook. */
+  events?: readonly string[];
+  /** Earliest first. There are none for a test, rollback or delete hook. */
+  phases: readonly Phase[];
   /** The sync wave, or a Helm hook's weight. */
   wave: number;
   isDeletedOnSuccess: boolean;
+  /** An event that Helm does not know. Helm then leaves the whole object out. */
+  unknownEvent?: string;
 }
 
-export type Operation = 'install' | 'upgrade';
-
 const PHASES: readonly Phase[] = ['pre', 'main', 'post'];
-const ARGO_EVENTS: Record<Phase, string> = { pre: 'PreSync', main: 'Sync', post: 'PostSync' };
+const ORDINARY: ApplyStep = { phases: ['main'], wave: 0, isDeletedOnSuccess: false };
+const HELM_EVENT = /^((pre|post)-(install|upgrade|delete|rollback)|test(-success)?)$/;
+const ARGO_EVENT = /^(PreSync|Sync|PostSync|SyncFail|Skip)$/;
+const ARGO_EVENTS: Record<Phase, readonly string[]> = {
+  pre: ['PreSync', 'pre-install', 'pre-upgrade'],
+  main: ['Sync'],
+  post: ['PostSync', 'post-install', 'post-upgrade'],
+};
 
 const itemsOf = (list: string | undefined): string[] => list?.split(',').map((item) => item.trim()) ?? [];
-const numberOf = (text: string | undefined): number => Number.parseInt(text ?? '', 10) || 0;
+const integerOf = (text = ''): number | undefined => (/^[+-]?\d+$/.test(text) ? Number(text) : undefined);
+
+/** The tool that applies the object, if its labels and annotations show exactly one. */
+export function deployerOf({ labels, annotations }: FactMeta): Tool | 'Flux Kustomization' | undefined {
+  const isHelm = 'meta.helm.sh/release-name' in annotations;
+  const isArgo = 'argocd.argoproj.io/tracking-id' in annotations || 'argocd.argoproj.io/instance' in labels;
+  if (!isHelm && 'kustomize.toolkit.fluxcd.io/name' in labels) return 'Flux Kustomization';
+  return isHelm === isArgo ? undefined : isHelm ? 'Helm' : 'Argo CD';
+}
+
+/** Whether the object has an annotation that was written for the tool. */
+export function isAnnotatedFor(tool: Tool, { annotations }: FactMeta): boolean {
+  return tool === 'Helm' ? HELM_HOOK in annotations : ARGO_HOOK in annotations || SYNC_WAVE in annotations;
+}
 
 /** A Flux Kustomization ignores hooks and sync waves, and applies all objects together. */
 export function hasApplyOrder(fact: FactMeta): boolean {
-  const { annotations } = fact;
-  const isAnnotated = HELM_HOOK in annotations || ARGO_HOOK in annotations || SYNC_WAVE in annotations;
-  return isAnnotated && !managerOf(fact)?.startsWith('flux:');
+  return TOOLS.some((tool) => isAnnotatedFor(tool, fact)) && deployerOf(fact) !== 'Flux Kustomization';
 }
 
-/** If the object has both hook annotations, Argo CD's takes precedence over Helm's, as it does in Argo CD. */
-export function applyStepOf(fact: FactMeta): ApplyStep {
-  const annotations = hasApplyOrder(fact) ? fact.annotations : NO_LABELS;
-  const hookOf = annotations[ARGO_HOOK] ? 'Argo CD' : annotations[HELM_HOOK] ? 'Helm' : undefined;
-  const hook = hookOf === 'Helm' ? HELM_HOOK : ARGO_HOOK;
-  const weight = annotations['helm.sh/hook-weight'];
-  const policies = itemsOf(annotations[`${hook}-delete-policy`]);
+function helmStep(annotations: Labels, operation: Operation): ApplyStep {
+  if (!(HELM_HOOK in annotations)) return ORDINARY;
+  const events = itemsOf(annotations[HELM_HOOK]?.toLowerCase());
+  const unknownEvent = events.find((event) => !HELM_EVENT.test(event));
   return {
-    hookOf,
-    events: itemsOf(annotations[hook]),
-    wave: numberOf(hookOf === 'Helm' ? (weight ?? annotations[SYNC_WAVE]) : annotations[SYNC_WAVE]),
-    isDeletedOnSuccess: !!hookOf && (policies.includes('hook-succeeded') || policies.includes('HookSucceeded')),
+    events,
+    phases: unknownEvent === undefined ? PHASES.filter((phase) => events.includes(`${phase}-${operation}`)) : [],
+    wave: integerOf(annotations[HOOK_WEIGHT]) ?? 0,
+    isDeletedOnSuccess: itemsOf(annotations[`${HELM_HOOK}-delete-policy`]?.toLowerCase()).includes('hook-succeeded'),
+    unknownEvent,
   };
 }
 
-/** The phases in which it is applied, earliest first. None for a test, rollback or delete hook. */
-export function phasesOf({ hookOf, events }: ApplyStep, operation: Operation): Phase[] {
-  if (!hookOf) return ['main'];
-  return PHASES.filter((phase) => events.includes(hookOf === 'Helm' ? `${phase}-${operation}` : ARGO_EVENTS[phase]));
+/** Argo CD falls back on Helm's annotations, and does not tell an install from an upgrade. */
+function argoStep(annotations: Labels): ApplyStep {
+  const wave = integerOf(annotations[SYNC_WAVE]) ?? integerOf(annotations[HOOK_WEIGHT]) ?? 0;
+  const [own, helm] = [itemsOf(annotations[ARGO_HOOK]), itemsOf(annotations[HELM_HOOK])];
+  if (own.length === 0 && (helm.length === 0 || annotations[HELM_HOOK] === 'crd-install')) return { ...ORDINARY, wave };
+  const events = helm.length === 0 || own.some((event) => ARGO_EVENT.test(event)) ? own : helm;
+  const policies = [ARGO_HOOK, HELM_HOOK].flatMap((hook) => itemsOf(annotations[`${hook}-delete-policy`]));
+  return {
+    events,
+    phases: PHASES.filter((phase) => ARGO_EVENTS[phase].some((event) => events.includes(event))),
+    wave,
+    isDeletedOnSuccess: policies.includes('HookSucceeded') || policies.includes('hook-succeeded'),
+  };
+}
+
+export function applyStepOf(tool: Tool, { annotations }: FactMeta, operation: Operation): ApplyStep {
+  return tool === 'Helm' ? helmStep(annotations, operation) : argoStep(annotations);
 }
 
 export function isBefore(a: Phase, b: Phase): boolean {
@@ -66,6 +100,8 @@ export function isBefore(a: Phase, b: Phase): boolean {
  */
 export function runsAtInstall(fact: FactMeta): boolean {
   if (fact.uid !== undefined || !hasApplyOrder(fact)) return true;
-  const step = applyStepOf(fact);
-  return phasesOf(step, 'install').length > 0 || phasesOf(step, 'upgrade').length > 0;
+  const deployer = deployerOf(fact);
+  return TOOLS.filter((tool) => (deployer ? tool === deployer : isAnnotatedFor(tool, fact))).some((tool) =>
+    (['install', 'upgrade'] as const).some((operation) => applyStepOf(tool, fact, operation).phases.length > 0),
+  );
 }

@@ -1,24 +1,24 @@
 // Finds the known producers, such as a cert-manager Certificate, that will create or fill a referenced object.
 
-import { type CustomFact, fieldHolds, hasField } from '../../cluster/facts/custom.js';
+import { type CustomFact, isUnreadable } from '../../cluster/facts/custom.js';
 import { digestOf } from '../../cluster/facts/mentions.js';
+import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { type Group, groupedIndex, type IndexDefinition } from '../../cluster/indexes/definition.js';
 import type { CustomKind } from '../../cluster/kind-names.js';
 import { isOperatorKind } from '../../cluster/kind-names.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { Producer } from '../../knowledge/producers.js';
-import { BUILT_IN_PRODUCERS, producersOf } from '../../knowledge/producers.js';
+import { isKnownKind, producersOf } from '../../knowledge/producers.js';
 import { fitsWildcards } from '../../util/wildcards.js';
 import type { ChangeContext } from '../context.js';
 import { annotatedSources, isIssuedFor } from './annotated-sources.js';
+import { OWN_NAME, sourceFrom, wellKnownSource } from './producer-entry.js';
 import type { ReferencedObject, Source } from './source.js';
-import { findUsers, SECRET_PROVIDER_CLASS } from './users.js';
 
-const OWN_NAME = '{name}';
-
-const byMention = groupedIndex<CustomKind>('custom', ({ namespace, name, mentions }) => [
+const byMention = groupedIndex<CustomKind>('custom', ({ namespace, name, mentions, references }) => [
   `${namespace}=${name}`,
   ...(mentions?.split(' ') ?? []).map((digest) => `${namespace} ${digest}`),
+  ...(references?.split(' ') ?? []),
 ]);
 
 export function mentioning(view: ClusterView, namespace: string, name: string): CustomFact[] {
@@ -36,11 +36,12 @@ export function declaredSources(context: ChangeContext, referenced: ReferencedOb
     if (producer.makes !== referenced.kind) continue;
     if (producer.namespaces && !producer.namespaces.some((pattern) => fitsWildcards(pattern, namespace))) continue;
     if (!producer.kind) {
-      if (fitsWildcards(producer.name ?? '', name)) sources.push(sourceOf(producer));
+      if (fitsWildcards(producer.name ?? '', name)) sources.push(wellKnownSource(producer));
       continue;
     }
     for (const fact of candidates(view, producer, referenced, nearby)) {
-      if (fact.kind === producer.kind && makes(view, producer, fact, name)) sources.push(sourceOf(producer, fact));
+      const source = sourceFrom(context, producer, fact, referenced);
+      if (source && !source.isNameUnreadable) sources.push(source);
     }
   }
   const issued = referenced.kind === 'Secret' ? nearby.find((fact) => isIssuedFor(fact, name)) : undefined;
@@ -89,47 +90,40 @@ function candidates(
   );
 }
 
-function makes(
-  view: ClusterView,
-  { nameField, name: pattern, onlyWhileMounted }: Producer,
-  fact: CustomFact,
-  name: string,
-): boolean {
-  if (fact.deleting) return false;
-  if (onlyWhileMounted && findUsers(view, SECRET_PROVIDER_CLASS, fact.namespace, fact.name).length === 0) return false;
-  if (nameField && hasField(fact, nameField)) return fieldHolds(fact, nameField, name);
-  return pattern !== undefined && fitsWildcards(pattern.replaceAll(OWN_NAME, fact.name), name);
-}
-
-function sourceOf({ keys, keyFields, unknownKeysWith, unless = {} }: Producer, by?: CustomFact): Source {
-  const holds = (path: string, text: string): boolean => !!by && fieldHolds(by, path, text);
-  return {
-    by,
-    creates: !Object.entries(unless).some(([path, values]) => values.some((value) => holds(path, value))),
-    gives(key) {
-      if (keyFields?.some((path) => holds(path, key))) return 'yes';
-      const hasUnknownKeys = (!keys && !keyFields) || unknownKeysWith?.some((path) => by && hasField(by, path));
-      return hasUnknownKeys || keys?.includes(key) ? 'maybe' : 'no';
-    },
-  };
+/** Finds a known producer that may create the object, but whose field for the name is encrypted or not filled in yet. */
+export function unreadableProducer(context: ChangeContext, referenced: ReferencedObject): CustomFact | undefined {
+  const { view, declared } = context;
+  for (const producer of producersOf(declared)) {
+    const { makes, kind, nameField } = producer;
+    if (makes !== referenced.kind || !kind || !nameField || !view.kinds().includes(kind as CustomKind)) continue;
+    const nearby: CustomFact[] = [referenced.namespace, ''].flatMap((where) => view.list(kind as CustomKind, where));
+    const found = nearby.find(
+      (fact) => isUnreadable(fact, nameField) && sourceFrom(context, producer, fact, referenced)?.creates,
+    );
+    if (found) return found;
+  }
+  return undefined;
 }
 
 /**
- * Finds a custom resource whose operator may create the object. The resource mentions the object's name, or its own
- * name is a prefix of that name.
+ * Finds a custom resource whose operator may create the object. The resource is in the same namespace or cluster-wide
+ * and mentions the object's name, or it refers to the object from anywhere, or its own name is a prefix of that name.
  */
 export function likelyOperator(
-  context: ChangeContext,
+  { view, declared }: ChangeContext,
   { namespace, name }: Omit<ReferencedObject, 'kind'>,
 ): CustomFact | undefined {
-  const index = context.view.index(byMention);
-  const related = mentioning(context.view, namespace, name);
-  for (let length = name.length; length > 0 && index.size > 0; length--) {
+  const index = view.index(byMention);
+  if (index.size === 0) return undefined;
+  const related = [namespace, ''].flatMap((where) => mentioning(view, where, name));
+  related.push(...(index.get(digestOf(`${namespace}/${name}`)) ?? []));
+  for (let length = name.length; length > 0; length--) {
     related.push(...(index.get(`${namespace}=${name.slice(0, length)}`) ?? []));
   }
-  // Leave out the built-in producers: podflight knows exactly what they create.
-  const isOpaque = ({ kind, deleting }: CustomFact): boolean =>
-    isOperatorKind(kind) && !deleting && !BUILT_IN_PRODUCERS.some((producer) => producer.kind === kind);
+  // An operator that only runs the templates it is given makes nothing else.
+  const runsTemplates = ({ podSetOf }: WorkloadFact): boolean => !podSetOf?.buildsPods && !podSetOf?.isGuessed;
+  const isOpaque = ({ kind, deleting, podSets }: CustomFact): boolean =>
+    isOperatorKind(kind) && !podSets?.some(runsTemplates) && !deleting && !isKnownKind(declared, kind, name);
   return related.filter(isOpaque).sort(byKindAndName)[0];
 }
 

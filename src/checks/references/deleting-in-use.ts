@@ -80,7 +80,7 @@ function dependents(context: ChangeContext, { kind, namespace, name }: Reference
       ),
     );
   return [...new Set([...findUsers(view, kind, namespace, name), ...older])].filter(
-    (user) => isActive(user) && !isApplied(context, user),
+    (user) => isActive(user) && !isApplied(context, refOf(user)),
   );
 }
 

@@ -1,16 +1,15 @@
 // Models how the scheduler's VolumeBinding plugin rejects a pod whose claim is missing or being deleted:
 // pkg/scheduler/framework/plugins/volumebinding/volume_binding.go in kubernetes/kubernetes.
 
-import { describeRef } from '../../cluster/facts/meta.js';
 import { counted } from '../../util/phrases.js';
-import { similarName } from '../../util/similar-names.js';
 import { defineCheck } from '../check.js';
 import { doubtIf } from '../doubt.js';
 import { documents, exampleCsiNode, exampleDisk, exampleNode, examplePod, mounting } from '../examples.js';
 import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
 import type { Observation } from '../observation.js';
 import { claimsOf } from '../subject.js';
-import { likelyOperator } from './declared-sources.js';
+import { isUnresolved, judgeAbsence } from './absence.js';
+import { isStatefulSetClaim } from './near-miss.js';
 
 export const missingClaim = defineCheck({
   id: 'missing-claim',
@@ -33,25 +32,25 @@ export const missingClaim = defineCheck({
     const found = new Map<string, Observation>();
     for (const claim of claimsOf(subject).keys()) {
       const { name, namespace, field, binding } = claim;
-      if (binding.state === 'unknown') notChecked(binding.gap);
-      if (binding.state !== 'missing' && binding.state !== 'deleting') continue;
-      const isMissing = binding.state === 'missing';
-      const isFromStatefulSet = view
-        .list('StatefulSet', namespace)
-        .some((set) => set.claimTemplates?.some((template) => name.startsWith(`${template.name}-${set.name}-`)));
-      const operator = isMissing ? likelyOperator(context, claim) : undefined;
-      const creator = isFromStatefulSet ? 'a StatefulSet' : operator && `the operator of ${describeRef(operator)}`;
-      const similar = similarName(
-        name,
-        view.list('PersistentVolumeClaim', namespace).map((other) => other.name),
-      );
+      const referenced = { kind: 'PersistentVolumeClaim', namespace, name } as const;
+      const gap = binding.state === 'unknown' ? binding.gap : undefined;
+      const isUnseen =
+        gap && field.endsWith('.claimName') && !isUnresolved(name) && !view.getCached(referenced.kind, namespace, name);
+      const absence = binding.state === 'missing' || isUnseen ? judgeAbsence(context, referenced, gap) : undefined;
+      if (gap && !absence) notChecked(gap);
+      if (!absence && binding.state !== 'deleting') continue;
+      const isNearMiss = gap !== undefined && gap.cause !== 'not-rendered';
+      const state = absence ? (isNearMiss ? 'is not in the change' : 'does not exist') : 'is being deleted';
       found.set(name, {
-        doubts: doubtIf(creator, 'may-be-created', `${creator} may create it`),
+        doubts: [
+          ...doubtIf(isStatefulSetClaim(view, claim), 'may-be-created', 'a StatefulSet may create it'),
+          ...(absence?.doubts ?? []),
+        ],
         field,
         cause: name,
-        message: `PersistentVolumeClaim ${namespace}/${name} ${isMissing ? 'does not exist' : 'is being deleted'}`,
-        symptom: `${counted(subject.replicas, 'pod')} Pending, "persistentvolumeclaim "${name}" ${isMissing ? 'not found' : 'is being deleted'}"`,
-        fix: isMissing && similar ? `did you mean ${similar}?` : 'create the claim, or name one that exists',
+        message: `PersistentVolumeClaim ${namespace}/${name} ${state}`,
+        symptom: `${counted(subject.replicas, 'pod')} Pending, "persistentvolumeclaim "${name}" ${absence ? 'not found' : 'is being deleted'}"`,
+        fix: absence?.similar ? `did you mean ${absence.similar}?` : 'create the claim, or name one that exists',
         curable: true,
       });
     }

@@ -14,13 +14,13 @@ import type { Observation } from '../observation.js';
 import { isApplied } from '../per-change.js';
 import type { Subject } from '../subject.js';
 import { isUnresolved, skipIfLaterHook, unresolvedVariable } from './absence.js';
-import { isFilledLater } from './annotated-sources.js';
+import { isFilledLater, isKeyAddedLater } from './annotated-sources.js';
 import { type ConfigReference, describeUse, subjectConfigReferences } from './config-references.js';
 import { creatorsIn } from './creators.js';
 import { declaredSources } from './declared-sources.js';
 import { DB_SECRET, readingSecret } from './examples.js';
 import { CREATOR_KINDS, symptomOf } from './missing-config.js';
-import type { Source } from './source.js';
+import type { ReferencedObject, Source } from './source.js';
 
 type MissingKey = Pick<Observation, 'doubts' | 'fix'> & { explanation: string };
 
@@ -82,7 +82,8 @@ function findMissingKey(
 ): MissingKey | undefined {
   const referenced = { kind: reference.kind, namespace, name: reference.name };
   const found = context.view.get(reference.kind, namespace, reference.name);
-  if (found.state === 'present' && hasKey(found.fact, reference, key)) return undefined;
+  if (found.state === 'present' && hasKey(found.fact, reference, key)) return removedKey(context, referenced, key);
+  if (found.state === 'present' && isKeyAddedLater(found.fact, key)) return undefined;
   if (isUnresolved(key)) return void context.notChecked(unresolvedVariable(`a key of ${describeRef(referenced)}`));
   const sources = declaredSources(context, referenced);
   if (sources.some((source) => source.gives(key) === 'yes')) return undefined;
@@ -98,6 +99,18 @@ function findMissingKey(
     ),
     explanation: by ? `which ${by} creates without that key` : 'which is created without that key',
     fix: `use a key that the ${reference.kind} will have${by ? `, or add this one to ${by}` : ''}`,
+  };
+}
+
+/** The object has the key now, but the change edits its producer, which then takes the key out. */
+function removedKey(context: CheckContext, referenced: ReferencedObject, key: string): MissingKey | undefined {
+  if (context.change.applied.length < 2 || isApplied(context, referenced)) return undefined;
+  const sources = declaredSources(context, referenced);
+  const by = sources.every((source) => source.gives(key) === 'no') && sources.find(({ removes }) => removes?.(key))?.by;
+  if (!by) return undefined;
+  return {
+    explanation: `which loses that key with this change to ${describeRef(by)}`,
+    fix: `use a key that the ${referenced.kind} will have, or keep this one in ${describeRef(by)}`,
   };
 }
 

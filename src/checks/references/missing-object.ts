@@ -3,6 +3,7 @@
 import { describeRef, refKey } from '../../cluster/facts/meta.js';
 import { gapAbout } from '../../cluster/gap.js';
 import { isOperatorKind, shortKind } from '../../cluster/kind-names.js';
+import { isKnownKind } from '../../knowledge/producers.js';
 import { NAMED_KINDS, type NamedKind } from '../../knowledge/references.js';
 import { mountedVolumeNames } from '../../kube/containers.js';
 import { selects } from '../../kube/selectors.js';
@@ -16,7 +17,7 @@ import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
 import type { Observation } from '../observation.js';
 import { deletedKeys } from '../per-change.js';
 import type { Subject } from '../subject.js';
-import { isUnresolved, skipIfLaterHook, unresolvedVariable } from './absence.js';
+import { isUnresolved, skipIfLaterHook, unrenderedDoubts, unresolvedVariable } from './absence.js';
 import { likelyOperator } from './declared-sources.js';
 import { webDeployment } from './examples.js';
 import { fieldOfReference, findNamedReferences, type NamedReference } from './object-references.js';
@@ -54,9 +55,11 @@ function findMissing(reference: NamedReference, { specPath }: Subject, context: 
   const named = describeRef(reference);
   const lookup = view.get(kind, namespace, name);
   if (lookup.state === 'present') return [];
+  const gap = lookup.state === 'unknown' ? lookup.gap : undefined;
+  const isUnseen = gap !== undefined && gap.cause !== 'not-rendered';
   if (isUnresolved(namespace + name)) notChecked(unresolvedVariable(`the name of ${named}`));
-  else if (lookup.state === 'unknown') notChecked(gapAbout(`whether ${named} exists is unknown`, lookup.gap));
-  if (isUnresolved(namespace + name) || lookup.state === 'unknown') return [];
+  else if (isUnseen) notChecked(gapAbout(`whether ${named} exists is unknown`, gap));
+  if (isUnresolved(namespace + name) || isUnseen) return [];
 
   const similar = similarName(
     name,
@@ -71,7 +74,7 @@ function findMissing(reference: NamedReference, { specPath }: Subject, context: 
   const create = `create the ${shortKind(kind)}${namespace && ` in namespace ${namespace}`}`;
   return [
     {
-      doubts: [...ignoredDoubts(entry, context), ...operatorDoubts(reference, context)],
+      doubts: [...ignoredDoubts(entry, context), ...operatorDoubts(reference, context), ...unrenderedDoubts(gap)],
       field: fieldOfReference(specPath, reference),
       cause: refKey(reference),
       message: `the pod needs ${named}, ${notes.filter(Boolean).join('; ')}`,
@@ -94,7 +97,10 @@ function ignoredDoubts({ kind, ignoredWithout }: NamedKind, { view }: CheckConte
 /** Operators often make such an object from a resource of the same name, which may be in their own namespace. */
 function operatorDoubts(reference: NamedReference, context: CheckContext): readonly Doubt[] {
   const { view } = context;
-  const isOther = (kind: string): boolean => isOperatorKind(kind) && NAMED_KINDS.every((entry) => entry.kind !== kind);
+  const isOther = (kind: string): boolean =>
+    isOperatorKind(kind) &&
+    !isKnownKind(context.declared, kind, reference.name) &&
+    NAMED_KINDS.every((entry) => entry.kind !== kind);
   const related = [
     likelyOperator(context, reference) ?? [],
     view

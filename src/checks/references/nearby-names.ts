@@ -12,6 +12,7 @@ import type { ReferencedObject } from './source.js';
 type Order = (a: string, b: string) => number;
 type SortedNames = Map<string, string[][]>;
 
+const NAMED_BY_PODS = [...PRODUCT_KINDS, 'PersistentVolumeClaim'] as const;
 const NEIGHBOURS_EACH_WAY = 16;
 
 const fromStart: Order = (a, b) => (a < b ? -1 : Number(a > b));
@@ -58,7 +59,7 @@ function sortedNames<F extends Fact>(
 }
 
 const existing = sortedNames<Fact>(
-  PRODUCT_KINDS,
+  NAMED_BY_PODS,
   ({ kind, namespace }) => `${kind}/${namespace}`,
   ({ name }) => [name],
 );
@@ -86,7 +87,7 @@ export function nearbyNames(view: ClusterView, { kind, namespace, name }: Refere
   return names;
 }
 
-const byName = groupedIndex(PRODUCT_KINDS, ({ kind, name }) => [`${kind}/${name}`]);
+const byName = groupedIndex(NAMED_BY_PODS, ({ kind, name }) => [`${kind}/${name}`]);
 
 /** The namespaces that have an object of this kind and name. */
 export function namespacesWith(view: ClusterView, { kind, name }: ReferencedObject): string[] {

@@ -1,5 +1,6 @@
 // The one table of the objects that a pod needs. The missing-* checks, apply order and deleting-in-use all follow it.
 
+import { locateAll } from '../../cluster/custom-workloads/paths.js';
 import type { ObjectRef } from '../../cluster/facts/meta.js';
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import type { PodTemplateFact } from '../../cluster/facts/workload.js';
@@ -70,7 +71,10 @@ export function findNamedReferences(pod: Pod, podNamespace: string): NamedRefere
 
 function namingsOf(entry: NamedKind, { annotations, spec }: Pod): Naming[] {
   const { field, networksAnnotation } = entry;
-  if (field) return named(valueAt(spec, ...field.split('.')), `spec.${field}`);
+  if (field)
+    return field.split(/[.[]/, 1).some((first) => spec[first as keyof PodSpecFact])
+      ? locateAll({ value: spec, path: 'spec' }, field).flatMap(({ value, path }) => named(value, path))
+      : [];
   if (!networksAnnotation) return namingsInVolumes(entry, spec);
   // A pod in the node's network gets no network of its own.
   const selection = spec.hostNetwork ? undefined : annotations[networksAnnotation];

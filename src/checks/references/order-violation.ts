@@ -1,10 +1,20 @@
 // Models when Helm and Argo CD wait for, and delete, hooks and sync waves: pkg/action/hooks.go in helm/helm, and
-// pkg/sync in argoproj/gitops-engine.
+// gitops-engine/pkg/sync/sync_context.go in argoproj/argo-cd.
 
 import type { FactMeta } from '../../cluster/facts/meta.js';
 import type { Doubt } from '../doubt.js';
 import { doubtIf } from '../doubt.js';
-import { type ApplyStep, applyStepOf, isBefore, type Operation, type Phase, phasesOf } from './apply-steps.js';
+import { withDoubts } from '../observation.js';
+import {
+  type ApplyStep,
+  applyStepOf,
+  deployerOf,
+  isAnnotatedFor,
+  isBefore,
+  type Operation,
+  TOOLS,
+  type Tool,
+} from './apply-steps.js';
 
 /** Why an object of the same apply does not exist at the time when a workload needs it. */
 export interface OrderViolation {
@@ -18,111 +28,124 @@ export interface OrderViolation {
   isRemoved?: boolean;
 }
 
-interface OrderedObject {
-  fact: FactMeta;
-  step: ApplyStep;
-  phases: Phase[];
+export interface Release {
+  operation: Operation;
+  /** Whether Helm waits for the release's workloads before it runs the later hooks. Absent if that is unknown. */
+  helmWaits?: boolean;
 }
 
-function withOrder(fact: FactMeta, operation: Operation): OrderedObject {
-  const step = applyStepOf(fact);
-  return { fact, step, phases: phasesOf(step, operation) };
+interface Pair extends Release {
+  tool: Tool;
+  workload: FactMeta;
+  provider: FactMeta;
+  user: ApplyStep;
+  needed: ApplyStep;
 }
 
-function describeStep({ hookOf, events, wave }: ApplyStep): string {
-  return hookOf ? `a ${events.join(', ')} hook` : `an ordinary object${wave ? ` of sync wave ${wave}` : ''}`;
+function describeStep({ events, wave }: ApplyStep): string {
+  return events ? `a ${events.join(', ')} hook` : `an ordinary object${wave ? ` of sync wave ${wave}` : ''}`;
 }
 
-export function orderViolation(
-  workload: FactMeta,
-  provider: FactMeta,
-  operation: Operation,
-): OrderViolation | undefined {
-  const [user, needed] = [withOrder(workload, operation), withOrder(provider, operation)];
+/**
+ * Follows the rules of the tool that applies the workload. If that is unknown, the annotations suggest a tool, and the
+ * violation has a doubt unless the other tool has one too.
+ */
+export function orderViolation(workload: FactMeta, provider: FactMeta, release: Release): OrderViolation | undefined {
+  const deployer = deployerOf(workload) ?? deployerOf(provider);
+  if (deployer === 'Flux Kustomization' || deployerOf(provider) === 'Flux Kustomization') return undefined;
+  const under = (tool: Tool): OrderViolation | undefined => {
+    const [user, needed] = [
+      applyStepOf(tool, workload, release.operation),
+      applyStepOf(tool, provider, release.operation),
+    ];
+    return violationOf({ ...release, tool, workload, provider, user, needed });
+  };
+  if (deployer) return under(deployer);
+  const tool = TOOLS.find((one) => (isAnnotatedFor(one, workload) || isAnnotatedFor(one, provider)) && under(one));
+  const violation = tool && under(tool);
+  if (!violation) return undefined;
+  const other = tool === 'Helm' ? 'Argo CD' : 'Helm';
+  const text = `this happens if ${tool} applies it, and not if ${other} does`;
+  return withDoubts(violation, (under(other) ?? { doubts: [{ code: 'unseen-config', text }] }).doubts ?? []);
+}
+
+function violationOf(pair: Pair): OrderViolation | undefined {
+  const { user, needed, tool, operation } = pair;
   const [neededFirst] = needed.phases;
+  const isFirstInstall = tool === 'Helm' && operation === 'install';
   if (user.phases.length === 0) return undefined;
+  if (needed.unknownEvent !== undefined) {
+    const explanation = `has the unknown hook "${needed.unknownEvent}", so Helm leaves it out`;
+    return { explanation, fix: 'correct its hook annotation', isFirstInstall };
+  }
   if (!neededFirst) {
     // An object that an install hook created still exists during an upgrade.
-    if (operation === 'upgrade' || needed.step.events.includes('Skip')) return undefined;
-    const explanation = `is ${describeStep(needed.step)}, and is not applied at install`;
-    return {
-      explanation,
-      fix: 'remove its hook annotation',
-      isFirstInstall: needed.step.hookOf === 'Helm',
-    };
+    if ((tool === 'Helm' && operation === 'upgrade') || needed.events?.includes('Skip')) return undefined;
+    const explanation = `is ${describeStep(needed)}, and is not applied at install`;
+    return { explanation, fix: 'remove its hook annotation', isFirstInstall };
   }
   for (const phase of user.phases) {
     const violation = needed.phases.includes(phase)
-      ? laterInPhase(user, needed, phase === neededFirst || needed.step.isDeletedOnSuccess)
+      ? laterInPhase(pair, phase === neededFirst || (tool === 'Helm' && needed.isDeletedOnSuccess))
       : isBefore(phase, neededFirst)
-        ? laterPhase(user, needed)
-        : removedBefore(user, needed);
-    if (violation) return { isFirstInstall: operation === 'install' && isHelm(user, needed), ...violation };
+        ? laterPhase(pair)
+        : removedBefore(pair);
+    if (violation) return { isFirstInstall, ...violation };
   }
   return undefined;
 }
 
-function isHelm(user: OrderedObject, needed: OrderedObject): boolean {
-  return (user.step.hookOf ?? needed.step.hookOf) === 'Helm';
-}
-
 /** Helm waits for hooks that are Jobs or Pods. Argo CD waits for every object that has a health status. */
-function isAwaited({ fact, step }: OrderedObject): boolean {
-  return step.hookOf === 'Helm' ? fact.kind === 'Job' || fact.kind === 'Pod' : fact.kind !== 'CronJob';
+function isAwaited({ tool, user, workload: { kind }, helmWaits }: Pair): boolean {
+  if (tool === 'Helm' && user.events) return kind === 'Job' || kind === 'Pod';
+  return kind !== 'CronJob' && (tool !== 'Helm' || helmWaits !== false);
 }
 
-function laterPhase(user: OrderedObject, needed: OrderedObject): OrderViolation | undefined {
-  if (!isAwaited(user)) return undefined;
-  if (user.step.hookOf) {
+const unitOf = (tool: Tool): string => (tool === 'Helm' ? 'hook-weight' : 'sync-wave');
+
+function laterPhase(pair: Pair): OrderViolation | undefined {
+  const { tool, user, needed, helmWaits } = pair;
+  if (!isAwaited(pair)) return undefined;
+  if (user.events) {
     return {
-      explanation: `is ${describeStep(needed.step)}, applied only after this ${user.step.events.join(', ')} hook has finished`,
-      fix: `make it a hook of the same kind with a lower ${user.step.hookOf === 'Helm' ? 'hook-weight' : 'sync-wave'}, or run this hook later`,
+      explanation: `is ${describeStep(needed)}, applied only after this ${user.events.join(', ')} hook has finished`,
+      fix: `make it a hook of the same kind with a lower ${unitOf(tool)}, or run this hook later`,
     };
   }
-  const isHelmHook = needed.step.hookOf === 'Helm';
   return {
     doubts: doubtIf(
-      isHelmHook,
+      tool === 'Helm' && !helmWaits,
       'unseen-config',
       'Helm waits for the workload only with --wait, or under Flux or Argo CD',
     ),
-    explanation: `is ${describeStep(needed.step)}, applied only once this workload is ready`,
+    explanation: `is ${describeStep(needed)}, applied only once this workload is ready`,
     fix: 'remove its hook annotation',
   };
 }
 
-function laterInPhase(user: OrderedObject, needed: OrderedObject, isNewInPhase: boolean): OrderViolation | undefined {
-  const isWeighted = user.step.hookOf === 'Helm';
-  if (!isNewInPhase || !isAwaited(user) || needed.step.wave < user.step.wave) return undefined;
-  const unit = isWeighted ? 'hook-weight' : 'sync-wave';
-  const fix = `give it a ${unit} lower than ${user.step.wave}`;
-  if (needed.step.wave > user.step.wave) {
-    const explanation = `has ${unit} ${needed.step.wave}, and is applied only after this ${user.fact.kind} (${unit} ${user.step.wave}) is ready or has finished`;
+function laterInPhase(pair: Pair, isNewInPhase: boolean): OrderViolation | undefined {
+  const { tool, user, needed, workload, provider } = pair;
+  if (!isNewInPhase || !isAwaited(pair) || needed.wave < user.wave) return undefined;
+  const unit = unitOf(tool);
+  const fix = `give it a ${unit} lower than ${user.wave}`;
+  if (needed.wave > user.wave) {
+    const explanation = `has ${unit} ${needed.wave}, and is applied only after this ${workload.kind} (${unit} ${user.wave}) is ready or has finished`;
     return { explanation, fix };
   }
-  // Helm runs hooks of equal weight in order of name, whatever their kind. Argo CD orders them by kind, which works.
-  if (!isWeighted || needed.fact.name <= user.fact.name) return undefined;
-  return {
-    doubts: [
-      {
-        code: 'unseen-config',
-        text: 'Argo CD orders such hooks by kind, so this happens only if Helm itself installs the chart',
-      },
-    ],
-    explanation: 'has the same hook-weight and a later name, so Helm applies it only after this hook',
-    fix,
-  };
+  // Helm runs hooks of equal weight in order of name, whatever their kind. Argo CD applies a whole wave together.
+  if (tool !== 'Helm' || !user.events || provider.name <= workload.name) return undefined;
+  return { explanation: 'has the same hook-weight and a later name, so Helm applies it only after this hook', fix };
 }
 
-function removedBefore(user: OrderedObject, needed: OrderedObject): OrderViolation | undefined {
-  if (!needed.step.isDeletedOnSuccess) return undefined;
-  const isHelmHook = needed.step.hookOf === 'Helm';
+function removedBefore({ tool, user, needed, workload }: Pair): OrderViolation | undefined {
+  if (!needed.isDeletedOnSuccess) return undefined;
+  const isHelm = tool === 'Helm';
   // Argo CD deletes hooks when the whole sync has succeeded.
-  if (!isHelmHook && (user.step.hookOf || user.fact.kind === 'Job')) return undefined;
+  if (!isHelm && (user.events || workload.kind === 'Job')) return undefined;
   return {
-    doubts: doubtIf(!isHelmHook, 'no-new-pod', 'the first pods may start before the sync ends'),
-    explanation: `is ${describeStep(needed.step)} that its delete policy removes ${isHelmHook ? 'before this pod starts' : 'after the sync, so later pods will not find it'}`,
-    fix: `use only the delete policy ${isHelmHook ? 'before-hook-creation' : 'BeforeHookCreation'}`,
+    doubts: doubtIf(!isHelm, 'no-new-pod', 'under Argo CD, the first pods may start before the sync ends'),
+    explanation: `is ${describeStep(needed)} that its delete policy removes ${isHelm ? 'before this pod starts' : 'after the sync, so later pods will not find it'}`,
+    fix: `use only the delete policy ${isHelm ? 'before-hook-creation' : 'BeforeHookCreation'}`,
     isRemoved: true,
   };
 }

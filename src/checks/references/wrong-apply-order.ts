@@ -1,8 +1,9 @@
-// Models the order in which Helm and Argo CD apply a release. apply-steps.ts and order-violation.ts hold the rules.
+// Models the order in which Helm, Argo CD and Flux apply a release. The rules are in apply-steps.ts, order-violation.ts
+// and flux-order.ts.
 
 import type { AppliedObject } from '../../cluster/change.js';
 import { isWorkload } from '../../cluster/facts/fact.js';
-import { describeRef, type FactMeta, refKey } from '../../cluster/facts/meta.js';
+import { describeRef, type FactMeta, refKey, refOf } from '../../cluster/facts/meta.js';
 import { shortKind } from '../../cluster/kind-names.js';
 import { managerOf } from '../../cluster/owners.js';
 import { PRODUCT_KINDS } from '../../knowledge/producers.js';
@@ -16,6 +17,7 @@ import { awaitedNames } from '../startup/awaited-name.js';
 import type { Subject } from '../subject.js';
 import { hasApplyOrder } from './apply-steps.js';
 import { declaredSources } from './declared-sources.js';
+import { dependsOnCycles, dependsOnViolation, fluxResources, helmReleaseWaits } from './flux-order.js';
 import { fieldOfReference, findObjectReferences, type ObjectReference } from './object-references.js';
 import { type OrderViolation, orderViolation } from './order-violation.js';
 
@@ -49,20 +51,36 @@ export const wrongApplyOrder = defineCheck({
   reads: ['Secret', 'ConfigMap', 'ServiceAccount', 'Service', 'PersistentVolumeClaim'],
   blocksAt: [],
   doc: {
-    summary: 'A workload needs an object that Helm or Argo CD applies only after it, or deletes before it.',
+    summary: 'A workload needs an object that Helm, Argo CD or Flux applies only after it, or deletes before it.',
     symptom: 'The install or sync times out, while a pod waits for an object that the chart does contain.',
     cause:
       'Helm finishes each pre-install hook before it applies the rest, and Argo CD finishes each sync wave before the next. ' +
-      'A hook with the delete policy hook-succeeded is gone before the rest is applied.',
+      'A hook with the delete policy hook-succeeded is gone before the rest is applied. ' +
+      'Flux applies a Kustomization or HelmRelease only once all that it depends on are ready.',
     fix: 'Make the object a hook with a lower weight, give it an earlier wave, or run the workload later.',
     failing: example(''),
     passing: example("  annotations: {helm.sh/hook: pre-install, helm.sh/hook-weight: '-1'}\n"),
   },
   run,
+  runOnChange: (context) =>
+    dependsOnCycles(context).flatMap(([first, ...rest]) =>
+      first
+        ? {
+            object: refOf(first),
+            field: 'spec.dependsOn',
+            message: `it depends on ${rest.map(describeRef).join(', which depends on ')}, so Flux applies none of them`,
+            symptom: 'each stays not ready with the reason DependencyNotReady, and its workloads are never applied',
+            fix: 'remove one dependsOn entry of the cycle',
+            cause: 'dependsOn',
+          }
+        : [],
+    ),
 });
 
 const isOrdered = perChange(
-  ({ change }) => change.applied.length > 1 && change.applied.some(({ fact }) => hasApplyOrder(fact)),
+  (context) =>
+    context.change.applied.length > 1 &&
+    (context.change.applied.some(({ fact }) => hasApplyOrder(fact)) || fluxResources(context).size > 1),
 );
 
 /** The releases that already have a workload in the cluster. Applying one of them is an upgrade. */
@@ -84,6 +102,13 @@ function findRequirements({ object, pod }: Subject, context: CheckContext): Obje
       ...service,
       path: `spec.initContainers[${position}]`,
     })),
+    ...(pod.spec.initContainers ?? []).flatMap(({ behaviour }, position) =>
+      (behaviour?.awaitedJobs ?? []).map((job): ObjectReference => {
+        const dot = job.lastIndexOf('.');
+        const namespace = job.slice(dot + 1).replace('{namespace}', object.namespace);
+        return { kind: 'Job', namespace, name: job.slice(0, dot), path: `spec.initContainers[${position}]` };
+      }),
+    ),
   ];
 }
 
@@ -109,12 +134,20 @@ function findViolation(
   { fact, previous }: AppliedObject,
 ): OrderViolation | undefined {
   const [userRelease, providerRelease] = [releaseOf(object), releaseOf(fact)];
-  if (userRelease && providerRelease && userRelease !== providerRelease) return undefined;
-  const violation = orderViolation(object, fact, installedReleases(context).has(userRelease) ? 'upgrade' : 'install');
+  const isOneRelease = !userRelease || !providerRelease || userRelease === providerRelease;
+  const operation = installedReleases(context).has(userRelease) ? 'upgrade' : 'install';
+  const inRelease = isOneRelease
+    ? orderViolation(object, fact, { operation, helmWaits: helmReleaseWaits(context, object) })
+    : undefined;
+  const violation = inRelease ?? dependsOnViolation(context, object, fact);
   if (!violation || (previous && !violation.isRemoved)) return undefined;
   const gap = !violation.isRemoved && !violation.isFirstInstall && context.view.gap(fact.kind, fact.namespace);
   return withDoubts(violation, [
-    ...doubtIf(userRelease !== providerRelease, 'unseen-config', `${describeRef(fact)} may belong to another release`),
+    ...doubtIf(
+      inRelease && userRelease !== providerRelease,
+      'unseen-config',
+      `${describeRef(fact)} may belong to another release`,
+    ),
     ...doubtIf(gap, 'incomplete-view', `${describeRef(fact)} may exist already, from an earlier sync`),
   ]);
 }

@@ -5,7 +5,7 @@ import type { ServiceFact } from '../../cluster/facts/service.js';
 import { gapAbout } from '../../cluster/gap.js';
 import { isOperatorKind } from '../../cluster/kind-names.js';
 import { POD_AND_WORKLOAD_KINDS } from '../../cluster/pod-or-workload.js';
-import { BUILT_IN_PRODUCERS } from '../../knowledge/producers.js';
+import { isKnownKind } from '../../knowledge/producers.js';
 import { describeSelector } from '../../kube/selectors.js';
 import type { ChangeContext } from '../context.js';
 import { doubtIf } from '../doubt.js';
@@ -84,10 +84,8 @@ export function backendsStall(
   };
 }
 
-const namespacesWithOperators = perChange(({ view }) => {
-  const kinds = view
-    .kinds()
-    .filter((kind) => isOperatorKind(kind) && !BUILT_IN_PRODUCERS.some((producer) => producer.kind === kind));
+const namespacesWithOperators = perChange(({ view, declared }) => {
+  const kinds = view.kinds().filter((kind) => isOperatorKind(kind) && !isKnownKind(declared, kind));
   return new Set(kinds.flatMap((kind) => view.list(kind)).map(({ namespace }) => namespace));
 });
 

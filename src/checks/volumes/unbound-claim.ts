@@ -17,6 +17,7 @@ import { claimsOf, newPodCount, type Subject } from '../subject.js';
 import { describeClaim, type PodClaim } from './pod-claims.js';
 import { NO_VOLUME, staticVolumeFilter } from './static-volume-filter.js';
 import { hasNothingToBind, staticBinding, volumeShortages } from './static-volumes.js';
+import { storageCapacityFilter } from './storage-capacity.js';
 import { whyUnbound } from './unbound-reasons.js';
 import { admitsNode, topologyOf } from './volume-topology.js';
 
@@ -25,7 +26,7 @@ const UNBOUND = 'pod has unbound immediate PersistentVolumeClaims';
 export const unboundClaim = defineCheck({
   id: 'unbound-claim',
   family: 'volumes',
-  reads: ['PersistentVolumeClaim', 'PersistentVolume', 'StorageClass'],
+  reads: ['PersistentVolumeClaim', 'PersistentVolume', 'StorageClass', 'CSIStorageCapacity'],
   blocksAt: ['scheduling', 'mounting'],
   doc: {
     summary: 'Nothing can give the claim a volume',
@@ -64,11 +65,12 @@ export const unboundClaim = defineCheck({
         fix: `add ${counted(lacking, 'PersistentVolume')}${className ? ` of class ${className}` : ''}, or use a class with a provisioner`,
       };
     }),
-  filters: (batch) => [
+  filters: (batch, context) => [
     ...batch.claims.flatMap(
       (claim) => (staticBinding(claim)?.waitsForFirstConsumer && staticVolumeFilter(claim, batch)) || [],
     ),
     ...sharedVolumesFilters(batch),
+    ...batch.claims.flatMap((claim) => storageCapacityFilter(claim, batch, context) ?? []),
   ],
 });
 

@@ -8,7 +8,7 @@ import { isConditionTaint } from '../../kube/taints.js';
 import type { Fields } from '../../util/json.js';
 import { fieldsOf, valueAt } from '../../util/json.js';
 import type { Fact } from '../facts/fact.js';
-import { isWorkload } from '../facts/fact.js';
+import { isWorkload, podSetsOf } from '../facts/fact.js';
 import type { WorkloadFact } from '../facts/workload.js';
 import { ownershipFrom } from './ownership.js';
 
@@ -80,6 +80,13 @@ function withServerState(live: Fact, next: Fact): Fact {
   }
   if (merged.kind === 'PersistentVolume' && live.kind === 'PersistentVolume') {
     return { ...merged, claimRef: merged.claimRef ?? live.claimRef, phase: live.phase };
+  }
+  if ('podSets' in merged) {
+    const kept = podSetsOf(live);
+    return {
+      ...merged,
+      podSets: merged.podSets?.map((set, index) => ({ ...set, uid, replicas: set.replicas ?? kept[index]?.replicas })),
+    };
   }
   if (merged.kind === 'ResourceQuota' && live.kind === 'ResourceQuota') return { ...merged, used: live.used };
   if (merged.kind === 'ConfigMap' && live.kind === 'ConfigMap' && merged.placeholder && !live.ownership) {

@@ -1,5 +1,6 @@
 // Works out which fields of a live object its applier has set, and which others have set.
 
+import type { WorkloadDescriptor } from '../../knowledge/workloads.js';
 import { appliedPartOf } from '../../kube/managed-fields.js';
 import { fieldsBeyond } from '../../kube/strategic-merge.js';
 import type { KubeObject } from '../../kube/types.js';
@@ -42,6 +43,6 @@ export function withOwnership(fact: Fact, raw: KubeObject): Fact {
 }
 
 /** The fact of an object from the output of `kubectl get`. */
-export function toLiveFact(raw: KubeObject, defaultNamespace?: string): Fact {
-  return withOwnership(toFact(raw, defaultNamespace), raw);
+export function toLiveFact(raw: KubeObject, defaultNamespace?: string, declared?: readonly WorkloadDescriptor[]): Fact {
+  return withOwnership(toFact(raw, defaultNamespace, declared), raw);
 }

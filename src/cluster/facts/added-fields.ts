@@ -6,6 +6,7 @@
 export const ADDED_FIELDS = {
   kubeletVersion: "the kubelets' versions",
   automountServiceAccountToken: 'whether ServiceAccounts mount their tokens',
+  copyAnnotations: 'the annotations that limit copies of Secrets and ConfigMaps',
 } as const;
 
 export type AddedField = keyof typeof ADDED_FIELDS;

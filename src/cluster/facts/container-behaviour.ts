@@ -1,7 +1,7 @@
 import { asCommandLine, type CommandLine } from '../../kube/command-line.js';
 import { isSidecar } from '../../kube/containers.js';
 import type { RawContainer } from '../../kube/types.js';
-import { commandOf } from '../../shell/container-command.js';
+import { commandOf, entrypointOf } from '../../shell/container-command.js';
 import { readWaits, type Wait } from '../../shell/waits.js';
 import { shortHash } from '../../util/hash.js';
 import { type Mentions, mentionsIn } from './mentions.js';
@@ -16,6 +16,8 @@ export interface ContainerBehaviour {
   waits?: readonly Wait[];
   /** The hosts among `waits` for which only a successful `nslookup` ends the wait. */
   nslookups?: readonly string[];
+  /** The Jobs that it waits for, each as `name.namespace`. `{namespace}` stands for the pod's own. */
+  awaitedJobs?: readonly string[];
   neverExits?: true;
   /** `command[0]` holds the program together with its arguments. */
   commandLine?: CommandLine;
@@ -51,13 +53,20 @@ export function projectBehaviour(container: RawContainer, setting: ContainerSett
 }
 
 function analyseWaits(container: RawContainer): ContainerBehaviour | undefined {
-  const key = shortHash(JSON.stringify([container.command, container.args, container.env]));
+  const key = shortHash(
+    JSON.stringify([container.command ?? entrypointOf(container.image), container.args, container.env]),
+  );
   if (remembered.has(key)) return remembered.get(key);
   const { args, environment } = commandOf(container);
   const script = readWaits(args, environment);
-  const waits = script.waits.filter(({ host }) => mayBeInCluster(host));
-  const nslookups = script.nslookups?.filter(mayBeInCluster);
-  const waiting = script.neverExits ? { neverExits: true as const } : waits.length ? { waits, nslookups } : undefined;
+  const waits = script.waits.filter(({ host, isJob }) => !isJob && mayBeInCluster(host));
+  const awaitedJobs = script.waits.filter(({ isJob }) => isJob).map(({ host }) => host);
+  const awaited = { ...(waits.length > 0 && { waits }), ...(awaitedJobs.length > 0 && { awaitedJobs }) };
+  const waiting = script.neverExits
+    ? { neverExits: true as const }
+    : Object.keys(awaited).length > 0
+      ? awaited
+      : undefined;
   if (remembered.size >= REMEMBERED_COMMANDS) remembered.clear();
   remembered.set(key, waiting);
   return waiting;

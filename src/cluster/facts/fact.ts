@@ -1,4 +1,7 @@
+import type { WorkloadDescriptor } from '../../knowledge/workloads.js';
+import { workloadDescriptorOf } from '../../knowledge/workloads.js';
 import type { KubeObject, ObjectMeta } from '../../kube/types.js';
+import { projectPodSets } from '../custom-workloads/project.js';
 import type { CustomKind, OwnerKind, WorkloadKind } from '../kind-names.js';
 import { WORKLOAD_KINDS } from '../kind-names.js';
 import type { DescribedKinds } from '../kinds.js';
@@ -16,15 +19,24 @@ export type Fact = FactOf<keyof DescribedKinds> | CustomFact;
 
 /**
  * Reduces a validated object to what checks read. Every source calls this function, so all entry points see the same
- * facts. No fact holds a value of a Secret, a ConfigMap or an env variable.
+ * facts. No fact holds a value of a Secret, a ConfigMap or an env variable. `declared` are the policy's own descriptors.
  */
-export function toFact(raw: KubeObject, defaultNamespace = 'default'): Fact {
+export function toFact(raw: KubeObject, defaultNamespace = 'default', declared?: readonly WorkloadDescriptor[]): Fact {
   const kind = kindOf(raw);
   const namespace = isNamespaced(kind) ? raw.metadata?.namespace || defaultNamespace : '';
   const meta = projectMeta(kind, raw, namespace);
-  return (
-    (descriptorOf(kind)?.project(meta, raw) as Fact | undefined) ?? projectCustom(meta as FactMeta<CustomKind>, raw)
-  );
+  const fact = descriptorOf(kind)?.project(meta, raw) as Fact | undefined;
+  if (fact) return fact;
+  const custom = meta as FactMeta<CustomKind>;
+  const descriptor = workloadDescriptorOf(kind, declared);
+  return descriptor
+    ? { ...projectCustom(custom, raw), ...projectPodSets(custom, raw, descriptor) }
+    : projectCustom(custom, raw);
+}
+
+/** The built-in workloads that a custom object behaves like. */
+export function podSetsOf(fact: Fact | undefined): readonly WorkloadFact[] {
+  return (fact && 'podSets' in fact && fact.podSets) || [];
 }
 
 export function isWorkload(fact: Fact): fact is WorkloadFact {

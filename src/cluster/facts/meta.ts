@@ -8,6 +8,23 @@ export interface ObjectRef {
   /** Empty for cluster-wide objects. */
   namespace: string;
   name: string;
+  /** Set on a workload that stands for some of the pods of a custom object. Reports name that object. */
+  podSetOf?: PodSetSource;
+}
+
+export interface PodSetSource {
+  kind: string;
+  name: string;
+  /** For each path in the workload, the path in the custom object. */
+  paths: Readonly<Record<string, string>>;
+  /** The fields of the pod that the operator may still fill in or change. */
+  fills: readonly string[];
+  /** The operator builds the pod, so the template has only what the object states. */
+  buildsPods?: boolean;
+  /** The workload whose template it runs. */
+  templateFrom?: { kind: string; name: string };
+  /** No descriptor knows the kind. */
+  isGuessed?: true;
 }
 
 export interface Controller {
@@ -41,8 +58,10 @@ export interface Ownership {
 
 export const NO_LABELS: Labels = Object.freeze({});
 
-export function refOf({ kind, namespace, name }: ObjectRef): ObjectRef {
-  return { kind, namespace, name };
+/** The reference to the real object. For a pod set, that is the custom object. */
+export function refOf(object: ObjectRef): ObjectRef {
+  const { kind, name } = object.podSetOf ?? object;
+  return { kind, namespace: object.namespace, name };
 }
 
 export function refKey({ kind, namespace, name }: ObjectRef): string {
@@ -50,6 +69,7 @@ export function refKey({ kind, namespace, name }: ObjectRef): string {
 }
 
 /** Names an object for messages: `DaemonSet kube-system/ingress`. */
-export function describeRef({ kind, namespace, name }: ObjectRef): string {
+export function describeRef(object: ObjectRef): string {
+  const { kind, namespace, name } = refOf(object);
   return `${shortKind(kind)} ${namespace ? `${namespace}/` : ''}${name}`;
 }

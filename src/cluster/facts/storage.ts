@@ -1,4 +1,4 @@
-import { claimSpec, nodeSelector, phase } from '../../kube/schema/common.js';
+import { claimSpec, labelSelector, nodeSelector, phase } from '../../kube/schema/common.js';
 import {
   boolean,
   each,
@@ -11,7 +11,7 @@ import {
   stringMap,
   strings,
 } from '../../kube/schema/schema.js';
-import type { ClaimSpec, KubeObject, NodeSelector, Quantity, ResourceList } from '../../kube/types.js';
+import type { ClaimSpec, KubeObject, LabelSelector, NodeSelector, Quantity, ResourceList } from '../../kube/types.js';
 import { extend } from '../../util/extend.js';
 import { shortHash } from '../../util/hash.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
@@ -47,6 +47,15 @@ export interface StorageClassFact extends FactMeta<'StorageClass'> {
 
 export interface CsiDriverFact extends FactMeta<'CSIDriver'> {
   attachRequired: boolean;
+  /** The scheduler looks at the driver's CSIStorageCapacity objects. */
+  storageCapacity?: boolean;
+}
+
+export interface StorageCapacityFact extends FactMeta<'CSIStorageCapacity'> {
+  storageClassName: string;
+  nodeTopology?: LabelSelector;
+  /** `maximumVolumeSize` if it is set, and otherwise `capacity`. */
+  largestVolume?: Quantity;
 }
 
 export interface CsiNodeFact extends FactMeta<'CSINode'> {
@@ -107,8 +116,8 @@ function projectStorageClass(meta: FactMeta<'StorageClass'>, raw: KubeObject): S
 }
 
 function projectCsiDriver(meta: FactMeta<'CSIDriver'>, raw: KubeObject): CsiDriverFact {
-  const { spec } = raw as { spec?: { attachRequired?: boolean } };
-  return extend(meta, { attachRequired: spec?.attachRequired ?? true });
+  const { spec } = raw as { spec?: { attachRequired?: boolean; storageCapacity?: boolean } };
+  return extend(meta, { attachRequired: spec?.attachRequired ?? true, storageCapacity: spec?.storageCapacity });
 }
 
 interface RawCsiNode {
@@ -172,7 +181,7 @@ export const STORAGE_CLASS_KIND: KindDescriptor<StorageClassFact> = {
 export const CSI_DRIVER_KIND: KindDescriptor<CsiDriverFact> = {
   ...clusterWide('storage.k8s.io/v1', 'csidrivers'),
   project: projectCsiDriver,
-  objectFields: { spec: object({ attachRequired: boolean, volumeLifecycleModes: strings }) },
+  objectFields: { spec: object({ attachRequired: boolean, storageCapacity: boolean, volumeLifecycleModes: strings }) },
   factSchema: factSchema({}, { attachRequired: boolean }),
 };
 
@@ -188,4 +197,20 @@ export const CSI_NODE_KIND: KindDescriptor<CsiNodeFact> = {
     {},
     { drivers: list(object({ attachLimit: integer, topologyKeys: strings }, { name: string })) },
   ),
+};
+
+export const STORAGE_CAPACITY_KIND: KindDescriptor<StorageCapacityFact> = {
+  ...namespaced('storage.k8s.io/v1', 'csistoragecapacities'),
+  project: (meta, raw) =>
+    extend(meta, {
+      storageClassName: String(raw.storageClassName ?? ''),
+      nodeTopology: raw.nodeTopology as LabelSelector | undefined,
+      largestVolume: (raw.maximumVolumeSize ?? raw.capacity) as Quantity | undefined,
+    }),
+  objectFields: {
+    storageClassName: string,
+    nodeTopology: labelSelector,
+    ...each('capacity maximumVolumeSize', quantity),
+  },
+  factSchema: factSchema({ nodeTopology: labelSelector, largestVolume: quantity }, { storageClassName: string }),
 };

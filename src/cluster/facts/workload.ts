@@ -25,6 +25,8 @@ export interface PodTemplateFact {
 export interface Strategy {
   type?: string;
   rollingUpdate?: { maxSurge?: IntOrPercent; maxUnavailable?: IntOrPercent; partition?: number };
+  /** Every old pod stays until all the new ones are ready, as in a blue-green update. */
+  keepsOldPods?: true;
 }
 
 /** One version of a workload's template. */
@@ -40,7 +42,7 @@ export interface Revision {
 }
 
 export interface WorkloadFact extends FactMeta<WorkloadKind>, Revision {
-  /** Absent on a Deployment's scaled-down ReplicaSets, which matter only as revisions. */
+  /** Absent on a controller's scaled-down ReplicaSets, which matter only as revisions. */
   template?: PodTemplateFact;
   /** `parallelism` for Jobs. Absent when the manifest leaves it to the default or an autoscaler. */
   replicas?: number;
@@ -102,7 +104,7 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
   const { spec: outer = {}, status } = raw as RawWorkload;
   const spec = meta.kind === 'CronJob' ? (outer.jobTemplate?.spec ?? {}) : outer;
   const trueConditions = (status?.conditions ?? []).filter((condition) => condition.status === 'True');
-  const isRetired = meta.controller?.kind === 'Deployment' && spec.replicas === 0;
+  const isRetired = meta.kind === 'ReplicaSet' && meta.controller !== undefined && spec.replicas === 0;
   const selector =
     meta.kind === 'ReplicationController' && spec.selector ? { matchLabels: spec.selector } : spec.selector;
   const { kind, namespace, name, uid, labels, annotations, controller, deleting, createdAt } = meta;

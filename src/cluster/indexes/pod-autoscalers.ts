@@ -1,5 +1,5 @@
 import type { ObjectRef } from '../facts/meta.js';
-import { refKey } from '../facts/meta.js';
+import { refKey, refOf } from '../facts/meta.js';
 import type { HorizontalAutoscalerFact, VerticalAutoscalerFact } from '../facts/pod-autoscalers.js';
 import { shortKind, VERTICAL_AUTOSCALER } from '../kind-names.js';
 import type { ClusterView } from '../view.js';
@@ -12,7 +12,7 @@ const targetKey = ({ namespace, target }: PodAutoscaler): string[] => [refKey({ 
 const horizontalByTarget = groupedIndex(['HorizontalPodAutoscaler'], targetKey);
 const verticalByTarget = groupedIndex([VERTICAL_AUTOSCALER], targetKey);
 
-const keyOf = (workload: ObjectRef): string => refKey({ ...workload, kind: shortKind(workload.kind) });
+const keyOf = (workload: ObjectRef): string => refKey({ ...refOf(workload), kind: shortKind(refOf(workload).kind) });
 
 /** The workload's HPA. If several target one workload, none of them acts. */
 export function findHorizontalAutoscaler(view: ClusterView, workload: ObjectRef): HorizontalAutoscalerFact | undefined {

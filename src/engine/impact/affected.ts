@@ -2,7 +2,7 @@
 
 import { findUsers } from '../../checks/references/users.js';
 import type { Fact } from '../../cluster/facts/fact.js';
-import { isWorkload } from '../../cluster/facts/fact.js';
+import { isWorkload, podSetsOf } from '../../cluster/facts/fact.js';
 import type { FactMeta } from '../../cluster/facts/meta.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import type { NodeFact } from '../../cluster/facts/node.js';
@@ -123,7 +123,10 @@ export function affectedWorkloads(
   if (!found) return undefined;
   const tops = new Set(
     found.flatMap(
-      (fact) => ownerChain(view, fact).findLast((one): one is WorkloadFact => isWorkload(one as Fact)) ?? [],
+      (fact) =>
+        (ownerChain(view, fact) as Fact[])
+          .map((one) => (isWorkload(one) ? [one] : podSetsOf(one)))
+          .findLast(({ length }) => length > 0) ?? [],
     ),
   );
   return [...tops]

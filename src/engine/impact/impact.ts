@@ -100,7 +100,7 @@ export function evaluateImpact(change: Change, view: ClusterView, options: Evalu
       before.some(
         (old) => old.check === finding.check && (old.certainty === 'certain' || finding.certainty === 'possible'),
       );
-    for (const finding of findings.filter((one) => refKey(one.object) === refKey(workload) && !isOld(one))) {
+    for (const finding of findings.filter((one) => refKey(one.object) === refKey(refOf(workload)) && !isOld(one))) {
       const owned = { ...finding, object: refOf(topOwner(view, workload)) };
       if (edit.isDeleted && edit.fact.kind !== 'Node' && edit.fact.kind !== NODE_POOL)
         deletions.set(edit, [...(deletions.get(edit) ?? []), owned]);

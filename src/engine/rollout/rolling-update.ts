@@ -55,6 +55,20 @@ function findDeploymentDeadlock(batch: PodBatch, deployment: WorkloadFact, frame
     return most === batch.count && !risk && pods.outdated.length >= batch.count;
   });
   if (oldAndNewFit) return undefined;
+  if (deployment.strategy?.keepsOldPods) {
+    const [stall] = withOldPods(batch, framework, () => scheduleBatch(batch, framework).stalls);
+    return (
+      stall && {
+        ...stall,
+        check: rolloutDeadlock.id,
+        field: 'spec.strategy',
+        cause: `${stall.check} ${stall.cause}`,
+        message: `its strategy keeps every old pod until all the new ones are ready, and ${stall.message}`,
+        symptom: `the rollout hangs with ${stall.symptom}`,
+        fix: 'make room for both sets of pods, or use a canary strategy without traffic routing',
+      }
+    );
+  }
   const stallUnder = (budget: RollingBudget): Stall | undefined => {
     for (let run = 0; run < runsFor(8 * replicas); run++) {
       const stall = withOldPods(batch, framework, () => simulateRollout(batch, budget, framework, seeded(run)));
@@ -74,9 +88,11 @@ function findDeploymentDeadlock(batch: PodBatch, deployment: WorkloadFact, frame
     cause: `${stall.check} ${stall.cause}`,
     message: `${rule}, so ${wait}, and ${stall.message}`,
     symptom: `the rollout hangs with ${stall.symptom}`,
-    fix: stallUnder(DELETE_FIRST)
-      ? 'use strategy: {type: Recreate}'
-      : 'use rollingUpdate: {maxSurge: 0, maxUnavailable: 1}, or strategy: {type: Recreate}',
+    fix: deployment.podSetOf
+      ? 'give its strategy maxSurge: 0 and maxUnavailable: 1'
+      : stallUnder(DELETE_FIRST)
+        ? 'use strategy: {type: Recreate}'
+        : 'use rollingUpdate: {maxSurge: 0, maxUnavailable: 1}, or strategy: {type: Recreate}',
     pods: { stuck: batch.count, wanted: batch.count },
   };
 }

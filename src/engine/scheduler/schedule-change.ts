@@ -3,7 +3,7 @@
 import { isWithoutDoubt } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { newPodCount, type Subject } from '../../checks/subject.js';
-import { gapAbout, gapOf } from '../../cluster/gap.js';
+import { gapAbout } from '../../cluster/gap.js';
 import { isOutsideOrdinals } from '../../cluster/revisions.js';
 import { findRolloutDeadlock } from '../rollout/rolling-update.js';
 import { batchesOf, merged } from './batches.js';
@@ -80,9 +80,6 @@ function scheduleAlone(batches: readonly PodBatch[], framework: Framework): Sche
   const { object, previous, pods } = whole.subject;
   const ownerGap = !previous && pods.outdated.length > 0 && framework.view.coverage.gap(object.kind, object.namespace);
   if (ownerGap) skipCurrent(gapAbout('its rollout cannot be simulated', ownerGap));
-  if (whole.pod.spec.resourceClaims?.length)
-    skipCurrent(gapOf('not-modelled', 'podflight does not model devices that are requested through resourceClaims'));
-
   const result = scheduleOrdinals(batches, framework);
 
   if (result.stalls.some(isWithoutDoubt)) return result;

@@ -29,7 +29,12 @@ export function computeDemand(view: ClusterView, draft: Draft): Pick<Subject, 'r
   const replicas = isIdle(view, draft) ? 0 : (targets?.length ?? wantedReplicas(view, object));
   if (replicas <= 0) return { replicas: 0, newPods: [] };
   const claims = volumeClaims(view, object, pod.spec, specPath);
-  if (object.kind === 'StatefulSet') return { replicas, newPods: newOrdinals(view, object, draft, replicas, claims) };
+  if (object.podSetOf && object.kind !== 'Pod') {
+    // Only the operator knows how it names its claims. If it has pods, it has claims too.
+    if (pods.kept.length + pods.outdated.length === 0)
+      claims.push(...ordinalClaims(view, object, pod.spec, `${object.podSetOf.name}-0`));
+  } else if (object.kind === 'StatefulSet')
+    return { replicas, newPods: newOrdinals(view, object, draft, replicas, claims) };
   const placed = pods.kept.filter(({ nodeName }) => nodeName).length;
   const count =
     object.kind === 'Pod'

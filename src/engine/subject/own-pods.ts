@@ -5,9 +5,10 @@
 import type { Subject } from '../../checks/subject.js';
 import { isFinished, type PodFact } from '../../cluster/facts/pod.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
+import { isCustom } from '../../cluster/indexes/live-indexes.js';
 import { podsSelected } from '../../cluster/indexes/pod-labels.js';
 import { childrenOf, podsOf, topOwner } from '../../cluster/owners.js';
-import { findRevision, isSameRevision, ordinalOf, revisionLabel } from '../../cluster/revisions.js';
+import { findRevision, isSameRevision, isUpToDate, ordinalOf, revisionLabel } from '../../cluster/revisions.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { adopts, scaledWhilePaused } from './replica-sets.js';
 
@@ -35,6 +36,12 @@ export function ownPods(
   if (isLeftOver || restart || workload.kind === 'CronJob') return { kept: [], outdated: present };
   if (!revisionLabel(workload.kind) || scaledWhilePaused(view, workload)) return { kept: present, outdated: [] };
 
+  if (workload.podSetOf) {
+    // An operator adds to the template, so its pods' revisions may match no version of the object.
+    const isUnchanged = !!previous && isSameRevision(previous, workload);
+    const kept = present.filter((pod) => isUnchanged || isUpToDate(view, workload, pod));
+    return { kept, outdated: present.filter((pod) => !kept.includes(pod)) };
+  }
   const partition = (workload.firstOrdinal ?? 0) + (workload.strategy?.rollingUpdate?.partition ?? 0);
   const isHeldBack = (pod: PodFact): boolean =>
     workload.kind === 'StatefulSet' && (ordinalOf(pod.name, workload.name) ?? partition) < partition;
@@ -72,6 +79,7 @@ function livePods(view: ClusterView, workload: WorkloadFact): PodFact[] {
 
 /** Finds a Deployment's pods when the view lacks ReplicaSets, and the orphans that a controller adopts. */
 function wouldOwn(view: ClusterView, workload: WorkloadFact, pod: PodFact): boolean {
+  if (workload.podSetOf) return !pod.controller || isCustom(topOwner(view, pod).kind);
   const { kind, namespace, name } = workload;
   if (kind === 'Deployment' && pod.controller) {
     const top = topOwner(view, pod);

@@ -14,7 +14,7 @@ export function adopts({ selector }: WorkloadFact, set: WorkloadFact | undefined
 
 /** A new Deployment that adopts a running ReplicaSet acts as if it were updated from that ReplicaSet's template. */
 export function adoptedVersion(view: ClusterView, workload: WorkloadFact): WorkloadFact | undefined {
-  if (workload.kind !== 'Deployment') return undefined;
+  if (workload.kind !== 'Deployment' || workload.podSetOf) return undefined;
   for (const { controller, namespace } of podsSelected(view, workload.namespace, workload.selector)) {
     const set =
       controller?.kind === 'ReplicaSet' ? view.getCached('ReplicaSet', namespace, controller.name) : undefined;

@@ -18,7 +18,7 @@ import {
 import { buildKustomization } from '../kustomize/build.js';
 import { amended } from '../kustomize/kustomization.js';
 import { type RenderTask, Unrenderable } from '../render-task.js';
-import { helmTracking } from '../tracking-metadata.js';
+import { helmReleaseLabels, helmTracking } from '../tracking-metadata.js';
 import { isChart, resolveInside } from '../tree.js';
 import type { Draft } from '../types.js';
 import { editsOf, remoteClusterOf } from './kustomization.js';
@@ -41,7 +41,7 @@ export function helmRelease(object: KubeObject): GitOpsResource {
   return {
     namespace,
     cluster: remoteClusterOf(spec),
-    tracking: helmTracking(name, namespace),
+    tracking: { ...helmTracking(name, namespace), labels: helmReleaseLabels(object.metadata) },
     needs: [...neededSource(source), ...mapsOf(spec.valuesFrom).map((from) => referenceFrom(object, from))],
     render: (task, known) =>
       task.attempt(async () => {

@@ -1,6 +1,9 @@
 import type { Subject } from '../../checks/subject.js';
+import { refOf } from '../../cluster/facts/meta.js';
+import { shortKind } from '../../cluster/kind-names.js';
 import { withApiDefaults, withPodDefaults } from '../../kube/api-defaults.js';
 import type { Container, KubeObject, ObjectMeta, PodSpec, RawPodTemplate } from '../../kube/types.js';
+import type { Fields } from '../../util/json.js';
 import { partlyKnown } from './unknown.js';
 
 export interface PodObject extends KubeObject {
@@ -65,7 +68,14 @@ function overlaid<T extends object>(written: T, resolved: T | undefined, fields:
   return result;
 }
 
-function writtenTemplate({ raw, specPath }: Subject): RawPodTemplate | undefined {
+function writtenTemplate({ raw, specPath, object: { podSetOf } }: Subject): RawPodTemplate | undefined {
+  if (podSetOf) {
+    const steps =
+      podSetOf.buildsPods || podSetOf.templateFrom ? undefined : podSetOf.paths['spec.template']?.match(/[^.[\]]+/g);
+    return steps?.reduce<unknown>((parent, step) => (parent as Fields | undefined)?.[step], raw) as
+      | RawPodTemplate
+      | undefined;
+  }
   let value: unknown = raw;
   for (const step of specPath.split('.').slice(0, -1)) value = (value as Record<string, unknown> | undefined)?.[step];
   return value as RawPodTemplate | undefined;
@@ -113,8 +123,8 @@ export function readableObject({ raw, object }: Subject): object {
   if (raw) return { ...withApiDefaults(raw), metadata: { ...raw.metadata, namespace: object.namespace } };
   const scales = object.kind !== 'Pod' && object.kind !== 'Job' && object.kind !== 'CronJob';
   return partlyKnown({
-    kind: object.kind,
-    metadata: partlyKnown(picked(object, ['name', 'namespace', 'labels'])),
+    kind: shortKind(refOf(object).kind),
+    metadata: partlyKnown(picked({ ...object, ...refOf(object) }, ['name', 'namespace', 'labels'])),
     spec: partlyKnown(scales ? { replicas: object.replicas } : {}),
   });
 }

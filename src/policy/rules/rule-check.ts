@@ -7,6 +7,7 @@ import { fieldPath } from '../../checks/observation.js';
 import type { Subject } from '../../checks/subject.js';
 import { NAME_LABEL, namespaceLabelsOf } from '../../cluster/admission-match.js';
 import type { FactMeta } from '../../cluster/facts/meta.js';
+import { refOf } from '../../cluster/facts/meta.js';
 import { gapAbout, gapOf } from '../../cluster/gap.js';
 import type { WorkloadKind } from '../../cluster/kind-names.js';
 import { WORKLOAD_KINDS } from '../../cluster/kind-names.js';
@@ -63,7 +64,15 @@ export function mayApplyTo({ match }: Rule, { kind, controller }: FactMeta): boo
 
 function applies(rule: Rule, { object, pod }: Subject, context: CheckContext, user?: Requester): boolean {
   if (!mayApplyTo(rule, object)) return false;
-  const { kind, name, namespace } = object;
+  // A rule that was written for built-in kinds may read fields that a custom kind lacks, or that its operator sets.
+  const { podSetOf } = object;
+  if (
+    podSetOf &&
+    !rule.match?.kinds &&
+    (podSetOf.buildsPods || podSetOf.isGuessed || (rule.target ?? 'object') === 'object')
+  )
+    return false;
+  const { kind, name, namespace } = refOf(object);
   const namespaceSelector = rule.match?.namespaceSelector;
   // A rule with a patch matches the pod's labels, because the mutating webhook sees only the pod.
   const objects = [{ kind, name, labels: rule.patch ? pod.labels : object.labels }];

@@ -1,6 +1,7 @@
 import { type Fact, toFact } from '../../cluster/facts/fact.js';
 import { shortKind } from '../../cluster/kind-names.js';
 import { FOLLOWED_KINDS, type Kind } from '../../cluster/kinds.js';
+import type { ClusterView } from '../../cluster/view.js';
 import type { KubeObject } from '../../kube/types.js';
 import { statusOf } from './api-error.js';
 import type { Resource } from './client.js';
@@ -33,8 +34,8 @@ export function hiddenBecause(kind: Kind, error: unknown): string | undefined {
 }
 
 /** The items of a LIST response have no `kind` or `apiVersion`, so these are added first. */
-export function factOfItem(kind: Kind, { apiVersion }: Resource, item: KubeObject): Fact {
+export function factOfItem(kind: Kind, { apiVersion }: Resource, item: KubeObject, view: ClusterView): Fact {
   item.kind ??= shortKind(kind);
   item.apiVersion ??= apiVersion;
-  return toFact(item);
+  return toFact(item, undefined, view.declaredWorkloads);
 }

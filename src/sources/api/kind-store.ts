@@ -31,7 +31,7 @@ export class KindStore {
     const version = compact(object.metadata?.resourceVersion);
     const held = this.held(object);
     const isUnchanged = held && version && this.unlisted.get(held) === version && held.uid === object.metadata?.uid;
-    if (!isUnchanged) this.view.put(factOfItem(this.kind, resource, object));
+    if (!isUnchanged) this.view.put(factOfItem(this.kind, resource, object, this.view));
     if (held) this.forget(held);
     // The view may store an equal copy of the fact, so read back the one that it holds.
     const stored = isUnchanged ? held : this.held(object);
@@ -43,7 +43,7 @@ export class KindStore {
     const version = compact(object.metadata?.resourceVersion);
     const held = this.held(object);
     const isHeld = held && version && this.versions.get(held) === version && held.uid === object.metadata?.uid;
-    return isHeld ? held : factOfItem(this.kind, resource, object);
+    return isHeld ? held : factOfItem(this.kind, resource, object, this.view);
   }
 
   remove(object: KubeObject): void {

@@ -88,7 +88,7 @@ export class LiveReader {
     if (resource.namespaced !== isNamespaced(kind)) return this.list({ kind }, resource, signal);
     if (name === undefined) return this.list(scope, resource, signal);
     const object = await this.client.get(resource, namespace, name, { signal });
-    return { whole: scope, present: object ? [factOfItem(kind, resource, object)] : [] };
+    return { whole: scope, present: object ? [factOfItem(kind, resource, object, this.view)] : [] };
   }
 
   /** Most custom kinds are not installed, and one request shows that for all of them. */
@@ -106,7 +106,7 @@ export class LiveReader {
     const present: Fact[] = [];
     const store = this.reflectors.get(kind)?.store;
     const page = await this.client.listPage(resource, options, (item) =>
-      present.push(store?.factOf(resource, item) ?? factOfItem(kind, resource, item)),
+      present.push(store?.factOf(resource, item) ?? factOfItem(kind, resource, item, this.view)),
     );
     if (!page.continue) return { whole: scope, present };
     if (!held || namespace) throw new ApiError(`the view of the kind ${shortKind(kind)} is behind`);
@@ -127,7 +127,7 @@ export class LiveReader {
     if (events.length === 0) this.completeUpTo.set(kind, current.version);
     const last = new Map<string, { fact: Fact; isDeleted: boolean }>();
     for (const { type, object } of events) {
-      const fact = factOfItem(kind, resource, object);
+      const fact = factOfItem(kind, resource, object, this.view);
       last.set(scopeKey(fact), { fact, isDeleted: type === 'DELETED' });
     }
     return {

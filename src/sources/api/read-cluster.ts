@@ -84,7 +84,7 @@ async function readList(
   namespace?: string,
 ): Promise<void> {
   await client.listEach(resource, { namespace, fieldSelector: fieldSelectorOf(kind) }, (item) => {
-    const fact = withOwnership(factOfItem(kind, resource, item), item);
+    const fact = withOwnership(factOfItem(kind, resource, item, view), item);
     view.put(fact);
     onObject?.(fact, item);
   });

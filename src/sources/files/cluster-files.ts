@@ -33,7 +33,7 @@ export async function readClusterFiles(
     const ages = snapshots.map((snapshot) => ({ file, ...addSnapshot(snapshot, file, view) }));
     const listings = documents.filter(({ value }) => !isSnapshot(value));
     for (const raw of ages.length === 0 || listings.length > 0 ? objectsIn(listings, file) : []) {
-      const fact = toLiveFact(raw, namespace);
+      const fact = toLiveFact(raw, namespace, view.declaredWorkloads);
       addListed([fact], view);
       onObject?.(fact, raw);
     }

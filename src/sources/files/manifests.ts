@@ -1,4 +1,5 @@
 import { isBuiltIn, kindOf } from '../../cluster/kinds.js';
+import { validateFields } from '../../kube/schema/validate.js';
 import type { KubeObject } from '../../kube/types.js';
 import { InputError } from '../../util/errors.js';
 import { isMap } from '../../util/json.js';
@@ -7,7 +8,6 @@ import { schemaOf } from './kind-schemas.js';
 import { fieldOf, type Path, pathOf } from './lines.js';
 import { decodeText, readText, withoutZeros } from './text.js';
 import { suggestKind } from './typos.js';
-import { validateFields } from './validate.js';
 
 export interface Manifest {
   /** Type-checked, and without nulls. */

@@ -20,6 +20,7 @@ export function meaningProblems(policy: PolicyDocument): Problem[] {
     ...checkNameProblems(policy),
     ...kindProblems(policy),
     ...annotationProblems(policy),
+    ...podSetProblems(policy),
     ...exceptions.flatMap(({ expires }, index) => dateProblems(['exceptions', index, 'expires'], expires)),
     ...(mutations?.mirrors ?? []).flatMap((mirror, index) =>
       (['from', 'to'] as const).flatMap((end) => prefixProblems(['mutations', 'mirrors', index, end], mirror[end])),
@@ -44,6 +45,20 @@ function annotationProblems({ facts }: PolicyDocument): Problem[] {
           problem: `(${key}) is an annotation that podflight does not read; use one that starts with podflight.io/`,
         })),
     ),
+  );
+}
+
+function podSetProblems({ facts }: PolicyDocument): Problem[] {
+  return (facts?.workloads ?? []).flatMap(({ podSets, buildsPods }, index) =>
+    podSets.flatMap(({ each, template = [] }, at): Problem[] => {
+      const path = ['facts', 'workloads', index, 'podSets', at];
+      if (template.length === 0 && !buildsPods)
+        return [{ path, problem: 'needs a template, unless the kind has buildsPods' }];
+      const stray = (each ? [each] : template).find((one) => !one.startsWith('spec.'));
+      return stray
+        ? [{ path: [...path, each ? 'each' : 'template'], problem: `(${stray}) must start with spec.` }]
+        : [];
+    }),
   );
 }
 

@@ -1,8 +1,8 @@
+import { validateFields } from '../../kube/schema/validate.js';
 import type { PatchOperation, RuleDocument } from '../../policy/document.js';
 import { pathIn } from '../../policy/rules/violations.js';
 import { schemaOf } from '../files/kind-schemas.js';
 import { fieldOf } from '../files/lines.js';
-import { validateFields } from '../files/validate.js';
 import type { Problem } from './problems.js';
 
 const PATCHABLE = /^\/(spec\/|metadata\/(labels|annotations)(\/|$))/;

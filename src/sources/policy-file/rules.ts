@@ -1,6 +1,7 @@
 import type { Ajv2020 } from 'ajv/dist/2020.js';
-import { WORKLOAD_KINDS } from '../../cluster/kind-names.js';
-import type { RuleDocument } from '../../policy/document.js';
+import { shortKind, WORKLOAD_KINDS } from '../../cluster/kind-names.js';
+import { BUILT_IN_WORKLOADS } from '../../knowledge/workloads.js';
+import type { PolicyDocument, RuleDocument } from '../../policy/document.js';
 import { anyName } from '../../policy/match.js';
 import { compileRule, createRuleValidator } from '../../policy/rules/compile.js';
 import type { Rule } from '../../policy/rules/rule.js';
@@ -11,15 +12,15 @@ import { patchProblems } from './rule-patch.js';
 import { keywordProblems } from './rule-schema.js';
 import { problemsOf } from './schema-problems.js';
 
-const EVALUATED_KINDS = ['Pod', ...WORKLOAD_KINDS];
-
 const under = (parent: Path, problems: readonly Problem[]): Problem[] =>
   problems.map(({ path, problem }) => ({ path: [...parent, ...path], problem }));
 
-function kindProblems({ match }: RuleDocument): Problem[] {
+function kindProblems({ match }: RuleDocument, document: Document): Problem[] {
+  const described = [...BUILT_IN_WORKLOADS, ...((document.value as PolicyDocument).facts?.workloads ?? [])];
+  const kinds = ['Pod', ...WORKLOAD_KINDS, ...described.map(({ kind }) => shortKind(kind))];
   return (match?.kinds ?? []).flatMap((kind, index) => {
-    const problem = `(${kind}) is not a kind that rules see${suggestion(kind, EVALUATED_KINDS)}`;
-    return EVALUATED_KINDS.some(anyName([kind])) ? [] : [{ path: ['match', 'kinds', index], problem }];
+    const problem = `(${kind}) is not a kind that rules see${suggestion(kind, kinds)}`;
+    return kinds.some(anyName([kind])) ? [] : [{ path: ['match', 'kinds', index], problem }];
   });
 }
 
@@ -40,7 +41,10 @@ export function compileRules(rules: readonly RuleDocument[], document: Document)
     const ofSchema = schemaProblems(rule, validator);
     if (ofSchema.length === 0)
       ofSchema.push(...problemsThrownBy([], () => compiled.push(compileRule(rule, validator))));
-    return under(['rules', index], [...kindProblems(rule), ...under(['schema'], ofSchema), ...patchProblems(rule)]);
+    return under(
+      ['rules', index],
+      [...kindProblems(rule, document), ...under(['schema'], ofSchema), ...patchProblems(rule)],
+    );
   });
   rejectProblems(document, problems);
   return compiled;

@@ -7,6 +7,7 @@ import type { KubeObject } from '../../kube/types.js';
 import { isMode } from '../../policy/shipped.js';
 import type { Expectation, TestCase } from '../../policy/test-case.js';
 import { InputError } from '../../util/errors.js';
+import { compileSelector } from '../cel/selectors.js';
 import { addListed } from '../files/cluster-files.js';
 import { type Document, type Location, parseDocuments } from '../files/documents.js';
 import { LARGEST_CLUSTER_FILE_BYTES } from '../files/limits.js';
@@ -100,6 +101,7 @@ function snapshotIn(file: string): Snapshot | undefined {
 
 function startOf(clusters: readonly Cluster[], assumeComplete = false): Pick<TestCase, 'view' | 'cluster'> {
   const view = new ClusterView();
+  view.deviceSelectors.compile = compileSelector;
   for (const { file, snapshot } of clusters.flatMap(({ snapshots }) => snapshots)) addSnapshot(snapshot, file, view);
   const cluster = clusters.flatMap(({ objects }) => objects);
   addListed(

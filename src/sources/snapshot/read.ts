@@ -9,13 +9,13 @@ import type { Kind } from '../../cluster/kinds.js';
 import { descriptorOf, FOLLOWED_KINDS } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { Warning } from '../../cluster/warnings.js';
+import { validateFields } from '../../kube/schema/validate.js';
 import { FINGERPRINT_VERSION, withFingerprintVersion } from '../../kube/template-fingerprint.js';
 import { minorOf } from '../../kube/version.js';
 import { InputError } from '../../util/errors.js';
 import { isMap } from '../../util/json.js';
 import { counted } from '../../util/phrases.js';
 import { fieldOf } from '../files/lines.js';
-import { validateFields } from '../files/validate.js';
 import { SNAPSHOT_KIND, SNAPSHOT_VERSION, type SnapshotHeader } from './format.js';
 import { upgradeSnapshot } from './upgrade.js';
 

@@ -37,7 +37,12 @@ export function* snapshotText(
   const kinds = view.kinds().sort();
   yield* listText(
     'facts',
-    kinds.flatMap((kind) => view.list(kind).sort(byName)),
+    kinds.flatMap((kind) =>
+      view
+        .list(kind)
+        .filter(({ podSetOf }) => !podSetOf)
+        .sort(byName),
+    ),
   );
   yield '\n}\n';
 }

@@ -4,6 +4,7 @@ import { container, deployment, job } from '../../support/objects.js';
 import {
   account,
   certificate,
+  custom,
   findingOf,
   needing,
   reading,
@@ -25,6 +26,17 @@ const argo = (settings) => ({
     Object.entries(settings).map(([key, value]) => [`argocd.argoproj.io/${key}`, `${value}`]),
   ),
 });
+const MARKS = {
+  helm: { 'meta.helm.sh/release-name': 'shop' },
+  argo: { 'argocd.argoproj.io/tracking-id': 'shop:' },
+  unknown: {},
+};
+const deployedBy = (tool, ...objects) =>
+  objects.map((one) => ({
+    ...one,
+    metadata: { ...one.metadata, annotations: { ...one.metadata.annotations, ...MARKS[tool] } },
+  }));
+const both = (...parts) => ({ annotations: Object.assign({}, ...parts.map(({ annotations }) => annotations)) });
 const wave = (number) => argo({ 'sync-wave': number });
 
 const migrate = (metadata, spec = reading('db')) => job('migrate', spec, {}, metadata);
@@ -75,8 +87,72 @@ describe('the order of a first install', () => {
       POSSIBLE,
     ],
   ])('%s', (_, workload, needed, expected) => {
-    expect(verdictsOf([workload, needed])).toEqual(expected);
-    expect(verdictsOf([needed, workload])).toEqual(expected);
+    const change = deployedBy(
+      JSON.stringify([workload, needed]).includes('argocd') ? 'argo' : 'helm',
+      workload,
+      needed,
+    );
+    expect(verdictsOf(change)).toEqual(expected);
+    expect(verdictsOf(change.toReversed())).toEqual(expected);
+  });
+
+  // Each row gives the answer under Helm, under Argo CD, and if the tool is unknown.
+  it.each([
+    ['sync waves', web(wave(-1)), db(), [], CERTAIN, POSSIBLE],
+    ['a PreSync hook', migrate(argo({ hook: 'PreSync' })), db(), [], CERTAIN, POSSIBLE],
+    ['a pre-install hook', migrate(helm('pre-install')), db(), CERTAIN, CERTAIN, CERTAIN],
+    ['a pre-upgrade hook', migrate(helm('pre-upgrade')), db(), [], CERTAIN, []],
+    ['an object for upgrades only', web(), db(helm('pre-upgrade')), CERTAIN, [], POSSIBLE],
+    [
+      'a wave before the weight',
+      migrate(helm('pre-install', -5)),
+      db(both(helm('pre-install'), wave(-9))),
+      CERTAIN,
+      [],
+      POSSIBLE,
+    ],
+    [
+      'a wave after the weight',
+      migrate(helm('pre-install')),
+      db(both(helm('pre-install', -5), wave(1))),
+      [],
+      CERTAIN,
+      POSSIBLE,
+    ],
+    [
+      'a weight without a wave',
+      migrate(helm('pre-install', -5)),
+      db(both(helm('pre-install', -9), argo({ hook: 'PreSync' }))),
+      [],
+      [],
+      [],
+    ],
+    [
+      'a deleted hook',
+      migrate(helm('post-install')),
+      db(helm('pre-install', 0, 'hook-succeeded')),
+      CERTAIN,
+      [],
+      POSSIBLE,
+    ],
+    ['a hook in capitals', web(), db(helm('Pre-Install')), [], CERTAIN, []],
+    ['a misspelled hook', web(), db(helm('pre-install,pre-upgade')), CERTAIN, [], POSSIBLE],
+  ])('depends on the tool for %s', (_, workload, needed, ...expected) => {
+    expect(Object.keys(MARKS).map((tool) => verdictsOf(deployedBy(tool, workload, needed)))).toEqual(expected);
+  });
+
+  it.each([
+    [{ image: 'registry.example/k8s-wait-for:v2', args: ['job-wr', 'migrate'] }, CERTAIN],
+    [{ command: ['kubectl', 'wait', '--for=condition=complete', 'job/migrate', '-n', 'shop'] }, CERTAIN],
+    [{ command: ['sh', '-c', 'until kubectl wait --for condition=complete job migrate; do sleep 1; done'] }, CERTAIN],
+    [{ command: ['sh', '-c', 'kubectl wait --for=condition=complete job/migrate || true'] }, []],
+    [{ command: ['kubectl', 'wait', '--for=delete', 'job/migrate'] }, []],
+    [{ command: ['kubectl', 'wait', '--for=condition=complete', 'job/migrate', '-n', 'other'] }, []],
+    [{ args: ['job', 'migrate'] }, []],
+  ])('holds for a Job that an init container waits for: %j', (fields, expected) => {
+    const waiting = deployment('web', { initContainers: [container({ name: 'wait', ...fields })] });
+    expect(verdictsOf(deployedBy('argo', waiting, migrate(helm('post-install'), {})))).toEqual(expected);
+    expect(verdictsOf(deployedBy('argo', waiting, migrate({}, {})))).toEqual([]);
   });
 
   it('goes by name among hooks of one weight', () => {
@@ -108,7 +184,7 @@ describe('what exists already', () => {
 
   it('is still removed by its delete policy', () => {
     const hook = db(helm('pre-install,pre-upgrade', 0, 'hook-succeeded'));
-    expect(verdictsOf([web(), hook], [web(), hook])).toEqual(CERTAIN);
+    expect(verdictsOf(deployedBy('helm', web(), hook), [web(), hook])).toEqual(CERTAIN);
   });
 
   it('makes it an upgrade, which runs different hooks', () => {
@@ -146,4 +222,43 @@ it.each([helm('test'), helm('pre-delete'), helm('post-rollback'), argo({ hook: '
 
 it('a test hook that the API server is admitting does run', () => {
   expect(verdictsOf(migrate({ ...helm('test'), uid: '1' }))).toEqual(['certain missing-secret']);
+});
+
+describe("Flux's dependsOn", () => {
+  const from = (name, group = 'kustomize') => ({
+    labels: { [`${group}.toolkit.fluxcd.io/name`]: name, [`${group}.toolkit.fluxcd.io/namespace`]: 'shop' },
+  });
+  const kustomization = (name, spec = {}) => custom('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', name, spec);
+  const dependingOn = (name) => ({ dependsOn: [{ name }] });
+  const release = (spec = {}) => custom('helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'web', spec, from('app'));
+  const config = [
+    kustomization('config', dependingOn('middle')),
+    kustomization('middle', dependingOn('app')),
+    db(from('config')),
+  ];
+
+  it.each([
+    [{ wait: true }, CERTAIN],
+    [{ healthChecks: [{ kind: 'Deployment', name: 'web', namespace: 'shop' }] }, CERTAIN],
+    [{ healthChecks: [{ kind: 'Deployment', name: 'api', namespace: 'shop' }] }, []],
+    [{}, []],
+  ])('holds a Secret back if the dependency has %j', (spec, expected) => {
+    const change = [kustomization('app', spec), web(from('app')), config];
+    expect(verdictsOf(change)).toEqual(expected);
+    expect(verdictsOf(change, db())).toEqual([]);
+  });
+
+  it('waits through a HelmRelease, unless that does not wait', () => {
+    const change = (spec?) => [kustomization('app', { wait: true }), release(spec), web(from('web', 'helm')), config];
+    expect(verdictsOf(change())).toEqual(CERTAIN);
+    expect(verdictsOf(change({ install: { disableWait: true }, upgrade: { disableWait: true } }))).toEqual([]);
+  });
+
+  it('is reported once if it makes a cycle', () => {
+    expect(findingOf([kustomization('app', dependingOn('config')), config])).toMatchObject({
+      certainty: 'certain',
+      object: { name: 'app' },
+      message: expect.stringMatching(/config, which depends on .*middle, which depends on .*app,/),
+    });
+  });
 });

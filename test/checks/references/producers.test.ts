@@ -25,6 +25,7 @@ const REFLECTOR = 'reflector.v1.k8s.emberstack.com';
 const external = (name, spec) => custom('external-secrets.io/v1', 'ExternalSecret', name, spec);
 const data = [{ secretKey: 'password', remoteRef: { key: 'prod-db' } }];
 const reflected = (namespaces) => ({
+  [`${REFLECTOR}/reflection-allowed`]: 'true',
   [`${REFLECTOR}/reflection-auto-enabled`]: 'true',
   [`${REFLECTOR}/reflection-allowed-namespaces`]: namespaces,
 });
@@ -57,12 +58,18 @@ describe.each([
 
 describe('producers whose keys are unknown', () => {
   const tls = [{ secretName: 'db' }];
-  const clusterSpec = { externalSecretName: 'db', externalSecretSpec: { dataFrom: [{ extract: { key: 'a' } }] } };
+  const clusterSpec = {
+    namespaces: ['shop'],
+    externalSecretName: 'db',
+    externalSecretSpec: { dataFrom: [{ extract: { key: 'a' } }] },
+  };
 
   it.each([
     external('db', { data, dataFrom: [{ extract: { key: 'prod-db' } }] }),
     custom('external-secrets.io/v1', 'ClusterExternalSecret', 'everywhere', clusterSpec),
-    custom('secrets.hashicorp.com/v1beta1', 'VaultStaticSecret', 'source', { destination: { name: 'db' } }),
+    custom('secrets.hashicorp.com/v1beta1', 'VaultStaticSecret', 'source', {
+      destination: { name: 'db', create: true },
+    }),
     custom('onepassword.com/v1', 'OnePasswordItem', 'db', { itemPath: 'vaults/a/items/b' }),
     custom('networking.k8s.io/v1', 'Ingress', 'web', { tls }, { annotations: { 'cert-manager.io/issuer': 'ca' } }),
     certificate('db', { secretTemplate: { annotations: reflected('shop') } }, { namespace: 'vault' }),

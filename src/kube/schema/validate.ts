@@ -1,11 +1,10 @@
-import { parseQuantity } from '../../kube/quantity.js';
-import type { Schema } from '../../kube/schema/schema.js';
 import { type Fields, isMap } from '../../util/json.js';
 import { holdsVariable } from '../../util/variables.js';
-import type { Path } from './lines.js';
+import { parseQuantity } from '../quantity.js';
+import type { Schema } from './schema.js';
 
 export interface FieldError {
-  path: Path;
+  path: readonly (string | number)[];
   /** Such as `must be a list, not a string`. It quotes no value but a quantity. */
   problem: string;
   /** The value is a `${VAR}` that something will replace before it is applied. */

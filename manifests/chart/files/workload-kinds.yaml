@@ -1,0 +1,24 @@
+# The custom kinds that podflight reviews. `npm run generate` writes this file.
+- { kind: Rollout.argoproj.io, resource: rollouts, scalable: true }
+- { kind: DeploymentConfig.apps.openshift.io, resource: deploymentconfigs, scalable: true }
+- { kind: Service.serving.knative.dev, resource: services, scalable: false }
+- { kind: ScaledJob.keda.sh, resource: scaledjobs, scalable: false }
+- { kind: JobSet.jobset.x-k8s.io, resource: jobsets, scalable: false }
+- { kind: LeaderWorkerSet.leaderworkerset.x-k8s.io, resource: leaderworkersets, scalable: true }
+- { kind: CloneSet.apps.kruise.io, resource: clonesets, scalable: true }
+- { kind: StatefulSet.apps.kruise.io, resource: statefulsets, scalable: true }
+- { kind: DaemonSet.apps.kruise.io, resource: daemonsets, scalable: false }
+- { kind: PyTorchJob.kubeflow.org, resource: pytorchjobs, scalable: false }
+- { kind: TFJob.kubeflow.org, resource: tfjobs, scalable: false }
+- { kind: XGBoostJob.kubeflow.org, resource: xgboostjobs, scalable: false }
+- { kind: PaddleJob.kubeflow.org, resource: paddlejobs, scalable: false }
+- { kind: JAXJob.kubeflow.org, resource: jaxjobs, scalable: false }
+- { kind: MPIJob.kubeflow.org, resource: mpijobs, scalable: false }
+- { kind: RayCluster.ray.io, resource: rayclusters, scalable: false }
+- { kind: RayJob.ray.io, resource: rayjobs, scalable: false }
+- { kind: RayService.ray.io, resource: rayservices, scalable: false }
+- { kind: Job.batch.volcano.sh, resource: jobs, scalable: false }
+- { kind: Cluster.postgresql.cnpg.io, resource: clusters, scalable: false }
+- { kind: Prometheus.monitoring.coreos.com, resource: prometheuses, scalable: false }
+- { kind: Alertmanager.monitoring.coreos.com, resource: alertmanagers, scalable: false }
+- { kind: Elasticsearch.elasticsearch.k8s.elastic.co, resource: elasticsearches, scalable: false }
