@@ -154,7 +154,7 @@ webhooks:
       - apiGroups: ["postgresql.cnpg.io"]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
-        resources: [clusters]
+        resources: [clusters, clusters/scale]
         scope: Namespaced
       - apiGroups: ["monitoring.coreos.com"]
         apiVersions: ["*"]
@@ -164,7 +164,7 @@ webhooks:
       - apiGroups: ["monitoring.coreos.com"]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
-        resources: [alertmanagers]
+        resources: [alertmanagers, alertmanagers/scale]
         scope: Namespaced
       - apiGroups: ["elasticsearch.k8s.elastic.co"]
         apiVersions: ["*"]

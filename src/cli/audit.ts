@@ -27,7 +27,7 @@ export function registerAudit(program: Command): void {
     .optionsGroup('The scope:')
     .option('-n, --namespace <name>', 'only this namespace', namespaceName)
     .addOption(new Option('-A, --all-namespaces', 'every namespace (the default)').conflicts('namespace'));
-  addClusterAndPolicyOptions(command)
+  addClusterAndPolicyOptions(command, 'default')
     .option('--ignore-mode-labels', 'evaluate as if no namespace had the label podflight.io/mode')
     .addOption(
       new Option('--stuck-after <time>', 'how long a pod that shows no error may take to start')

@@ -67,11 +67,15 @@ export function reportFileOption(): Option {
 }
 
 /** The flags that `audit`, `what-if` and `why` share. The last group that it starts is the verdict's. */
-export function addClusterAndPolicyOptions(command: Command): Command {
+export function addClusterAndPolicyOptions(command: Command, defaultPolicy?: string): Command {
   command.optionsGroup('The cluster:').option('--live', 'read the cluster through the kubeconfig (the default)');
   return addViewOptions(command, ['live'])
     .option('--probe-registries', 'ask registries about images')
     .addOption(registryCaOption())
     .optionsGroup('The verdict:')
-    .option('--policy <name|file>', "default, observe, strict, installed (the webhook's own) or a policy file");
+    .option(
+      '--policy <name|file>',
+      "default, observe, strict, installed (the webhook's own) or a policy file",
+      defaultPolicy,
+    );
 }

@@ -6,6 +6,9 @@ export interface Factor {
   field: string;
   default?: number;
   minus?: number;
+  /** The paths of numbers between which the operator keeps this one. */
+  atLeast?: string;
+  atMost?: string;
 }
 
 /** A condition on the object: each field has the value, or with `true`, any value but `false`. */
@@ -14,6 +17,8 @@ export type Condition = Readonly<Record<string, string | boolean>>;
 /** One set of like pods. A path that starts with `spec.` is from the object's root. Others are from the item of `each`. */
 export interface PodSetDescriptor {
   each?: string;
+  /** The set has no pods if this holds. */
+  unless?: Condition;
   /** The first of these paths that the object has. */
   template?: readonly string[];
   replicas?: readonly Factor[];

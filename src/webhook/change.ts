@@ -10,6 +10,7 @@ import { BUILT_IN_WORKLOADS, workloadDescriptorOf } from '../knowledge/workloads
 import type { KubeObject } from '../kube/types.js';
 import type { AdmissionRequest } from '../policy/decision.js';
 import { GARBAGE_COLLECTORS } from '../policy/requesters.js';
+import { fieldsOf } from '../util/json.js';
 import type { WebhookRequest } from './admission-review.js';
 
 const MAKES_PODS = new Set<string>(['Pod', ...WORKLOAD_KINDS]);
@@ -98,6 +99,10 @@ function replicasOf(scale: KubeObject | null | undefined): number {
   return (scale?.spec as { replicas?: number } | undefined)?.replicas ?? 0;
 }
 
+function withValue(parent: unknown, [key, ...rest]: readonly string[], value: number): unknown {
+  return key === undefined ? value : { ...fieldsOf(parent), [key]: withValue(fieldsOf(parent)[key], rest, value) };
+}
+
 /** Turns a Scale into an update of its parent workload, which has been read from the API server. */
 export function scalingOfObject(
   request: WebhookRequest,
@@ -105,10 +110,10 @@ export function scalingOfObject(
   now: number,
   declared?: readonly WorkloadDescriptor[],
 ): Admission {
-  const scaled = (scale: WebhookRequest['object']): KubeObject => ({
-    ...parent,
-    spec: { ...(parent.spec as object), replicas: replicasOf(scale) },
-  });
+  const descriptor = workloadDescriptorOf(scaledKind(request, declared) ?? '', declared);
+  const path = (descriptor?.podSets[0]?.replicas?.[0]?.field ?? 'spec.replicas').split('.');
+  const scaled = (scale: WebhookRequest['object']): KubeObject =>
+    withValue(parent, path, replicasOf(scale)) as KubeObject;
   const raw = scaled(request.object);
   const oldObject = scaled(request.oldObject);
   const fact = toFact(raw, undefined, declared);

@@ -49,6 +49,7 @@ test('the text is grouped by owner, and nothing is written to the cluster', asyn
     'StatefulSet shop/queue',
     '  stuck now  [unexplained]',
     'not checked:',
+    expect.stringMatching(/^cluster: test \(127\.0\.0\.1:\d+\); policy: default$/),
     '4 workloads audited: 2 stuck now, 1 stuck next time, 1 that the webhook would deny',
   ]);
   expect(stdout).toContain('podflight has no explanation\n    the cluster says: FailedCreate: a webhook said no\n');

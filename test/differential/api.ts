@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { load } from 'js-yaml';
-import { BUILT_IN_KINDS } from '../../src/cluster/kinds.js';
+import { descriptorOf, isBuiltIn } from '../../src/cluster/kinds.js';
 
 export class Refusal extends Error {
   constructor(
@@ -26,8 +26,11 @@ export async function until(what, isDone, timeoutMs = 120_000) {
   }
 }
 
+/** The kind as podflight names it, which for some kinds includes the group. */
+export const qualified = (kind) => (isBuiltIn(kind) ? kind : `${kind}.resource.k8s.io`);
+
 function pathOf(kind, namespace?, name?) {
-  const { apiVersion, plural, namespaced } = BUILT_IN_KINDS[kind];
+  const { apiVersion, plural, namespaced } = descriptorOf(qualified(kind));
   const scope = namespaced && namespace ? `/namespaces/${namespace}` : '';
   return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${scope}/${plural}${name ? `/${name}` : ''}`;
 }

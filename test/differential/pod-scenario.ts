@@ -50,7 +50,10 @@ export async function tryPod(world, pod, retries = 0) {
   for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(5)) {
     const now = world.pods.get(pod.metadata.name);
     if (now?.status.phase === 'Running') return { isStuck: false, observed: [`runs on ${now.spec.nodeName}`], created };
-    if (!unschedulable(now)) continue;
+    // The scheduler holds a pod back, without a word, while one of its ResourceClaims does not exist.
+    const isHeldBack =
+      pod.spec.resourceClaims && !now?.status.conditions && Date.now() > deadline - PATIENCE_MS + RETRY_AFTER_MS;
+    if (!unschedulable(now) && !isHeldBack) continue;
     refusedAt = Math.min(refusedAt, Date.now());
     // A nominated pod is waiting for its victims to leave.
     const patienceMs = now.status.nominatedNodeName || retries > 0 ? RETRY_AFTER_MS : 0;
@@ -58,7 +61,9 @@ export async function tryPod(world, pod, retries = 0) {
     await world.api.remove(created);
     await until('the pod to go', () => !world.pods.has(pod.metadata.name));
     if (now.status.nominatedNodeName) return tryPod(world, pod, retries);
-    return retries > 0 ? tryPod(world, pod, retries - 1) : { isStuck: true, observed: [unschedulable(now)] };
+    return retries > 0
+      ? tryPod(world, pod, retries - 1)
+      : { isStuck: true, observed: [unschedulable(now) ?? 'never tried'] };
   }
   throw new Error(`the scheduler gave no answer for ${JSON.stringify(world.pods.get(pod.metadata.name))}`);
 }

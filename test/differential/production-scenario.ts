@@ -1,15 +1,15 @@
 // Random kubectl and helm operations in a messy namespace. The webhook and `check --live` judge, and the cluster decides.
 import { execFile } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pathToFileURL } from 'node:url';
+
 import { node, object } from '../support/objects.js';
 import { unlessGone } from './api.js';
 import { firstManifest, nextOperation } from './operations.js';
 import { LONG_QUIET_MS, outcomeOf, QUIET_MS } from './outcome.js';
 import { MUTATORS, UNREVIEWED } from './webhooks.js';
-import { WORKLOAD_KINDS } from './world.js';
+import { library, WORKLOAD_KINDS } from './world.js';
 
 export const OPERATIONS = 'Operations, by the webhook';
 const APPLIES = 'Applies, by `check --live`';
@@ -74,7 +74,7 @@ async function perform(commands, namespace) {
 
 export async function productionScenario(dice, world, namespace, record, { webhooks }) {
   const { api } = world;
-  const { check } = await import(/* @vite-ignore */ pathToFileURL(resolve('dist/library/index.js')).href);
+  const { check } = await library();
   const nodes = await buildNamespace(dice, world, namespace, webhooks);
   const apps = dice.several(1, 2, (index) => {
     const chart = join(webhooks.folder, namespace, `w${index}`);

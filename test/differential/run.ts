@@ -1,5 +1,7 @@
 import { ADMISSIONS, admissionScenario } from './admission-scenario.js';
 import { connect } from './api.js';
+import { DEVICES, deviceScenario } from './device-scenario.js';
+import { DRAINS, drainScenario, REPLACEMENTS, replacementScenario } from './drain-scenario.js';
 import { CLASSES } from './placement.js';
 import { PODS, podScenario } from './pod-scenario.js';
 import { OPERATIONS, productionScenario } from './production-scenario.js';
@@ -14,6 +16,9 @@ const FAMILIES = {
   admissions: { scenario: admissionScenario, group: ADMISSIONS },
   pods: { scenario: podScenario, group: PODS },
   workloads: { scenario: workloadScenario, group: INSTALLS },
+  drains: { scenario: drainScenario, group: DRAINS },
+  replacements: { scenario: replacementScenario, group: REPLACEMENTS },
+  devices: { scenario: deviceScenario, group: DEVICES },
   operations: { scenario: productionScenario, group: OPERATIONS, atOnce: 6, needsWebhooks: true },
 };
 

@@ -18,7 +18,7 @@ export function kubelet(api, { type, object: pod }) {
 export async function provisioner(api, { type, object: claim }) {
   const { annotations = {}, namespace, name, uid } = claim.metadata;
   const nodeName = annotations['volume.kubernetes.io/selected-node'];
-  const isOurs = annotations['volume.kubernetes.io/storage-provisioner'] === DRIVER;
+  const isOurs = annotations['volume.kubernetes.io/storage-provisioner']?.endsWith(DRIVER);
   if (type === 'DELETED' || !nodeName || !isOurs || claim.spec.volumeName) return;
   const node = await api.get({ kind: 'Node', metadata: { name: nodeName } }).catch(unlessGone);
   const zone = node?.metadata.labels[ZONE];

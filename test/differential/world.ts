@@ -1,12 +1,29 @@
+import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
 import { evaluate } from '../../src/engine/evaluate.js';
 import { changeOf, viewOf } from '../support/cluster.js';
-import { unlessGone, until } from './api.js';
+import { qualified, unlessGone, until } from './api.js';
 import { kubelet, provisioner } from './simulators.js';
 
 export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'ControllerRevision'];
 export const CHANGING_KINDS = ['Pod', 'PersistentVolumeClaim', 'PersistentVolume'];
-const NAMESPACED_KINDS = [...WORKLOAD_KINDS, 'Pod', 'PersistentVolumeClaim', 'ResourceQuota', 'LimitRange'];
+const NAMESPACED_KINDS = [
+  ...WORKLOAD_KINDS,
+  'Pod',
+  'PersistentVolumeClaim',
+  'ResourceQuota',
+  'LimitRange',
+  'PodDisruptionBudget',
+];
+/** Older versions of Kubernetes do not serve all of these, so a scenario has to ask for them. */
+export const DEVICE_KINDS = [
+  'DeviceClass',
+  'ResourceSlice',
+  'ResourceClaimTemplate',
+  'ResourceClaim',
+  'CSIStorageCapacity',
+];
 const CLUSTER_KINDS = [
   'Node',
   'CSINode',
@@ -19,10 +36,13 @@ const CLUSTER_KINDS = [
 // Time for the scheduler's and the API server's own caches to catch up with new objects.
 const CACHE_LAG_MS = 400;
 
+/** The built library, as users import it. */
+export const library = () => import(/* @vite-ignore */ pathToFileURL(resolve('dist/library/index.js')).href);
+
 /** What podflight finds, given the API server's objects. */
 export function findingsOn(cluster, apply) {
   const view = viewOf(cluster);
-  for (const kind of [...NAMESPACED_KINDS, ...CLUSTER_KINDS]) view.coverage.cover(kind);
+  for (const kind of [...NAMESPACED_KINDS, ...CLUSTER_KINDS, ...DEVICE_KINDS]) view.coverage.cover(qualified(kind));
   const { findings, notChecked } = evaluate(changeOf(JSON.parse(JSON.stringify(apply))), view);
   const failure = notChecked.find(({ cause }) => cause === 'error');
   if (failure) throw new Error(`${failure.check} threw: ${failure.reason}`);
@@ -39,9 +59,14 @@ export class World {
   private readonly made = [];
   private readonly stops = [];
   private readonly read = new Map();
+  private readonly kinds = [...NAMESPACED_KINDS, ...CLUSTER_KINDS];
   private fault;
 
   constructor(readonly api) {}
+
+  include(kinds) {
+    this.kinds.push(...kinds);
+  }
 
   async addNamespace(name, labels = {}) {
     const { api } = this;
@@ -78,7 +103,7 @@ export class World {
   }
 
   /** The cluster as the API server has it. Kinds that are not named are as they were when last read. */
-  async snapshot(kinds = [...NAMESPACED_KINDS, ...CLUSTER_KINDS]) {
+  async snapshot(kinds = this.kinds) {
     if (this.fault) throw this.fault;
     await Promise.all(kinds.map(async (kind) => this.read.set(kind, await this.api.list(kind))));
     return [...this.namespaces, ...[...this.read.values()].flat()];
@@ -99,7 +124,7 @@ export class World {
   async clear() {
     const { api } = this;
     const ours = this.namespaces.map(({ metadata }) => metadata.name);
-    await this.removeAll(NAMESPACED_KINDS);
+    await this.removeAll(this.kinds.filter((kind) => !CLUSTER_KINDS.includes(kind)));
     for (const stop of this.stops) stop();
     const disks = (await api.list('PersistentVolume')).filter(({ spec }) => ours.includes(spec.claimRef?.namespace));
     await Promise.all([...this.made.filter(({ metadata }) => !metadata.namespace), ...disks].map(api.remove));

@@ -45,7 +45,7 @@ describe('--base', () => {
     const web = (replicas) =>
       deployment('web', { container: { ports: [{ containerPort: 80, hostPort: 80 }] } }, { replicas });
     const root = changed({ 'web.yaml': web(3) }, { 'web.yaml': web(2) });
-    const cluster = ['--cluster', join(folderWith({ 'node.json': node('n1') }), 'node.json')];
+    const cluster = ['--cluster', join(folderWith({ 'node.json': node('n1') }), 'node.json'), '--assume-complete'];
     expect(await check(root, ...cluster)).toEqual({ status: 0, found: [] });
     write(root, { 'web.yaml': web(30) });
     expect(await check(root, ...cluster)).toEqual({ status: 1, found: ['host-port-conflict web web.yaml'] });

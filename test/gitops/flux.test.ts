@@ -156,11 +156,14 @@ describe('a HelmRelease of a remote chart', () => {
     helmRelease('db', { chart: 'db', sourceRef: { kind: 'HelmRepository', name: 'charts', namespace: 'flux-system' } }),
   ];
 
-  it('is not checked, and may provide anything in its namespace', async () => {
+  it('is not checked, and gives a doubt in its namespace', async () => {
     const elsewhere = deployment('elsewhere', needsSecret('db'), {}, { namespace: 'other' });
     const cwd = repository({ 'db.yaml': release, 'web.yaml': [deployment('web', needsSecret('db')), elsewhere] });
     const { json } = await podflight(['check', '.', '--assume-complete', '-o', 'json'], { cwd });
-    expect(json.findings).toMatchObject([{ check: 'missing-secret', object: { name: 'elsewhere' } }]);
+    expect(json.findings).toMatchObject([
+      { certainty: 'possible', object: { name: 'web' }, doubts: [{ code: 'may-be-created' }] },
+      { certainty: 'certain', object: { name: 'elsewhere' } },
+    ]);
     expect(JSON.stringify(json.notChecked)).toMatch(/the chart db is remote.*--allow-remote/);
   });
 

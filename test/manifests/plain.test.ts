@@ -6,6 +6,7 @@ import { CHECKS } from '../../src/checks/list.js';
 import { WORKLOAD_KINDS } from '../../src/cluster/kind-names.js';
 import { BUILT_IN_KINDS, FOLLOWED_CUSTOM_KINDS, isBuiltIn } from '../../src/cluster/kinds.js';
 import { ENGINE_READS } from '../../src/engine/evaluate.js';
+import { BUILT_IN_WORKLOADS } from '../../src/knowledge/workloads.js';
 import { kindsToRead } from '../../src/sources/api/followed-kinds.js';
 import { folderWith, podflight, ROOT } from '../support/cli.js';
 
@@ -70,6 +71,9 @@ describe('the webhooks', () => {
       [
         ...['Pod', ...WORKLOAD_KINDS].map(resourceOf),
         ...scalable.map((kind) => resourceOf(kind).replace('.', '/scale.')),
+        ...BUILT_IN_WORKLOADS.flatMap(({ kind, resource, scalable }) =>
+          [resource, ...(scalable ? [`${resource}/scale`] : [])].map((name) => kind.replace(/^\w+/, name)),
+        ),
       ].sort(),
     );
   });

@@ -36,9 +36,9 @@ test('a checker gives the notes that the command gives', async () => {
   const causes = (notes) => notes.map(({ cause, check, object }) => `${cause} ${check} ${object?.name}`);
   expect(causes(notChecked)).toEqual(causes(json.notChecked));
   expect(causes(notChecked)).toEqual(
-    expect.arrayContaining(['not-modelled undefined web', 'unread-input undefined api']),
+    expect.arrayContaining(['not-in-view placement web', 'unread-input undefined api']),
   );
-  expect(json.notChecked.find(({ cause }) => cause === 'not-modelled')).toMatchObject({ file: '<stdin>', line: 2 });
+  expect(json.notChecked.find(({ cause }) => cause === 'not-in-view')).toMatchObject({ file: '<stdin>', line: 2 });
 });
 
 test('with readSecrets off, a live check asks for no Secret and says what it did not check', async () => {

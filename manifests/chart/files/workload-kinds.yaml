@@ -18,7 +18,7 @@
 - { kind: RayJob.ray.io, resource: rayjobs, scalable: false }
 - { kind: RayService.ray.io, resource: rayservices, scalable: false }
 - { kind: Job.batch.volcano.sh, resource: jobs, scalable: false }
-- { kind: Cluster.postgresql.cnpg.io, resource: clusters, scalable: false }
+- { kind: Cluster.postgresql.cnpg.io, resource: clusters, scalable: true }
 - { kind: Prometheus.monitoring.coreos.com, resource: prometheuses, scalable: false }
-- { kind: Alertmanager.monitoring.coreos.com, resource: alertmanagers, scalable: false }
+- { kind: Alertmanager.monitoring.coreos.com, resource: alertmanagers, scalable: true }
 - { kind: Elasticsearch.elasticsearch.k8s.elastic.co, resource: elasticsearches, scalable: false }

@@ -5,7 +5,6 @@ import { describeRef, type ObjectRef, refKey, refOf } from '../../cluster/facts/
 import { gapAbout } from '../../cluster/gap.js';
 import { managerOf, mayBeAppliedTogether } from '../../cluster/owners.js';
 import { isActive, POD_AND_WORKLOAD_KINDS, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
-import { olderReplicaSets } from '../../cluster/revisions.js';
 import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import type { ChangeContext } from '../context.js';
@@ -16,8 +15,7 @@ import { findConfigReferences } from './config-references.js';
 import { isDeclared } from './declared-sources.js';
 import { DB_SECRET, readingSecret } from './examples.js';
 import { hasKey } from './missing-key.js';
-import { findObjectReferences } from './object-references.js';
-import { effectiveSpec, findUsers } from './users.js';
+import { effectiveSpec, findOlderUsers, findUsers } from './users.js';
 
 type Config = SecretFact | ConfigMapFact;
 type Referenced = Config | ServiceAccountFact;
@@ -71,14 +69,7 @@ function dependents(context: ChangeContext, { kind, namespace, name }: Reference
   }
   const { view } = context;
   // The old pods of an unfinished rollout may be the only ones that work.
-  const older = view
-    .list('Deployment', namespace)
-    .filter((deployment) =>
-      olderReplicaSets(view, deployment).some(
-        ({ template }) =>
-          template && findObjectReferences(template, namespace).some((one) => one.kind === kind && one.name === name),
-      ),
-    );
+  const older = findOlderUsers(view, kind, namespace, name);
   return [...new Set([...findUsers(view, kind, namespace, name), ...older])].filter(
     (user) => isActive(user) && !isApplied(context, refOf(user)),
   );

@@ -8,6 +8,7 @@ import {
   type PodOrWorkload,
   withoutReplacedVolumes,
 } from '../../cluster/pod-or-workload.js';
+import { olderReplicaSets } from '../../cluster/revisions.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { findObjectReferences } from './object-references.js';
 
@@ -31,4 +32,18 @@ const byUsedObject = groupedIndex(POD_AND_WORKLOAD_KINDS, usedObjects);
 /** The workloads and stand-alone Pods that cannot start without the object, in no particular order. */
 export function findUsers(view: ClusterView, kind: Kind, namespace: string, name: string): PodOrWorkload[] {
   return [...(view.index(byUsedObject).get(refKey({ kind, namespace, name })) ?? [])];
+}
+
+const replicaSetsByUsedObject = groupedIndex(['ReplicaSet'], ({ controller, replicas = 1, template, namespace }) =>
+  controller?.kind === 'Deployment' && replicas > 0 && template
+    ? findObjectReferences(template, namespace).map(refKey)
+    : [],
+);
+
+/** The Deployments whose unfinished rollout still has older pods that need the object. */
+export function findOlderUsers(view: ClusterView, kind: Kind, namespace: string, name: string): PodOrWorkload[] {
+  return [...(view.index(replicaSetsByUsedObject).get(refKey({ kind, namespace, name })) ?? [])].flatMap((set) => {
+    const deployment = view.getCached('Deployment', namespace, set.controller?.name ?? '');
+    return deployment && olderReplicaSets(view, deployment).includes(set) ? deployment : [];
+  });
 }

@@ -20,8 +20,14 @@ export interface Expansion {
   paths: Record<string, string>;
 }
 
+function boundedValue({ field, atLeast, atMost }: Factor, read: PathReader): unknown {
+  const [value, least, most] = [field, atLeast, atMost].map((path) => read.first(path)?.value);
+  if (typeof least === 'number' && (value === undefined || Number(value) < least)) return least;
+  return typeof most === 'number' && Number(value) > most ? most : value;
+}
+
 function replicasOf(factors: readonly Factor[], read: PathReader): unknown {
-  const values = factors.map((factor) => ({ factor, value: read.first(factor.field)?.value }));
+  const values = factors.map((factor) => ({ factor, value: boundedValue(factor, read) }));
   const wrong = values.find(({ value }) => value !== undefined && !Number.isInteger(value));
   if (wrong) return wrong.value;
   // An autoscaler may own a number that the manifest leaves out.
@@ -154,7 +160,7 @@ function expandOne(
       completions: read.first(set.completions)?.value,
       selector: isLabelMap ? { matchLabels: selector } : (selector ?? (podLabel ? { matchLabels: own } : undefined)),
       strategy: strategyOf(descriptor, read),
-      suspend: suspendedWhen.some((condition) => read.holds(condition)) || undefined,
+      suspend: [...suspendedWhen, set.unless].some((condition) => condition && read.holds(condition)) || undefined,
       podManagementPolicy: 'Parallel',
       volumeClaimTemplates: claimTemplatesOf(set, read, paths),
     },

@@ -83,12 +83,19 @@ export function forCustomObject({ object }: Subject, check: Check, observation: 
     : pathInOwner(source, observation.field);
   const filled = (observation.restsOn ?? check.restsOn ?? []).find((one) => source.fills.includes(one));
   const kind = shortKind(source.kind);
+  const claim = /^spec\.volumeClaimTemplates\[(\d+)\]/.exec(observation.field)?.[1];
+  const isClassUnstated =
+    source.buildsPods &&
+    claim &&
+    isWorkload(object) &&
+    object.claimTemplates?.[Number(claim)]?.spec.storageClassName === undefined;
   return withDoubts({ ...observation, field }, [
     ...doubtIf(
       source.isGuessed,
       'operator',
       `podflight has no descriptor for the kind ${kind}, so its operator may change this template or never run it`,
     ),
+    ...doubtIf(isClassUnstated, 'operator', `the ${kind} states no storage class, so its operator may choose one`),
     ...doubtIf(
       filled,
       'operator',

@@ -41,11 +41,14 @@ describe('selectors and taints', () => {
     expect(outcome(pod('web', asking({ cpu: '5' })), cluster)).toEqual(['certain insufficient-resources']);
   });
 
-  it('has a doubt if its current pods run on nodes with the taint', () => {
+  it('has a doubt if its current pods have a toleration that their template lacks', () => {
     const web = deployment('web');
-    expect(outcome(updated(web), [node('n1', taint('team')), running(web, 'n1')])).toEqual([
-      'possible untolerated-taint',
-    ]);
+    const [stored, set, pod] = running(web, 'n1');
+    const tolerating = { ...pod, spec: { ...pod.spec, tolerations: [{ key: 'team', operator: 'Exists' }] } };
+    const given = (present) => outcome(updated(web), [node('n1', taint('team')), stored, set, present]);
+    expect(given(tolerating)).toEqual(['possible untolerated-taint']);
+    // Here the taint came after the pod.
+    expect(given(pod)).toEqual(['certain untolerated-taint']);
   });
 
   it('stays certain of a selector that the update breaks', () => {

@@ -92,8 +92,8 @@ describe('a bad policy is refused with its line and cause', () => {
     ],
     [rule('schema: {}').replace('mine', 'missing-key'), 'is already the name of a built-in check'],
     [
-      rule('schema: {}\nmatch: {kinds: [Service]}'),
-      ':8: rules[0].match.kinds[0] (Service) is not a kind that rules see',
+      rule('schema: {}\nmatch: {kinds: [Ingress]}'),
+      ':8: rules[0].match.kinds[0] (Ingress) is not a kind that rules see',
     ],
     [
       rule('schema:\n  propertes: {}'),
