@@ -1,4 +1,5 @@
 // Starts the real webhook on a small cluster read from files, and sends it the reviews that an API server would.
+import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -53,6 +54,19 @@ async function tell(webhook, story, number) {
   return isRight;
 }
 
+/** Gives whether the database's node, and only that one, was found unsafe to drain. */
+function tellDrain(number) {
+  console.log(`\n${paint('bold', `${number}. Before a drain: which node can go?`)}`);
+  console.log('   podflight what-if drain --each node');
+  const clusters = ['cluster.yaml', 'drain.yaml'].flatMap((file) => ['--cluster', fileURLToPath(here(file))]);
+  const args = [fileURLToPath(here('../dist/podflight.js')), 'what-if', 'drain', '--each', 'node', ...clusters];
+  const { stdout } = spawnSync(process.execPath, [...args, '--assume-complete'], { encoding: 'utf8' });
+  for (const line of stdout.trimEnd().split('\n')) console.log(`     ${line}`.trimEnd());
+  const isRight = /node-a +cannot be drained/.test(stdout) && /node-b +can be drained/.test(stdout);
+  if (!isRight) console.log('   WRONG: expected that only node-b can be drained');
+  return isRight;
+}
+
 // The reader may leave early, as `head` does.
 process.stdout.on('error', () => {});
 const folder = mkdtempSync(join(tmpdir(), 'podflight-demo-'));
@@ -67,7 +81,8 @@ try {
   );
   let wrong = 0;
   for (const [position, story] of stories.entries()) if (!(await tell(webhook, story, position + 1))) wrong++;
-  console.log(wrong ? `\n${wrong} of ${stories.length} stories went wrong.` : '\nEvery verdict is as expected.');
+  if (!tellDrain(stories.length + 1)) wrong++;
+  console.log(wrong ? `\n${wrong} of ${stories.length + 1} stories went wrong.` : '\nEvery verdict is as expected.');
   process.exitCode = wrong ? 1 : 0;
 } finally {
   await webhook?.stop();

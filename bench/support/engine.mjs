@@ -9,6 +9,12 @@ const EXPORTS = {
   warmIndexes: 'engine/warm',
   connect: 'sources/api/connect',
   readCluster: 'sources/api/read-cluster',
+  openRuntime: 'run/runtime',
+  auditContextOf: 'run/audit',
+  auditOwner: 'audit/audit',
+  ownersIn: 'audit/owners',
+  simulateAll: 'run/what-if',
+  scenariosOf: 'what-if/scenarios',
 };
 
 const outfile = pathOf('node_modules/.cache/podflight-bench/engine.mjs');
@@ -17,7 +23,8 @@ await build({
   stdin: { contents: contents.join('\n'), resolveDir: pathOf('') },
   ...{ bundle: true, platform: 'node', format: 'esm', packages: 'external', outfile },
 });
-const { toFact, ClusterView, evaluate, warmIndexes, connect, readCluster } = await import(pathToFileURL(outfile));
+const source = await import(pathToFileURL(outfile));
+const { toFact, ClusterView, evaluate, warmIndexes, connect, readCluster } = source;
 
 /** The engine in this process, with a view of the cluster behind the kubeconfig. */
 export async function engineOn(kubeconfig) {
@@ -41,6 +48,26 @@ export async function engineOn(kubeconfig) {
         }
       }
       return milliseconds;
+    },
+  };
+}
+
+/** What `audit` and `what-if` do once they have read the cluster. */
+export async function commandsOn(kubeconfig) {
+  const runtime = await source.openRuntime({ kubeconfig, live: true, policy: 'default' });
+  await runtime.cluster.read({ fallbackNamespaces: [] });
+  runtime.close();
+  const { view } = runtime.cluster;
+  return {
+    audit() {
+      const context = source.auditContextOf(runtime, { stuckAfter: 0 });
+      for (const owner of source.ownersIn(view)) source.auditOwner(owner, context);
+    },
+    scenarios: (each) => source.scenariosOf(view, { each }),
+    async whatIf(kind, scenarios) {
+      const results = await source.simulateAll(runtime, kind, scenarios, {});
+      const unjudged = results.find(({ verdict }) => verdict === 'unknown');
+      if (unjudged) throw new Error(`${unjudged.name} was not judged: ${JSON.stringify(unjudged.notChecked)}`);
     },
   };
 }

@@ -12,6 +12,8 @@ import { library, WORKLOAD_KINDS } from './world.js';
 export const DRAINS = 'Drains';
 export const REPLACEMENTS = 'Replacements of nodes';
 const DRAINS_PER_CLUSTER = 6;
+// kubectl tries a refused eviction again after five seconds.
+const GIVE_UP_MS = 8000;
 const CORDONED = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
 
 function disruptionBudget(dice, name, namespace, matchLabels) {
@@ -52,16 +54,6 @@ async function populate(dice, world, name) {
   return { nodes: scene.nodes, workloads };
 }
 
-/** kubectl waits five seconds after a refused eviction. Ending it and starting it again is the same, and quicker. */
-const tryDrain = (name) =>
-  new Promise((done) => {
-    const flags = ['--ignore-daemonsets', '--delete-emptydir-data'];
-    const child = execFile('kubectl', ['drain', name, ...flags], (error, _, stderr) =>
-      done({ isDone: !error, stderr }),
-    );
-    child.stderr.on('data', (text) => /will retry/.test(text) && setTimeout(() => child.kill(), 500));
-  });
-
 const podsOn = (world, name) => [...world.pods.values()].filter(({ spec }) => spec.nodeName === name);
 
 async function drain(world, node, workloads, quietMs) {
@@ -69,17 +61,28 @@ async function drain(world, node, workloads, quietMs) {
   // The lab has no node lifecycle controller to add this taint.
   await world.api.patch(node, { spec: { unschedulable: true, taints: [...(node.spec.taints ?? []), CORDONED] } });
   await sleep(300);
-  for (let idleTries = 0; ; ) {
-    const before = podsOn(world, name).map(({ metadata }) => metadata.uid);
-    const { isDone, stderr } = await tryDrain(name);
-    await sleep(400);
-    const outcome = await outcomeOf(world, workloads, quietMs);
-    const observed = [`kubectl drain ${name}: ${stderr.trim()}`, ...outcome.observed];
-    if (isDone || outcome.isStuck) return { ...outcome, observed };
-    const left = podsOn(world, name).map(({ metadata }) => metadata.uid);
-    idleTries = before.every((uid) => left.includes(uid)) ? idleTries + 1 : 0;
-    if (idleTries === 2) return { isStuck: true, observed };
+  const original = podsOn(world, name).map(({ metadata }) => metadata.uid);
+  let ended = null;
+  const child = execFile(
+    'kubectl',
+    ['drain', name, '--ignore-daemonsets', '--delete-emptydir-data'],
+    (error, _, stderr) => {
+      ended = { isBlocked: error !== null, stderr };
+    },
+  );
+  let progress = { left: original.length, at: Date.now() };
+  while (!ended) {
+    await sleep(100);
+    const left = podsOn(world, name).filter(({ metadata }) => original.includes(metadata.uid)).length;
+    if (left < progress.left) progress = { left, at: Date.now() };
+    if (Date.now() > progress.at + GIVE_UP_MS) child.kill();
   }
+  await sleep(400);
+  const { isStuck, observed } = await outcomeOf(world, workloads, quietMs);
+  return {
+    isStuck: isStuck || ended.isBlocked,
+    observed: [`kubectl drain ${name}: ${ended.stderr.trim()}`, ...observed],
+  };
 }
 
 /** What `what-if` says, once the cluster is at rest. Undefined if it does not come to rest. */

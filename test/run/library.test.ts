@@ -29,16 +29,18 @@ test('a checker changes neither its input nor its view', async () => {
 });
 
 test('a checker gives the notes that the command gives', async () => {
-  const rollout = object('example.test/v1', 'Canary', 'web', { spec: deployment('web').spec });
+  const rollout = object('argoproj.io/v1alpha1', 'Rollout', 'web', {
+    spec: { ...deployment('web').spec, replicas: 'many' },
+  });
   const objects = [rollout, deployment('api'), deployment('api', {}, { replicas: 2 })];
   const { json } = await podflight(['check', '-', '-o', 'json'], { input: yaml(...objects) });
   const { notChecked } = await (await createChecker()).check(objects);
   const causes = (notes) => notes.map(({ cause, check, object }) => `${cause} ${check} ${object?.name}`);
   expect(causes(notChecked)).toEqual(causes(json.notChecked));
   expect(causes(notChecked)).toEqual(
-    expect.arrayContaining(['not-in-view placement web', 'unread-input undefined api']),
+    expect.arrayContaining(['not-modelled undefined web', 'unread-input undefined api']),
   );
-  expect(json.notChecked.find(({ cause }) => cause === 'not-in-view')).toMatchObject({ file: '<stdin>', line: 2 });
+  expect(json.notChecked.find(({ cause }) => cause === 'not-modelled')).toMatchObject({ file: '<stdin>', line: 2 });
 });
 
 test('with readSecrets off, a live check asks for no Secret and says what it did not check', async () => {

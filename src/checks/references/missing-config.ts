@@ -16,7 +16,7 @@ import { type ConfigReference, describeUse, distinctReferences, subjectConfigRef
 import { mentioning } from './declared-sources.js';
 import { namespacesWith, nearbyNames } from './nearby-names.js';
 import { writersIn } from './permissions.js';
-import { findUsers } from './users.js';
+import { findOlderUsers, findUsers } from './users.js';
 
 /** The kinds that a check must read to tell whether an absent object will be created. */
 export const CREATOR_KINDS: readonly Kind[] = [
@@ -35,6 +35,7 @@ export function warmReferenceIndexes(view: ClusterView): void {
   mentioning(view, any.namespace, any.name);
   writersIn(view, any.kind, any.namespace);
   findUsers(view, any.kind, any.namespace, any.name);
+  findOlderUsers(view, any.kind, any.namespace, any.name);
 }
 
 export function symptomOf({ container }: ConfigReference, kubeletMessage: string): string {

@@ -41,12 +41,12 @@ describe('selectors and taints', () => {
     expect(outcome(pod('web', asking({ cpu: '5' })), cluster)).toEqual(['certain insufficient-resources']);
   });
 
-  it('has a doubt if its current pods have a toleration that their template lacks', () => {
+  it('carries over a toleration of its current pods', () => {
     const web = deployment('web');
     const [stored, set, pod] = running(web, 'n1');
     const tolerating = { ...pod, spec: { ...pod.spec, tolerations: [{ key: 'team', operator: 'Exists' }] } };
     const given = (present) => outcome(updated(web), [node('n1', taint('team')), stored, set, present]);
-    expect(given(tolerating)).toEqual(['possible untolerated-taint']);
+    expect(given(tolerating)).toEqual([]);
     // Here the taint came after the pod.
     expect(given(pod)).toEqual(['certain untolerated-taint']);
   });
