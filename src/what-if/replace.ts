@@ -26,6 +26,8 @@ const LATER_IN_THE_UPGRADE: Doubt = {
   text: 'it depends on where earlier pods were moved, and the pod may start once more nodes are replaced',
 };
 
+const OLD_PODS_LEAVE: Doubt = { code: 'may-clear', text: 'its pods on the old nodes give their quota back' };
+
 function successorOf(old: NodeFact, shape: NodeFact = old): NodeFact {
   const name = `${old.name}-new`;
   // A storage driver adds its own labels for the node's zone.
@@ -86,7 +88,10 @@ export function simulateReplacement({ nodes }: Scenario, context: ScenarioContex
   const atEnd = view.trial(() => {
     for (const [old, node] of pairs) addNode(view, old, node);
     const known = new Set(present.findings.map(findingKey));
-    const daemons = evaluate(sets, view, options).findings.filter((finding) => !known.has(findingKey(finding)));
+    // Each old node gives its DaemonSet pods' quota back, so the new pods need more only if the new nodes differ.
+    const daemons = evaluate(sets, view, options)
+      .findings.filter((finding) => !known.has(findingKey(finding)) && (newNode || finding.check !== 'quota-exceeded'))
+      .map((finding) => (finding.check === 'quota-exceeded' ? findingWithDoubt(finding, OLD_PODS_LEAVE) : finding));
     for (const [, node] of pairs) addDaemonPods(view, node, daemonSets);
     for (const old of nodes) deleteNode(view, old);
     const moves = evaluateMoves(evicted, context);

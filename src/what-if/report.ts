@@ -38,7 +38,7 @@ export interface JsonWhatIfReport extends Origin {
 const PARTICIPLES: Record<ScenarioKind, string> = { drain: 'drained', outage: 'lost', replace: 'replaced' };
 
 export function describeRemaining({ workload, before, after }: RemainingReplicas): string {
-  return `${describeRef(workload)}: ${after} of ${counted(before, 'replica')} ${after === 1 ? 'remains' : 'remain'}`;
+  return `${describeRef(workload)}: ${after} of ${counted(before, 'replica')} ${after === 1 || before === 1 ? 'remains' : 'remain'}`;
 }
 
 /** Completes a sentence about the scenario's nodes. */

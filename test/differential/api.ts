@@ -29,8 +29,10 @@ export async function until(what, isDone, timeoutMs = 120_000) {
 /** The kind as podflight names it, which for some kinds includes the group. */
 export const qualified = (kind) => (isBuiltIn(kind) ? kind : `${kind}.resource.k8s.io`);
 
+const CERTIFICATE = { apiVersion: 'cert-manager.io/v1', plural: 'certificates', namespaced: true };
+
 function pathOf(kind, namespace?, name?) {
-  const { apiVersion, plural, namespaced } = descriptorOf(qualified(kind));
+  const { apiVersion, plural, namespaced } = kind === 'Certificate' ? CERTIFICATE : descriptorOf(qualified(kind));
   const scope = namespaced && namespace ? `/namespaces/${namespace}` : '';
   return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${scope}/${plural}${name ? `/${name}` : ''}`;
 }

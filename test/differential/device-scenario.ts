@@ -45,20 +45,24 @@ const selector = (dice) =>
   );
 
 function claimedDevices(dice, className) {
-  const wish = () => ({
+  // podflight does not check `All` under a constraint, or in a later choice.
+  const constraints = dice.maybe(0.25, () => [{ matchAttribute: `${GPU}/${dice.pick('numa', 'model')}` }]);
+  const wish = (position = 0) => ({
     deviceClassName: dice.chance(0.03) ? 'no-such-class' : className,
     selectors: dice.maybe(0.5, () => [{ cel: { expression: selector(dice) } }]),
-    ...(dice.chance(0.08) ? { allocationMode: 'All' } : { count: dice.pick(1, 1, 1, 2, 3) }),
+    ...(!constraints && position === 0 && dice.chance(0.12)
+      ? { allocationMode: 'All' }
+      : { count: dice.pick(1, 1, 1, 2, 3) }),
   });
   const request = (index) => ({
     name: `r${index}`,
     ...(dice.chance(0.2)
-      ? { firstAvailable: ['best', 'other'].map((name) => ({ name, ...wish() })) }
+      ? { firstAvailable: ['best', 'other'].map((name, position) => ({ name, ...wish(position) })) }
       : { exactly: wish() }),
   });
   return {
     requests: dice.several(1, dice.pick(1, 1, 2), request),
-    constraints: dice.maybe(0.25, () => [{ matchAttribute: `${GPU}/${dice.pick('numa', 'model')}` }]),
+    constraints,
   };
 }
 

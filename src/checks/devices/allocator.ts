@@ -37,7 +37,7 @@ export class Allocator {
     offered: readonly OfferedDevice[],
     taken: ReadonlySet<string>,
   ): string[] | undefined {
-    const unsupported = claims.find((claim) => claim.unsupported)?.unsupported;
+    const [unsupported] = claims.flatMap((claim) => claim.unsupported ?? erraticUseOfAll(claim) ?? []);
     if (unsupported)
       throw new Undecided(gapOf('not-modelled', `podflight does not model device requests with ${unsupported}`));
     const requests = claims.flatMap((claim) => claim.requests.map((choices) => ({ claim, choices })));
@@ -109,6 +109,16 @@ export class Allocator {
     if (++this.steps > MOST_STEPS)
       throw new Undecided(gapOf('too-large', `the search for devices stopped after ${MOST_STEPS} steps`));
   }
+}
+
+/**
+ * With a constraint, one node whose devices break it stops the scheduling of the pod on all nodes. In a later choice,
+ * the scheduler of 1.34 can refuse devices that fit.
+ */
+function erraticUseOfAll({ requests, constraints }: DeviceClaim): string | undefined {
+  const isAll = ({ count }: DeviceChoice): boolean => count === undefined;
+  if (constraints.length > 0 && requests.flat().some(isAll)) return 'both allocationMode: All and a constraint';
+  return requests.some((choices) => choices.slice(1).some(isAll)) ? 'allocationMode: All in a later choice' : undefined;
 }
 
 /** The attribute's type and value as text. */

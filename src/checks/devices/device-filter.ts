@@ -1,7 +1,7 @@
 // Models the scheduler's DynamicResources plugin: pkg/scheduler/framework/plugins/dynamicresources in kubernetes/kubernetes.
 
 import type { DeviceClaim, ResourceClaimFact } from '../../cluster/facts/devices.js';
-import { gapAbout, gapOf } from '../../cluster/gap.js';
+import { gapAbout } from '../../cluster/gap.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { DEVICE_CLASS, RESOURCE_CLAIM, RESOURCE_CLAIM_TEMPLATE, RESOURCE_SLICE } from '../../cluster/kind-names.js';
 import type { ClusterView } from '../../cluster/view.js';
@@ -11,12 +11,14 @@ import type { PodSpec } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
 import { doubtIf } from '../doubt.js';
 import { isStarting, mayAddDevicePlugin } from '../placement/device-plugins.js';
-import type { FilterContext, FilterFailure, NodeFilter, PodBatch } from '../placement/filter.js';
+import type { FilterContext, FilterFailure, NodeFilter, PodBatch, TopologyConstraint } from '../placement/filter.js';
 import { NO_FILTERS, UNLIMITED } from '../placement/filter.js';
 import { nameHolders, onePerController } from '../placement/holders.js';
 import { together } from '../placement/topology-constraints.js';
+import type { OfferedDevice } from './allocator.js';
 import { Allocator, Undecided } from './allocator.js';
-import { claimsHolding, devicesOn, isHeld, usersOf } from './pools.js';
+import { claimsHolding, devicesOn, hasSharedPools, isHeld, usersOf } from './pools.js';
+import { sharingDevices } from './shared-devices.js';
 
 const CLASS_RESOURCE = 'deviceclass.resource.kubernetes.io/';
 
@@ -78,50 +80,68 @@ export function deviceFilters(batch: PodBatch, context: FilterContext): readonly
   const isInUse = (claim: ResourceClaimFact): boolean =>
     !!claim.allocation && (usersOf(claim, context).length > 0 || isHeld(claim, context));
   const placed = claims.shared.filter(isInUse);
-  const toAllocate = claims.shared.filter((claim) => !isInUse(claim));
+  const toAllocate = claims.shared.filter((claim) => !isInUse(claim)).map(({ claim }) => claim);
 
+  function take(wanted: readonly DeviceClaim[], node: NodeInfo, taken: Set<string>): boolean {
+    const ids = allocator.allocate(wanted, devicesOn(node, context), taken);
+    for (const id of ids ?? []) taken.add(id);
+    return ids !== undefined;
+  }
+  function takenOn(node: NodeInfo): Set<string> {
+    const taken = new Set(
+      devicesOn(node, context)
+        .filter((offer) => claimsHolding(offer, context).length > 0)
+        .map(({ id }) => id),
+    );
+    // The pods that a simulation has placed have no claims yet.
+    for (const pod of mode.podsOn(node)) {
+      if (pod.uid === undefined && pod.spec.resourceClaims)
+        take(deviceClaimsOf(pod.spec, pod.namespace, view).own, node, taken);
+    }
+    return taken;
+  }
   function capacityWith(node: NodeInfo, countsHolders: boolean): number {
     if (placed.some(({ allocation }) => allocation?.nodeSelector && !selectsNode(allocation.nodeSelector, node)))
       return 0;
-    const offered = devicesOn(node, context);
-    const taken = new Set(
-      offered.filter((offer) => countsHolders && claimsHolding(offer, context).length > 0).map(({ id }) => id),
-    );
-    const take = (wanted: readonly DeviceClaim[]): boolean => {
-      const ids = allocator.allocate(wanted, offered, taken);
-      for (const id of ids ?? []) taken.add(id);
-      return ids !== undefined;
-    };
-    // The pods that a simulation has placed have no claims yet.
-    for (const pod of countsHolders ? mode.podsOn(node) : []) {
-      if (pod.uid === undefined && pod.spec.resourceClaims) take(deviceClaimsOf(pod.spec, pod.namespace, view).own);
-    }
-    let count = Number(take([...toAllocate.map(({ claim }) => claim), ...claims.own]));
-    while (count > 0 && count < batch.count && take(claims.own)) count++;
+    const taken = countsHolders ? takenOn(node) : new Set<string>();
+    let count = Number(take([...toAllocate, ...claims.own], node, taken));
+    while (count > 0 && count < batch.count && take(claims.own, node, taken)) count++;
     return count;
   }
-  const capacity = (node: NodeInfo, countsHolders = true): number => {
+  function unlessUndecided<T>(work: () => T, fallback: T): T {
     try {
-      return capacityWith(node, countsHolders);
+      return work();
     } catch (error) {
       if (!(error instanceof Undecided)) throw error;
       context.notChecked(error.gap);
-      return UNLIMITED;
+      return fallback;
     }
-  };
-  const sharesDevices = batch.count > 1 && view.list(RESOURCE_SLICE).some(({ nodeName }) => !nodeName);
-  if (sharesDevices)
-    context.notChecked(
-      gapOf('not-modelled', 'podflight does not count the devices that several nodes share across its pods'),
-    );
+  }
+  const capacity = (node: NodeInfo, countsHolders = true): number =>
+    unlessUndecided(() => capacityWith(node, countsHolders), UNLIMITED);
+  function constraint(): TopologyConstraint | undefined {
+    if (batch.count === 1) return undefined;
+    if (hasSharedPools(view)) {
+      const offeredOn = (node: NodeInfo): OfferedDevice[] => devicesOn(node, context);
+      return sharingDevices({
+        allocator,
+        count: batch.count,
+        own: claims.own,
+        shared: toAllocate,
+        offeredOn,
+        takenOn,
+        unlessUndecided,
+      });
+    }
+    // A claim that several pods share gets the devices of the first pod's node.
+    return toAllocate.length > 0 ? together((node) => node.name) : undefined;
+  }
   const filter: NodeFilter = {
     shortReason: 'without the devices that it claims',
     podCapacity: (node) => capacity(node),
     admitsCopyOf: (node) => capacity(node, false) > 0,
     podCapacityOfCopy: (node) => capacity(node, false),
-    // A claim that several pods share gets the devices of the first pod's node.
-    topologyConstraint:
-      toAllocate.length > 0 && batch.count > 1 && !sharesDevices ? together((node) => node.name) : undefined,
+    topologyConstraint: constraint(),
     explain: (nodes, where) => ({
       ...explainDevices(
         nodes,

@@ -9,6 +9,7 @@ import { groupedIndex } from '../../cluster/indexes/definition.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { nodeOf } from '../../cluster/indexes/node-table.js';
 import { RESOURCE_CLAIM, RESOURCE_SLICE } from '../../cluster/kind-names.js';
+import type { ClusterView } from '../../cluster/view.js';
 import { selectsNode } from '../../kube/selectors.js';
 import { grouped } from '../../util/grouped.js';
 import type { FilterContext } from '../placement/filter.js';
@@ -17,6 +18,8 @@ import type { OfferedDevice } from './allocator.js';
 /** The key is empty for slices that are not on a single node. */
 const slicesByNode = groupedIndex([RESOURCE_SLICE], ({ nodeName = '' }) => [nodeName]);
 const claimsByDevice = groupedIndex([RESOURCE_CLAIM], ({ allocation }) => allocation?.devices ?? []);
+
+export const hasSharedPools = (view: ClusterView): boolean => view.index(slicesByNode).has('');
 
 /** An incomplete pool gives nothing now. Its driver is about to publish the rest, so it counts in the end. */
 export function devicesOn(node: NodeInfo, { view, mode }: FilterContext): OfferedDevice[] {

@@ -1,6 +1,7 @@
 // Models the scheduler's NodeVolumeLimits plugin: pkg/scheduler/framework/plugins/nodevolumelimits/csi.go in
 // kubernetes/kubernetes.
 
+import { groupedIndex } from '../../cluster/indexes/definition.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { claimNamesOf } from '../../cluster/indexes/storage.js';
 import { counted } from '../../util/phrases.js';
@@ -32,12 +33,17 @@ export const volumeAttachLimit = defineCheck({
     failing: examplePod('report', mounting('two')),
     passing: examplePod('report', mounting('one')),
   },
+  warm: (view) => void view.index(podsWithClaims),
   filters(batch, context) {
     if (batch.claims.length === 0 || batch.pod.spec.nodeName) return NO_FILTERS;
     const drivers = new Set(batch.claims.flatMap((claim) => driverOf(context, claim) ?? []));
     return [...drivers].map((driver) => limitFilter(driver, batch, context));
   },
 });
+
+const podsWithClaims = groupedIndex(['Pod'], (pod) =>
+  pod.nodeName && claimNamesOf(pod).length > 0 ? [pod.nodeName] : [],
+);
 
 function driverOfClaim(context: FilterContext, namespace: string, name: string): string | undefined {
   const { view } = context;
@@ -58,6 +64,10 @@ function limitFilter(driver: string, batch: PodBatch, context: FilterContext): N
     podCapacity(node) {
       const limit = limitOf(node);
       if (limit === UNLIMITED) return limit;
+      // Most nodes would stay far below the limit even if every claim on them were of this driver.
+      let most = shared.size + perPod * batch.count;
+      for (const pod of view.index(podsWithClaims).get(node.name) ?? []) most += claimNamesOf(pod).length;
+      if (most <= limit) return UNLIMITED;
       const attached = new Set<string>();
       for (const pod of mode.podsOn(node)) {
         for (const name of claimNamesOf(pod)) {

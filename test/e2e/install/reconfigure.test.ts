@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { issueAuthority, issueLeaf } from '../../../src/webhook/certificates/issue.js';
-import { apply, eventually, get, must, verdictOn } from './support/commands.js';
+import { apply, attempt, eventually, get, must, verdictOn } from './support/commands.js';
 import { SERVICE_HOST, servedCertificates } from './support/handshake.js';
 import { cleanUp, install, judging, refreshMounts, replicas, upgrade } from './support/release.js';
-import { badPod, NAMESPACE, pod, podNeeding } from './support/workloads.js';
+import { badPod, deploymentOf, NAMESPACE, pod, podNeeding } from './support/workloads.js';
 
 const VALUES = {
   replicas: 1,
@@ -50,6 +50,32 @@ it('picks up a custom kind that is installed later', async () => {
     async () => expect(await verdictOn(podNeeding('minted'))).toEqual({ verdict: 'allowed', said: '' }),
   );
   await judging();
+});
+
+it('denies an Argo Rollout whose port is taken, and a scale-up of one, once the CRD is installed', async () => {
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const subresources = { scale: { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' } };
+  const names = { kind: 'Rollout', plural: 'rollouts' };
+  const versions = [{ name: 'v1alpha1', served: true, storage: true, schema, subresources }];
+  const spec = { group: 'argoproj.io', scope: 'Namespaced', names, versions };
+  const withPort = (name, hostPort) => pod(name, {}, { ports: [{ containerPort: 80, hostPort }] });
+  const rollout = (hostPort, replicas) => {
+    const web = deploymentOf(withPort('web', hostPort));
+    return { ...web, apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout', spec: { ...web.spec, replicas } };
+  };
+  onTestFinished(() => must(`kubectl delete crd/rollouts.argoproj.io pod/holder -n ${NAMESPACE}`));
+  await apply([{ ...TOKEN_KIND, metadata: { name: 'rollouts.argoproj.io' }, spec }, withPort('holder', 8099)]);
+  await must('kubectl wait crd/rollouts.argoproj.io --for condition=Established');
+  await must(`kubectl wait pod/holder -n ${NAMESPACE} --for condition=PodScheduled`);
+  const create = (object) => attempt('kubectl create --dry-run=server -f -', object);
+  await eventually(async () =>
+    expect((await create(rollout(8099, 1))).stderr).toMatch(/denied.*Rollout.*\[host-port-conflict\]/),
+  );
+  expect(await create(rollout(8098, 1))).toMatchObject({ status: 0, stderr: '' });
+
+  await apply(rollout(8099, 0));
+  const { stderr } = await attempt(`kubectl scale rollout/web -n ${NAMESPACE} --replicas 1 --dry-run=server`);
+  expect(stderr).toContain('[host-port-conflict]');
 });
 
 it('leaves a kind that RBAC forbids not checked, and picks it up once it is allowed', async () => {

@@ -4,7 +4,7 @@ import { runDifferential } from '../../differential/run.js';
 it('agrees with the real scheduler, controllers and admission on random clusters', async () => {
   const tally = await runDifferential({
     seed: 'ci',
-    sizes: { admissions: 400, pods: 240, workloads: 12, operations: 40 },
+    sizes: { admissions: 400, pods: 240, workloads: 12, operations: 40, drains: 4, devices: 50 },
   });
   console.log(tally.report());
   expect(tally.disagreements).toEqual([]);
@@ -14,4 +14,4 @@ it('agrees with the real scheduler, controllers and admission on random clusters
     const decided = (counts['none, ran'] ?? 0) + (counts['certain, stuck'] ?? 0);
     expect(decided / counts.all, group).toBeGreaterThanOrEqual(0.5);
   }
-}, 600_000);
+}, 900_000);
