@@ -36,3 +36,8 @@ webhooks:
         operations: [CREATE]
         resources: [pods]
         scope: Namespaced
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [pods/ephemeralcontainers]
+        scope: Namespaced

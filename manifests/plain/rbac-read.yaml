@@ -12,7 +12,7 @@ rules:
     resources: [configmaps, limitranges, namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods, replicationcontrollers, resourcequotas, secrets, serviceaccounts, services]
     verbs: [get, list, watch]
   - apiGroups: ["admissionregistration.k8s.io"]
-    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, mutatingwebhookconfigurations, validatingadmissionpolicies, validatingadmissionpolicybindings, validatingwebhookconfigurations]
     verbs: [get, list, watch]
   - apiGroups: ["apps"]
     resources: [controllerrevisions, daemonsets, deployments, replicasets, statefulsets]

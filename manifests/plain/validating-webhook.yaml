@@ -171,6 +171,36 @@ webhooks:
         operations: [CREATE, UPDATE]
         resources: [elasticsearches]
         scope: Namespaced
+  - name: pod-updates.podflight.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: podflight
+        namespace: "podflight"
+        path: /validate
+        port: 443
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - podflight
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [pods, pods/ephemeralcontainers]
+        scope: Namespaced
+    matchConditions:
+      - name: changes-an-image
+        expression: >-
+          (has(request.subResource) && request.subResource == 'ephemeralcontainers') ||
+          object.spec.containers.map(c, c.image) != oldObject.spec.containers.map(c, c.image)
   - name: deleting-in-use.podflight.io
     admissionReviewVersions: [v1]
     clientConfig:

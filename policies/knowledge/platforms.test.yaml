@@ -357,3 +357,156 @@ tests:
             nodeSelector: { kubernetes.azure.com/sku-cpu: "8" },
           }
     expect: { verdict: allow }
+  - name: "talos: a namespace without a label is baseline"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110 }, nodeInfo: { osImage: "Talos (v1.11.5)" } }
+    manifests:
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            selector: { matchLabels: { app: web } },
+            template:
+              {
+                metadata: { labels: { app: web } },
+                spec: { containers: [{ name: web, image: "registry.example/web:1" }], hostPID: true },
+              },
+          }
+    expect: { verdict: warn, findings: [pod-security-violation] }
+  - name: "k3s: a LoadBalancer Service needs its port on the nodes"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1, labels: { node.kubernetes.io/instance-type: k3s } }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110 } }
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            containers: [{ name: web, image: "registry.example/web:1", ports: [{ containerPort: 80, hostPort: 80 }] }],
+            nodeName: n1,
+          }
+    manifests:
+      - apiVersion: v1
+        kind: Service
+        metadata: { name: lb, namespace: shop }
+        spec: { type: LoadBalancer, ports: [{ port: 80 }] }
+    expect: { verdict: warn, findings: [host-port-conflict] }
+  - name: "docker: its socket is not on a containerd node"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status:
+          {
+            allocatable: { cpu: 4, memory: "8Gi", pods: 110 },
+            nodeInfo: { containerRuntimeVersion: "containerd://2.1.4" },
+          }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            containers:
+              [{ name: web, image: "registry.example/web:1", volumeMounts: [{ name: socket, mountPath: "/socket" }] }],
+            volumes: [{ name: socket, hostPath: { path: "/var/run/docker.sock", type: Socket } }],
+          }
+    expect: { verdict: warn, findings: [unsupported-on-node] }
+  - name: "containerd: its socket is not a file"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status:
+          {
+            allocatable: { cpu: 4, memory: "8Gi", pods: 110 },
+            nodeInfo: { containerRuntimeVersion: "containerd://2.1.4" },
+          }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            containers:
+              [{ name: web, image: "registry.example/web:1", volumeMounts: [{ name: socket, mountPath: "/socket" }] }],
+            volumes: [{ name: socket, hostPath: { path: "/run/containerd/containerd.sock", type: File } }],
+          }
+    expect: { verdict: deny, findings: [unsupported-on-node] }
+  - name: "cri-o: 1.34 refuses a short image name"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status:
+          { allocatable: { cpu: 4, memory: "8Gi", pods: 110 }, nodeInfo: { containerRuntimeVersion: "cri-o://1.34.1" } }
+    manifests:
+      - apiVersion: v1
+        kind: Pod
+        metadata: { name: web, namespace: shop }
+        spec: { containers: [{ name: web, image: "team/web:1" }] }
+    expect: { verdict: warn, findings: [unsupported-on-node] }
+  - name: "gke: a critical priority class needs a quota"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1, labels: { cloud.google.com/gke-nodepool: a } }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110 } }
+    manifests:
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            selector: { matchLabels: { app: web } },
+            template:
+              {
+                metadata: { labels: { app: web } },
+                spec:
+                  {
+                    containers: [{ name: web, image: "registry.example/web:1" }],
+                    priorityClassName: system-node-critical,
+                  },
+              },
+          }
+    expect: { verdict: warn, findings: [quota-exceeded] }
+  - name: "openshift: a user outside the range of the namespace is refused"
+    assumeComplete: true
+    cluster:
+      - apiVersion: v1
+        kind: Node
+        metadata: { name: n1 }
+        status: { allocatable: { cpu: 4, memory: "8Gi", pods: 110 } }
+      - apiVersion: v1
+        kind: Namespace
+        metadata: { name: shop, annotations: { openshift.io/sa.scc.uid-range: "1000660000/10000" } }
+    manifests:
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: { name: web, namespace: shop }
+        spec:
+          {
+            selector: { matchLabels: { app: web } },
+            template:
+              {
+                metadata: { labels: { app: web } },
+                spec:
+                  {
+                    containers: [{ name: web, image: "registry.example/web:1" }],
+                    securityContext: { runAsUser: 1000 },
+                  },
+              },
+          }
+    expect: { verdict: warn, findings: [admission-refused] }

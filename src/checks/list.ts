@@ -1,4 +1,5 @@
 import type { Check } from './check.js';
+import { admissionRefused } from './creation/admission-refused.js';
 import { invalidPod } from './creation/invalid-pod.js';
 import { limitRangeViolation } from './creation/limit-range-violation.js';
 import { podSecurityViolation } from './creation/pod-security-violation.js';
@@ -18,6 +19,7 @@ import { preemptsWorkload } from './placement/preempts-workload.js';
 import { rolloutDeadlock } from './placement/rollout-deadlock.js';
 import { topologySpread } from './placement/topology-spread.js';
 import { unknownScheduler } from './placement/unknown-scheduler.js';
+import { unsupportedOnNode } from './placement/unsupported-on-node.js';
 import { untoleratedTaint } from './placement/untolerated-taint.js';
 import { deletingInUse } from './references/deleting-in-use.js';
 import { missingClaim } from './references/missing-claim.js';
@@ -30,9 +32,11 @@ import { missingServiceAccount } from './references/missing-service-account.js';
 import { wrongApplyOrder } from './references/wrong-apply-order.js';
 import { endlessInitWait } from './startup/endless-init-wait.js';
 import { forbiddenSysctl } from './startup/forbidden-sysctl.js';
+import { invalidCommand } from './startup/invalid-command.js';
 import { memoryLimitTooLow } from './startup/memory-limit-too-low.js';
 import { runAsNonRoot } from './startup/run-as-non-root.js';
 import { missingCsiDriver } from './volumes/missing-csi-driver.js';
+import { mountConflict } from './volumes/mount-conflict.js';
 import { unboundClaim } from './volumes/unbound-claim.js';
 import { volumeAttachLimit } from './volumes/volume-attach-limit.js';
 import { volumeInUse } from './volumes/volume-in-use.js';
@@ -50,11 +54,13 @@ export const CHECKS = [
   volumeZoneConflict,
   topologySpread,
   podAffinity,
+  unsupportedOnNode,
   unknownScheduler,
   rolloutDeadlock,
   evictionBlocked,
   preemptsWorkload,
   missingCsiDriver,
+  mountConflict,
   missingSecret,
   missingConfigMap,
   missingKey,
@@ -68,6 +74,7 @@ export const CHECKS = [
   limitRangeViolation,
   podSecurityViolation,
   invalidPod,
+  admissionRefused,
   untrustedRegistry,
   imageNotFound,
   imagePullDenied,
@@ -78,6 +85,7 @@ export const CHECKS = [
   runAsNonRoot,
   memoryLimitTooLow,
   forbiddenSysctl,
+  invalidCommand,
 ] as const;
 
 export type CheckId = (typeof CHECKS)[number]['id'];

@@ -28,8 +28,8 @@ export function nodesOfPlatform(view: ClusterView, { nodeLabels = {} }: ClusterP
 }
 
 function isDetected(view: ClusterView, platform: ClusterPlatform, namespace: string | undefined): boolean {
-  const { nodeNames, nodeLabels, nodeTaints, objectNames, namespaceAnnotation } = platform;
-  if (!nodeNames && !nodeLabels && !nodeTaints && !objectNames && !namespaceAnnotation) return true;
+  const { nodeNames, nodeLabels, nodeTaints, objectNames, namespaceAnnotation, osImages } = platform;
+  if (!nodeNames && !osImages && !nodeLabels && !nodeTaints && !objectNames && !namespaceAnnotation) return true;
   if (nodeTaints?.some((key) => view.index(taintKeys).has(key))) return true;
   for (const [kind, patterns] of Object.entries(objectNames ?? {})) {
     const objects = view.list(kind as keyof NonNullable<typeof objectNames>);
@@ -41,6 +41,8 @@ function isDetected(view: ClusterView, platform: ClusterPlatform, namespace: str
   // A platform that has a pattern for node names uses it for every node, so it is enough to test one node.
   const [sample] = nodes;
   if (sample && nodeNames?.some((pattern) => fitsWildcards(pattern, sample.name))) return true;
+  const osImage = sample && osImages && view.getCached('Node', '', sample.name)?.osImage;
+  if (osImage && osImages.some((pattern) => fitsWildcards(pattern, osImage))) return true;
   return Object.entries(nodeLabels ?? {}).some(([key, value]) =>
     value === '*' ? byLabel.has(key) : byLabel.get(key)?.byValue.has(value),
   );

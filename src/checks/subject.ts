@@ -1,3 +1,4 @@
+import type { DryRun } from '../cluster/dry-runs.js';
 import type { PodFact } from '../cluster/facts/pod.js';
 import type { PodTemplateFact, WorkloadFact } from '../cluster/facts/workload.js';
 import type { KubeObject } from '../kube/types.js';
@@ -28,6 +29,8 @@ export interface Subject {
   replicas: number;
   /** A Pod that the API server has already admitted, or is admitting now. */
   isAdmitted: boolean;
+  /** What the API server answered to a dry run of the pod. If it returned one, `pod` is that. */
+  dryRun?: DryRun;
   /** Its existing pods that have not finished. `kept` pods stay, and the change replaces `outdated` pods. */
   pods: { kept: readonly PodFact[]; outdated: readonly PodFact[] };
   /** The pods that still have to start. Pods with different claims are in different groups. */

@@ -57,6 +57,7 @@ export function registerCheck(program: Command): void {
     .option('--assume-complete', 'what is in neither the change nor the cluster view does not exist')
     .addOption(kubeVersionOption())
     .addOption(readSecretsOption())
+    .option('--dry-run-pods', 'submit each template as a dry run of a Pod, to see what admission does')
     .option('--probe-registries', 'ask registries about images')
     .addOption(registryCaOption())
     .optionsGroup('The verdict:')

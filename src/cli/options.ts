@@ -70,6 +70,7 @@ export function reportFileOption(): Option {
 export function addClusterAndPolicyOptions(command: Command, defaultPolicy?: string): Command {
   command.optionsGroup('The cluster:').option('--live', 'read the cluster through the kubeconfig (the default)');
   return addViewOptions(command, ['live'])
+    .option('--dry-run-pods', 'submit each template as a dry run of a Pod, to see what admission does')
     .option('--probe-registries', 'ask registries about images')
     .addOption(registryCaOption())
     .optionsGroup('The verdict:')

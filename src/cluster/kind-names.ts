@@ -6,6 +6,8 @@ export type CustomKind = `${string}.${string}`;
 export const NODE_POOL = 'NodePool.karpenter.sh';
 export const VERTICAL_AUTOSCALER = 'VerticalPodAutoscaler.autoscaling.k8s.io';
 // Only some versions of Kubernetes serve these, so they are found by discovery, as custom kinds are.
+export const VALIDATING_POLICY = 'ValidatingAdmissionPolicy.admissionregistration.k8s.io';
+export const VALIDATING_POLICY_BINDING = 'ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io';
 export const MUTATING_POLICY = 'MutatingAdmissionPolicy.admissionregistration.k8s.io';
 export const MUTATING_POLICY_BINDING = 'MutatingAdmissionPolicyBinding.admissionregistration.k8s.io';
 export const DEVICE_CLASS = 'DeviceClass.resource.k8s.io';

@@ -43,6 +43,8 @@ import {
   RESOURCE_CLAIM,
   RESOURCE_CLAIM_TEMPLATE,
   RESOURCE_SLICE,
+  VALIDATING_POLICY,
+  VALIDATING_POLICY_BINDING,
   VERTICAL_AUTOSCALER,
 } from './kind-names.js';
 
@@ -85,6 +87,8 @@ const DESCRIBED_CUSTOM_KINDS = {
   [RESOURCE_CLAIM]: RESOURCE_CLAIM_KIND,
   [RESOURCE_CLAIM_TEMPLATE]: RESOURCE_CLAIM_TEMPLATE_KIND,
   [VERTICAL_AUTOSCALER]: VERTICAL_AUTOSCALER_KIND,
+  [VALIDATING_POLICY]: admissionPolicyKind<typeof VALIDATING_POLICY>('validatingadmissionpolicies'),
+  [VALIDATING_POLICY_BINDING]: policyBindingKind<typeof VALIDATING_POLICY_BINDING>('validatingadmissionpolicybindings'),
   [MUTATING_POLICY]: admissionPolicyKind<typeof MUTATING_POLICY>('mutatingadmissionpolicies'),
   [MUTATING_POLICY_BINDING]: policyBindingKind<typeof MUTATING_POLICY_BINDING>('mutatingadmissionpolicybindings'),
 } as const;

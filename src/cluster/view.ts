@@ -1,5 +1,6 @@
 import type { WorkloadDescriptor } from '../knowledge/workloads.js';
 import { Coverage } from './coverage.js';
+import type { DryRuns } from './dry-runs.js';
 import { FactInterner } from './fact-interner.js';
 import type { DeviceSelectors } from './facts/devices.js';
 import type { Fact, FactOf } from './facts/fact.js';
@@ -40,6 +41,8 @@ export class ClusterView {
   /** The policy's own descriptors of custom kinds. Sources make their facts with them. */
   declaredWorkloads: readonly WorkloadDescriptor[] | undefined;
   readonly deviceSelectors: DeviceSelectors = {};
+  /** Absent unless pods are submitted as dry runs. */
+  dryRuns: DryRuns | undefined;
   private readonly facts = new Map<string, Map<string, Map<string, Fact>>>();
   private readonly indexes = new LiveIndexes();
   private readonly interner: FactInterner = new FactInterner({

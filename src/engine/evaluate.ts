@@ -100,7 +100,9 @@ function evaluateOnce(change: Change, view: ClusterView, options: EvaluateOption
           builtInCheck(id) as Check,
           withDoubts(observation, doubtsOf(id, observation)),
         );
-        if (own) collector.add(id, object, replicas, own);
+        // A dry run has shown what admission does.
+        const doubts = subject.dryRun?.pod ? own?.doubts?.filter(({ code }) => code !== 'admission') : own?.doubts;
+        if (own) collector.add(id, object, replicas, { ...own, doubts });
       };
       if (replicas > 0) for (const gap of unknownValueGaps(subject)) collector.skip(undefined, object, gap);
       for (const stall of placement?.stalls ?? []) add(stall.check, stall);

@@ -22,6 +22,16 @@ export interface ClusterPlatform extends Entry, Partial<Record<NameList, readonl
   toleratesExtendedResources?: boolean;
   fillsSecurityContext?: boolean;
   nodeSelectorAnnotation?: string;
+  osImages?: readonly string[];
+  defaultPodSecurity?: 'baseline' | 'restricted';
+  quotaLimitedClasses?: readonly string[];
+  idRangeAnnotations?: { user?: string; group?: string };
+  rolesWithAnyId?: readonly string[];
+  imageTriggerAnnotations?: readonly string[];
+  loadBalancerPodLabels?: { name?: string; namespace?: string };
+  runtime?: string;
+  runtimeSockets?: readonly string[];
+  refusesShortImageNamesSince?: string;
 }
 
 /**
@@ -61,7 +71,19 @@ export function isTransientTaint(declared: DeclaredPlatforms, taint: Taint): boo
 /** Every annotation that the built-in entries name. Facts keep these annotations. */
 export function platformAnnotationKeys(): string[] {
   return BUILT_IN_PLATFORMS.flatMap(
-    ({ namespaceAnnotation = [], nodeSelectorAnnotation = [], multiClusterServiceAnnotations = [] }) =>
-      [namespaceAnnotation, nodeSelectorAnnotation, multiClusterServiceAnnotations].flat(),
+    ({
+      namespaceAnnotation = [],
+      nodeSelectorAnnotation = [],
+      multiClusterServiceAnnotations = [],
+      idRangeAnnotations = {},
+      imageTriggerAnnotations = [],
+    }) =>
+      [
+        namespaceAnnotation,
+        nodeSelectorAnnotation,
+        multiClusterServiceAnnotations,
+        Object.values(idRangeAnnotations),
+        imageTriggerAnnotations,
+      ].flat(),
   );
 }

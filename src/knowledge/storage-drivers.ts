@@ -8,6 +8,7 @@ export interface StorageDriver extends Entry {
   inTreeVolume?: string;
   inTreeProvisioner?: string;
   migratedSince?: string;
+  sharesOnlyBlockDevices?: boolean;
 }
 
 export interface DeclaredDrivers {
@@ -31,4 +32,10 @@ export function migratedDriver(
 /** The first version of Kubernetes that needs the driver for in-tree volumes. Undefined if every version does. */
 export function migratedSince({ storageDrivers }: DeclaredDrivers, name: string): string | undefined {
   return withDeclared(BUILT_IN_DRIVERS, storageDrivers).find(({ driver }) => driver === name)?.migratedSince;
+}
+
+export function sharesOnlyBlockDevices({ storageDrivers }: DeclaredDrivers, provisioner: string): boolean {
+  return withDeclared(BUILT_IN_DRIVERS, storageDrivers).some(
+    (entry) => entry.sharesOnlyBlockDevices && [entry.driver, entry.inTreeProvisioner].includes(provisioner),
+  );
 }

@@ -35,7 +35,9 @@ export function decide(
     ruling.action === 'deny' &&
     (finding.changed?.kind === 'Node'
       ? 'an edit of a Node is never denied'
-      : reasonNeverToDeny(policy, circumstances.request));
+      : finding.object.kind === 'Pod' && circumstances.request.operation === 'UPDATE' && !isRule
+        ? 'an edit of a Pod is never denied'
+        : reasonNeverToDeny(policy, circumstances.request));
   if (neverDenied) ruling = { action: 'warn', because: neverDenied };
   const decided: DecidedFinding = extend(finding, isRule ? extend(ruling, { rule: true as const }) : ruling);
   return decided.action === 'off' ? decided : excusedIfCovered(decided, policy, scope, layers, now);

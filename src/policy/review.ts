@@ -4,6 +4,7 @@ import type { ImageLookup } from '../checks/images/image-facts.js';
 import type { Change } from '../cluster/change.js';
 import { type Fact, isWorkload } from '../cluster/facts/fact.js';
 import type { ClusterView } from '../cluster/view.js';
+import { unaskedValidators } from '../engine/admission/validators.js';
 import { type Evaluation, evaluate } from '../engine/evaluate.js';
 import type { Impact } from '../engine/impact/impact.js';
 import { evaluateImpact } from '../engine/impact/impact.js';
@@ -37,6 +38,12 @@ export function review(
   const judged = request.entryPoint === 'check' ? withExistingFaultsDoubted(evaluation, view, options) : evaluation;
   if (request.entryPoint === 'audit') return decideAll(policy, judged, change, view, request.now);
   const impact = evaluateImpact(change, view, options, MOST_AFFECTED_IN_CHECK);
+  impact.notChecked.push(
+    ...unaskedValidators(
+      view,
+      evaluation.workloads.map(({ subject }) => subject),
+    ),
+  );
   return {
     ...decideAll(policy, withImpact(judged, impact), change, view, request.now),
     clusterObjects: impact.objects,

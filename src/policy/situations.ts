@@ -59,6 +59,9 @@ export function situationsOf(
     return finding.curable ? ['deletion', 'deletedTogether'] : ['deletion'];
   // A broken rule does not stop pods, so the situations that are about stuck pods do not apply to it.
   const stopsPods = !isRule;
+  // A running Pod gets another image or a debug container. Its requester is told what is new, whoever owns the Pod.
+  if (object.kind === 'Pod' && request.operation === 'UPDATE' && !isUnchanged)
+    return [wasThereBefore(finding, before) ? 'unchanged' : 'introduced'];
   const situations: Situation[] = [];
   if (isUnchanged) situations.push('unchanged');
   if (wasThereBefore(finding, before)) situations.push('preexisting');

@@ -28,6 +28,8 @@ export interface CheckSettings {
   /** With `false`, Secrets are never read, and what depends on them is not checked. */
   readSecrets?: boolean;
   probeRegistries?: boolean;
+  /** With `live`: submit each template to the API server as a dry run of a Pod. */
+  dryRunPods?: boolean;
   /** Files of the CAs that nodes trust besides the public roots. */
   registryCa?: readonly string[];
   /** `default`, `observe`, `strict` or a policy file. */

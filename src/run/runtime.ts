@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { declaredKindsOf } from '../checks/declared.js';
 import type { NotChecked } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
+import type { DryRuns } from '../cluster/dry-runs.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { Policy } from '../policy/policy.js';
 import { withRegistryTrust } from '../policy/policy.js';
@@ -32,6 +33,8 @@ export interface RuntimeSettings extends ClusterSource {
   /** `default`, `observe`, `strict`, `installed` or a policy file. */
   policy?: string;
   probeRegistries?: boolean;
+  /** Submit each template to the API server as a dry run of a Pod. */
+  dryRunPods?: boolean;
   /** Files of the CAs that nodes trust besides the public roots. */
   registryCa?: readonly string[];
 }
@@ -68,6 +71,7 @@ export async function openRuntime(settings: RuntimeSettings, options: RuntimeOpt
   if (options.watchPolicy && asksForInstalledPolicy(settings)) {
     throw new InputError('the webhook needs a policy of its own: name a shipped policy or a file');
   }
+  if (settings.dryRunPods && !settings.live) throw new InputError('--dry-run-pods needs a live cluster');
   const installed = await openInstalledPolicy(settings, options.prefersInstalledPolicy ?? false);
   const policy = await openPolicy(settings, options.watchPolicy, installed.policy);
   const cluster = await openCluster(settings, {
@@ -80,12 +84,13 @@ export async function openRuntime(settings: RuntimeSettings, options: RuntimeOpt
   });
   cluster.notChecked.push(...installed.notChecked);
   const origin = { cluster: clusterName(settings, cluster), policy: policy().name };
+  const completed = await completing(cluster, settings);
   if (!settings.probeRegistries)
     return {
       policy,
       cluster,
       origin,
-      resolve: (work) => withDeviceSelectors(cluster.view, async () => work()),
+      resolve: (work) => completed(async () => work()),
       close: cluster.close,
     };
 
@@ -107,7 +112,7 @@ export async function openRuntime(settings: RuntimeSettings, options: RuntimeOpt
     cluster,
     origin,
     resolve: (work, wait) =>
-      withDeviceSelectors(cluster.view, () =>
+      completed(() =>
         currentProber().withImages(work, { deadlineMs: PROBE_DEADLINE_MS, readObject: cluster.readObject, ...wait }),
       ),
     close() {
@@ -115,6 +120,18 @@ export async function openRuntime(settings: RuntimeSettings, options: RuntimeOpt
       cluster.close();
     },
   };
+}
+
+/** Repeats some work once the device selectors or dry runs that it asked for are there. */
+async function completing(
+  { view, client }: OpenCluster,
+  { dryRunPods }: RuntimeSettings,
+): Promise<<T>(work: () => Promise<T>) => Promise<T>> {
+  if (!dryRunPods || !client) return (work) => withDeviceSelectors(view, work);
+  const { withDryRuns } = await import('../sources/api/dry-run-pods.js');
+  const dryRuns: DryRuns = { wanted: new Map(), answers: new Map() };
+  view.dryRuns = dryRuns;
+  return (work) => withDryRuns(client, dryRuns, () => withDeviceSelectors(view, work));
 }
 
 function clusterName({ cluster: files = [], objects }: ClusterSource, { client }: OpenCluster): string {

@@ -12,6 +12,7 @@ import type { AdmissionRequest } from '../policy/decision.js';
 import { GARBAGE_COLLECTORS } from '../policy/requesters.js';
 import { fieldsOf } from '../util/json.js';
 import type { WebhookRequest } from './admission-review.js';
+import { isDebugging, withDebugContainers } from './debug-containers.js';
 
 const MAKES_PODS = new Set<string>(['Pod', ...WORKLOAD_KINDS]);
 const USED_BY_PODS = new Set<string>(['Secret', 'ConfigMap', 'ServiceAccount']);
@@ -51,7 +52,7 @@ export function admissionOf(
   declared?: readonly WorkloadDescriptor[],
 ): Admission | undefined {
   const { operation, namespace, object, oldObject } = request;
-  const subject = operation === 'DELETE' ? oldObject : object;
+  const subject = operation === 'DELETE' ? oldObject : isDebugging(request) ? withDebugContainers(request) : object;
   if (!subject || !isOfInterest(request, kindOf(subject), declared)) return undefined;
   const fact = toFact(subject, namespace, declared);
   const previous = operation === 'UPDATE' && oldObject ? toFact(oldObject, namespace, declared) : null;
@@ -65,7 +66,7 @@ function isOfInterest(
   kind: string,
   declared?: readonly WorkloadDescriptor[],
 ): boolean {
-  if (subResource) return false;
+  if (subResource) return kind === 'Pod' && subResource === 'ephemeralcontainers';
   if (MAKES_PODS.has(kind) || workloadDescriptorOf(kind, declared))
     return operation === 'CREATE' || operation === 'UPDATE';
   if (GARBAGE_COLLECTORS.has(userInfo?.username ?? '')) return false;

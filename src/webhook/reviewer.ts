@@ -3,9 +3,11 @@ import { describeRef } from '../cluster/facts/meta.js';
 import type { Kind } from '../cluster/kinds.js';
 import { BUILT_IN_KINDS, isBuiltIn } from '../cluster/kinds.js';
 import type { ClusterView } from '../cluster/view.js';
+import { mirroredFor } from '../policy/mutation/mutate.js';
 import { mutationPatch } from '../policy/mutation/patch.js';
 import { mutatesPods, type Policy } from '../policy/policy.js';
 import { review } from '../policy/review.js';
+import type { PodObject } from '../policy/rules/pod.js';
 import type { Resolve } from '../run/runtime.js';
 import type { ApiClient } from '../sources/api/client.js';
 import type { LiveReader } from '../sources/api/live-reader.js';
@@ -21,6 +23,7 @@ import {
   scalingOfObject,
 } from './change.js';
 import { type Confirmed, Confirmer, type Reviewed } from './confirmer.js';
+import { addedDebugContainers, isDebugging } from './debug-containers.js';
 import { notChecked, type Outcome, SKIPPED } from './outcome.js';
 
 // Probes get part of the time, so that some is left to confirm a denial.
@@ -65,6 +68,7 @@ export class Reviewer {
   async mutate(incoming: WebhookRequest, deadline: number): Promise<Outcome> {
     const { object, operation, subResource, namespace } = incoming;
     const policy = this.parts.policy();
+    if (isDebugging(incoming)) return this.mirrorDebugContainers(incoming);
     if (object?.kind !== 'Pod' || operation !== 'CREATE' || subResource || !mutatesPods(policy)) return SKIPPED;
     if (object.metadata) object.metadata.namespace ||= namespace;
     const request = admissionRequestOf(incoming, Date.now());
@@ -73,6 +77,23 @@ export class Reviewer {
       { deadline, mayDeny: false },
     );
     return { findings: [], gaps: [], patch: result.patch, mutations: result.mutations };
+  }
+
+  private mirrorDebugContainers(incoming: WebhookRequest): Outcome {
+    const rewrites = addedDebugContainers(incoming).flatMap(([index, { image = '' }]) => {
+      const value = mirroredFor(this.parts.policy(), incoming.object as PodObject, image, this.parts.view);
+      return value === image ? [] : { index, image, value };
+    });
+    return {
+      findings: [],
+      gaps: [],
+      patch: rewrites.map(({ index, value }) => ({
+        op: 'replace',
+        path: `/spec/ephemeralContainers/${index}/image`,
+        value,
+      })),
+      mutations: rewrites.map(({ image, value }) => `rewrote image ${image} to ${value}`),
+    };
   }
 
   private confirmed<T extends Reviewed>(

@@ -79,6 +79,9 @@ export function simulateReplacement({ nodes }: Scenario, context: ScenarioContex
   const { view, options, newNode } = context;
   const pairs = nodes.map((old) => [old, successorOf(old, newNode)] as const);
   const sets = { applied: view.list('DaemonSet').map((fact) => ({ fact, previous: fact })) };
+  const underQuota = {
+    applied: sets.applied.filter(({ fact }) => view.list('ResourceQuota', fact.namespace).length > 0),
+  };
   const present = evaluate(sets, view, options);
   const daemonSets = present.workloads.map(({ subject }) => subject);
   const leaving = podsToMove(view, nodes);
@@ -103,6 +106,8 @@ export function simulateReplacement({ nodes }: Scenario, context: ScenarioContex
     let waiting: PodFact[] = [];
     for (const [old, node] of pairs) {
       addNode(view, old, node);
+      // While both nodes exist, a DaemonSet needs quota for one more pod.
+      findings.push(...evaluate(underQuota, view, options).findings.filter(({ check }) => check === 'quota-exceeded'));
       addDaemonPods(view, node, daemonSets);
       view.put(withTaints(old, CORDON));
       const moving = [...waiting, ...evict(view, podsToMove(view, [old])).evicted];

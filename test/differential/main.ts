@@ -14,6 +14,7 @@ const { values } = parseArgs({
     drains: text('0'),
     replacements: text('0'),
     devices: text('0'),
+    mounts: text('0'),
     only: text(),
     out: text(join(tmpdir(), 'podflight-disagreements')),
   },

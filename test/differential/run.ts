@@ -2,6 +2,7 @@ import { ADMISSIONS, admissionScenario } from './admission-scenario.js';
 import { connect } from './api.js';
 import { DEVICES, deviceScenario } from './device-scenario.js';
 import { DRAINS, drainScenario, REPLACEMENTS, replacementScenario } from './drain-scenario.js';
+import { MOUNTS, mountScenario } from './mount-scenario.js';
 import { CLASSES } from './placement.js';
 import { PODS, podScenario } from './pod-scenario.js';
 import { OPERATIONS, productionScenario } from './production-scenario.js';
@@ -19,6 +20,7 @@ const FAMILIES = {
   drains: { scenario: drainScenario, group: DRAINS },
   replacements: { scenario: replacementScenario, group: REPLACEMENTS },
   devices: { scenario: deviceScenario, group: DEVICES },
+  mounts: { scenario: mountScenario, group: MOUNTS },
   operations: { scenario: productionScenario, group: OPERATIONS, atOnce: 6, needsWebhooks: true },
 };
 

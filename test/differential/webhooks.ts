@@ -25,6 +25,9 @@ const MUTATIONS = {
 };
 export const MUTATORS = Object.keys(MUTATIONS);
 
+/** An old webhook that does not know sidecars drops the field. */
+const OTHER_MUTATIONS = { strip: () => [{ op: 'remove', path: '/spec/initContainers/0/restartPolicy' }] };
+
 export async function startWebhooks(api) {
   const folder = mkdtempSync(join(tmpdir(), 'podflight-production-'));
   const [keyFile, certFile] = [join(folder, 'key'), join(folder, 'cert')];
@@ -33,7 +36,7 @@ export async function startWebhooks(api) {
   const cert = readFileSync(certFile, 'utf8');
   const server = createServer({ key: readFileSync(keyFile), cert }, async (incoming, reply) => {
     const review = await json(incoming);
-    const patch = btoa(JSON.stringify(MUTATIONS[incoming.url.slice(1).split('?')[0]]()));
+    const patch = btoa(JSON.stringify({ ...MUTATIONS, ...OTHER_MUTATIONS }[incoming.url.slice(1).split('?')[0]]()));
     const response = { uid: review.request.uid, allowed: true, patchType: 'JSONPatch', patch };
     reply
       .setHeader('content-type', 'application/json')

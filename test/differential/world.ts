@@ -68,7 +68,7 @@ export class World {
     this.kinds.push(...kinds);
   }
 
-  async addNamespace(name, labels = {}) {
+  async addNamespace(name, labels = {}, { isSimulated = true } = {}) {
     const { api } = this;
     const created = await api.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
     this.namespaces.push(created);
@@ -79,6 +79,7 @@ export class World {
       if (spec.nodeName || spec.volumeName) this.lastProgress = Date.now();
       if (kind === 'Pod' && event.type === 'DELETED') this.pods.delete(metadata.name);
       else if (kind === 'Pod') this.pods.set(metadata.name, event.object);
+      if (!isSimulated) return;
       simulator(api, event)?.catch((error) => {
         this.fault ??= error;
       });

@@ -120,12 +120,12 @@ describe('replace', () => {
     expect(await found('replace', [zoned('a', 'b'), database, web(apartFrom('web'), 'n1', 'n2')], all)).toEqual([]);
   });
 
-  it("does not charge a DaemonSet's quota for the old nodes and the new ones at once", async () => {
-    const quota = object('v1', 'ResourceQuota', 'a', {
-      spec: { hard: { pods: 2 } },
-      status: { hard: { pods: 2 }, used: { pods: 2 } },
-    });
-    expect(await found('replace', [nodes(2), running(daemonSet('agent'), 'n1', 'n2'), quota], all)).toEqual([]);
+  it("charges a DaemonSet's quota for one more node, and only for a while", async () => {
+    const quota = (pods) =>
+      object('v1', 'ResourceQuota', 'a', { spec: { hard: { pods } }, status: { hard: { pods }, used: { pods: 2 } } });
+    const given = (pods) => found('replace', [nodes(2), running(daemonSet('agent'), 'n1', 'n2'), quota(pods)], all);
+    expect(await given(3)).toEqual([]);
+    expect(await given(2)).toEqual(['possible quota-exceeded agent']);
   });
 
   it('strands a pod that is too large for the new shape', async () => {

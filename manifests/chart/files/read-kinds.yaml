@@ -24,6 +24,8 @@
         mutatingadmissionpolicies,
         mutatingadmissionpolicybindings,
         mutatingwebhookconfigurations,
+        validatingadmissionpolicies,
+        validatingadmissionpolicybindings,
         validatingwebhookconfigurations,
       ],
   }

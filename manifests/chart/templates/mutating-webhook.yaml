@@ -14,4 +14,9 @@ webhooks:
         operations: [CREATE]
         resources: [pods]
         scope: Namespaced
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [pods/ephemeralcontainers]
+        scope: Namespaced
 {{- end }}

@@ -41,6 +41,19 @@ webhooks:
         resources: [{{ .resource }}{{ if .scalable }}, {{ .resource }}/scale{{ end }}]
         scope: Namespaced
       {{- end }}
+  - name: pod-updates.podflight.io
+    {{- include "podflight.webhook" (dict "root" . "path" "/validate") | nindent 4 }}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [pods, pods/ephemeralcontainers]
+        scope: Namespaced
+    matchConditions:
+      - name: changes-an-image
+        expression: >-
+          (has(request.subResource) && request.subResource == 'ephemeralcontainers') ||
+          object.spec.containers.map(c, c.image) != oldObject.spec.containers.map(c, c.image)
   {{- if .Values.webhook.deletingInUse }}
   - name: deleting-in-use.podflight.io
     {{- include "podflight.webhook" (dict "root" . "path" "/validate") | nindent 4 }}

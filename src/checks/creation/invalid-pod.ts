@@ -12,6 +12,7 @@ import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { priorityConflicts, runtimeConflicts } from './class-conflicts.js';
 import { createsPods, isRefusedWith, refusal, writtenSpec } from './new-pods.js';
+import { invalidTemplateFields, takenPodNames } from './stateful-set-pods.js';
 
 // The label controller-revision-hash is the name, a dash and a 32-bit hash in decimal. It must fit in 63 characters.
 const LONGEST_SAFE_NAME = 52;
@@ -22,13 +23,13 @@ const LONGEST_LUCKY_NAME = 54;
 export const invalidPod = defineCheck({
   id: 'invalid-pod',
   family: 'creation',
-  reads: ['PriorityClass', 'RuntimeClass'],
+  reads: ['PriorityClass', 'RuntimeClass', 'Pod', 'MutatingWebhookConfiguration'],
   blocksAt: ['creating'],
   doc: {
     summary: 'The template is valid, but the pods made from it are not',
     symptom: 'No pod appears. The controller has FailedCreate events: "Pod ... is invalid".',
     cause:
-      "Pods get labels and defaults that templates lack. A long StatefulSet name makes the label controller-revision-hash too long. With hostNetwork, repeated container ports become repeated host ports. matchLabelKeys may repeat a key of the labelSelector. Requests that default to the containers' limits may exceed the pod-level resources. nodeSelector, overhead, priority or preemptionPolicy may contradict the pod's RuntimeClass or PriorityClass.",
+      "Pods get labels and defaults that templates lack. A long StatefulSet name makes the label controller-revision-hash too long. With hostNetwork, repeated container ports become repeated host ports. matchLabelKeys may repeat a key of the labelSelector. Requests that default to the containers' limits may exceed the pod-level resources. nodeSelector, overhead, priority or preemptionPolicy may contradict the pod's RuntimeClass or PriorityClass. Before 1.34, a StatefulSet's template is hardly validated, so a mount may name no volume. Another pod may hold the name of a StatefulSet's pod.",
     fix: `Change the field that the finding names. Keep a StatefulSet's name within ${LONGEST_SAFE_NAME} characters.`,
     cluster: exampleNode('n1'),
     failing: exampleWorkload('StatefulSet', 'observability-stack-production-eu-west-metrics-store-gateway'),
@@ -39,6 +40,8 @@ export const invalidPod = defineCheck({
     const spec = writtenSpec(subject);
     return [
       ...overlongName(subject),
+      ...invalidTemplateFields(subject, context),
+      ...takenPodNames(subject, context),
       ...repeatedHostPorts(subject, spec),
       ...repeatedLabelKeys(subject, spec),
       ...contradictingResources(subject, spec),

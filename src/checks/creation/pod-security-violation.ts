@@ -49,9 +49,16 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   if (!createsPods(subject)) return [];
   const lookup = context.view.get('Namespace', '', subject.object.namespace);
   if (lookup.state === 'unknown') context.notChecked(lookup.gap);
-  if (lookup.state !== 'present') return [];
-  const namespace = lookup.fact;
-  const standard = enforcedStandard(namespace.labels);
+  if (lookup.state === 'unknown') return [];
+  // A namespace that the deployer creates has no labels.
+  const { namespace: name } = subject.object;
+  const namespace: NamespaceFact =
+    lookup.state === 'present' ? lookup.fact : { kind: 'Namespace', namespace: '', name, labels: {}, annotations: {} };
+  const assumed =
+    ENFORCE_LABEL in namespace.labels || name === 'kube-system' || subject.dryRun
+      ? undefined
+      : platformsWith(context, 'defaultPodSecurity')[0]?.defaultPodSecurity;
+  const standard = enforcedStandard(assumed ? { [ENFORCE_LABEL]: assumed } : namespace.labels);
   if (!standard) return [];
   const byVersion = violationsByVersion(subject.pod, standard, serverVersion(context.view)).map((found) =>
     withoutWhatAdmissionAdds(found, namespace, context),
@@ -66,6 +73,11 @@ function run(subject: Subject, context: CheckContext): Observation[] {
     ? NO_DOUBTS
     : [
         ...doubtIf(dependsOnVersion, 'version', 'whether the pod is refused depends on the version of Kubernetes'),
+        ...doubtIf(
+          assumed,
+          'unseen-config',
+          `the namespace has no label, and ${assumed} is only the platform's default`,
+        ),
         ...exemptionDoubts(subject),
         ...doubtsFromPresentPods(namespace, standard, context),
       ];

@@ -13,6 +13,7 @@ import { documents, exampleNode, exampleWorkload } from '../examples.js';
 import type { Observation } from '../observation.js';
 import { newPodCount, type Subject } from '../subject.js';
 import { createsPods, refusal } from './new-pods.js';
+import { priorityWithoutQuota } from './platform-admission.js';
 import {
   computeDemands,
   type Demand,
@@ -64,10 +65,11 @@ export const quotaExceeded = defineCheck({
     if (!createsPods(subject)) return [];
     const gap = context.view.gap('ResourceQuota', subject.object.namespace);
     if (gap) context.notChecked(gap);
-    return quotasOf(subject, context).flatMap((quota) => {
+    const exceeded = quotasOf(subject, context).flatMap((quota) => {
       const found = unstated(subject, quota, context) ?? shortfall(subject, quota, context);
       return [...(found ? [found] : []), ...exhaustedObjectCounts(subject, quota, context)];
     });
+    return [...exceeded, ...priorityWithoutQuota(subject, context)];
   },
 });
 

@@ -9,6 +9,7 @@ import { documents, exampleNode, examplePod, exampleWorkload } from '../examples
 import { capacityFields } from '../field-patterns.js';
 import { type FilterContext, type FilterFailure, NO_FILTERS, type NodeFilter, type PodBatch } from './filter.js';
 import { isDaemon, nameHolders, onePerController } from './holders.js';
+import { loadBalancerConflicts } from './load-balancer-ports.js';
 
 const NO_FREE_PORTS = "didn't have free ports for the requested pod ports";
 const binding = (number: number): string => `ports: [{containerPort: 80, hostPort: ${number}}]`;
@@ -24,12 +25,13 @@ export const hostPortConflict = defineCheck({
     summary: 'The host port is taken on the nodes that the pod can use',
     symptom: `The pod is Pending: "${NO_FREE_PORTS}".`,
     cause:
-      'Another pod binds the same port, protocol and address, or there are more replicas than nodes. With hostNetwork, every containerPort is a host port.',
+      'Another pod binds the same port, protocol and address, or there are more replicas than nodes. With hostNetwork, every containerPort is a host port. On k3s, so is every port of a LoadBalancer Service.',
     fix: 'Use another port or a Service, remove the pod that has the port, or run fewer replicas.',
     cluster: documents(exampleNode('n1'), examplePod('ingress', { spec: 'nodeName: n1', container: binding(80) })),
     failing: exampleWorkload('DaemonSet', 'envoy', { container: binding(80) }),
     passing: exampleWorkload('DaemonSet', 'envoy', { container: binding(8080) }),
   },
+  runOnChange: loadBalancerConflicts,
   filters(batch, context) {
     const ports = hostPortsOf(batch.pod.spec);
     return ports.length === 0 ? NO_FILTERS : [portFilter(ports, batch, context)];

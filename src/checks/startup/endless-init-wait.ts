@@ -8,6 +8,7 @@ import type { Observation } from '../observation.js';
 import { skipIfLaterHook } from '../references/absence.js';
 import type { Subject } from '../subject.js';
 import { type AwaitedName, awaitedNames } from './awaited-name.js';
+import { nslookupStall } from './busybox-nslookup.js';
 import { type EndlessWait, isForOwnPod, isInOwnHostsFile, ownNameStall } from './own-name-wait.js';
 import { serviceThatNeedsPods, templatesByLabel } from './service-backends.js';
 import { absentServiceStall, backendsStall } from './service-wait.js';
@@ -76,7 +77,9 @@ function run(subject: Subject, context: CheckContext): Observation[] {
   }
   for (const wait of awaitedNames(context, subject.object, subject.pod.spec)) {
     const cause = `Service/${wait.service.namespace}/${wait.service.name}`;
-    const stall = seen.has(cause) ? undefined : findEndlessWait(subject, context, wait);
+    const stall = seen.has(cause)
+      ? undefined
+      : (findEndlessWait(subject, context, wait) ?? nslookupStall(subject, wait));
     if (!stall || skipIfLaterHook(subject, context)) continue;
     const { explanation, ...details } = stall;
     const message = `init container ${wait.container} waits for ${wait.host}, ${explanation}`;

@@ -3,7 +3,7 @@
 
 import { reservedVolumes } from '../../cluster/indexes/storage.js';
 import type { ClusterView } from '../../cluster/view.js';
-import { migratedDriver } from '../../knowledge/storage-drivers.js';
+import { migratedDriver, sharesOnlyBlockDevices } from '../../knowledge/storage-drivers.js';
 import { NO_PROVISIONER } from '../../kube/storage-drivers.js';
 import type { PodSpec } from '../../kube/types.js';
 import { listed } from '../../util/phrases.js';
@@ -51,6 +51,14 @@ export function whyUnbound({ view, declared }: ChangeContext, claim: PodClaim, s
     return { doubts, message, fix: 'remove the selector, or add a PersistentVolume that it matches' };
   }
   const provisioner = binding.storageClass?.provisioner ?? '';
+  const isSharedFileSystem = claim.spec.accessModes?.includes('ReadWriteMany') && claim.spec.volumeMode !== 'Block';
+  if (binding.candidates.length === 0 && isSharedFileSystem && sharesOnlyBlockDevices(declared, provisioner)) {
+    return {
+      doubts: [{ code: 'unseen-config', text: 'a newer version of the driver may support it' }],
+      message: `${named} asks for ReadWriteMany, and ${provisioner} cannot share a file system between nodes`,
+      fix: 'use ReadWriteOnce, or a class of a shared file system',
+    };
+  }
   if (
     binding.candidates.length === 0 &&
     provisioner.startsWith('kubernetes.io/') &&

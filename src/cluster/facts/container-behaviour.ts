@@ -61,7 +61,11 @@ function analyseWaits(container: RawContainer): ContainerBehaviour | undefined {
   const script = readWaits(args, environment);
   const waits = script.waits.filter(({ host, isJob }) => !isJob && mayBeInCluster(host));
   const awaitedJobs = script.waits.filter(({ isJob }) => isJob).map(({ host }) => host);
-  const awaited = { ...(waits.length > 0 && { waits }), ...(awaitedJobs.length > 0 && { awaitedJobs }) };
+  const awaited = {
+    ...(waits.length > 0 && { waits }),
+    ...(waits.length > 0 && script.nslookups && { nslookups: script.nslookups }),
+    ...(awaitedJobs.length > 0 && { awaitedJobs }),
+  };
   const waiting = script.neverExits
     ? { neverExits: true as const }
     : Object.keys(awaited).length > 0

@@ -7,6 +7,7 @@ import { withoutReplacedVolumes } from '../../cluster/pod-or-workload.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { extend } from '../../util/extend.js';
 import { afterOtherMutators } from '../admission/carry-over.js';
+import { asReturned, dryRunOf } from '../admission/dry-run.js';
 import type { EvaluateOptions } from '../options.js';
 import { computeDemand, type Draft } from './demand.js';
 import { NO_PODS, ownPods, remainingPods } from './own-pods.js';
@@ -20,13 +21,16 @@ export function subjectOf(view: ClusterView, entry: AppliedObject, options: Eval
   const withPod = (pod: PodTemplateFact): Subject =>
     extend(draft, { pod, ...computeDemand(view, extend(draft, { pod })) });
   let subject: Subject = extend(draft, computeDemand(view, draft));
+  const dryRun = dryRunOf(view, subject);
+  if (dryRun?.pod) return extend(withPod(asReturned(subject, dryRun.pod)), { dryRun });
   const mutated = options.mutatePod?.(subject, view) ?? subject.pod;
   if (mutated !== subject.pod) {
     const spec = withoutReplacedVolumes(mutated.spec, draft.object);
     subject = withPod(readmitted(view, draft.object.namespace, { ...mutated, spec }, options.declared ?? {}));
   }
   const admitted = afterOtherMutators(view, subject, !options.reading?.injectsNothing);
-  return admitted === subject.pod ? subject : withPod(admitted);
+  if (admitted !== subject.pod) subject = withPod(admitted);
+  return dryRun ? extend(subject, { dryRun }) : subject;
 }
 
 function buildDraft(

@@ -74,6 +74,11 @@ function withMirrors(policy: Policy, before: Mutated, view: ClusterView): Mutate
   return withSpec(before, spec, done);
 }
 
+/** The image as the mirrors that apply to the pod rewrite it. */
+export function mirroredFor(policy: Policy, pod: PodObject, image: string, view: ClusterView): string {
+  return mirrored(image, matching(policy.mirrors, pod, view));
+}
+
 function withPullSecrets(policy: Policy, before: Mutated, view: ClusterView): Mutated {
   const offers = matching(policy.pullSecrets, before.pod, view);
   if (offers.length === 0) return before;

@@ -5,6 +5,8 @@ export class ApiError extends Error {
     /** The HTTP status. Undefined if no answer came. */
     readonly status?: number,
     readonly retryAfterMs?: number,
+    /** The server's own words. */
+    readonly reason = '',
   ) {
     super(message);
     this.name = 'ApiError';

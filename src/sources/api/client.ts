@@ -75,8 +75,13 @@ export class ApiClient {
     }
   }
 
-  create(resource: Resource, object: KubeObject, { signal }: CallOptions = {}): Promise<KubeObject> {
-    return this.call({ method: 'POST', path: pathOf(resource, object.metadata?.namespace), body: object, signal });
+  create(
+    resource: Resource,
+    object: KubeObject,
+    { signal, dryRun }: CallOptions & { dryRun?: true } = {},
+  ): Promise<KubeObject> {
+    const path = pathOf(resource, object.metadata?.namespace) + (dryRun ? '?dryRun=All' : '');
+    return this.call({ method: 'POST', path, body: object, signal });
   }
 
   /** Fails with status 409 if the object's `resourceVersion` is not the stored one. */

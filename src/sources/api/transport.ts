@@ -102,5 +102,5 @@ async function refusal({ method = 'GET', path }: ApiRequest, response: IncomingM
   }
   const retryAfterMs = Number(response.headers['retry-after']) * 1000 || undefined;
   const message = `the API server answered ${response.statusCode} to ${method} ${path}: ${cause}`;
-  return new ApiError(message, response.statusCode, retryAfterMs);
+  return new ApiError(message, response.statusCode, retryAfterMs, cause);
 }

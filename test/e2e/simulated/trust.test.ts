@@ -1,7 +1,9 @@
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../differential/api.js';
 import { startWebhooks } from '../../differential/webhooks.js';
+import { folderWith } from '../../support/cli.js';
 import { deployment, object, pod } from '../../support/objects.js';
+import { policyDocument } from '../../support/policy.js';
 import { claim, mounting, port, volume } from '../../support/scheduling.js';
 import { needing, secret } from '../../webhook/support.js';
 import {
@@ -130,4 +132,26 @@ test('kubectl delete -f does not warn of what it is deleting', async () => {
   await scheduledPods(namespace, 1);
   expect(await admission(['delete', '-f', '-'], within(namespace, app))).toEqual({ verdict: 'allowed', words: '' });
   expect((await getJson('deployments', '-n', namespace)).items).toEqual([]);
+});
+
+test('a new image and a debug container get warnings, and the mirror applies to the debug container', async () => {
+  const policy = policyDocument({
+    extends: 'strict',
+    mutations: { mirrors: [{ from: 'docker.io', to: 'registry.test/hub' }] },
+  });
+  const namespace = await withWebhook(['--policy', `${folderWith({ 'policy.json': policy })}/policy.json`]);
+  await applyIn(namespace, deployment('web'));
+  const [{ metadata }] = await scheduledPods(namespace, 1);
+  const onPod = (...args) => admission([...args, '-n', namespace]);
+  expect(await onPod('label', 'pod', metadata.name, 'a=b')).toEqual({ verdict: 'allowed', words: '' });
+  expect(await onPod('set', 'image', `pod/${metadata.name}`, 'app=web:', '--dry-run=server')).toEqual(
+    told('warned', 'invalid-image-name'),
+  );
+  const debug = (...args) => onPod('debug', metadata.name, '--profile=general', ...args);
+  expect((await debug('--image=busybox:1', '-c', 'first')).verdict).toBe('allowed');
+  expect(await debug('--image=busybox:1', '-c', 'second', '--', 'sleep 5')).toEqual(told('warned', 'invalid-command'));
+  const { spec } = await getJson('pod', metadata.name, '-n', namespace);
+  expect(spec.ephemeralContainers.map(({ image }) => image)).toEqual(
+    Array(2).fill('registry.test/hub/library/busybox:1'),
+  );
 });
