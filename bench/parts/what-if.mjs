@@ -21,7 +21,7 @@ export default async function whatIf() {
       outage: (round) => timeEach('outage', [zones[round]]),
       each: () => millisecondsOf(() => commands.whatIf('drain', nodes)),
     },
-    zones.length,
+    Number(process.env.BENCH_ROUNDS ?? zones.length),
   );
   return [
     ratioRow('The drain of one node, against audit', drain, audit, 'ms', { atMost: 0.01 }),

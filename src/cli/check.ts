@@ -36,6 +36,13 @@ function collectVariable(pair: string, earlier: Record<string, string> = {}): Re
   return { ...earlier, [name]: value };
 }
 
+function collectMirror(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, from, to] = /^(\w+:\/\/[^=]+)=((?:https?|oci):\/\/.+)$/.exec(pair) ?? [];
+  if (!from || !to)
+    throw new InvalidArgumentError('Write it as FROM=TO, with two addresses such as https://charts.example.');
+  return { ...earlier, [from]: to };
+}
+
 export function registerCheck(program: Command): void {
   program
     .command('check')
@@ -48,7 +55,11 @@ export function registerCheck(program: Command): void {
     .option('--values <file>', 'a Helm values file (repeatable)', collect)
     .option('--release-name <name>', 'the Helm release name')
     .option('--var <name=value>', 'the value of a ${NAME} (repeatable)', collectVariable)
+    .option('--exclude <pattern>', 'leave out files and folders, as in .gitignore (repeatable)', collect)
+    .option('--api-versions <version>', "an API version for a chart's .Capabilities (repeatable)", collect)
     .option('--allow-remote', 'fetch remote kustomize bases and chart dependencies')
+    .option('--chart-cache <folder>', 'remote charts: filled with --allow-remote, and only read without it')
+    .option('--chart-mirror <from=to>', 'fetch charts from another address (repeatable)', collectMirror)
     .optionsGroup('The cluster:')
     .option('--cluster <file>', 'a snapshot, or the output of kubectl get -o yaml|json (repeatable)', collect)
     .option('--live', 'read the cluster through the kubeconfig')

@@ -2,6 +2,7 @@ import type { KubeObject } from '../kube/types.js';
 import type { Merged } from './apply/merge.js';
 import { mergeWithLive } from './apply/merge.js';
 import { type Fact, isWorkload } from './facts/fact.js';
+import type { ObjectRef } from './facts/meta.js';
 import type { PodFact } from './facts/pod.js';
 import { podsOf } from './owners.js';
 import type { ClusterView, UnreadInput } from './view.js';
@@ -17,6 +18,8 @@ export interface Applied {
   previous?: Fact | null;
   /** The manifest as it was before this change, if the entry point has it. It shows which fields the change drops. */
   original?: Fact;
+  /** Objects from which the deployer takes values if they exist. The manifest was rendered without them. */
+  unseenInputs?: readonly ObjectRef[];
   /** Pods of the workload that are gone. Only their replacements are evaluated, and no rollout. */
   replaces?: readonly PodFact[];
 }
@@ -54,11 +57,13 @@ export function applyChange(view: ClusterView, change: Change, keepsUnowned = fa
     view.markDeleted(fact);
   }
   for (const input of change.unreadInputs ?? []) view.addUnreadInput(input);
-  const entries = change.applied.map(({ fact, raw, original, replaces, previous: stated }): AppliedObject => {
-    const previous = stated === null ? undefined : (stated ?? view.getCached(fact.kind, fact.namespace, fact.name));
-    const merged = previous && mergeWithLive(previous, fact, original, keepsUnowned);
-    return { fact: merged?.fact ?? fact, raw, previous, replaces, isAmbiguous: merged?.isAmbiguous };
-  });
+  const entries = change.applied.map(
+    ({ fact, raw, original, replaces, unseenInputs, previous: stated }): AppliedObject => {
+      const previous = stated === null ? undefined : (stated ?? view.getCached(fact.kind, fact.namespace, fact.name));
+      const merged = previous && mergeWithLive(previous, fact, original, keepsUnowned);
+      return { fact: merged?.fact ?? fact, raw, previous, replaces, unseenInputs, isAmbiguous: merged?.isAmbiguous };
+    },
+  );
   for (const { fact } of entries) view.put(fact);
   const applied = entries.filter(({ fact }) => view.getCached(fact.kind, fact.namespace, fact.name) === fact);
   return { applied, deleted, derived: new Map() };

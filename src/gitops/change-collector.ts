@@ -18,6 +18,7 @@ export class ChangeCollector {
   readonly notChecked: NotChecked[] = [];
   readonly errors: InputError[] = [];
   readonly filesRead = new Set<string>();
+  ignored = 0;
   private readonly gathered = new Map<string, Gathered>();
 
   constructor(private readonly options: RepositoryOptions) {}
@@ -53,7 +54,7 @@ export class ChangeCollector {
       if (manifests.length + unreadInputs.length > 0) changes.push({ name, ...content, deleted: [] });
     }
     changes.sort((a, b) => (a.name < b.name ? -1 : 1));
-    const { skipped, notChecked, errors } = this;
-    return { changes, filesRead: this.filesRead.size, skipped, notChecked, errors };
+    const { skipped, notChecked, errors, ignored } = this;
+    return { changes, filesRead: this.filesRead.size, ignored, skipped, notChecked, errors };
   }
 }

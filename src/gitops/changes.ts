@@ -14,7 +14,7 @@ const NO_CHART = '--values and --release-name need a chart that no HelmRelease o
  */
 export async function readChanges(paths: readonly string[], asked: RepositoryOptions = {}): Promise<RepositoryChanges> {
   const variables = Object.keys(asked.variables ?? {}).length > 0 ? asked.variables : undefined;
-  const options = { ...asked, variables, cache: new Map() };
+  const options = { ...asked, variables, cache: new Map(), charts: new Map() };
   const given = resolveArguments(paths);
   const now = await readArguments(given, options);
   const { base } = options;
@@ -50,6 +50,7 @@ async function readArguments(given: readonly Argument[], options: RepositoryOpti
   return {
     changes: parts.flatMap(({ changes }) => changes),
     filesRead: parts.reduce((sum, { filesRead }) => sum + filesRead, 0),
+    ignored: parts.reduce((sum, { ignored }) => sum + ignored, 0),
     skipped: parts.flatMap(({ skipped }) => skipped),
     // Entries can repeat, because overlays share bases and clusters share applications.
     notChecked: distinct(notChecked, JSON.stringify),
@@ -64,7 +65,8 @@ async function readTogether(
   collector: ChangeCollector,
   options: RepositoryOptions,
 ): Promise<boolean> {
-  const inventory = listFiles(inputs);
+  const inventory = listFiles(inputs, options.exclude);
+  collector.notChecked.push(...inventory.unrendered);
   collector.skipped.push(...inventory.skipped);
   collector.errors.push(...inventory.errors);
   const parsed = new Map<Found, PlainFile>();

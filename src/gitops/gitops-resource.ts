@@ -47,6 +47,10 @@ export class KnownObjects {
     }
   }
 
+  ofKind(kind: string): KubeObject[] {
+    return [...this.byName].flatMap(([key, named]) => (key.startsWith(`${kind}/`) ? [...named.values()] : []));
+  }
+
   /** An object or reference without a namespace matches any namespace, because it gets one only when it is applied. */
   find({ kind, name, namespace }: Reference): KubeObject | undefined {
     const named = this.byName.get(`${kind}/${name}`);

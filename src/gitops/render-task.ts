@@ -25,6 +25,9 @@ export class Unrenderable extends Error {
 /** helm or kustomize is not installed. Unlike other errors, it stays an error even if the base revision has it too. */
 export class MissingProgram extends InputError {}
 
+/** Something remote could not be fetched. It too stays an error even if the base revision has it. */
+export class FailedFetch extends InputError {}
+
 export const ALLOW_REMOTE = '--allow-remote';
 
 /** What is being rendered. */
@@ -48,6 +51,10 @@ export class RenderTask {
   readonly unreadInputs: SourceUnreadInput[] = [];
   readonly notChecked: NotChecked[] = [];
   readonly errors: InputError[] = [];
+  /** How many objects the deployer is told never to apply. */
+  ignored = 0;
+  /** Optional inputs that the repository lacks. */
+  readonly unseenInputs: ObjectRef[] = [];
   /** The files that went into it, and the folders of its kustomizations and charts. */
   readonly used = new Set<string>();
 
@@ -64,7 +71,12 @@ export class RenderTask {
         const { manifests, errors } = manifestsIn([draft]);
         for (const manifest of manifests) {
           const object = withTrackingMetadata(inNamespace(manifest.object, defaultNamespace), this.origin.tracking);
-          this.manifests.push({ ...manifest, object, deployers: this.origin.deployers });
+          this.manifests.push({
+            ...manifest,
+            object,
+            deployers: this.origin.deployers,
+            unseenInputs: this.unseenInputs,
+          });
         }
         if (errors.length > 0) this.failInPart(errors, draft.file, JSON.stringify(draft.value));
       }
@@ -80,6 +92,12 @@ export class RenderTask {
     const { label, object } = this.origin;
     this.notChecked.push({ file: place.file, line: place.line, object, cause: 'not-rendered', reason: message, flag });
     this.unreadInputs.push({ reason: `${label} was not rendered in full`, namespace, isUnrendered: true });
+  }
+
+  /** Records a limit of a rendering that succeeded. */
+  note(reason: string): void {
+    const { file, line } = this.origin.place();
+    this.notChecked.push({ file, line, object: this.origin.object, cause: 'unread-input', reason });
   }
 
   fail(error: InputError): void {

@@ -1,8 +1,10 @@
 import type { NotChecked } from '../checks/finding.js';
+import type { ObjectRef } from '../cluster/facts/meta.js';
 import type { UnreadInput } from '../cluster/view.js';
 import type { KubeObject } from '../kube/types.js';
 import type { Document, Location } from '../sources/files/documents.js';
 import type { InputError } from '../util/errors.js';
+import type { FetchedChart } from './helm/chart-cache.js';
 import type { RenderCache } from './render-cache.js';
 
 export interface RepositoryOptions {
@@ -17,6 +19,17 @@ export interface RepositoryOptions {
   releaseName?: string;
   /** Values for `${NAME}`, where the repository has none. */
   variables?: Readonly<Record<string, string>>;
+  /** A folder of remote charts. It is filled under `allowRemote`, and only read without it. */
+  chartCache?: string;
+  /** For the start of a chart repository's address, the address to use in its place. */
+  chartMirror?: Readonly<Record<string, string>>;
+  /** For `.Capabilities`, unless the deployer states its own. */
+  kubeVersion?: string;
+  apiVersions?: readonly string[];
+  /** Patterns, as in .gitignore, of what is not read from the PATHs. */
+  exclude?: readonly string[];
+  /** The remote charts of this run, so that each is fetched once. */
+  charts?: Map<string, Promise<FetchedChart>>;
   /** A git revision to read the same PATHs at. */
   base?: string;
   /** Shared by all the renderings of one run. */
@@ -31,6 +44,8 @@ export interface SourceObject {
   unresolved?: readonly string[];
   /** The GitOps resources that apply the object, the nearest first. */
   deployers?: readonly KubeObject[];
+  /** Optional inputs of its rendering that the repository lacks, and that the cluster may have. */
+  unseenInputs?: readonly ObjectRef[];
 }
 
 export interface SourceUnreadInput extends UnreadInput {
@@ -62,6 +77,8 @@ export interface RepositoryChanges {
   changes: SourceChange[];
   /** How many files went into the changes. */
   filesRead: number;
+  /** How many objects their deployer is told never to apply. */
+  ignored: number;
   skipped: SkippedFile[];
   notChecked: NotChecked[];
   /** The input that is broken. `changes` holds the rest. */

@@ -47,7 +47,12 @@ export function appliedPartOf(live: KubeObject): AppliedPart | undefined {
     entry === applier || (undoesKubectl && String(entry.manager).startsWith('kubectl'));
   const all = mapsOf(valueAt(live.metadata, 'managedFields'));
   const sets = (entries: Fields[]): Fields[] => entries.map(({ fieldsV1 }) => fieldsOf(fieldsV1));
-  const object = withoutFieldsOf(live, sets(all.filter((entry) => !isOwn(entry))), sets(all.filter(isOwn)));
+  const own = sets(all.filter(isOwn));
+  const applied = fieldsOf(withoutFieldsOf(live, sets(all.filter((entry) => !isOwn(entry))), own));
+  // A field without any manager is usually a default. But replicas can outlive their manager, and an apply keeps them.
+  const ownsReplicas = own.some((set) => valueAt(set, 'f:spec', 'f:replicas'));
+  const object =
+    ownsReplicas || !isMap(applied.spec) ? applied : { ...applied, spec: { ...applied.spec, replicas: undefined } };
   return { object: object as KubeObject, isServerSide: applier.operation === 'Apply' || undefined };
 }
 

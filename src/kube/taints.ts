@@ -66,3 +66,12 @@ const CONDITIONS = new Map([
 export function conditionOf({ key }: Pick<Taint, 'key'>): string | undefined {
   return CONDITIONS.get(key);
 }
+
+const DEAD_NODE_TAINTS = new Set(
+  ['unreachable', 'not-ready', 'out-of-service'].map((name) => `node.kubernetes.io/${name}`),
+);
+
+/** The node controller sets such a taint on a node whose kubelet has stopped reporting, and then evicts its pods. */
+export function isDeadNodeTaint({ key, isLasting }: Taint): boolean {
+  return DEAD_NODE_TAINTS.has(key) && !isLasting;
+}

@@ -1,5 +1,5 @@
 import type { NotChecked } from '../checks/finding.js';
-import { describeRef } from '../cluster/facts/meta.js';
+import { describeRef, refKey } from '../cluster/facts/meta.js';
 import { grouped } from '../util/grouped.js';
 import { counted } from '../util/phrases.js';
 import type { FileNote, Position, Report, ReportedFinding } from './report.js';
@@ -66,7 +66,12 @@ export function detailsOf(finding: ReportedFinding): string[] {
   return [finding.message, ...notesOf(finding).map(([label, text]) => `${label}: ${text}`)];
 }
 
-export function tallyOf({ findings, errors, counts, skipped }: Report): string {
+export function tallyOf({ findings, errors, counts, skipped, notChecked }: Report): string {
+  const unrendered = new Set(
+    notChecked
+      .filter(({ cause }) => cause === 'not-rendered')
+      .map(({ file, object }) => `${file} ${object && refKey(object)}`),
+  ).size;
   const open = findings.filter(({ action }) => action !== 'off');
   const failing = open.filter(({ fails }) => fails).length;
   const parts = [
@@ -79,7 +84,7 @@ export function tallyOf({ findings, errors, counts, skipped }: Report): string {
     skipped.length > 0 && `${counted(skipped.length, 'file')} skipped`,
   ];
   const where = counts.files === undefined ? '' : ` in ${counted(counts.files, 'file')}`;
-  return `${counted(counts.workloads, 'workload')} checked${where}: ${parts.filter(Boolean).join(', ')}`;
+  return `${counted(counts.workloads, 'workload')} checked${where}${unrendered ? `, ${counted(unrendered, 'release')} not rendered` : ''}: ${parts.filter(Boolean).join(', ')}`;
 }
 
 function largestGroupsFirst<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {

@@ -41,7 +41,9 @@ function sourced(
       namespace,
       declared,
     );
-  const applied = apply(objects);
+  const applied = apply(objects).map((entry, index) =>
+    objects[index]?.unseenInputs?.length ? { ...entry, unseenInputs: objects[index].unseenInputs } : entry,
+  );
   const removed = apply(deleted).map(({ fact }) => fact);
   const sources = new Map<string, SourceObject | undefined>();
   for (const [index, fact] of removed.entries()) sources.set(refKey(fact), deleted[index]);

@@ -8,7 +8,7 @@ import type { CheckSettings } from './check-settings.js';
 import { NOT_PROBED } from './runtime.js';
 
 /** What reading the input left out, and how much it read. */
-export type InputSummary = Pick<Report, 'notChecked' | 'skipped' | 'errors'> & { filesRead?: number };
+export type InputSummary = Pick<Report, 'notChecked' | 'skipped' | 'errors'> & { filesRead?: number; ignored?: number };
 
 const NOTHING_TO_CHECK = 'found no Pod or workload to check (pass --allow-empty if that is expected)';
 
@@ -51,7 +51,7 @@ export function reportOf(changes: readonly CheckedChange[], reading: InputSummar
   const gaps = changes.flatMap(({ notChecked }) => notChecked).map((gap) => withFlag(gap, settings));
   if (workloads > 0 && !settings.probeRegistries) gaps.push(NOT_PROBED);
   const checkedNothing = workloads + total(({ clusterChanges, findings }) => clusterChanges + findings.length) === 0;
-  const isEmptyRun = checkedNothing && !settings.allowEmpty && reading.errors.length === 0;
+  const isEmptyRun = checkedNothing && !reading.ignored && !settings.allowEmpty && reading.errors.length === 0;
   return {
     findings: findingsOf(changes, settings),
     notChecked: distinct([...reading.notChecked, ...gaps], gapKey),

@@ -8,6 +8,14 @@ export interface CheckSettings {
   separately?: boolean;
   /** Report only what is new since this git revision. */
   base?: string;
+  /** Patterns, as in .gitignore, of files and folders to leave out. */
+  exclude?: readonly string[];
+  /** API versions for a chart's `.Capabilities`. */
+  apiVersions?: readonly string[];
+  /** A folder of remote charts. It is filled under `allowRemote`, and only read without it. */
+  chartCache?: string;
+  /** For the start of a chart repository's address, the address to use in its place. */
+  chartMirror?: Readonly<Record<string, string>>;
   /** Helm values files. */
   values?: readonly string[];
   releaseName?: string;

@@ -36,7 +36,11 @@ export async function runCheck(paths: readonly string[], settings: CheckSettings
 async function checkPaths(paths: readonly string[], settings: CheckSettings, runtime: Runtime): Promise<Report> {
   const { namespace } = settings;
   const { cluster } = runtime;
-  const input = await readChanges(paths, { ...settings, variables: settings.var });
+  const input = await readChanges(paths, {
+    ...settings,
+    variables: settings.var,
+    kubeVersion: cluster.view.serverVersion,
+  });
   const objects = input.changes.flatMap((change) => [...change.objects, ...change.deleted]);
   const used = new Set(objects.map(({ raw }) => raw.metadata?.namespace || namespace || 'default'));
   await cluster.read({ fallbackNamespaces: [...used] });

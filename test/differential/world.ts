@@ -25,6 +25,7 @@ export const DEVICE_KINDS = [
   'CSIStorageCapacity',
 ];
 const CLUSTER_KINDS = [
+  'MutatingWebhookConfiguration',
   'Node',
   'CSINode',
   'CSIDriver',
@@ -41,7 +42,7 @@ export const library = () => import(/* @vite-ignore */ pathToFileURL(resolve('di
 
 /** What podflight finds, given the API server's objects. */
 export function findingsOn(cluster, apply) {
-  const view = viewOf(cluster);
+  const view = viewOf(cluster, { kubeVersion: process.env.LAB_KUBERNETES ?? '1.34' });
   for (const kind of [...NAMESPACED_KINDS, ...CLUSTER_KINDS, ...DEVICE_KINDS]) view.coverage.cover(qualified(kind));
   const { findings, notChecked } = evaluate(changeOf(JSON.parse(JSON.stringify(apply))), view);
   const failure = notChecked.find(({ cause }) => cause === 'error');

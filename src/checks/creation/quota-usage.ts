@@ -9,6 +9,7 @@ import { isOwnerGoing, ownerChain, topOwner } from '../../cluster/owners.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { thousandths } from '../../kube/quantity.js';
 import { FINISHED_POD_USAGE, isClaimResource, podInScopes, podQuotaUsage } from '../../kube/quota.js';
+import { isDeadNodeTaint } from '../../kube/taints.js';
 import type { ChangeContext } from '../context.js';
 import { perChange } from '../per-change.js';
 import type { Subject } from '../subject.js';
@@ -136,6 +137,7 @@ function leavingPods(subjects: readonly Subject[]): Set<PodFact> {
 }
 
 function isEnding(view: ClusterView, pod: PodFact): boolean {
+  if (view.getCached('Node', '', pod.nodeName ?? '')?.taints.some(isDeadNodeTaint)) return true;
   if (isFinished(pod) || (pod.spec.restartPolicy ?? 'Always') !== 'Always' || pod.controller?.kind === 'Job')
     return true;
   return isOwnerGoing(view, pod) || ownerChain(view, pod).some(({ deleting }) => deleting);

@@ -12,14 +12,9 @@ import { isOutdated, isOutsideOrdinals } from '../../cluster/revisions.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { hostPortsOf } from '../../kube/ports.js';
 import { selects, wantsNode } from '../../kube/selectors.js';
-import { isConditionTaint, isUntolerated } from '../../kube/taints.js';
+import { isConditionTaint, isDeadNodeTaint, isUntolerated } from '../../kube/taints.js';
 import type { PodSpec, Taint } from '../../kube/types.js';
 import type { Framework } from './framework.js';
-
-/** The node controller sets these taints on a node whose kubelet has stopped reporting, or reports that it is not ready. */
-const DEAD_NODE_TAINTS = new Set(
-  ['unreachable', 'not-ready', 'out-of-service'].map((name) => `node.kubernetes.io/${name}`),
-);
 
 /** `node` is the node on which the pod blocks the batch. It is absent if the pod blocks a whole topology domain. */
 export function leavingPodTest(batch: PodBatch, framework: Framework): (pod: PodFact, node?: NodeInfo) => boolean {
@@ -51,7 +46,7 @@ export function leavingPodTest(batch: PodBatch, framework: Framework): (pod: Pod
 
 /** Pods are evicted from a dead node, except a DaemonSet's. Those go only if the Node itself is deleted. */
 function leavesDeadNode(pod: PodFact, home: NodeInfo | undefined, blocked: NodeInfo | undefined): boolean {
-  if (!home?.taints.some(({ key, isLasting }) => DEAD_NODE_TAINTS.has(key) && !isLasting)) return false;
+  if (!home?.taints.some(isDeadNodeTaint)) return false;
   return home !== blocked || pod.controller?.kind !== 'DaemonSet';
 }
 

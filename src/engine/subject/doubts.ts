@@ -4,9 +4,12 @@ import type { ChangeContext } from '../../checks/context.js';
 import { type Doubt, doubtIf } from '../../checks/doubt.js';
 import { builtInCheck, type CheckId } from '../../checks/list.js';
 import type { Observation } from '../../checks/observation.js';
+import { appliedByKey } from '../../checks/per-change.js';
 import type { Subject } from '../../checks/subject.js';
+import { describeRef, refKey, refOf } from '../../cluster/facts/meta.js';
 import { findHorizontalAutoscaler } from '../../cluster/indexes/pod-autoscalers.js';
 import { shortKind } from '../../cluster/kind-names.js';
+import type { Kind } from '../../cluster/kinds.js';
 import { isBuiltIn } from '../../cluster/kinds.js';
 import { isSameRevision, olderReplicaSets } from '../../cluster/revisions.js';
 import type { ClusterView } from '../../cluster/view.js';
@@ -19,11 +22,16 @@ import { BELOW_PARTITION, holdsBackEveryOrdinal } from './partition.js';
 /** Returns the function that gives the doubts about each link between the subject's manifest and its pods. */
 export function subjectDoubts(
   subject: Subject,
-  { view, declared }: ChangeContext,
+  context: ChangeContext,
 ): (check: CheckId, observation: Observation) => Doubt[] {
+  const { view, declared } = context;
   let admission: AdmissionDoubts | undefined;
   return (check, observation) => {
-    const doubts = [...controllerDoubts(view, subject, check, observation), ...versionDoubts(view, subject, check)];
+    const doubts = [
+      ...controllerDoubts(view, subject, check, observation),
+      ...versionDoubts(view, subject, check),
+      ...renderingDoubts(subject, context),
+    ];
     const fields = observation.restsOn ?? builtInCheck(check)?.restsOn ?? [];
     if (subject.isAdmitted || fields.length === 0 || isRefusedNow(subject, check)) return doubts;
     admission ??= new AdmissionDoubts(view, subject);
@@ -95,4 +103,16 @@ function mayScaleBelow(
 function unfinishedOwner({ object: { controller }, previous }: Subject): string | undefined {
   if (!controller || previous || isBuiltIn(controller.kind)) return undefined;
   return `${shortKind(controller.kind)} ${controller.name}`;
+}
+
+function renderingDoubts({ object }: Subject, context: ChangeContext): readonly Doubt[] {
+  const inputs = appliedByKey(context).get(refKey(refOf(object)))?.unseenInputs ?? [];
+  const unseen = inputs.find(
+    ({ kind, namespace, name }) => context.view.get(kind as Kind, namespace, name).state !== 'absent',
+  );
+  return doubtIf(
+    unseen,
+    'rendering',
+    `it was rendered without the values in ${unseen && describeRef(unseen)}, which is not in the repository`,
+  );
 }

@@ -1,54 +1,94 @@
 // Models how Argo CD's ApplicationSet controller generates Applications. Upstream: argoproj/argo-cd,
-// applicationset/generators/ (list.go, git.go and matrix.go).
+// applicationset/generators/ (list.go, git.go, matrix.go and merge.go).
 
 import { readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { KubeObject } from '../../kube/types.js';
-import { type Fields, fieldsOf, isMap, listOf, mapStrings, mapsOf, textOf, valueAt } from '../../util/json.js';
-import type { GitOpsResource } from '../gitops-resource.js';
+import { grouped } from '../../util/grouped.js';
+import { type Fields, fieldsOf, isMap, listOf, mapStrings, mapsOf, textOf, textsOf, valueAt } from '../../util/json.js';
+import type { GitOpsResource, KnownObjects } from '../gitops-resource.js';
 import { globMatcher } from '../glob.js';
 import { type RenderTask, Unrenderable } from '../render-task.js';
 import { isOwnUrl, withoutCredentials } from '../source-match.js';
 import type { Draft } from '../types.js';
+import { declaredClusters, normalized } from './clusters-generator.js';
 
 const MOST_APPLICATIONS = 5000;
 
-/** Generates Applications, but only for generators that need nothing except the repository: list, git and matrix. */
+/** Generates Applications, but only for generators that need nothing except the repository: list, git, clusters, matrix and merge. */
 export function applicationSet(object: KubeObject): GitOpsResource {
   const spec = fieldsOf(object.spec);
+  const template = fieldsOf(spec.template);
+  const destination = fieldsOf(valueAt(template.spec, 'destination'));
+  const isFixed = (value: unknown): boolean => !JSON.stringify(value ?? '').includes('{{');
+  const namespace = isFixed(destination.namespace) && !spec.templatePatch ? textOf(destination.namespace) : undefined;
+  // Labels and annotations are left out. No check needs them, and they often use template functions.
+  const applicationOf = (name: unknown, fields: unknown): Fields => ({
+    apiVersion: object.apiVersion,
+    kind: 'Application',
+    metadata: { name, ...(object.metadata?.namespace && { namespace: object.metadata.namespace }) },
+    spec: fields,
+  });
+  async function applicationsOf(task: RenderTask, known: KnownObjects, generator: Fields): Promise<unknown[]> {
+    if (spec.templatePatch) throw new Unrenderable('its templatePatch is not evaluated');
+    try {
+      const written = applicationOf(valueAt(template.metadata, 'name'), template.spec);
+      return (await generate(task, known, generator)).map((parameters) => fill(written, parameters, true));
+    } catch (error) {
+      // Whatever the generator gives, such a template deploys the same objects to the same namespace.
+      const common = { ...fieldsOf(template.spec), project: undefined, destination: { namespace } };
+      if (!(error instanceof Unrenderable) || !namespace || !isFixed(common)) throw error;
+      task.note(`${error.message}, so its template was checked once`);
+      return [JSON.parse(JSON.stringify(applicationOf(object.metadata?.name, common)))];
+    }
+  }
   return {
+    // Applications that deploy to Argo CD's own namespace make more Applications, and those can deploy anywhere.
+    namespace: namespace === object.metadata?.namespace ? undefined : namespace,
     needs: [],
-    async render(task) {
+    async render(task, known) {
+      const place = { file: '', ...task.origin.place() };
       for (const generator of mapsOf(spec.generators)) {
-        await task.attempt(async () => {
-          if (spec.templatePatch) throw new Unrenderable('its templatePatch is not evaluated');
-          const place = { file: '', ...task.origin.place() };
-          const template = fieldsOf(spec.template);
-          // Labels and annotations are left out. No check needs them, and they often use template functions.
-          const metadata = { name: valueAt(template.metadata, 'name'), namespace: object.metadata?.namespace };
-          const value = { apiVersion: object.apiVersion, kind: 'Application', metadata, spec: template.spec };
-          return (await generate(task, generator)).map(
-            (parameters): Draft => ({ value: fill(value, parameters, true), file: place.file, locate: () => place }),
-          );
-        });
+        await task.attempt(async () =>
+          (await applicationsOf(task, known, generator)).map(
+            (value): Draft => ({ value, file: place.file, locate: () => place }),
+          ),
+        );
       }
     },
   };
 }
 
-async function generate(task: RenderTask, generator: Fields): Promise<Fields[]> {
+/** Each set of parameters of the first generator, overridden by those of the others that have the same keys. */
+async function merge(task: RenderTask, known: KnownObjects, { generators, mergeKeys }: Fields): Promise<Fields[]> {
+  const keyOf = (parameters: Fields): string =>
+    JSON.stringify(textsOf(mergeKeys).map((key) => lookUp(key, parameters)));
+  const [first = [], ...others] = await Promise.all(
+    mapsOf(generators).map((generator) => generate(task, known, generator)),
+  );
+  const overrides = grouped(others.flat(), keyOf);
+  return first.map((base) => {
+    const layers = [base, ...(overrides.get(keyOf(base)) ?? [])];
+    return Object.assign({}, ...layers, { values: Object.assign({}, ...layers.map(({ values }) => fieldsOf(values))) });
+  });
+}
+
+async function generate(task: RenderTask, known: KnownObjects, generator: Fields): Promise<Fields[]> {
   const [type = 'empty', ...others] = Object.keys(generator);
   const settings = fieldsOf(generator[type]);
   const extra = others[0] ?? ['template', 'elementsYaml', 'pathParamPrefix'].find((key) => settings[key]);
   if (extra) throw new Unrenderable(`its generator's ${extra} is not evaluated`);
   if (type === 'list') return mapsOf(settings.elements);
-  if (type === 'git')
-    return (await fromGit(task, settings)).map((found) => ({ values: fill(settings.values, found), ...found }));
+  const withValues = (found: Fields): Fields => ({ values: fill(settings.values, found), ...found });
+  if (type === 'git') return (await fromGit(task, settings)).map(withValues);
+  if (type === 'clusters') return declaredClusters(known, fieldsOf(settings.selector)).map(withValues);
+  if (type === 'merge') return merge(task, known, settings);
   if (type !== 'matrix') throw new Unrenderable(`its ${type} generator is not evaluated`);
   const [first = {}, second = {}] = mapsOf(settings.generators);
   const combined: Fields[] = [];
-  for (const outer of await generate(task, first)) {
-    for (const inner of await generate(task, fieldsOf(fill(second, outer)))) combined.push({ ...inner, ...outer });
+  for (const outer of await generate(task, known, first)) {
+    for (const inner of await generate(task, known, fieldsOf(fill(second, outer))))
+      combined.push({ ...inner, ...outer });
     if (combined.length > MOST_APPLICATIONS) throw new Unrenderable(`it makes over ${MOST_APPLICATIONS} Applications`);
   }
   return combined;
@@ -91,10 +131,6 @@ function matchingPaths(root: string, entries: readonly Fields[], wantsFolders: b
       return [...(wantsFolders ? [path] : []), ...(mayHold(path) ? pathsUnder(path) : [])];
     });
   return pathsUnder('').filter(isWanted).sort();
-}
-
-function normalized(name: string): string {
-  return name.toLowerCase().replace(/[^a-z\d.-]/g, '-');
 }
 
 function pathParameters(path: string): Fields {

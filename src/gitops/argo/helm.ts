@@ -1,13 +1,15 @@
 // Models how Argo CD turns an Application's `helm` options into Helm values. Upstream: argoproj/argo-cd,
 // reposerver/repository/repository.go and util/helm/cmd.go.
 
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../util/errors.js';
 import { type Fields, fieldsOf, mapsOf, textOf, textsOf } from '../../util/json.js';
+import { globMatcher } from '../glob.js';
 import type { Release, Values } from '../helm/render.js';
 import { type RenderTask, Unrenderable } from '../render-task.js';
 import { findSourcePath, isOwnUrl, type SourcePath, withoutCredentials } from '../source-match.js';
-import { resolveInside } from '../tree.js';
+import { isFolder, resolveInside } from '../tree.js';
 
 export interface HelmContext {
   /** The Application's name. */
@@ -27,8 +29,8 @@ export async function releaseOf(
   if (mapsOf(helm.fileParameters).length > 0) throw new Unrenderable('its fileParameters are not evaluated');
   const values: Values[] = [];
   for (const target of textsOf(helm.valueFiles)) {
-    const file = await findValuesFile(task, target, context, chart);
-    if (file) values.push({ file });
+    const files = await findValuesFiles(task, target, context, chart);
+    if (files.length > 0) values.push(...files.map((file) => ({ file })));
     else if (!helm.ignoreMissingValueFiles) {
       throw new InputError(`its values file ${target} does not exist`, task.origin.place());
     }
@@ -38,29 +40,46 @@ export async function releaseOf(
   for (const { name, value, forceString } of mapsOf(helm.parameters)) {
     const text = String(value ?? '').replace(/\$(ARGOCD_\w+)/g, '${$1}');
     const escaped = /^\{.*\}$/.test(text) ? text : text.replace(/(?<!\\),/g, '\\,');
-    values.push({ set: `${name}=${escaped}`, asString: forceString === true });
+    values.push({ set: `${name}=${escaped}`, as: forceString === true ? 'string' : undefined });
   }
   const namespace = textOf(helm.namespace) ?? context.namespace;
-  return { name: textOf(helm.releaseName) ?? context.name, namespace, values };
+  return {
+    name: textOf(helm.releaseName) ?? context.name,
+    namespace,
+    values,
+    kubeVersion: textOf(helm.kubeVersion),
+    apiVersions: helm.apiVersions ? textsOf(helm.apiVersions) : undefined,
+  };
 }
 
-async function findValuesFile(
+/** The files that a path or a pattern names, in order of their names. */
+function matchingFiles(task: RenderTask, from: string, target: string): string[] {
+  const find = (path: string): string | undefined =>
+    resolveInside(task.tree, from, join('.', path), task.origin.place());
+  const fixed = target.replace(/[^/]*[*?[].*/s, '');
+  const found = find(fixed);
+  if (!found || fixed === target) return found ? [found] : [];
+  const matches = globMatcher(target.slice(fixed.length), '[^/]*');
+  const paths = readdirSync(found, { recursive: true, encoding: 'utf8' }).filter(matches).sort();
+  return paths.flatMap((path) => find(join(fixed, path)) ?? []).filter((file) => !isFolder(file));
+}
+
+async function findValuesFiles(
   task: RenderTask,
   target: string,
   { sources }: HelmContext,
   chart: SourcePath | undefined,
-): Promise<string | undefined> {
+): Promise<string[]> {
   const [, ref, path = ''] = /^\$([\w-]+)\/(.*)$/.exec(target) ?? [];
-  const place = task.origin.place();
   if (ref) {
     const url = textOf(sources.find((source) => source.ref === ref)?.repoURL);
-    if (!url) throw new InputError(`no source has the ref ${ref}`, place);
+    if (!url) throw new InputError(`no source has the ref ${ref}`, task.origin.place());
     const isOwn = await isOwnUrl(task.tree, url);
-    if (isOwn) return resolveInside(task.tree, task.tree.root, join('.', path), place);
-    return findSourcePath(task, path, withoutCredentials(url), isOwn).path;
+    const own = isOwn || (isOwn === undefined && /[*?[]/.test(path)) ? matchingFiles(task, task.tree.root, path) : [];
+    return isOwn || own.length > 0 ? own : [findSourcePath(task, path, withoutCredentials(url), isOwn).path];
   }
-  if (!chart || /^[\w+-]+:\/\/|[*$]/.test(target)) {
+  if (!chart || /^[\w+-]+:\/\/|\$/.test(target)) {
     throw new Unrenderable(`its values file ${withoutCredentials(target)} is not a file of this repository`);
   }
-  return resolveInside(task.tree, target.startsWith('/') ? chart.top : chart.path, join('.', target), place);
+  return matchingFiles(task, target.startsWith('/') ? chart.top : chart.path, target);
 }

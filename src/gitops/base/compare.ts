@@ -4,8 +4,8 @@ import type { NotChecked } from '../../checks/finding.js';
 import { STANDARD_INPUT } from '../../sources/files/text.js';
 import { InputError } from '../../util/errors.js';
 import type { Argument } from '../discover/inputs.js';
-import { inScratchFolder, isTransientError } from '../program.js';
-import { MissingProgram } from '../render-task.js';
+import { inScratchFolder } from '../program.js';
+import { FailedFetch, MissingProgram } from '../render-task.js';
 import { isFolder, isWithin, realPath, type Tree } from '../tree.js';
 import type { RepositoryChanges, RepositoryOptions } from '../types.js';
 import { paired } from './pairing.js';
@@ -47,8 +47,7 @@ export async function compareWithBase(
   const oldErrors = new Set(before.errors.map(({ file, reason }) => `${file} ${reason}`));
   const isOld = (error: InputError): boolean =>
     error.file !== undefined &&
-    !(error instanceof MissingProgram) &&
-    !isTransientError(error.reason) &&
+    !(error instanceof MissingProgram || error instanceof FailedFetch) &&
     oldErrors.has(`${error.file} ${error.reason}`);
   const stillBroken = errors.filter(isOld).map(
     ({ file, line, reason }): NotChecked => ({

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
+import type { NotChecked } from '../../checks/finding.js';
 import type { UnreadInput } from '../../cluster/view.js';
 import { type ManifestFile, readManifests } from '../../sources/files/manifests.js';
 import { readInput, readText } from '../../sources/files/text.js';
@@ -8,6 +9,8 @@ import { withGivenVariables } from '../placeholders.js';
 import { CHART_FILE, isChart, kustomizationIn, type Tree } from '../tree.js';
 import type { RepositoryOptions, SkippedFile } from '../types.js';
 import { unreadInputsIn } from '../unread.js';
+import { exclusionTest } from './exclusions.js';
+import { otherToolNotes } from './other-tools.js';
 import { CHART_FOLDERS, walk } from './walk.js';
 
 export const TEMPLATE = 'it is a template';
@@ -39,6 +42,8 @@ export interface FileInventory {
   files: FoundFile[];
   kustomizations: Found[];
   charts: Found[];
+  /** The files of tools that podflight does not run. */
+  unrendered: NotChecked[];
   skipped: SkippedFile[];
   errors: InputError[];
 }
@@ -55,8 +60,15 @@ export function ownerFinder(): (folder: string) => string | undefined {
   };
 }
 
-export function listFiles(inputs: readonly Input[]): FileInventory {
-  const inventory: FileInventory = { files: [], kustomizations: [], charts: [], skipped: [], errors: [] };
+export function listFiles(inputs: readonly Input[], exclude?: readonly string[]): FileInventory {
+  const inventory: FileInventory = {
+    files: [],
+    kustomizations: [],
+    charts: [],
+    unrendered: [],
+    skipped: [],
+    errors: [],
+  };
   const ownerOf = ownerFinder();
   const seen = new Set<string>();
   const add = <T extends Found>(list: T[], found: T): void => {
@@ -75,7 +87,8 @@ export function listFiles(inputs: readonly Input[]): FileInventory {
       addFile(input, input.path);
       continue;
     }
-    const found = walk(input.tree, input.path);
+    const found = walk(input.tree, input.path, exclusionTest(input.tree, exclude));
+    inventory.unrendered.push(...otherToolNotes(found.scripts.map(input.tree.shown)));
     for (const path of found.charts) add(inventory.charts, { input, path });
     for (const path of found.kustomizations) add(inventory.kustomizations, { input, path });
     for (const path of found.files) addFile(input, path);

@@ -26,7 +26,7 @@ export function contentOf(task: RenderTask, folder: string): FolderContent {
       (file) => !isOwned(file) && /\bkind["']?\s*:/.test(withoutZeros(readShown(task.tree, file))),
     ),
     kustomizations: found.kustomizations.filter((inner) => !isOwned(inner)),
-    scripts: found.scripts,
+    scripts: found.scripts.filter((file) => file.endsWith('.jsonnet')),
   };
 }
 

@@ -118,4 +118,5 @@ function addApp(collector: ChangeCollector, name: string, { task, cluster }: Ren
   change.unreadInputs.push(...task.unreadInputs);
   collector.notChecked.push(...task.notChecked);
   collector.errors.push(...task.errors);
+  collector.ignored += task.ignored;
 }

@@ -4,6 +4,7 @@ import { fileError, isManifestName } from '../../sources/files/text.js';
 import type { InputError } from '../../util/errors.js';
 import { CHART_FILE, holds, isKustomizationName, isWithin, realPath, statOf, type Tree } from '../tree.js';
 import type { SkippedFile } from '../types.js';
+import { isForOtherTool } from './other-tools.js';
 
 const TOOL_FOLDERS = new Set(['.git', 'node_modules', '.terraform', '.venv']);
 /** Folders of a chart that only helm can read. */
@@ -13,14 +14,14 @@ export interface Walk {
   files: string[];
   kustomizations: string[];
   charts: string[];
-  /** Jsonnet files, which podflight does not evaluate. */
+  /** The files of tools that podflight does not run, such as Jsonnet. */
   scripts: string[];
   skipped: SkippedFile[];
   errors: InputError[];
 }
 
 /** Finds the YAML and JSON files, kustomizations and charts under a folder, each once and in a stable order. */
-export function walk(tree: Tree, start: string): Walk {
+export function walk(tree: Tree, start: string, isExcluded?: (path: string) => boolean): Walk {
   const found: Walk = { files: [], kustomizations: [], charts: [], scripts: [], skipped: [], errors: [] };
   const seen = new Set<string>();
   const isNew = (path: string): boolean => seen.size < seen.add(path).size;
@@ -43,11 +44,11 @@ export function walk(tree: Tree, start: string): Walk {
     const prefix = join(folder, sep);
     for (const entry of entries) {
       const { name } = entry;
-      if (TOOL_FOLDERS.has(name) || isKustomizationName(name)) continue;
+      if (TOOL_FOLDERS.has(name) || isKustomizationName(name) || isExcluded?.(prefix + name)) continue;
       if (isChart && (name === CHART_FILE || CHART_FOLDERS.has(name))) continue;
       if (entry.isSymbolicLink()) visitLink(prefix + name);
       else if (entry.isDirectory()) visitFolder(prefix + name);
-      else if (name.endsWith('.jsonnet')) found.scripts.push(prefix + name);
+      else if (isForOtherTool(name)) found.scripts.push(prefix + name);
       else if (entry.isFile() && isManifestName(name) && isNew(prefix + name)) found.files.push(prefix + name);
     }
   }

@@ -3,25 +3,21 @@
 
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import type { ObjectRef } from '../../cluster/facts/meta.js';
 import type { KubeObject } from '../../kube/types.js';
 import { InputError } from '../../util/errors.js';
 import { type Fields, fieldsOf, mapsOf, textOf, textsOf, valueAt } from '../../util/json.js';
 import { type GitOpsResource, type KnownObjects, type Reference, referenceFrom } from '../gitops-resource.js';
-import {
-  assertFetchable,
-  type ChartSource,
-  type Release,
-  type RemoteChart,
-  renderChart,
-  type Values,
-} from '../helm/render.js';
+import type { RemoteChart } from '../helm/chart-cache.js';
+import { assertFetchable } from '../helm/chart-cache.js';
+import { type ChartSource, type Release, renderChart, type Values } from '../helm/render.js';
 import { buildKustomization } from '../kustomize/build.js';
 import { amended } from '../kustomize/kustomization.js';
 import { type RenderTask, Unrenderable } from '../render-task.js';
 import { helmReleaseLabels, helmTracking } from '../tracking-metadata.js';
 import { isChart, resolveInside } from '../tree.js';
 import type { Draft } from '../types.js';
-import { editsOf, remoteClusterOf } from './kustomization.js';
+import { editsOf, remoteClusterOf, withCommonMetadata } from './kustomization.js';
 import { entriesOf, findInSource, neededSource } from './sources.js';
 
 const LONGEST_RELEASE_NAME = 53;
@@ -52,12 +48,17 @@ export function helmRelease(object: KubeObject): GitOpsResource {
           namespace: namespace ?? task.options.namespace,
           values: [
             ...chart.valuesFiles,
-            ...mapsOf(spec.valuesFrom).flatMap((from) => valuesFrom(known, referenceFrom(object, from), from)),
+            ...mapsOf(spec.valuesFrom).flatMap((from) => valuesFrom(task, known, referenceFrom(object, from), from)),
             { inline: spec.values ?? {} },
           ],
           withoutDefaults: chart.valuesFiles.length > 0,
         };
-        return postRender(task, await renderChart(task, chart.source, release), mapsOf(spec.postRenderers));
+        const rendered = await postRender(
+          task,
+          await renderChart(task, chart.source, release),
+          mapsOf(spec.postRenderers),
+        );
+        return withCommonMetadata(rendered, spec.commonMetadata);
       }, namespace),
   };
 }
@@ -100,21 +101,44 @@ async function chartOf(task: RenderTask, known: KnownObjects, source: Reference,
 function remoteChartOf(source: Fields, name: string | undefined, version: string | undefined): RemoteChart | undefined {
   const url = textOf(source.url);
   if (!url) return undefined;
-  if (name) return { repository: url, name, version };
-  const { tag, semver } = fieldsOf(source.ref);
+  const isInsecure = source.insecure === true;
+  if (name) return { repository: url, name, version, isInsecure };
+  const { tag, semver, digest } = fieldsOf(source.ref);
   const slash = url.lastIndexOf('/');
-  return { repository: url.slice(0, slash), name: url.slice(slash + 1), version: textOf(semver ?? tag) };
+  return {
+    repository: url.slice(0, slash),
+    name: url.slice(slash + 1),
+    version: textOf(semver ?? tag),
+    digest: textOf(digest),
+    isInsecure,
+  };
 }
 
-function valuesFrom(known: KnownObjects, reference: Reference, { valuesKey, targetPath, optional }: Fields): Values[] {
+function valuesFrom(
+  task: RenderTask,
+  known: KnownObjects,
+  reference: Reference,
+  { valuesKey, targetPath, optional, literal }: Fields,
+): Values[] {
   const object = known.find(reference);
   const text = object && entriesOf(object).get(textOf(valuesKey) ?? 'values.yaml');
   const path = textOf(targetPath);
-  if (optional && !object) return [];
+  if (optional && !object) {
+    task.unseenInputs.push({
+      ...reference,
+      namespace: reference.namespace ?? task.options.namespace ?? 'default',
+    } as ObjectRef);
+    return [];
+  }
   if (path) {
     // An unknown value, usually a password, becomes a `${VAR}`, so that the rest of the release is still checked.
     const value = reference.kind === 'Secret' ? undefined : text;
-    return [{ set: `${path}=${value ?? `\${${path.replace(/\W/g, '_')}}`}`, asString: value === undefined }];
+    return [
+      {
+        set: `${path}=${value ?? `\${${path.replace(/\W/g, '_')}}`}`,
+        as: value === undefined ? 'string' : literal ? 'literal' : undefined,
+      },
+    ];
   }
   if (text !== undefined) return [{ inline: text }];
   throw new Unrenderable(`its values come from ${reference.kind} ${reference.name}, which cannot be read here`);

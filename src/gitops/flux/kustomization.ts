@@ -3,6 +3,7 @@
 
 import { resolve } from 'node:path';
 import { isNamespaced, kindOf } from '../../cluster/kinds.js';
+import { FLUX_APPLY_POLICY } from '../../kube/managed-fields.js';
 import type { KubeObject } from '../../kube/types.js';
 import { InputError } from '../../util/errors.js';
 import { type Fields, fieldsOf, isMap, listOf, mapsOf, textOf, textsOf, valueAt } from '../../util/json.js';
@@ -41,7 +42,9 @@ export function fluxKustomization(object: KubeObject): GitOpsResource {
       task.attempt(async () => {
         const found = await findInSource(task, known, source, textOf(spec.path) ?? '.');
         if (!isFolder(found.path)) throw new InputError(`its path ${spec.path} is not a folder`, task.origin.place());
-        const drafts = await build(task, found, spec);
+        const built = await build(task, found, spec, textOf(valueAt(known.find(source)?.spec, 'ignore')));
+        const drafts = withCommonMetadata(built.filter(isApplied), spec.commonMetadata);
+        task.ignored += built.length - drafts.length;
         if (!spec.postBuild) return drafts;
         const variables = variablesOf(task, known, variableSources, valueAt(spec.postBuild, 'substitute'));
         const expand = (text: string): string => expandVariables(text, variables);
@@ -60,7 +63,12 @@ export function editsOf(spec: Fields): Fields {
   return { namePrefix: spec.namePrefix, nameSuffix: spec.nameSuffix, images: spec.images, patches };
 }
 
-async function build(task: RenderTask, { top, path: folder }: SourcePath, spec: Fields): Promise<Draft[]> {
+async function build(
+  task: RenderTask,
+  { top, path: folder }: SourcePath,
+  spec: Fields,
+  ignore?: string,
+): Promise<Draft[]> {
   const namespace = textOf(spec.targetNamespace);
   const components = textsOf(spec.components).filter(
     (entry) => !spec.ignoreMissingComponents || isRemote(entry) || isFolder(resolve(folder, entry)),
@@ -70,7 +78,7 @@ async function build(task: RenderTask, { top, path: folder }: SourcePath, spec: 
   if (own) return buildKustomization(task, amended(own, { ...edits, namespace }));
 
   const content = contentOf(task, folder);
-  const isIgnored = ignoreMatcher(task.tree, top);
+  const isIgnored = ignoreMatcher(task.tree, top, ignore);
   const files = content.files.filter((file) => /\.ya?ml$/.test(file) && !isIgnored(file));
   const kustomizations = content.kustomizations.filter((inner) => !isIgnored(kustomizationIn(inner) ?? inner));
   const isPlain = Object.values(edits).every((edit) => (Array.isArray(edit) ? edit.length === 0 : !edit));
@@ -114,4 +122,22 @@ function variablesOf(task: RenderTask, known: KnownObjects, sources: readonly Re
 
 function isExempt({ value }: Draft): boolean {
   return ['labels', 'annotations'].some((field) => valueAt(value, 'metadata', field, SUBSTITUTE) === 'disabled');
+}
+
+function isApplied({ value }: Draft): boolean {
+  return !/^ignore$/i.test(textOf(valueAt(value, 'metadata', 'annotations', FLUX_APPLY_POLICY)) ?? '');
+}
+
+/** `commonMetadata` goes on each object, and not on its pod template. It overrides what the object has. */
+export function withCommonMetadata(drafts: Draft[], common: unknown): Draft[] {
+  if (!isMap(common)) return drafts;
+  return drafts.map((draft) => {
+    const metadata = valueAt(draft.value, 'metadata');
+    if (!isMap(metadata)) return draft;
+    const merged = ['labels', 'annotations'].map((field) => [
+      field,
+      { ...fieldsOf(metadata[field]), ...fieldsOf(common[field]) },
+    ]);
+    return { ...draft, value: { ...fieldsOf(draft.value), metadata: { ...metadata, ...Object.fromEntries(merged) } } };
+  });
 }

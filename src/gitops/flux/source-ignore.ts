@@ -1,26 +1,26 @@
 // Models which files Flux leaves out of a source. Upstream: fluxcd/pkg, sourceignore/sourceignore.go.
 
 import { join, relative, sep } from 'node:path';
-import { globMatcher } from '../glob.js';
+import type { IgnoreRule } from '../ignore-rules.js';
+import { parseIgnoreRules } from '../ignore-rules.js';
 import { readShown } from '../render-task.js';
 import { realPath, type Tree } from '../tree.js';
 
 /** The default ignore patterns of Flux that can match YAML files. */
 const DEFAULT_PATTERNS = '.github/\n.circleci/\n.sops.yaml\n.flux.yaml\n.goreleaser.yml\ncloudbuild.yaml';
 
-interface Rule {
-  keeps: boolean;
-  matches(path: string): boolean;
-}
+/** Tests whether `.sourceignore` files keep a path out of the source that starts at `top`. `ignore` is the source's own list. */
+export function ignoreMatcher(tree: Tree, top: string, ignore?: string): (path: string) => boolean {
+  const rules = new Map<string, IgnoreRule[]>();
 
-/** Tests whether `.sourceignore` files keep a path out of the source that starts at `top`. */
-export function ignoreMatcher(tree: Tree, top: string): (path: string) => boolean {
-  const rules = new Map<string, Rule[]>();
-
-  function rulesIn(folder: string): Rule[] {
+  function rulesIn(folder: string): IgnoreRule[] {
     const file = join(folder, '.sourceignore');
     const read = (): string => (realPath(file) === file ? readShown(tree, file) : '');
-    const found = rules.get(folder) ?? parseRules(`${folder === top ? DEFAULT_PATTERNS : ''}\n${read()}`);
+    const found =
+      rules.get(folder) ??
+      parseIgnoreRules(
+        folder === top ? [ignore === undefined ? DEFAULT_PATTERNS : '', read(), ignore].join('\n') : read(),
+      );
     rules.set(folder, found);
     return found;
   }
@@ -32,16 +32,4 @@ export function ignoreMatcher(tree: Tree, top: string): (path: string) => boolea
     );
     return applicable.at(-1)?.keeps === false;
   };
-}
-
-/** Rules work as in .gitignore, except that a later `!` rule can bring back a file from an ignored folder. */
-function parseRules(text: string): Rule[] {
-  const lines = text.split('\n').map((line) => line.trim());
-  return lines
-    .filter((line) => line !== '' && !line.startsWith('#'))
-    .map((line) => {
-      const pattern = line.replace(/^!|\/$/g, '');
-      const anchored = pattern.includes('/') ? pattern.replace(/^\//, '') : `**/${pattern}`;
-      return { keeps: line.startsWith('!'), matches: globMatcher(`${anchored}{,/**}`, '[^/]*') };
-    });
 }

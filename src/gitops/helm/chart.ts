@@ -1,13 +1,16 @@
 // Copies a chart, and resolves its dependencies as `helm dependency build` would. Upstream: helm/helm,
 // pkg/downloader/manager.go.
 
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileError } from '../../sources/files/text.js';
+import { distinct } from '../../util/distinct.js';
 import { InputError } from '../../util/errors.js';
 import { type Fields, fieldsOf, mapsOf, textOf } from '../../util/json.js';
 import { ALLOW_REMOTE, type RenderTask, readDocuments, Unrenderable } from '../render-task.js';
 import { CHART_FILE, holds, isChart, isFolder, isWithin, leavesRepository, realPath, statOf } from '../tree.js';
+import type { RemoteChart } from './chart-cache.js';
+import { isAvailable } from './chart-cache.js';
 
 const MOST_CHART_ENTRIES = 50_000;
 // These are not copied. values.schema.json is among them because it may refer to URLs, which helm would fetch.
@@ -15,8 +18,8 @@ const LEFT_BEHIND = new Set(['.git', 'node_modules', 'values.schema.json', 'Char
 
 /** A chart copied to a scratch folder, where helm can neither follow a link out nor write into the repository. */
 export class ChartCopy {
-  /** The copies whose dependencies are still to be fetched, the innermost first. */
-  readonly incomplete: string[] = [];
+  /** The remote dependencies, each with the file that it goes into. */
+  readonly missing: { file: string; chart: RemoteChart }[] = [];
   /** Maps each path in the copy to the real file. */
   readonly sources = new Map<string, string>();
   private entries = 0;
@@ -32,8 +35,8 @@ export class ChartCopy {
     const listName = existsSync(join(copy, 'requirements.yaml')) ? 'requirements' : 'Chart';
     const listing = this.readCopied(join(copy, `${listName}.yaml`));
     const locked = mapsOf(this.readLock(chart, `${listName}.lock`).dependencies);
-    const missing: string[] = [];
-    const dependencies = mapsOf(listing.dependencies).map((dependency): Fields => {
+    const missing: RemoteChart[] = [];
+    for (const dependency of mapsOf(listing.dependencies)) {
       const name = textOf(dependency.name) ?? '';
       const repository = textOf(dependency.repository) ?? '';
       if (!/^[\w-][\w.-]*$/.test(name)) throw new InputError(`"${name}" is not the name of a chart`, place);
@@ -41,18 +44,19 @@ export class ChartCopy {
         const local = this.findLocal(chart, repository.slice('file://'.length));
         if (!local) throw new InputError(`its dependency ${repository} is not a chart`, place);
         if (!isVendored(copy, name)) this.add(local, join(copy, 'charts', name), [...above, chart]);
-        return { ...dependency, repository: '' };
+      } else if (repository !== '' && !isVendored(copy, name)) {
+        const version = textOf(locked.find((entry) => entry.name === name)?.version ?? dependency.version);
+        missing.push({ repository, name, version });
       }
-      if (repository !== '' && !isVendored(copy, name)) missing.push(name);
-      return { ...dependency, version: locked.find((entry) => entry.name === name)?.version ?? dependency.version };
-    });
-    if (missing.length === 0) return;
-    if (!task.options.allowRemote) {
-      const names = [...new Set(missing)].join(', ');
-      throw new Unrenderable(`the chart depends on ${names}, which its charts folder lacks`, ALLOW_REMOTE);
     }
-    writeFileSync(join(copy, `${listName}.yaml`), JSON.stringify({ ...listing, dependencies }));
-    this.incomplete.push(copy);
+    const lacking = new Set(missing.filter((one) => !isAvailable(task, one)).map(({ name }) => name));
+    if (lacking.size > 0)
+      throw new Unrenderable(
+        `the chart depends on ${[...lacking].join(', ')}, which its charts folder lacks`,
+        ALLOW_REMOTE,
+      );
+    for (const [index, one] of distinct(missing, JSON.stringify).entries())
+      this.missing.push({ file: join(copy, 'charts', `${one.name}-${index}.tgz`), chart: one });
   }
 
   /** Whether the templates use `.Capabilities` or `lookup`. Offline, these know nothing about the cluster. */
@@ -76,7 +80,8 @@ export class ChartCopy {
 
   private readLock(chart: string, name: string): Fields {
     const lock = join(chart, name);
-    const isNeeded = this.task.options.allowRemote && realPath(lock) === lock;
+    const { allowRemote, chartCache } = this.task.options;
+    const isNeeded = (allowRemote || chartCache) && realPath(lock) === lock;
     return isNeeded ? fieldsOf(readDocuments(this.task.tree, lock)[0]?.value) : {};
   }
 

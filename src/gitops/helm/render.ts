@@ -1,27 +1,23 @@
 // Renders a chart with `helm template`. Helm merges the values in the order given here. Upstream: helm/helm,
 // pkg/cli/values/options.go.
 
-import { rmSync, writeFileSync } from 'node:fs';
-import { devNull } from 'node:os';
-import { join } from 'node:path';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { InputError, type Place } from '../../util/errors.js';
 import { variablesIn } from '../placeholders.js';
-import { inScratchFolder, type Run, run, summarizeError } from '../program.js';
+import { inScratchFolder, isTransientError, type Run, summarizeError } from '../program.js';
 import { renderOnce } from '../render-cache.js';
-import { ALLOW_REMOTE, MissingProgram, type RenderTask, readShown, Unrenderable } from '../render-task.js';
+import { FailedFetch, type RenderTask, readShown, Unrenderable } from '../render-task.js';
 import { CHART_FILE } from '../tree.js';
 import type { Draft } from '../types.js';
 import { ChartCopy } from './chart.js';
+import type { RemoteChart } from './chart-cache.js';
+import { fetchChart } from './chart-cache.js';
 import { splitRendered } from './output.js';
-
-export interface RemoteChart {
-  repository: string;
-  name: string;
-  version?: string;
-}
+import { helm } from './program.js';
 
 export type ChartSource = { folder: string } | RemoteChart;
-export type Values = { file: string } | { inline: unknown } | { set: string; asString?: boolean };
+export type Values = { file: string } | { inline: unknown } | { set: string; as?: 'string' | 'literal' };
 
 export interface Release {
   name: string;
@@ -30,27 +26,40 @@ export interface Release {
   values: readonly Values[];
   /** The chart's own values.yaml is not read. */
   withoutDefaults?: boolean;
+  kubeVersion?: string;
+  apiVersions?: readonly string[];
 }
 
+const ARCHIVE = 'chart.tgz';
 const SKIP_SCHEMA = '--skip-schema-validation';
 const WANTS_VALUES = /execution error at|nil pointer|untyped nil|got interface \{\}|invalid value; expected/;
 
 export async function renderChart(task: RenderTask, source: ChartSource, release: Release): Promise<Draft[]> {
   for (const values of release.values) if ('file' in values) task.used.add(values.file);
-  if (!('folder' in source)) assertFetchable(task, source);
+  const archive = 'folder' in source ? undefined : await fetchChart(task, source);
+  const { kubeVersion = task.options.kubeVersion, apiVersions = task.options.apiVersions ?? [] } = release;
   const place = 'folder' in source ? { file: task.tree.shown(join(source.folder, CHART_FILE)) } : task.origin.place();
   return inScratchFolder(async (scratch) => {
     const copy = new ChartCopy(task);
     const folder = join(scratch, 'chart');
     if ('folder' in source) copy.add(source.folder, folder);
+    if (archive) writeFileSync(join(scratch, ARCHIVE), archive);
+    for (const { file, chart } of copy.missing) {
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, await fetchChart(task, chart));
+    }
     if (release.withoutDefaults) rmSync(join(folder, 'values.yaml'), { force: true });
     const args = [
       ...(release.namespace ? [`--namespace=${release.namespace}`] : []),
       ...release.values.map((values, index) => valuesArgument(task, values, scratch, index)),
-      ...('folder' in source ? ['--', release.name, './chart'] : remoteArguments(source, release.name)),
+      ...(kubeVersion ? [`--kube-version=${kubeVersion}`] : []),
+      ...apiVersions.map((version) => `--api-versions=${version}`),
+      '--',
+      release.name,
+      archive ? `./${ARCHIVE}` : './chart',
     ];
     const inputs = { scratch, from: scratch, args };
-    const rendered = await renderOnce(task.options.cache, inputs, () => template(copy, args, scratch, place));
+    const rendered = await renderOnce(task.options.cache, inputs, () => template(args, scratch, place));
     assertVariablesPassThrough(release, rendered);
     if (rendered.outcome !== 'done') {
       const summary = summarizeError(rendered.stderr.replaceAll(scratch, '.'));
@@ -60,31 +69,14 @@ export async function renderChart(task: RenderTask, source: ChartSource, release
   });
 }
 
-async function template(copy: ChartCopy, args: readonly string[], scratch: string, place: Place): Promise<Run> {
-  for (const incomplete of copy.incomplete) {
-    const { outcome, stderr } = await helm(['dependency', 'update', incomplete], scratch, place);
-    if (outcome !== 'done')
-      throw new InputError(`helm cannot fetch its dependencies: ${summarizeError(stderr)}`, place);
-  }
+async function template(args: readonly string[], scratch: string, place: Place): Promise<Run> {
   const rendered = await helm(['template', '--skip-tests', SKIP_SCHEMA, ...args], scratch, place);
   const isOldHelm = rendered.stderr.includes(`unknown flag: ${SKIP_SCHEMA}`);
   return isOldHelm ? helm(['template', '--skip-tests', ...args], scratch, place) : rendered;
 }
 
-export function assertFetchable(task: RenderTask, { repository, name }: RemoteChart): void {
-  if (!/^(https?|oci):\/\//.test(repository)) throw new Unrenderable(`the chart ${name} is not in this repository`);
-  if (!task.options.allowRemote) throw new Unrenderable(`the chart ${name} is remote`, ALLOW_REMOTE);
-  if (!/^\w[\w./-]*$/.test(name) || name.includes('..')) throw new Unrenderable(`"${name}" is not the name of a chart`);
-}
-
-function remoteArguments({ repository, name, version }: RemoteChart, release: string): string[] {
-  const pinned = version ? [`--version=${version}`] : [];
-  if (repository.startsWith('oci://')) return [...pinned, '--', release, `${repository.replace(/\/$/, '')}/${name}`];
-  return [...pinned, `--repo=${repository}`, '--', release, name];
-}
-
 function valuesArgument(task: RenderTask, values: Values, scratch: string, index: number): string {
-  if ('set' in values) return `--set${values.asString ? '-string' : ''}=${values.set}`;
+  if ('set' in values) return `--set${values.as ? `-${values.as}` : ''}=${values.set}`;
   const name = `values-${index}.yaml`;
   if ('file' in values) writeFileSync(join(scratch, name), readShown(task.tree, values.file));
   else
@@ -93,13 +85,6 @@ function valuesArgument(task: RenderTask, values: Values, scratch: string, index
       typeof values.inline === 'string' ? values.inline : JSON.stringify(values.inline),
     );
   return `--values=${name}`;
-}
-
-async function helm(args: readonly string[], scratch: string, place: Place): Promise<Run> {
-  const result = await run('helm', args, { cwd: scratch, env: { KUBECONFIG: devNull } });
-  if (result.outcome === 'missing')
-    throw new MissingProgram('rendering it needs helm, which is not on the PATH', place);
-  return result;
 }
 
 /**
@@ -120,7 +105,8 @@ function failure(summary: string, { values }: Release, place: Place, mayAskClust
     return new Unrenderable(`it needs values: ${summary}`, '--values');
   if (mayAskCluster && WANTS_VALUES.test(summary))
     return new Unrenderable(`it may render only in a cluster: ${summary}`);
-  if (/chart requires kubeVersion/.test(summary)) return new Unrenderable(summary);
+  if (/chart requires kubeVersion/.test(summary)) return new Unrenderable(summary, '--kube-version');
   if (/library charts are not installable/.test(summary)) return new Unrenderable('it is a library chart');
+  if (isTransientError(summary)) return new FailedFetch(`helm cannot render it: ${summary}`, place);
   return new InputError(`helm cannot render it: ${summary}`, place);
 }

@@ -1,8 +1,8 @@
 import { devNull } from 'node:os';
 import { InputError } from '../../util/errors.js';
-import { inScratchFolder, type Run, run, summarizeError } from '../program.js';
+import { inScratchFolder, isTransientError, type Run, run, summarizeError } from '../program.js';
 import { renderOnce } from '../render-cache.js';
-import { MissingProgram, parseOrThrow, type RenderTask, Unrenderable } from '../render-task.js';
+import { FailedFetch, MissingProgram, parseOrThrow, type RenderTask, Unrenderable } from '../render-task.js';
 import type { Draft } from '../types.js';
 import { BuildDirectory, pathInScratch } from './build-directory.js';
 import { dropDangling } from './dangling.js';
@@ -44,7 +44,9 @@ async function buildInScratch(
   if (leftOut && mayRetry && dropDangling(directory, stderr, scratch, root.folder)) return undefined;
   if (leftOut) throw new Unrenderable(`the rest cannot be built while ${leftOut.message}`, leftOut.flag);
   const local = stderr.replaceAll(`${pathInScratch(scratch, task.tree.root)}/`, '').replaceAll(scratch, '');
-  throw new InputError(`kustomize cannot build it: ${summarizeError(local)}`, root.place());
+  // kustomize has one exit status for all its errors, so only its words show a failed fetch.
+  const Failure = isTransientError(local) ? FailedFetch : InputError;
+  throw new Failure(`kustomize cannot build it: ${summarizeError(local)}`, root.place());
 }
 
 function runKustomize({ task, reachesOutside }: BuildDirectory, scratch: string, folder: string): Promise<Run> {

@@ -17,7 +17,7 @@ import {
   readKustomization,
   sideFilesOf,
 } from './kustomization.js';
-import { copyPlugins, copySideFile } from './plugins.js';
+import { copyPlugins, copySideFile, helmGeneratorsOf } from './plugins.js';
 
 // Old releases of kustomize treat `host.name/owner/repository` as a git repository if no such path exists.
 const BARE_REPOSITORY = /^[\w-]+(\.[\w-]+)+\/[^/]+\/.|\?(ref|version)=/;
@@ -69,7 +69,13 @@ export async function copyGraph(
     }
     const generators: string[] = [];
     for (const entry of textsOf(fields.generators)) {
-      const work = async (): Promise<string[]> => copyPlugins(directory, owner, 'generators', entry);
+      const work = async (): Promise<string[]> => {
+        for (const chart of helmGeneratorsOf(directory, owner, entry)) {
+          const drafts = await inflateChart(directory, owner, chart, textOf(chart.namespace) ?? namespace);
+          resources.push(...drafts.map((draft) => directory.addDraft(folder, draft)));
+        }
+        return copyPlugins(directory, owner, 'generators', entry);
+      };
       generators.push(...(await directory.orLeaveOut(work, () => owner.place('generators', entry), namespace)));
     }
     const transformers = textsOf(fields.transformers).flatMap((entry) =>

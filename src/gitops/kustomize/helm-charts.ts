@@ -3,7 +3,7 @@
 
 import { join, resolve } from 'node:path';
 import { InputError, type Place } from '../../util/errors.js';
-import { type Fields, textOf } from '../../util/json.js';
+import { type Fields, textOf, textsOf } from '../../util/json.js';
 import { type ChartSource, type Release, renderChart, type Values } from '../helm/render.js';
 import { Unrenderable } from '../render-task.js';
 import { isChart } from '../tree.js';
@@ -25,7 +25,7 @@ export function inflateChart(
   const name = textOf(chart.name) ?? '';
   const version = textOf(chart.version);
   const repository = textOf(chart.repo);
-  const home = chartHomeOf(owner.fields);
+  const home = textOf(chart.chartHome) ?? chartHomeOf(owner.fields);
   const local = [join(home, `${name}-${version}`, name), join(home, name)].find((target) =>
     isChart(resolve(owner.folder, target)),
   );
@@ -42,6 +42,12 @@ export function inflateChart(
   const inline: Values[] = chart.valuesInline ? [{ inline: chart.valuesInline }] : [];
   const merged = chart.valuesMerge === 'merge' ? [...inline, ...main] : [...main, ...inline];
   const own = chart.valuesMerge === 'replace' && inline.length > 0 ? inline : merged;
-  const release: Release = { name: textOf(chart.releaseName) ?? name, namespace, values: [...own, ...additional] };
+  const release: Release = {
+    name: textOf(chart.releaseName) ?? name,
+    namespace,
+    values: [...own, ...additional],
+    kubeVersion: textOf(chart.kubeVersion),
+    apiVersions: chart.apiVersions ? textsOf(chart.apiVersions) : undefined,
+  };
   return renderChart(directory.task, source, release);
 }

@@ -16,9 +16,19 @@ export function copySideFile(directory: BuildDirectory, owner: Kustomization, ta
   else directory.copy(owner, target, owner.place);
 }
 
+const isHelmGenerator = ({ apiVersion, kind }: Fields): boolean =>
+  apiVersion === 'builtin' && kind === 'HelmChartInflationGenerator';
+
+/** The charts of an entry of `generators`. Each has the fields of an entry of `helmCharts`. */
+export function helmGeneratorsOf(directory: BuildDirectory, owner: Kustomization, entry: string): Fields[] {
+  return configsOf(directory, owner, entry, () => owner.place('generators', entry), []).filter(isHelmGenerator);
+}
+
 /** Copies an entry's plugin configurations, and returns their file names. Only built-in plugins are accepted. */
 export function copyPlugins(directory: BuildDirectory, owner: Kustomization, list: string, entry: string): string[] {
-  const configs = configsOf(directory, owner, entry, () => owner.place(list, entry), []);
+  const configs = configsOf(directory, owner, entry, () => owner.place(list, entry), []).filter(
+    (config) => list !== 'generators' || !isHelmGenerator(config),
+  );
   for (const config of configs) {
     const kind = textOf(config.kind) ?? 'a plugin';
     if (config.apiVersion !== 'builtin' || !HARMLESS_KIND.test(kind) || 'items' in config) {

@@ -146,3 +146,10 @@ test('Flux leaves a live object alone that is marked IfNotPresent', () => {
   );
   expect(merged(seed, object('v1', 'Secret', 'db', { data: { real: '' } })).keys).toEqual(['real']);
 });
+
+test('a server-side apply keeps replicas that no manager owns', () => {
+  const live = deployment('web', {}, { replicas: 5 });
+  const given = (fields) =>
+    merged(plain, managedBy(live, ['helm', 'Apply', { 'f:spec': { 'f:template': {}, ...fields } }])).replicas;
+  expect([given({}), given({ 'f:replicas': {} })]).toEqual([5, undefined]);
+});

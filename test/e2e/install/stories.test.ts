@@ -15,7 +15,7 @@ const SCENES = {
   async 'volume-zone'() {
     await must(`kubectl label node real-node ${ZONE}=zone-a`);
     onTestFinished(() => must(`kubectl label node real-node ${ZONE}-`));
-    await must('kubectl create -f -', node('simulated', { labels: { [ZONE]: 'zone-b' } }));
+    await must('kubectl create --validate=false -f -', node('simulated', { labels: { [ZONE]: 'zone-b' } }));
     onTestFinished(() => must('kubectl delete node simulated'));
     await must(`kubectl ${IN_NAMESPACE} wait pvc/data-postgres-0 --for jsonpath={.status.phase}=Bound --timeout 120s`);
   },

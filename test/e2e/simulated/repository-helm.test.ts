@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { symlinkSync } from 'node:fs';
+import { readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { folderWith, podflight } from '../../support/cli.js';
@@ -288,5 +288,79 @@ describe('an Application of a chart', () => {
       'argo/web.yaml': application('x', { path: 'web', helm: { releaseName: '--output-dir=out' } }),
     });
     expect((await read(root)).problems).toEqual([expect.stringMatching(/release name "--output-dir=out"/)]);
+  });
+});
+
+describe('the chart cache', () => {
+  const sourceRef = { kind: 'HelmRepository', name: 'charts', namespace: 'flux-system' };
+  const releasing = (url, version) =>
+    repository({
+      'db.yaml': [
+        fluxSource('HelmRepository', 'charts', { url }),
+        ...['a', 'b'].map((name) => helmRelease(name, { chart: 'db', version, sourceRef })),
+      ],
+    });
+
+  it('fetches a chart once, and then needs no network', async () => {
+    const { url, requests } = await chartRepository();
+    const [root, chartCache] = [releasing(url, '1.x'), folderWith({})];
+    expect((await read(root, ['.'], { chartCache })).gaps).toContain(
+      'the chart db is remote, and not in the chart cache [--allow-remote]',
+    );
+    await read(root, ['.'], { chartCache, allowRemote: true });
+    expect(requests.splice(0).filter((path) => path.endsWith('.tgz'))).toHaveLength(1);
+    const offline = await read(root, ['.'], { chartCache });
+    expect([!!offline.find('Deployment shop/b-db'), requests]).toEqual([true, []]);
+    expect(offline.gaps).toContain('other versions of the chart db: 1.0.0 stood in for 1.x');
+  });
+
+  it('names a damaged entry, and replaces it when it may fetch', async () => {
+    const [root, chartCache] = [releasing((await chartRepository()).url, '1.0.0'), folderWith({})];
+    await read(root, ['.'], { chartCache, allowRemote: true });
+    const [entry] = readdirSync(chartCache);
+    writeFileSync(join(chartCache, entry), JSON.stringify({ version: '1.0.0', checksum: 'other', archive: '' }));
+    expect((await read(root, ['.'], { chartCache })).problems).toEqual([expect.stringMatching(`${entry}.*damaged`)]);
+    await read(root, ['.'], { chartCache, allowRemote: true });
+    expect((await read(root, ['.'], { chartCache })).problems).toEqual([]);
+  });
+
+  it('fetches from a mirror', async () => {
+    const chartMirror = { 'http://127.0.0.1:9': (await chartRepository()).url };
+    const result = await read(releasing('http://127.0.0.1:9', '1.0.0'), ['.'], { allowRemote: true, chartMirror });
+    expect([result.problems, !!result.find('Deployment shop/a-db')]).toEqual([[], true]);
+  });
+});
+
+describe("Argo CD's own inputs", () => {
+  const imageOf = async (helm, files) => {
+    const root = repository({ ...chart('web'), ...files, 'root.yaml': application('live', { path: 'web', helm }) });
+    return (await read(root, ['root.yaml'])).podOf('Deployment shop/live-web').containers[0].image;
+  };
+
+  it('reads the files of a pattern in order of their names', async () => {
+    expect(
+      await imageOf({ valueFiles: ['env/*.yaml'] }, { 'web/env/a.yaml': { tag: 'a' }, 'web/env/b.yaml': { tag: 'b' } }),
+    ).toMatch(/:b$/);
+  });
+
+  it('applies the override file of the Application', async () => {
+    const override = { helm: { parameters: [{ name: 'tag', value: 'updated' }] } };
+    expect(await imageOf({}, { 'web/.argocd-source-live.yaml': override })).toMatch(/:updated$/);
+  });
+
+  it('gives a chart the versions of the Application, or else those of the flags', async () => {
+    const tag = '{{ .Capabilities.KubeVersion.Minor }}-{{ .Capabilities.APIVersions.Has "a.test/v1" }}';
+    const files = { 'web/templates/version.yaml': `apiVersion: v1\nkind: Secret\nmetadata:\n  name: v${tag}\n` };
+    const secretOf = async (helm) => {
+      const root = repository({ ...chart('web'), ...files, 'root.yaml': application('live', { path: 'web', helm }) });
+      const { names } = await read(root, ['root.yaml'], { kubeVersion: '1.30', apiVersions: ['a.test/v1'] });
+      return Object.values(names)
+        .flat()
+        .find((name) => name.startsWith('Secret shop/v'));
+    };
+    expect([await secretOf({}), await secretOf({ kubeVersion: '1.31', apiVersions: ['b.test/v1'] })]).toEqual([
+      'Secret shop/v30-true',
+      'Secret shop/v31-false',
+    ]);
   });
 });

@@ -142,7 +142,7 @@ test('a new image and a debug container get warnings, and the mirror applies to 
   const namespace = await withWebhook(['--policy', `${folderWith({ 'policy.json': policy })}/policy.json`]);
   await applyIn(namespace, deployment('web'));
   const [{ metadata }] = await scheduledPods(namespace, 1);
-  const onPod = (...args) => admission([...args, '-n', namespace]);
+  const onPod = (...args) => admission(['-n', namespace, ...args]);
   expect(await onPod('label', 'pod', metadata.name, 'a=b')).toEqual({ verdict: 'allowed', words: '' });
   expect(await onPod('set', 'image', `pod/${metadata.name}`, 'app=web:', '--dry-run=server')).toEqual(
     told('warned', 'invalid-image-name'),

@@ -62,7 +62,7 @@ export function testNamespace() {
 /** Nodes that the scheduler binds pods to and no kubelet runs, by name. Gives a function that deletes them. */
 export async function simulatedNodes(settingsByName) {
   const nodes = Object.entries(settingsByName).map(([name, settings]) => node(name, settings));
-  await kubectl(['create', '-f', '-'], nodes);
+  await kubectl(['create', '--validate=false', '-f', '-'], nodes);
   return () => kubectl(['delete', 'node', '--ignore-not-found', ...Object.keys(settingsByName)]);
 }
 

@@ -31,6 +31,14 @@ it('a pod on a dead node does not keep its zone for good', () => {
   expect(given(taint('node.kubernetes.io/unreachable', 'NoExecute'))).toEqual(['possible pod-affinity']);
 });
 
+it('a pod on a dead node gives its quota back, and a new pod may get it first', () => {
+  const quota = object('v1', 'ResourceQuota', 'a', { spec: { hard: { pods: 1 } }, status: { used: { pods: 1 } } });
+  const given = (fields) =>
+    outcome(deployment('web'), [node('n1', fields), node('n2'), quota, running(deployment('old'), 'n1')]);
+  expect(given({})).toEqual(['certain quota-exceeded']);
+  expect(given(taint('node.kubernetes.io/unreachable', 'NoExecute'))).toEqual(['possible quota-exceeded']);
+});
+
 it('a node that the cloud has not initialised may still get its zone', () => {
   const given = (fields) => outcome(deployment('web', { nodeSelector: { [ZONE]: 'a' } }), node('n1', fields));
   expect(given({})).toEqual(['certain no-matching-node']);
