@@ -33,7 +33,7 @@ export const STEP_WORDS: Record<ObservedStep, string> = {
 const WAITING_STEPS: readonly (readonly [StartupStep, RegExp])[] = [
   ['pulling', /Image|^RegistryUnavailable$|^SignatureValidationFailed$/],
   ['configuring', /^CreateContainerConfigError$/],
-  ['starting', /^(CreateContainer|RunContainer|Pre\w+Hook|PostStartHook)Error$/],
+  ['starting', /^(CreateContainer|RunContainer|Pre\w+Hook|PostStartHook|Start)Error$/],
 ];
 const REJECTION = /^(OutOf|NodeAffinity|NodePorts|TaintToleration|SysctlForbidden|PodOS|UnexpectedAdmissionError)/;
 const NO_ERROR = new Set(['ContainerCreating', 'PodInitializing']);

@@ -9,11 +9,13 @@ import { registerPolicy } from './policy.js';
 import { registerServe } from './serve.js';
 import { registerSnapshot } from './snapshot.js';
 import { registerWhatIf } from './what-if.js';
+import { registerWhy } from './why.js';
 
 const COMMANDS = [
   registerCheck,
   registerServe,
   registerAudit,
+  registerWhy,
   registerWhatIf,
   registerSnapshot,
   registerExplain,

@@ -29,6 +29,8 @@ import type { ReadEvaluation } from './readings.js';
 import { acrossReadings } from './readings.js';
 import { Framework } from './scheduler/framework.js';
 import { placeReplacements } from './scheduler/preemption.js';
+import type { RuledOutNodes } from './scheduler/ruled-out.js';
+import { ruledOutNodes } from './scheduler/ruled-out.js';
 import { scheduleChange } from './scheduler/schedule-change.js';
 import { subjectDoubts } from './subject/doubts.js';
 import { isRollback } from './subject/own-pods.js';
@@ -42,6 +44,8 @@ export interface EvaluatedObject {
   isRollback: boolean;
   /** With `placesPods`: each replaced pod on the node that its replacement might get. A pod that gets none is left out. */
   placed?: readonly PodFact[];
+  /** With `explainsNodes`. */
+  ruledOut?: RuledOutNodes[];
 }
 
 export interface Evaluation {
@@ -133,6 +137,7 @@ function evaluateOnce(change: Change, view: ClusterView, options: EvaluateOption
     const workloads = subjects.map((subject) => ({
       subject,
       isRollback: isRollback(view, subject.object, subject.previous),
+      ruledOut: options.explainsNodes ? ruledOutNodes(subject, framework) : undefined,
       placed: options.placesPods ? placeReplacements(subject, framework) : undefined,
     }));
     const isAmbiguous = appliedChange.applied.some((entry) => entry.isAmbiguous);

@@ -21,6 +21,8 @@ export interface EvaluateOptions {
   restart?: boolean;
   /** Also choose a node for each replacement pod. See `EvaluatedObject.placed`. */
   placesPods?: boolean;
+  /** Also say what keeps the pods off each node. See `EvaluatedObject.ruledOut`. */
+  explainsNodes?: boolean;
   /** Do not follow the pods that preemption evicts. */
   ignoresVictims?: boolean;
   /** `evaluate` sets this itself. */

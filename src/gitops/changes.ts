@@ -65,7 +65,7 @@ async function readTogether(
   collector: ChangeCollector,
   options: RepositoryOptions,
 ): Promise<boolean> {
-  const inventory = listFiles(inputs, options.exclude);
+  const inventory = await listFiles(inputs, options.exclude);
   collector.notChecked.push(...inventory.unrendered);
   collector.skipped.push(...inventory.skipped);
   collector.errors.push(...inventory.errors);

@@ -4,7 +4,7 @@ import type { UnreadInput } from '../cluster/view.js';
 import type { KubeObject } from '../kube/types.js';
 import type { Document, Location } from '../sources/files/documents.js';
 import type { InputError } from '../util/errors.js';
-import type { FetchedChart } from './helm/chart-cache.js';
+
 import type { RenderCache } from './render-cache.js';
 
 export interface RepositoryOptions {
@@ -34,6 +34,11 @@ export interface RepositoryOptions {
   base?: string;
   /** Shared by all the renderings of one run. */
   cache?: RenderCache;
+}
+
+export interface FetchedChart {
+  archive: Buffer;
+  version: string;
 }
 
 export interface SourceObject {

@@ -105,7 +105,7 @@ describe('ApplicationSets', () => {
   });
 
   it.each([
-    [{ clusters: {} }, '{{name}}', 'its clusters generator is not evaluated'],
+    [{ scmProvider: {} }, '{{name}}', 'its scmProvider generator is not evaluated'],
     [stages, '{{.stage | upper}}', "its template's {{.stage | upper}} is not evaluated"],
   ])('do not guess at %j %s', async (generator, namespace, reason) => {
     const root = repository({ ...files, 'argo/all.yaml': set(generator, 'apps/web', namespace) });

@@ -9,13 +9,16 @@ export interface PodTrouble {
   message?: string;
 }
 
+type ContainerState = Partial<Record<'waiting' | 'terminated', { reason?: string; message?: string }>>;
+
 interface ContainerStatus {
   name: string;
   image?: string;
   imageID?: string;
   resources?: Resources;
   allocatedResources?: ResourceList;
-  state?: { waiting?: { reason?: string; message?: string } };
+  state?: ContainerState;
+  lastState?: ContainerState;
 }
 
 export interface RawPodStatus {
@@ -61,9 +64,14 @@ function troublesOf(status: RawPodStatus): PodTrouble[] {
   if (status.reason) troubles.push({ reason: status.reason, message: status.message });
   const unscheduled = status.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
   if (unscheduled) troubles.push({ reason: unscheduled.reason ?? 'Unschedulable', message: unscheduled.message });
-  for (const { name, image, state } of [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])]) {
-    const waiting = state?.waiting;
-    if (waiting?.reason) troubles.push({ container: name, image, reason: waiting.reason, message: waiting.message });
+  for (const { name, image, state, lastState } of [
+    ...(status.initContainerStatuses ?? []),
+    ...(status.containerStatuses ?? []),
+  ]) {
+    // A container that the runtime cannot start goes through the same back-off as one that crashes.
+    const ended = state?.waiting?.reason === 'CrashLoopBackOff' ? lastState?.terminated : state?.terminated;
+    const { reason, message } = (ended?.reason === 'StartError' ? ended : state?.waiting) ?? {};
+    if (reason) troubles.push({ container: name, image, reason, message });
   }
   return troubles;
 }

@@ -60,7 +60,7 @@ export function ownerFinder(): (folder: string) => string | undefined {
   };
 }
 
-export function listFiles(inputs: readonly Input[], exclude?: readonly string[]): FileInventory {
+export async function listFiles(inputs: readonly Input[], exclude?: readonly string[]): Promise<FileInventory> {
   const inventory: FileInventory = {
     files: [],
     kustomizations: [],
@@ -87,7 +87,7 @@ export function listFiles(inputs: readonly Input[], exclude?: readonly string[])
       addFile(input, input.path);
       continue;
     }
-    const found = walk(input.tree, input.path, exclusionTest(input.tree, exclude));
+    const found = walk(input.tree, input.path, await exclusionTest(input.tree, exclude));
     inventory.unrendered.push(...otherToolNotes(found.scripts.map(input.tree.shown)));
     for (const path of found.charts) add(inventory.charts, { input, path });
     for (const path of found.kustomizations) add(inventory.kustomizations, { input, path });

@@ -7,6 +7,7 @@ import { fileError } from '../../sources/files/text.js';
 import { inScratchFolder, summarizeError } from '../program.js';
 import { ALLOW_REMOTE, FailedFetch, type RenderTask, Unrenderable } from '../render-task.js';
 import { withoutCredentials } from '../source-match.js';
+import type { FetchedChart } from '../types.js';
 import { helm } from './program.js';
 
 export interface RemoteChart {
@@ -18,11 +19,6 @@ export interface RemoteChart {
   digest?: string;
   /** The OCI registry speaks plain HTTP. */
   isInsecure?: boolean;
-}
-
-export interface FetchedChart {
-  archive: Buffer;
-  version: string;
 }
 
 const EXACT_VERSION = /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/;

@@ -11,7 +11,7 @@ import { review } from '../review.js';
 import type { PodObject } from '../rules/pod.js';
 import { mutate } from './mutate.js';
 
-const FINDINGS_ANNOTATION = 'podflight.io/findings';
+export const FINDINGS_ANNOTATION = 'podflight.io/findings';
 const MUTATIONS_ANNOTATION = 'podflight.io/mutations';
 
 const LONGEST_ANNOTATION = 4096;

@@ -104,7 +104,10 @@ function collect(value: unknown, at: Path, document: Document, read: ManifestFil
   if (!isMap(value)) return;
   const { apiVersion, kind, items } = value;
   if (typeof kind !== 'string' || kind === '') {
-    if (typeof apiVersion === 'string' && isMap(value.metadata)) fail('the object has an apiVersion but no kind');
+    // kubectl writes the `kind` of a listing after its items.
+    if (typeof apiVersion === 'string' && Array.isArray(items))
+      fail('the listing has items but no kind, so it was probably cut short');
+    else if (typeof apiVersion === 'string' && isMap(value.metadata)) fail('the object has an apiVersion but no kind');
   } else if (Array.isArray(items)) {
     items.forEach((item, index) => {
       // The API server's own lists, such as a PodList, name the kind only once.
