@@ -1,13 +1,12 @@
-import { execFileSync } from 'node:child_process';
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync, execSync } from 'node:child_process';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 
-const NO_BUILD_TOOLS = `The build tools are not installed: run "npm ci" first.
-npm leaves them out of "npm install --global GIT-URL". Run "npm pack GIT-URL", and install the file that it writes.`;
-
-const { build } = await import('esbuild').catch(() => {
-  console.error(NO_BUILD_TOOLS);
-  process.exit(1);
-});
+// npm leaves the build tools out of a global install from a git URL, which is how pre-commit installs its hooks.
+if (!existsSync('node_modules/esbuild')) {
+  const flags = ['--global=false', '--prefix=.', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
+  execSync(`npm ci ${flags.join(' ')}`, { stdio: ['ignore', process.stderr, process.stderr] });
+}
+const { build } = await import('esbuild');
 
 // `check` needs these, and they load fastest from inside the bundle. p-limit brings yocto-queue with it.
 const BUNDLED = ['@exodus/bytes', 'commander', 'js-yaml', 'p-limit', 'yocto-queue'];

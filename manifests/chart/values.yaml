@@ -22,6 +22,8 @@ webhook:
   # Warn when an edit of a Node, quota, LimitRange, Namespace or NodePool, or a deleted class, claim or volume, strands workloads.
   clusterChanges: true
   timeoutSeconds: 5
+  # For both webhook configurations. AKS needs admissions.enforcer/disabled: "true".
+  annotations: {}
   # Left out besides kube-system and podflight's own namespace.
   excludeNamespaces: []
   # Further matchExpressions that a namespace must meet.
@@ -93,8 +95,20 @@ nodeSelector:
 tolerations: []
 affinity: {}
 hostAliases: []
+# For a control plane that cannot reach pods, as on EKS with an overlay network. Both ports must be free on the nodes.
+hostNetwork: false
+port: 8443
+metricsPort: 8080
+networkPolicy:
+  # Allows traffic to podflight's pods only on their two ports.
+  enabled: false
+  # The peers that may reach each port, such as {ipBlock: {cidr: 10.0.0.0/28}}. If empty, any may.
+  webhookFrom: []
+  metricsFrom: []
 
 monitoring:
+  # How long each replica rests between two audits of its view, for podflight_stuck_workloads. "" turns them off.
+  auditEvery: 5m
   # These two need the Prometheus Operator.
   serviceMonitor: false
   prometheusRule: false

@@ -63,13 +63,8 @@ spec:
           env:
             # Left alone, Node.js gives up when its heap reaches half of the container's limit, and its young generation
             # outweighs a small cluster's whole view.
-            - name: MEMORY_LIMIT_MIB
-              valueFrom:
-                resourceFieldRef:
-                  resource: limits.memory
-                  divisor: 1Mi
             - name: NODE_OPTIONS
-              value: --max-old-space-size=$(MEMORY_LIMIT_MIB) --max-semi-space-size=8
+              value: --max-old-space-size=374 --max-semi-space-size=8
           resources:
             limits:
               memory: 512Mi
@@ -89,6 +84,7 @@ spec:
             - --policy=/etc/podflight/config/policy.yaml
             - --log-level=info
             - --managed-tls=podflight
+            - --audit-every=5m
           ports:
             - name: https
               containerPort: 8443

@@ -1,10 +1,11 @@
 import { isWorkload, podSetsOf } from '../cluster/facts/fact.js';
 import { type ObjectRef, refKey } from '../cluster/facts/meta.js';
 import { isFinished } from '../cluster/facts/pod.js';
-import { shortKind, WORKLOAD_KINDS } from '../cluster/kind-names.js';
+import { shortKind } from '../cluster/kind-names.js';
 import { BUILT_IN_KINDS, isBuiltIn } from '../cluster/kinds.js';
 import { topOwner } from '../cluster/owners.js';
 import type { PodOrWorkload } from '../cluster/pod-or-workload.js';
+import { POD_AND_WORKLOAD_KINDS } from '../cluster/pod-or-workload.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { Owner } from './types.js';
 
@@ -33,19 +34,20 @@ const inOrder = (a: ObjectRef, b: ObjectRef): number =>
 /** Groups the view's Pods and workloads by top owner, in a fixed order. Objects that are being deleted are left out. */
 export function ownersIn(view: ClusterView, namespace?: string): Owner[] {
   const owners = new Map<string, Owner>();
-  for (const kind of [...WORKLOAD_KINDS, 'Pod'] as const) {
-    for (const fact of view.list(kind, namespace)) {
-      const top = topOwner(view, fact);
-      if (fact.deleting || (isBuiltIn(top.kind) && view.getCached(top.kind, top.namespace, top.name)?.deleting))
-        continue;
-      const owner = owners.get(refKey(top)) ?? { ...top, workloads: [], pods: [] };
-      owners.set(refKey(top), owner);
-      if (fact.kind === 'Pod') owner.pods.push(fact);
-      else owner.workloads.push(fact);
-    }
-  }
+  for (const kind of POD_AND_WORKLOAD_KINDS)
+    for (const fact of view.list(kind, namespace)) addToOwner(owners, fact as PodOrWorkload, view);
   for (const { workloads, pods } of owners.values()) for (const facts of [workloads, pods]) facts.sort(inOrder);
   return [...owners.values()].sort(inOrder);
+}
+
+/** Files a Pod or workload under its top owner, unless one of them is being deleted. */
+export function addToOwner(owners: Map<string, Owner>, fact: PodOrWorkload, view: ClusterView): void {
+  const top = topOwner(view, fact);
+  if (fact.deleting || (isBuiltIn(top.kind) && view.getCached(top.kind, top.namespace, top.name)?.deleting)) return;
+  const owner = owners.get(refKey(top)) ?? { ...top, workloads: [], pods: [] };
+  owners.set(refKey(top), owner);
+  if (fact.kind === 'Pod') owner.pods.push(fact);
+  else owner.workloads.push(fact);
 }
 
 /** Whether the name is that of the owner, or of anything under it. */

@@ -25,6 +25,8 @@ export interface AuditContext {
   /** A pod that was created after this time, and shows no error, counts as still starting. */
   graceCutoff: number;
   warningsAbout(object: ObjectRef): readonly Warning[];
+  /** The Events that the webhook wrote about a top owner. */
+  predictionsAbout?(owner: ObjectRef): readonly Warning[];
   /** The whole object, for the policy's own rules, where the source has it. */
   rawOf(object: ObjectRef): KubeObject | undefined;
   /** Absent when registries are not probed. */

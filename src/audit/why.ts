@@ -89,9 +89,10 @@ export function explainOwner(
   );
   const isUnexplained = findings.some(({ check }) => check === UNEXPLAINED);
   const events = [owner, ...stuck].flatMap((object) => context.warningsAbout(object).map(quoted));
-  const recorded = isUnexplained
-    ? [...new Set([...stuck.flatMap((pod) => recordedOn(pod)?.split('\n') ?? []), ...events])]
-    : [];
+  const annotations = stuck.flatMap((pod) => recordedOn(pod)?.split('\n') ?? []);
+  const predictions =
+    annotations.length > 0 ? annotations : (context.predictionsAbout?.(owner) ?? []).map(({ message }) => message);
+  const recorded = isUnexplained ? [...new Set([...predictions, ...events])] : [];
   const pending = stuck.find(({ nodeName }) => !nodeName);
   const options = { declared: context.policy.declared, explainsNodes: true };
   const evaluation = pending && evaluate({ applied: [{ fact: pending, previous: pending }] }, context.view, options);

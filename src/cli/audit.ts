@@ -1,17 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ObjectName } from '../audit/owners.js';
 import type { AuditFlags } from './audit-run.js';
-import { addClusterAndPolicyOptions, failOnOption, namespaceName, outputOption } from './options.js';
+import { addClusterAndPolicyOptions, failOnOption, namespaceName, outputOption, stuckAfterOption } from './options.js';
 
 const FORMATS = ['text', 'json', 'openreports', 'markdown', 'html'] as const;
-
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
-
-function duration(text: string): number {
-  const [, amount, unit = 's'] = /^(\d+)([smh])$/.exec(text === '0' ? '0s' : text) ?? [];
-  if (amount === undefined) throw new InvalidArgumentError('Write it as 90s, 5m or 1h.');
-  return Number(amount) * (UNIT_MS[unit] ?? 0);
-}
 
 function collectObject(text: string, earlier: readonly ObjectName[] = []): ObjectName[] {
   const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
@@ -29,11 +21,7 @@ export function registerAudit(program: Command): void {
     .addOption(new Option('-A, --all-namespaces', 'every namespace (the default)').conflicts('namespace'));
   addClusterAndPolicyOptions(command, 'default')
     .option('--ignore-mode-labels', 'evaluate as if no namespace had the label podflight.io/mode')
-    .addOption(
-      new Option('--stuck-after <time>', 'how long a pod that shows no error may take to start')
-        .argParser(duration)
-        .default(duration('5m'), '5m'),
-    )
+    .addOption(stuckAfterOption())
     .addOption(failOnOption())
     .option('--allow-empty', 'pass even if there is no workload to audit')
     .optionsGroup('The report:')

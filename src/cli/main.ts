@@ -5,6 +5,7 @@ import { registerCheck } from './check.js';
 import { EXIT } from './exit.js';
 import { registerExplain } from './explain.js';
 import { printErrors, VERSION } from './output.js';
+import { registerPing } from './ping.js';
 import { registerPolicy } from './policy.js';
 import { registerServe } from './serve.js';
 import { registerSnapshot } from './snapshot.js';
@@ -14,6 +15,7 @@ import { registerWhy } from './why.js';
 const COMMANDS = [
   registerCheck,
   registerServe,
+  registerPing,
   registerAudit,
   registerWhy,
   registerWhatIf,

@@ -80,3 +80,18 @@ export function addClusterAndPolicyOptions(command: Command, defaultPolicy?: str
       defaultPolicy,
     );
 }
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
+
+/** Parses a time such as `90s` into milliseconds. */
+export function duration(text: string): number {
+  const [, amount, unit = 's'] = /^(\d+)([smh])$/.exec(text === '0' ? '0s' : text) ?? [];
+  if (amount === undefined) throw new InvalidArgumentError('Write it as 90s, 5m or 1h.');
+  return Number(amount) * (UNIT_MS[unit] ?? 0);
+}
+
+export function stuckAfterOption(): Option {
+  return new Option('--stuck-after <time>', 'how long a pod that shows no error may take to start')
+    .argParser(duration)
+    .default(duration('5m'), '5m');
+}

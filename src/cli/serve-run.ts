@@ -1,7 +1,7 @@
 import { createServer, type Server } from 'node:http';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
+import type { Logger } from 'pino';
 import { collectDefaultMetrics } from 'prom-client';
 import { declaredKindsOf } from '../checks/declared.js';
 import type { ClusterWatch } from '../run/cluster-source.js';
@@ -11,6 +11,7 @@ import type { ApiClient } from '../sources/api/client.js';
 import { readInput } from '../sources/files/text.js';
 import { InputError } from '../util/errors.js';
 import { type AppParts, createStatusApp, createWebhookApp } from '../webhook/app.js';
+import { countStuckWorkloads } from '../webhook/background-audit.js';
 import { expiryMs, splitBundle } from '../webhook/certificates/key-pair.js';
 import type { CertificateOptions } from '../webhook/certificates/source.js';
 import { type CertificateSource, openCertificates } from '../webhook/certificates/source.js';
@@ -18,13 +19,17 @@ import { requireClientCertificate } from '../webhook/client-certificate.js';
 import { EventRecorder } from '../webhook/events.js';
 import { close, createTlsServer, listen } from '../webhook/listen.js';
 import { LoadShedder } from '../webhook/load-shedder.js';
+import { createLog } from '../webhook/log.js';
+import { MemoryGuard } from '../webhook/memory-guard.js';
 import { Metrics } from '../webhook/metrics.js';
 import { Reviewer } from '../webhook/reviewer.js';
+import { Scorekeeper } from '../webhook/score.js';
+import { repeat } from '../webhook/slices.js';
 import { VERSION } from './output.js';
 
 const DRAIN_SECONDS_IN_A_POD = 5;
 const LAST_EVENTS_MS = 2000;
-const LOG_BACKLOG_BYTES = 4 * 1024 * 1024;
+const SCORE_EVERY_MS = 2000;
 
 export interface ServeFlags extends CertificateOptions, RuntimeSettings {
   events: boolean;
@@ -35,6 +40,9 @@ export interface ServeFlags extends CertificateOptions, RuntimeSettings {
   clientName?: string[];
   drainSeconds?: number;
   logLevel: string;
+  /** In milliseconds. */
+  auditEvery?: number;
+  stuckAfter: number;
 }
 
 /** What has been started so far. */
@@ -45,6 +53,7 @@ interface Running {
   watch?: ClusterWatch;
   certificates?: CertificateSource;
   events?: EventRecorder;
+  memory?: MemoryGuard;
 }
 
 /** Resolves once the webhook is ready. It then runs until a signal ends the process. */
@@ -52,9 +61,17 @@ export async function runServe(flags: ServeFlags): Promise<void> {
   if (flags.assumeComplete && !flags.cluster) throw new InputError('--assume-complete needs --cluster');
   if (flags.clientName && !flags.clientCa) throw new InputError('--client-name needs --client-ca');
   const clientCa = flags.clientCa ? await readClientCa(flags.clientCa) : undefined;
-  const log = createLog(flags.logLevel);
+
   const running: Running = { isSynced: false, isDraining: false, servers: [] };
-  const { parts, client } = await assemble(flags, running, log);
+  const metrics = new Metrics({
+    kinds: () => running.watch?.statuses() ?? [],
+    isReady: () => running.isSynced && !running.isDraining,
+    neededMemory: () => running.memory?.neededBytes() ?? 0,
+    certificateExpiry: () => running.certificates && expiryMs(running.certificates.current().cert),
+  });
+  collectDefaultMetrics({ register: metrics.registry });
+  const log = createLog(flags.logLevel, () => metrics.droppedLogLines.inc());
+  const { parts, client, startBackgroundWork } = await assemble(flags, running, log, metrics);
   stopOnSignals(flags, running, log);
 
   const open = (server: Server, port: number): Promise<number> => {
@@ -74,19 +91,15 @@ export async function runServe(flags: ServeFlags): Promise<void> {
   await running.watch?.start();
   running.isSynced = true;
   log.info('ready');
+  startBackgroundWork();
 }
 
 async function assemble(
   flags: ServeFlags,
   running: Running,
   log: Logger,
-): Promise<{ parts: AppParts; client?: ApiClient }> {
-  const metrics = new Metrics({
-    kinds: () => running.watch?.statuses() ?? [],
-    isReady: () => running.isSynced && !running.isDraining,
-    certificateExpiry: () => running.certificates && expiryMs(running.certificates.current().cert),
-  });
-  collectDefaultMetrics({ register: metrics.registry });
+  metrics: Metrics,
+): Promise<{ parts: AppParts; client?: ApiClient; startBackgroundWork(): void }> {
   const { policy, cluster, resolve } = await openRuntime(
     { ...flags, live: !flags.cluster },
     {
@@ -109,9 +122,26 @@ async function assemble(
   );
   const { view, client } = cluster;
   running.watch = cluster.watch(log);
+  running.memory = new MemoryGuard(running.watch, log);
+  running.memory.start();
   if (client && flags.events) {
     const count = (result: string): void => metrics.events.inc({ result });
     running.events = new EventRecorder({ client, view, log, instance: hostname(), count });
+  }
+  const background = { view, policy, stuckAfterMs: flags.stuckAfter };
+  const score =
+    client &&
+    new Scorekeeper({
+      ...background,
+      resolve,
+      log,
+      count: (check, outcome, amount) => metrics.predictions.inc({ check, outcome }, amount),
+    });
+  function startBackgroundWork(): void {
+    const onError = (error: unknown): void => log.error({ stack: (error as Error).stack }, 'background work failed');
+    if (score) repeat(SCORE_EVERY_MS, () => score.update(), onError);
+    if (flags.auditEvery)
+      repeat(flags.auditEvery, async () => metrics.countStuck(await countStuckWorkloads(background)), onError);
   }
   const parts: AppParts = {
     reviewer: new Reviewer({ view, client, reader: running.watch?.reader, policy, resolve }),
@@ -120,18 +150,11 @@ async function assemble(
     authenticate: flags.clientCa ? requireClientCertificate(flags.clientName ?? []) : undefined,
     load: new LoadShedder(),
     events: running.events,
+    score,
     metrics,
     log,
   };
-  return { parts, client };
-}
-
-/** If nobody reads the output, lines are dropped: reviews never wait for it. */
-function createLog(level: string): Logger {
-  return pino(
-    { level, base: undefined, timestamp: stdTimeFunctions.isoTime, formatters: { level: (name) => ({ level: name }) } },
-    destination({ sync: false, maxLength: LOG_BACKLOG_BYTES }),
-  );
+  return { parts, client, startBackgroundWork };
 }
 
 async function readClientCa(file: string): Promise<string> {

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { addViewOptions, collect, registryCaOption } from './options.js';
+import { addViewOptions, collect, duration, registryCaOption, stuckAfterOption } from './options.js';
 import { addCertificateOptions } from './serve-certificates.js';
 import type { ServeFlags } from './serve-run.js';
 
@@ -18,6 +18,13 @@ export function registerServe(program: Command): void {
     .optionsGroup('The verdict:')
     .option('--policy <name|file>', 'default, observe, strict or a policy file, which is reloaded', 'default')
     .option('--no-events', 'do not record findings as Events')
+    .optionsGroup('Monitoring:')
+    .option(
+      '--audit-every <time>',
+      'audit the view in the background, and export the stuck workloads as metrics',
+      duration,
+    )
+    .addOption(stuckAfterOption())
     .optionsGroup('The server:')
     .option('--host <address>', 'the address to listen on (default: all)')
     .option('--port <n>', 'the HTTPS port; 0 picks a free one', wholeNumber(65_535), 8443)

@@ -1,5 +1,7 @@
 import { createWriteStream, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
 import type { SnapshotSettings } from '../run/snapshot.js';
 import { takeSnapshot } from '../run/snapshot.js';
 import { fileError } from '../sources/files/text.js';
@@ -19,13 +21,19 @@ export async function runSnapshot(flags: SnapshotFlags): Promise<void> {
 /** A failed run leaves the earlier snapshot as it was. */
 async function save(pieces: Iterable<string>, file: string): Promise<void> {
   let draft: string | undefined;
+  const write = (path: string, mode?: number): Promise<void> =>
+    pipeline([
+      Readable.from(pieces),
+      ...(file.endsWith('.gz') ? [createGzip()] : []),
+      createWriteStream(path, { mode }),
+    ]);
   try {
     const earlier = statSync(file, { throwIfNoEntry: false });
     // A pipe or a device is written to, never replaced.
-    if (earlier && !earlier.isFile()) return await pipeline(pieces, createWriteStream(file));
+    if (earlier && !earlier.isFile()) return await write(file);
     const target = earlier ? realpathSync(file) : file;
     draft = `${target}.${process.pid}.tmp`;
-    await pipeline(pieces, createWriteStream(draft, { mode: earlier?.mode }));
+    await write(draft, earlier?.mode);
     renameSync(draft, target);
   } catch (error) {
     if (draft) rmSync(draft, { force: true });

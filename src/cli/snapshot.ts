@@ -6,7 +6,7 @@ export function registerSnapshot(program: Command): void {
   program
     .command('snapshot')
     .description("save the cluster's facts, without any Secret, ConfigMap or env value, for --cluster")
-    .option('--file <file>', 'write the finished snapshot to this file, not to standard output')
+    .option('--file <file>', 'write the finished snapshot to this file, and gzip it if the name ends in .gz')
     .option('--kubeconfig <file>', 'the kubeconfig')
     .option('--context <name>', 'its context')
     .option('-n, --namespace <name>', 'only this namespace (repeatable)', (name, earlier?: string[]) =>

@@ -1,6 +1,7 @@
 // Models how controllers tell which version of a template a pod comes from: pkg/controller/history and
 // pkg/controller/deployment/util/deployment_util.go in kubernetes/kubernetes.
 
+import { isSameFingerprint } from '../kube/template-fingerprint.js';
 import type { PodFact } from './facts/pod.js';
 import type { Revision, WorkloadFact } from './facts/workload.js';
 import { childrenOf } from './owners.js';
@@ -9,7 +10,7 @@ import type { ClusterView } from './view.js';
 const REVISION_LABEL = 'controller-revision-hash';
 
 export function isSameRevision(a: Revision, b: Revision): boolean {
-  return a.fingerprint === b.fingerprint && a.restartedAt === b.restartedAt;
+  return isSameFingerprint(a.fingerprint, b.fingerprint) && a.restartedAt === b.restartedAt;
 }
 
 /** The label by which the controller tells its pods' revisions apart. */

@@ -86,6 +86,19 @@ export class ClusterView {
     return found as FactOf<K>[];
   }
 
+  /** The facts of a kind, one at a time. The view may change in between: a fact that is removed by then is left out. */
+  *each<K extends Kind>(kind: K, namespace?: string): Generator<FactOf<K>> {
+    this.lookups?.add(kind, namespace);
+    for (const one of namespace === undefined ? this.namespacesWith(kind) : [namespace]) {
+      yield* (this.facts.get(kind)?.get(one)?.values() ?? []) as Iterable<FactOf<K>>;
+    }
+  }
+
+  /** The namespaces in which the view holds an object of this kind. */
+  namespacesWith(kind: Kind): string[] {
+    return [...(this.facts.get(kind)?.keys() ?? [])];
+  }
+
   /** The kinds of which the view holds, or has held, an object. */
   kinds(): Kind[] {
     return [...this.facts.keys()] as Kind[];

@@ -19,6 +19,9 @@ interface RawEvent {
   eventTime?: string | null;
 }
 
+/** The reasons of the Events that podflight's webhook writes. They are predictions, not reports of the cluster. */
+export const OWN_REASONS: readonly string[] = ['WillStall', 'MayStall'];
+
 // This is an allow-list, because other Events quote the output of probes and hooks.
 const KEPT_REASONS = new Set([
   'FailedCreate',
@@ -28,6 +31,7 @@ const KEPT_REASONS = new Set([
   'FailedCreatePodSandBox',
   'NetworkNotReady',
   'ProvisioningFailed',
+  ...OWN_REASONS,
 ]);
 
 interface TimedWarning {

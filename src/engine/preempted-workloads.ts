@@ -36,7 +36,7 @@ export function preemptedBy(
   framework: Framework,
   evaluate: (change: Change) => readonly Finding[],
 ): Preemption[] {
-  const { view, context } = framework;
+  const { view } = framework;
   const { object, pod, specPath } = subject;
   return view.trial(() => {
     for (const old of subject.pods.outdated) view.remove(old);
@@ -50,10 +50,7 @@ export function preemptedBy(
         view,
         view.getCached(stall.object.kind as Kind, stall.object.namespace, stall.object.name) as Fact,
       );
-      const name =
-        victim.namespace === object.namespace || context.reveal.holders
-          ? describeRef(victim)
-          : 'a workload in another namespace';
+      const name = describeRef(victim);
       const preemptor = subject.replaces ? `the new pods of ${describeRef(topOwner(view, object))}` : 'its new pods';
       const observation: Observation = {
         doubts: [

@@ -25,13 +25,25 @@ function architectureOf({ architecture }: Platform): string {
   return ARCHITECTURE_ALIASES.get(name) ?? name;
 }
 
-/**
- * The entry that containerd would pick on the node. Variants are not compared, because a Node does not report its
- * variant.
- */
+/** The variants above these need a newer CPU, and containerd takes them only if its settings name them. */
+const BASE_VARIANTS: ReadonlyMap<string, RegExp> = new Map([
+  ['amd64', /^(v1)?$/],
+  ['arm64', /^(v?8(\.0)?)?$/],
+]);
+
+export function isAboveBaseVariant(platform: Platform): boolean {
+  return BASE_VARIANTS.get(architectureOf(platform))?.test(platform.variant ?? '') === false;
+}
+
+/** The entry that containerd would pick on the node, with its default settings. A Node does not report its variant. */
 export function pickPlatform<T extends { platform?: Platform }>(entries: readonly T[], node: Platform): T | undefined {
   const builtFor = (architecture: string | undefined): T | undefined =>
-    entries.find(({ platform }) => platform?.os.toLowerCase() === node.os && architectureOf(platform) === architecture);
+    entries.find(
+      ({ platform }) =>
+        platform?.os.toLowerCase() === node.os &&
+        architectureOf(platform) === architecture &&
+        !isAboveBaseVariant(platform),
+    );
   const native = architectureOf(node);
   return builtFor(native) ?? builtFor(ALSO_RUNS.get(native)) ?? entries.find(({ platform }) => !platform);
 }

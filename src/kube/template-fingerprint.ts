@@ -3,13 +3,17 @@
 
 import { shortHash } from '../util/hash.js';
 import { defaultPullPolicy } from './containers.js';
+import { splitCredentials } from './credentials.js';
 import { parseQuantity } from './quantity.js';
-import type { Quantity, RawPodTemplate } from './types.js';
+import type { Quantity, RawContainer, RawPodTemplate } from './types.js';
 
 /**
  * Snapshots store fingerprints. Raise this version whenever an edit to this file or to the hash changes a fingerprint.
  */
 export const FINGERPRINT_VERSION = 1;
+
+/** Joins the digest of a template without its credentials to the digest of the whole. */
+const WITH_CREDENTIALS = '+';
 
 export const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
 
@@ -67,11 +71,51 @@ interface Tally {
  * fingerprints if their difference starts a rollout. `fieldCount` is the number of fields in the fingerprint.
  */
 export function digestOfTemplate(template: RawPodTemplate): Tally & { fingerprint: string } {
+  const tally = { fieldCount: 0 };
+  const text = textOf(template, tally);
+  const shared = withoutCredentials(template);
+  const prefix = shared ? `${shortHash(textOf(shared))}${WITH_CREDENTIALS}` : '';
+  return { fingerprint: prefix + shortHash(text), fieldCount: tally.fieldCount };
+}
+
+function textOf(template: RawPodTemplate, tally?: Tally): string {
   const { serviceAccount, ...spec } = template.spec ?? { containers: [] };
   const serviceAccountName = spec.serviceAccountName || serviceAccount;
-  const tally = { fieldCount: 0 };
-  const text = canonical({ metadata: template.metadata, spec: { ...spec, serviceAccountName } }, '', tally);
-  return { fingerprint: shortHash(text), fieldCount: tally.fieldCount };
+  return canonical({ metadata: template.metadata, spec: { ...spec, serviceAccountName } }, '', tally);
+}
+
+/** The template without the literal credentials of its containers. Undefined if it has none. */
+function withoutCredentials({ metadata, spec }: RawPodTemplate): RawPodTemplate | undefined {
+  let hasCredentials = false;
+  const cleaned = (text: string, name?: string): string => {
+    const { plain } = splitCredentials(text, name);
+    hasCredentials ||= plain !== text;
+    return plain;
+  };
+  const clean = ({ command, args, env, ...container }: RawContainer): RawContainer => ({
+    ...container,
+    args: [cleaned([command ?? [], args ?? []].flat().join(' '))],
+    env: env?.map((variable) =>
+      variable.value ? { ...variable, value: cleaned(String(variable.value), variable.name) } : variable,
+    ),
+  });
+  const containers = {
+    containers: spec?.containers?.map(clean) ?? [],
+    initContainers: spec?.initContainers?.map(clean),
+  };
+  return hasCredentials ? { metadata, spec: { ...spec, ...containers } } : undefined;
+}
+
+/** The part of a fingerprint that a snapshot may hold. No guess of a credential can be tested against it. */
+export function sharedFingerprint(fingerprint: string): string {
+  return fingerprint.split(WITH_CREDENTIALS)[0] ?? '';
+}
+
+/** A snapshot holds one half of a fingerprint that has two: the first, or in version 1 the second. */
+export function isSameFingerprint(a: string, b: string | undefined): boolean {
+  if (a === b || b === undefined) return a === b;
+  const [short, long] = a.length < b.length ? [a, b] : [b, a];
+  return short.length < long.length && long.split(WITH_CREDENTIALS).includes(short);
 }
 
 /** Marks a fingerprint that another version of the algorithm made. */

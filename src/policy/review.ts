@@ -15,6 +15,7 @@ import { mustReviewUpdate } from './edits.js';
 import { withExistingFaultsDoubted } from './existing-faults.js';
 import { TemplateMutator } from './mutation/templates.js';
 import { changesPodSpecs, type Policy } from './policy.js';
+import { concealing } from './reveal.js';
 import { ruleCheck } from './rules/rule-check.js';
 import { scopesOf } from './scope.js';
 import type { Circumstances } from './situations.js';
@@ -88,7 +89,7 @@ function reviewAdmission(
   // A fault may have appeared under pods that still run. Only a restart of the old version shows it.
   const hasUnexplained = !!earlier && evaluation.findings.some((finding) => !wasThereBefore(finding, earlier.findings));
   const latent = old && hasUnexplained ? evaluate(old, view, { ...options, rules: [], restart: true }).findings : [];
-  return decideAll(policy, evaluation, change, view, request.now, {
+  return decideAll(policy, concealing(evaluation, policy.reveal), change, view, request.now, {
     request,
     isUnchanged,
     isRollback: evaluation.workloads.some(({ isRollback }) => isRollback),

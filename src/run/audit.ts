@@ -9,6 +9,7 @@ import type { NotChecked } from '../checks/finding.js';
 import { isOwnWebhook } from '../cluster/admission-match.js';
 import type { Fact } from '../cluster/facts/fact.js';
 import { isWorkload } from '../cluster/facts/fact.js';
+import type { ObjectRef } from '../cluster/facts/meta.js';
 import { refKey } from '../cluster/facts/meta.js';
 import { gapAbout, gapOf } from '../cluster/gap.js';
 import { addTo } from '../cluster/indexes/definition.js';
@@ -18,6 +19,7 @@ import { WORKLOAD_KINDS } from '../cluster/kind-names.js';
 import { POD_AND_WORKLOAD_KINDS } from '../cluster/pod-or-workload.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { Warning } from '../cluster/warnings.js';
+import { OWN_REASONS } from '../cluster/warnings.js';
 import { ZONE } from '../kube/node-requirements.js';
 import type { KubeObject } from '../kube/types.js';
 import type { Policy } from '../policy/policy.js';
@@ -132,12 +134,15 @@ export function auditContextOf(
 ): AuditContext {
   const warnings = new Map<string, Set<Warning>>();
   for (const warning of cluster.warnings ?? []) addTo(warnings, refKey(warning), warning);
+  const about = (object: ObjectRef, isOwn: boolean): Warning[] =>
+    [...(warnings.get(refKey(object)) ?? [])].filter(({ reason }) => OWN_REASONS.includes(reason) === isOwn);
   return {
     view: cluster.view,
     policy: ignoreModeLabels ? { ...policy(), namespaceModes: [] } : policy(),
     now: Date.now(),
     graceCutoff: cluster.asOf - stuckAfter,
-    warningsAbout: (object) => [...(warnings.get(refKey(object)) ?? [])],
+    warningsAbout: (object) => about(object, false),
+    predictionsAbout: (owner) => about(owner, true),
     rawOf: (object) => raws?.get(refKey(object)),
   };
 }

@@ -60,6 +60,8 @@ export interface ClusterWatch {
   start(): Promise<void>;
   follow(customKinds: readonly Kind[]): void;
   statuses(): KindStatus[];
+  /** Stops following a kind, and frees its objects. */
+  giveUp(kind: Kind, reason: string): Promise<void>;
 }
 
 /** A cluster that is only ever read. Files are in the view at once. An API server is read by `read` or `watch`. */

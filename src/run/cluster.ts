@@ -51,7 +51,12 @@ async function openSavedCluster(
     notChecked: snapshots.map(({ file, takenAt }) => ageNote(file, takenAt, now)),
     readObject: listed?.read,
     read: async () => {},
-    watch: () => ({ start: async () => warmIndexes(view), follow: () => {}, statuses: () => [] }),
+    watch: () => ({
+      start: async () => warmIndexes(view),
+      follow: () => {},
+      statuses: () => [],
+      giveUp: async () => {},
+    }),
     close: () => {},
   };
 }

@@ -3,10 +3,10 @@ import { declaredKindsOf } from '../checks/declared.js';
 import type { NotChecked } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import type { DryRuns } from '../cluster/dry-runs.js';
-import type { ClusterView } from '../cluster/view.js';
 import type { Policy } from '../policy/policy.js';
 import { withRegistryTrust } from '../policy/policy.js';
 import type { Origin } from '../report/origin.js';
+import { withDeviceSelectors } from '../sources/cel/on-demand.js';
 import { displayName } from '../sources/files/text.js';
 import { loadPolicy } from '../sources/policy-file/load.js';
 import type { LoadedPolicy } from '../sources/policy-file/loaded-policy.js';
@@ -157,13 +157,4 @@ async function openPolicy(
     : (installed ?? (await loadPolicy(nameOrFile)));
   let policy = withRegistryTrust(first, trust);
   return () => policy;
-}
-
-/** The CEL library is slow to load. It is loaded when some work first meets a device selector, and that work is repeated. */
-export async function withDeviceSelectors<T>({ deviceSelectors }: ClusterView, work: () => Promise<T>): Promise<T> {
-  const wasLoaded = deviceSelectors.compile !== undefined;
-  const result = await work();
-  if (wasLoaded || !deviceSelectors.isWanted) return result;
-  deviceSelectors.compile = (await import('../sources/cel/selectors.js')).compileSelector;
-  return work();
 }

@@ -1,4 +1,7 @@
+import { hostname } from 'node:os';
 import type { Logger } from 'pino';
+import { VERSION } from '../cli/output.js';
+import { PING_ANNOTATION, PING_ANSWER } from '../kube/ping.js';
 import { messageOf } from '../util/errors.js';
 import { refuseMistypedObjects, type Webhook, type WebhookRequest, type WebhookResponse } from './admission-review.js';
 import type { EventRecorder } from './events.js';
@@ -7,6 +10,7 @@ import type { Metrics } from './metrics.js';
 import { notChecked, type Outcome, verdictOf } from './outcome.js';
 import { responseOf } from './response.js';
 import type { Reviewer } from './reviewer.js';
+import type { Scorekeeper } from './score.js';
 import { describeGaps } from './wording.js';
 
 // The caller rounds its timeout up to a whole second.
@@ -21,6 +25,7 @@ export interface ReviewHandlerParts {
   metrics: Metrics;
   log: Logger;
   events?: Pick<EventRecorder, 'record'>;
+  score?: Pick<Scorekeeper, 'record'>;
 }
 
 export interface Call {
@@ -38,7 +43,11 @@ const hasFailed = ({ gaps }: Outcome): boolean => gaps.some(({ cause }) => cause
  * is allowed.
  */
 export async function handleReview(parts: ReviewHandlerParts, call: Call): Promise<WebhookResponse> {
-  const { uid } = call.request;
+  const { uid, dryRun, object } = call.request;
+  if (dryRun && object?.metadata?.annotations?.[PING_ANNOTATION]) {
+    const state = parts.isSynced() ? '' : ', which has not finished reading the cluster';
+    return { uid, allowed: true, warnings: [`${PING_ANSWER} ${hostname()}, version ${VERSION}${state}`] };
+  }
   let outcome: Outcome;
   let response: WebhookResponse;
   let stack: string | undefined;
@@ -76,12 +85,18 @@ async function outcomeOf({ reviewer, isSynced, load }: ReviewHandlerParts, call:
   }
 }
 
-function record({ metrics, log, events }: ReviewHandlerParts, call: Call, outcome: Outcome, stack?: string): void {
+function record(
+  { metrics, log, events, score }: ReviewHandlerParts,
+  call: Call,
+  outcome: Outcome,
+  stack?: string,
+): void {
   const { webhook, request, receivedAt } = call;
   const verdict = verdictOf(outcome);
   const durationMs = performance.now() - receivedAt;
   metrics.countReview(webhook, verdict, outcome, durationMs / 1000);
   if (outcome.fact && !request.dryRun) events?.record(outcome.fact, outcome.findings);
+  if (verdict !== 'denied' && !request.dryRun) score?.record(outcome);
 
   const findings = outcome.findings.filter(({ action }) => action !== 'off');
   const level = hasFailed(outcome) ? 'error' : findings.length > 0 ? 'info' : 'debug';

@@ -2,6 +2,7 @@ import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { GapCause } from '../cluster/gap.js';
 import type { KindStatus } from '../sources/api/informer.js';
 import type { Webhook } from './admission-review.js';
+import type { StuckCount } from './background-audit.js';
 import { type Outcome, VERDICTS, type Verdict } from './outcome.js';
 
 const DURATION_BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
@@ -21,9 +22,10 @@ export interface Gauged {
   isReady(): boolean;
   /** In epoch milliseconds. Undefined until there is a certificate. */
   certificateExpiry(): number | undefined;
+  neededMemory?(): number;
 }
 
-/** No label takes its value from a request, so the number of series is bounded. */
+/** No label takes its value from a request, and only a few namespaces get a label, so the number of series is bounded. */
 export class Metrics {
   readonly registry = new Registry();
   readonly badRequests = this.counter('bad_requests_total', 'Requests refused with a 4xx', ['code']);
@@ -31,6 +33,18 @@ export class Metrics {
   readonly events = this.counter('events_total', 'Findings offered as Events', ['result']);
   readonly policyReloads = this.counter('policy_reloads_total', 'Changes of the policy file', ['result']);
   readonly policyValid = this.gauge('policy_valid', '0 while the policy file is refused and the last good one applies');
+  readonly predictions = this.counter('predictions_total', 'What became of admitted certain findings', [
+    'check',
+    'outcome',
+  ]);
+  readonly droppedLogLines = this.counter('log_lines_dropped_total', 'Lines that the log could not take', []);
+  private readonly stuck = this.gauge(
+    'stuck_workloads',
+    'Workloads that are stuck now, or will be next time',
+    undefined,
+    ['when', 'check', 'certainty', 'namespace'],
+  );
+  private readonly auditedAt = this.gauge('audit_timestamp_seconds', 'When the last background audit ended');
   private readonly reviews = this.counter('reviews_total', 'Admission reviews', ['webhook', 'verdict']);
   private readonly findings = this.counter('findings_total', 'Findings', ['check', 'certainty', 'action']);
   private readonly gaps = this.counter('not_checked_total', 'Reviews that left something unchecked', ['reason']);
@@ -53,6 +67,10 @@ export class Metrics {
     for (const result of ['loaded', 'failed']) this.policyReloads.inc({ result }, 0);
     for (const result of ['written', 'duplicate', 'dropped', 'failed']) this.events.inc({ result }, 0);
     this.gaugeView(() => gauged?.kinds() ?? []);
+
+    this.gauge('memory_needed_bytes', 'The memory limit that the whole view needs, or 0 while it fits', (gauge) =>
+      gauge.set(gauged?.neededMemory?.() ?? 0),
+    );
     this.gauge('ready', '1 once the view has synced, until shutdown', (gauge) =>
       gauge.set(Number(!!gauged?.isReady())),
     );
@@ -69,6 +87,13 @@ export class Metrics {
     for (const { check, certainty, action } of findings) this.findings.inc({ check, certainty, action });
     if (gaps.length > 0)
       for (const reason of new Set(gaps.map(({ cause }) => REASON_LABELS[cause] ?? 'facts'))) this.gaps.inc({ reason });
+  }
+
+  /** Replaces the counts of the last background audit. */
+  countStuck(counts: readonly StuckCount[]): void {
+    this.stuck.reset();
+    for (const { labels, workloads } of counts) this.stuck.set(labels, workloads);
+    this.auditedAt.setToCurrentTime();
   }
 
   private gaugeView(kinds: Gauged['kinds']): void {

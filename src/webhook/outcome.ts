@@ -12,6 +12,8 @@ export type Verdict = (typeof VERDICTS)[number];
 export interface Outcome {
   /** The object under review. Absent if it was not evaluated. */
   fact?: Fact;
+  /** The version that it replaces, or null if it is new. Absent for a deletion. */
+  previous?: Fact | null;
   findings: readonly DecidedFinding[];
   gaps: readonly NotChecked[];
   patch?: readonly PatchOperation[];

@@ -61,7 +61,7 @@ export class Reviewer {
       (images) => ({ decision: review(policy, change, this.parts.view, request, images) }),
       { deadline, mayDeny: true },
     );
-    return { fact, findings, gaps: [...gaps, ...result.decision.notChecked] };
+    return { fact, previous: change.applied[0]?.previous, findings, gaps: [...gaps, ...result.decision.notChecked] };
   }
 
   /** Returns only a patch. `validate` reports the pod's findings, after all mutating webhooks have run. */

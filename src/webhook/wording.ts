@@ -40,9 +40,9 @@ export function warningsOf(findings: readonly DecidedFinding[], gaps: readonly N
     'more reason',
   );
   const findingLines = findings.map((finding) => [
-    ...wrapped(`${headlineOf(finding)} ${finding.field}: ${finding.message}`),
-    ...finding.doubts.flatMap(({ text }) => wrapped(`  doubt: ${text}`)),
-    ...(finding.fix ? wrapped(`  fix: ${finding.fix}`) : []),
+    ...linesOfCause(finding),
+    ...finding.doubts.flatMap(({ text }) => sentenceLines('  doubt: ', text)),
+    ...(finding.fix ? sentenceLines('  fix: ', finding.fix) : []),
   ]);
   return [...fitting(findingLines, ALL_WARNINGS - lengthOf(gapLines), 'more finding'), ...gapLines];
 }
@@ -73,14 +73,20 @@ function fitting(groups: readonly string[][], room: number, noun: string): strin
   return lines;
 }
 
-function wrapped(text: string): string[] {
+function linesOfCause(finding: DecidedFinding): string[] {
+  const head = `${headlineOf(finding)} ${finding.field}`;
+  const line = PREFIX + printable(`${head}: ${finding.message}`);
+  if (line.length <= LONGEST_WARNING) return [line];
+  return [shortened(PREFIX + printable(head), LONGEST_WARNING), ...sentenceLines('  cause: ', finding.message)];
+}
+
+/** Breaks a text only between its sentences, because clients show each warning on its own. */
+function sentenceLines(label: string, text: string): string[] {
   const lines: string[] = [];
-  let rest = PREFIX + printable(text);
-  while (rest.length > LONGEST_WARNING && lines.length < LINES_PER_TEXT - 1) {
-    const space = rest.lastIndexOf(' ', LONGEST_WARNING);
-    if (space < LONGEST_WARNING / 2) break;
-    lines.push(rest.slice(0, space));
-    rest = `${PREFIX} ${rest.slice(space)}`;
+  for (const sentence of printable(text).split('; ')) {
+    const longer = `${lines.at(-1)}; ${sentence}`;
+    if (lines.length > 0 && longer.length <= LONGEST_WARNING) lines[lines.length - 1] = longer;
+    else lines.push(PREFIX + label + sentence);
   }
-  return [...lines, shortened(rest, LONGEST_WARNING)];
+  return lines.slice(0, LINES_PER_TEXT).map((line) => shortened(line, LONGEST_WARNING));
 }

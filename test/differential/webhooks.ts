@@ -25,8 +25,12 @@ const MUTATIONS = {
 };
 export const MUTATORS = Object.keys(MUTATIONS);
 
-/** An old webhook that does not know sidecars drops the field. */
-const OTHER_MUTATIONS = { strip: () => [{ op: 'remove', path: '/spec/initContainers/0/restartPolicy' }] };
+const OTHER_MUTATIONS = {
+  // An old webhook that does not know sidecars drops the field.
+  strip: () => [{ op: 'remove', path: '/spec/initContainers/0/restartPolicy' }],
+  // A secret store's webhook takes the place of the Secret.
+  vault: () => [{ op: 'remove', path: '/spec/containers/0/envFrom' }],
+};
 
 export async function startWebhooks(api) {
   const folder = mkdtempSync(join(tmpdir(), 'podflight-production-'));

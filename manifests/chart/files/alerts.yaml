@@ -68,3 +68,35 @@ groups:
         annotations:
           summary: podflight has refused its changed policy.
           description: The last good policy is in force, but a new replica would not start. The log has the line and cause.
+      - alert: PodflightWorkloadsStuck
+        expr: sum by (namespace, check) (max without (instance, pod) (podflight_stuck_workloads{job="podflight", when="now"})) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Pods cannot start.
+          description: "{{ $value }} workloads in {{ $labels.namespace }} are stuck on {{ $labels.check }}. Run podflight audit."
+      - alert: PodflightWorkloadsStuckNextTime
+        expr: >-
+          sum by (namespace, check)
+          (max without (instance, pod) (podflight_stuck_workloads{job="podflight", when="next", certainty="certain"})) > 0
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: Workloads run now, but their next pods will not start.
+          description: "{{ $value }} workloads in {{ $labels.namespace }} will meet {{ $labels.check }}. Run podflight audit."
+      - alert: PodflightWrongPrediction
+        expr: sum by (check) (increase(podflight_predictions_total{job="podflight", outcome="started"}[1h])) > 0
+        labels:
+          severity: info
+        annotations:
+          summary: Pods started although podflight was certain that they could not.
+          description: "Set {{ $labels.check }} to warn until you know why. The log has the details."
+      - alert: PodflightMemoryTooLow
+        expr: max(podflight_memory_needed_bytes{job="podflight"}) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: podflight has given up a part of its view, because its memory is too small.
+          description: "The checks that need that part are skipped. Raise its memory limit to {{ $value | humanize1024 }}B."

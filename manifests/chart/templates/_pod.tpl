@@ -21,13 +21,8 @@ imagePullPolicy: {{ .Values.image.pullPolicy }}
 env:
   # Left alone, Node.js gives up when its heap reaches half of the container's limit, and its young generation
   # outweighs a small cluster's whole view.
-  - name: MEMORY_LIMIT_MIB
-    valueFrom:
-      resourceFieldRef:
-        resource: limits.memory
-        divisor: 1Mi
   - name: NODE_OPTIONS
-    value: --max-old-space-size=$(MEMORY_LIMIT_MIB) --max-semi-space-size=8
+    value: {{ include "podflight.heapOption" . }}--max-semi-space-size=8
   {{- with .Values.extraEnv }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
@@ -39,4 +34,15 @@ securityContext:
   capabilities:
     drop: [ALL]
 terminationMessagePolicy: FallbackToLogsOnError
+{{- end }}
+
+{{/* The heap's cap leaves room in the container for Node.js itself. src/webhook/memory-guard.ts has the same figures. */}}
+{{- define "podflight.heapOption" -}}
+{{- with dig "resources" "limits" "memory" "" .Values.AsMap }}
+{{- $text := toString . }}
+{{- $unit := regexFind "[kKMGT]i?$" $text }}
+{{- $mebibytes := dict "" 0.000000953674 "k" 0.000953674 "M" 0.953674 "G" 953.674 "T" 953674 "Ki" 0.0009765625 "Mi" 1 "Gi" 1024 "Ti" 1048576 }}
+{{- $limit := mulf (trimSuffix $unit $text) (get $mebibytes $unit) }}
+{{- printf "--max-old-space-size=%d " (max 48 (int (mulf (subf $limit 96) 0.9))) }}
+{{- end }}
 {{- end }}

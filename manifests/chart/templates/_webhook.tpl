@@ -2,15 +2,16 @@
 name: {{ include "podflight.name" . }}
 labels:
   {{- include "podflight.labels" . | nindent 2 }}
+{{- $annotations := .Values.certificates.supplied.annotations }}
+{{- $source := printf "%s/%s" .Release.Namespace (include "podflight.name" .) }}
 {{- if eq .Values.certificates.mode "managed" }}
-annotations:
-  podflight.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "podflight.name" . }}-tls
+{{- $annotations = dict "podflight.io/inject-ca-from" (printf "%s-tls" $source) }}
 {{- else if eq .Values.certificates.mode "cert-manager" }}
+{{- $annotations = dict "cert-manager.io/inject-ca-from" $source }}
+{{- end }}
+{{- with merge dict $annotations (.Values.webhook.annotations | default dict) }}
 annotations:
-  cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "podflight.name" . }}
-{{- else if .Values.certificates.supplied.annotations }}
-annotations:
-  {{- toYaml .Values.certificates.supplied.annotations | nindent 2 }}
+  {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end }}
 

@@ -1,4 +1,7 @@
 {{- $secret := include "podflight.mountedSecret" . }}
+{{- /* After `helm upgrade --reuse-values`, the values that an older chart lacked are absent. */}}
+{{- $port := .Values.port | default 8443 }}
+{{- $metricsPort := .Values.metricsPort | default 8080 }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -13,8 +16,14 @@ spec:
   strategy:
     type: RollingUpdate
     rollingUpdate:
+      {{- if .Values.hostNetwork }}
+      # A new pod may need the ports that an old one holds.
+      maxSurge: 0
+      maxUnavailable: 1
+      {{- else }}
       maxSurge: 1
       maxUnavailable: 0
+      {{- end }}
   template:
     metadata:
       labels:
@@ -28,6 +37,10 @@ spec:
     spec:
       serviceAccountName: {{ include "podflight.name" . }}
       {{- include "podflight.pod" . | nindent 6 }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       topologySpreadConstraints:
         {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
         - topologyKey: {{ . }}
@@ -41,8 +54,8 @@ spec:
         - {{ include "podflight.container" . | indent 10 | trim }}
           args:
             - serve
-            - --port=8443
-            - --metrics-port=8080
+            - --port={{ $port }}
+            - --metrics-port={{ $metricsPort }}
             - --policy=/etc/podflight/config/policy.yaml
             - --log-level={{ .Values.logLevel }}
             {{- if $secret }}
@@ -69,15 +82,18 @@ spec:
             {{- if not .Values.events }}
             - --no-events
             {{- end }}
+            {{- with .Values.monitoring.auditEvery }}
+            - --audit-every={{ . }}
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
           ports:
             - name: https
-              containerPort: 8443
+              containerPort: {{ $port }}
               protocol: TCP
             - name: metrics
-              containerPort: 8080
+              containerPort: {{ $metricsPort }}
               protocol: TCP
           startupProbe:
             httpGet:

@@ -6,6 +6,7 @@ import { describeRef } from '../../cluster/facts/meta.js';
 import { childrenOf } from '../../cluster/owners.js';
 import { thousandths } from '../../kube/quantity.js';
 import { ONE } from '../../kube/resources.js';
+import { isSameFingerprint } from '../../kube/template-fingerprint.js';
 import type { CheckContext } from '../context.js';
 import { doubtIf } from '../doubt.js';
 import type { Observation } from '../observation.js';
@@ -30,7 +31,7 @@ export function exhaustedObjectCounts(subject: Subject, quota: QuotaFact, { view
   const isThisRevision = (other: object | undefined): boolean =>
     !!other &&
     'fingerprint' in other &&
-    other.fingerprint === object.fingerprint &&
+    isSameFingerprint(String(other.fingerprint), object.fingerprint) &&
     (other as typeof object).restartedAt === object.restartedAt;
   const isSeen = view.coverage.gap(kind, object.namespace) === undefined;
   const exists = isSeen ? childrenOf(view, object).some(isThisRevision) : !!previous && isThisRevision(previous);

@@ -54,7 +54,9 @@ export function probedPulls(subject: Subject, context: CheckContext): readonly P
         const query = { image, reference, route, pullSecrets: route.url ? undefined : pullSecrets };
         return { query, facts: reasonNotToProbe(query, context) ?? images(query) ?? NO_ANSWER };
       };
-      const attempts = nodeTrustFor(reference.registry, context).map((trust) => attempt(trust, ask, context));
+      const attempts = nodeTrustFor(reference.registry, context).map((trust) =>
+        attempt(trust, ask, !reference.digest, context),
+      );
       return extend(pull, { attempts });
     });
   latest = { subject, images, pulls };
@@ -66,9 +68,10 @@ function reasonNotToProbe({ reference, route }: ImageQuery, { view }: CheckConte
   return reference.isShortName && view.index(runtimes).has('cri-o') ? SHORT_NAME : undefined;
 }
 
-function attempt(trust: NodeTrust, ask: Ask, context: CheckContext): Attempt {
+function attempt(trust: NodeTrust, ask: Ask, isTag: boolean, context: CheckContext): Attempt {
   let isConclusive = trust.isDeclared;
   for (const mirror of trust.mirrors) {
+    if (isTag && mirror.servesOnlyDigests) continue;
     const { query, facts } = ask(mirror);
     if (facts.outcome === 'found' || facts === NO_ANSWER) return { trust, query, facts, isConclusive };
     if (facts.outcome === 'denied' || facts.outcome === 'unavailable') isConclusive = false;

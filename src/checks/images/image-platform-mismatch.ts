@@ -2,7 +2,7 @@
 
 import type { NodeFact } from '../../cluster/facts/node.js';
 import { gapOf } from '../../cluster/gap.js';
-import { describePlatform, pickPlatform } from '../../kube/image-platform.js';
+import { describePlatform, isAboveBaseVariant, pickPlatform } from '../../kube/image-platform.js';
 import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import type { CheckContext } from '../context.js';
@@ -65,6 +65,12 @@ function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext)
   const { limit, ...extent } = impactOnNodes(subject, failing, feasible, [
     ...doubtIf(!isIndex, 'unseen-config', "the image is pulled anyway, and a node may emulate the image's platform"),
     ...(isKnown ? [] : [UNSEEN_NODE_SETTINGS]),
+    ...doubtIf(
+      platforms.some(isAboveBaseVariant),
+      'unseen-config',
+      "the nodes' runtime may accept the image's CPU variant",
+    ),
+    ...doubtIf(subject.pod.spec.runtimeClassName, 'unseen-config', "the pod's runtime may pull for another platform"),
     ...doubtIf(mayLandElsewhere, 'autoscaler', 'an autoscaler may add a node of another platform'),
   ]);
   const built = listed(platforms.map(describePlatform));

@@ -7,14 +7,14 @@ import { hasLabels } from '../../kube/selectors.js';
 import { shortHash } from '../../util/hash.js';
 import type { CheckContext } from '../context.js';
 import type { Route } from './image-facts.js';
-import type { RegistryTrust } from './registry-trust.js';
+import type { RegistryServer, RegistryTrust } from './registry-trust.js';
 
 /** How some nodes pull from one registry. */
 export interface NodeTrust {
   /** The policy declares these settings, so the nodes have no other route to the registry. */
   isDeclared: boolean;
   hasCredentials: boolean;
-  mirrors: readonly Route[];
+  mirrors: readonly (Route & Pick<RegistryServer, 'servesOnlyDigests'>)[];
   origin: Route;
   /** The nodes that have these settings. Absent if every node that the pod can use has them. */
   nodes?: readonly NodeFact[];
@@ -65,7 +65,9 @@ function combine(entries: readonly RegistryTrust[]): NodeTrust {
   return {
     isDeclared: true,
     hasCredentials: entries.some((entry) => entry.nodeCredentials),
-    mirrors: entries.flatMap((entry) => entry.mirrors ?? []).map(routeTo),
+    mirrors: entries
+      .flatMap((entry) => entry.mirrors ?? [])
+      .map((mirror) => ({ ...routeTo(mirror), ...(mirror.servesOnlyDigests && { servesOnlyDigests: true as const }) })),
     origin: routeTo(replacement ?? { insecure: entries.some((entry) => entry.insecure) }),
   };
 }

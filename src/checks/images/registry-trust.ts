@@ -11,6 +11,8 @@ export interface ServerTrust {
 export interface RegistryServer extends ServerTrust {
   /** The root of its API, such as `https://mirror.example/v2`. */
   url: string;
+  /** The mirror lacks the capability `resolve`, so it is asked only for digests. */
+  servesOnlyDigests?: true;
 }
 
 export interface ConfigMapName {

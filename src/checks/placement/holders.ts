@@ -26,15 +26,10 @@ export function onePerController(pods: Iterable<PodFact>): PodFact[] {
   return found;
 }
 
-/** Names the workloads that own the pods. Those in other namespaces are named only if the policy allows it. */
-export function nameHolders(
-  holders: readonly PodFact[],
-  { subject }: PodBatch,
-  { view, reveal }: FilterContext,
-): string {
+/** Names the workloads that own the pods.  */
+export function nameHolders(holders: readonly PodFact[], { subject }: PodBatch, { view }: FilterContext): string {
   const own = describeRef(subject.object);
   const nameOf = (pod: PodFact): string => {
-    if (pod.namespace !== subject.object.namespace && !reveal.holders) return 'a pod in another namespace';
     const name = describeRef(topOwner(view, pod));
     return name === own ? 'its own pods' : name;
   };

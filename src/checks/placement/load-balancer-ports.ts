@@ -9,7 +9,7 @@ import type { Observation } from '../observation.js';
 import { platformsWith } from '../platforms.js';
 
 export function loadBalancerConflicts(context: ChangeContext): (Observation & { object: ObjectRef })[] {
-  const { view, change, reveal } = context;
+  const { view, change } = context;
   return change.applied.flatMap(({ fact, previous }) => {
     if (fact.kind !== 'Service' || !fact.loadBalancerPorts) return [];
     const [platform] = platformsWith(context, 'loadBalancerPodLabels');
@@ -26,7 +26,7 @@ export function loadBalancerConflicts(context: ChangeContext): (Observation & { 
       );
       const [holder] = holders;
       if (!holder || holders.includes(undefined)) continue;
-      const mayName = reveal.holders || holder.namespace === fact.namespace;
+
       return {
         object: refOf(fact),
         doubts: [
@@ -34,7 +34,7 @@ export function loadBalancerConflicts(context: ChangeContext): (Observation & { 
         ] as const,
         field: 'spec.ports',
         cause: id,
-        message: `the platform binds the Service's port ${id} on the nodes, and it is taken on all of them${mayName ? `, by ${describeRef(topOwner(view, holder))}` : ''}`,
+        message: `the platform binds the Service's port ${id} on the nodes, and it is taken on all of them, by ${describeRef(topOwner(view, holder))}`,
         symptom: 'the external IP stays <pending>, and the pods of the load balancer are Pending',
         fix: 'use another port, or route to the Service through the ingress that has this one',
       };

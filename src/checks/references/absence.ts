@@ -77,7 +77,8 @@ export function judgeAbsence(context: ChangeContext, referenced: ReferencedObjec
   // A near miss needs a second object in the change.
   if (isUnseen && context.change.applied.length < 2) return undefined;
   if (isMadeByWorkload(context, referenced)) return undefined;
-  const names = similarNames(context, referenced);
+  const mayList = context.reveal.holders || context.change.applied.some(({ fact }) => fact.namespace === namespace);
+  const names = mayList ? similarNames(context, referenced) : {};
   const similar = names.alike ?? names.unused;
   const absence = (doubts: readonly Doubt[], ...notes: (string | undefined)[]): Absence => ({
     doubts,
@@ -138,7 +139,8 @@ function possibleCreator(
 
 function describeOtherNamespaces({ view, reveal }: ChangeContext, referenced: ReferencedObject): string | undefined {
   const isConfidential = referenced.kind === 'Secret' || referenced.kind === 'ConfigMap';
-  if (isConfidential && !reveal.secretsAndConfigMaps) return undefined;
+  // Even without a name, this note would tell the requester that such an object exists.
+  if (!(isConfidential ? reveal.secretsAndConfigMaps : reveal.holders)) return undefined;
   const namespaces = namespacesWith(view, referenced);
   if (namespaces.length === 0) return undefined;
   return `there is one in ${namespaces.length === 1 ? 'namespace' : 'namespaces'} ${listed(namespaces)}`;

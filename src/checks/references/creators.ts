@@ -1,5 +1,5 @@
 import type { ConfigKind, Grant } from '../../cluster/facts/access.js';
-import { digestOf } from '../../cluster/facts/mentions.js';
+import { digestOf, isDistinctive, mayWithhold } from '../../cluster/facts/mentions.js';
 import type { ContainerFact, PodSpecFact } from '../../cluster/facts/pod-spec.js';
 import { isActive, type PodOrWorkload } from '../../cluster/pod-or-workload.js';
 import type { ChangeContext } from '../context.js';
@@ -38,11 +38,13 @@ class Creators {
     const [digest, namespaceDigest] = [digestOf(name), digestOf(namespace)];
     // A cluster-wide operator may mention a common word such as "config" or "tls". That does not mean that it writes
     // every object with that name.
-    const isDistinctive = /[.-]/.test(name);
-    const names = ({ workload, grant }: Writer, mentions: string): boolean =>
-      grant.names?.includes(name) ||
-      (mentions.includes(digest) &&
-        (isDistinctive || workload.namespace === namespace || mentions.includes(namespaceDigest)));
+    const names = ({ workload, grant }: Writer, mentions: string): boolean => {
+      const isNear = workload.namespace === namespace || mentions.includes(namespaceDigest);
+      const isMentioned = mentions.includes(digest)
+        ? isNear || isDistinctive(name)
+        : isNear && mayWithhold(mentions, name);
+      return isMentioned || !!grant.names?.includes(name);
+    };
     return this.findWriters(kind, namespace).find(
       (writer) =>
         writer.grant[verb] &&

@@ -41,7 +41,8 @@ export function backendsStall(
   const { hasReadyPod, active, dormant } = cachedBackends(context, service);
   if (hasReadyPod) return undefined;
   const { namespace } = service;
-  const selector = describeSelector({ matchLabels: service.selector });
+  const selector =
+    namespace === subject.object.namespace ? ` (${describeSelector({ matchLabels: service.selector })})` : '';
   if (active.length > 0) {
     const self = subject.object.kind === 'Pod' ? workloadBehind(view, subject.object) : subject.object;
     const cycle = findWaitCycle(context, self, wait)?.slice(0, -1).map(describeRef);
@@ -78,7 +79,7 @@ export function backendsStall(
       ...doubtIf(supplier, 'may-be-created', `${supplier} may supply a pod`),
       ...doubtIf(isWorkloadUnseen, 'incomplete-view', 'a workload outside the cluster view may supply a pod'),
     ],
-    explanation: `but ${describeRef(service)} selects no pod (${selector})`,
+    explanation: `but ${describeRef(service)} selects no pod${selector}`,
     fix: "correct the Service's selector, start the pods that it selects, or remove the wait",
     curable: true,
   };

@@ -5,6 +5,7 @@ import { FLUX_APPLY_POLICY } from '../../kube/managed-fields.js';
 import { HOSTNAME } from '../../kube/node-requirements.js';
 import { mergeFields } from '../../kube/strategic-merge.js';
 import { isConditionTaint } from '../../kube/taints.js';
+import { isSameFingerprint } from '../../kube/template-fingerprint.js';
 import type { Fields } from '../../util/json.js';
 import { fieldsOf, valueAt } from '../../util/json.js';
 import type { Fact } from '../facts/fact.js';
@@ -35,7 +36,7 @@ export function mergeWithLive(live: Fact, manifest: Fact, original: Fact | undef
   let fact = withServerState(live, keeps ? mergeFields(others, manifest, isServerSide ? ATOMIC_MAPS : []) : manifest);
   if (isWorkload(fact) && isWorkload(live)) {
     fact = { ...fact, replicas: fact.replicas ?? (known ? undefined : live.replicas) };
-    if (fact.fingerprint === fingerprint)
+    if (isSameFingerprint(fact.fingerprint, fingerprint))
       fact = { ...fact, fingerprint: live.fingerprint, fieldCount: live.fieldCount };
     fact = withRunState(live, fact);
   }
@@ -100,7 +101,9 @@ function withRunState(live: WorkloadFact, merged: WorkloadFact): WorkloadFact {
   // apply.
   const { fingerprint, annotations } = merged;
   const runsAgain =
-    fingerprint !== live.fingerprint || 'helm.sh/hook' in annotations || 'argocd.argoproj.io/hook' in annotations;
+    !isSameFingerprint(fingerprint, live.fingerprint) ||
+    'helm.sh/hook' in annotations ||
+    'argocd.argoproj.io/hook' in annotations;
   return {
     ...merged,
     restartedAt: merged.restartedAt ?? live.restartedAt,

@@ -1,3 +1,4 @@
+import { splitCredentials } from '../../kube/credentials.js';
 import { isAppliedByKubectl } from '../../kube/managed-fields.js';
 import type { Schema } from '../../kube/schema/schema.js';
 import { each, string, strings } from '../../kube/schema/schema.js';
@@ -55,7 +56,11 @@ function projectConfigMap(meta: FactMeta<'ConfigMap'>, raw: KubeObject): ConfigM
   const keys = keysOf(raw.data);
   const binaryKeys = raw.binaryData ? keysOf(raw.binaryData) : undefined;
   const placeholder = (keys.length === 0 && !binaryKeys?.length && meta.uid === undefined) || undefined;
-  const mentions = mentionsIn(Object.values(entriesOf(raw.data)).flatMap(partsWorthReading));
+  const mentions = mentionsIn(
+    Object.entries(entriesOf(raw.data)).flatMap(([key, value]) =>
+      partsWorthReading(value).map((part) => splitCredentials(part, key)),
+    ),
+  );
   const groups = meta.name === AUTOSCALER_STATUS ? nodeGroupsIn(entriesOf(raw.data).status) : [];
   return extend(meta, {
     keys,

@@ -1,5 +1,7 @@
 import { asCommandLine, type CommandLine } from '../../kube/command-line.js';
 import { isSidecar } from '../../kube/containers.js';
+import type { SplitText } from '../../kube/credentials.js';
+import { splitCredentials } from '../../kube/credentials.js';
 import type { RawContainer } from '../../kube/types.js';
 import { commandOf, entrypointOf } from '../../shell/container-command.js';
 import { readWaits, type Wait } from '../../shell/waits.js';
@@ -33,8 +35,6 @@ export interface ContainerSetting {
   isControlledPod: boolean;
 }
 
-// The value of a variable that is clearly a credential is not kept, not even as a digest.
-const CREDENTIAL_VARIABLE = /(PASSWORD|PASSWD|PASS|PWD|TOKEN|KEY)$/i;
 const REMEMBERED_COMMANDS = 1024;
 // Each script has its own budget of steps, so this number limits the work for one pod.
 const MOST_SCRIPTS = 12;
@@ -81,8 +81,7 @@ function mayBeInCluster(host: string): boolean {
   return host !== 'localhost' && (labels.length <= 3 || labels.includes('svc'));
 }
 
-function textsOf({ command, args, env }: RawContainer): string[] {
-  const texts = [...(command ?? []), ...(args ?? [])];
-  for (const { name, value } of env ?? []) if (value && !CREDENTIAL_VARIABLE.test(name)) texts.push(value);
-  return texts.map(String);
+function textsOf({ command = [], args = [], env }: RawContainer): SplitText[] {
+  const values = (env ?? []).flatMap(({ name, value }) => (value ? splitCredentials(String(value), name) : []));
+  return [splitCredentials([command, args].flat().join(' ')), ...values];
 }

@@ -1,4 +1,5 @@
 import { BUILT_IN_PRODUCERS, COPY_ANNOTATION_KEYS, PRODUCER_ANNOTATIONS } from '../../knowledge/producers.js';
+import { splitCredentials } from '../../kube/credentials.js';
 import { labelSelector } from '../../kube/schema/common.js';
 import { list, map, stringMap, strings } from '../../kube/schema/schema.js';
 import type { KubeObject, LabelSelector, Labels } from '../../kube/types.js';
@@ -43,6 +44,8 @@ const NAME_OR_KEY = /^[\w.-]{1,253}$/;
 // A value that SOPS encrypted, or that holds a variable or a template.
 const UNREADABLE = /^ENC\[|\$\{|\{\{/;
 const UNREADABLE_MARK = '?';
+// A field named `key` or `secret` usually names something, so only the clear cases count.
+const CREDENTIAL_FIELD = /(?:pass(?:word|wd|phrase)?|pwd|token|(?:api|access|license)_?key|client_?secret)$/i;
 const DEEPEST_FIELD = 12;
 const MOST_DIGESTS = 8192;
 
@@ -84,15 +87,18 @@ function collect(path: string, value: unknown, depth: number, found: Digests, it
   };
   if (isMap(value)) {
     collectReference(path, value, found);
+    const isCredentialVariable = typeof value.name === 'string' && splitCredentials('-', value.name).plain === '';
     for (const [key, child] of Object.entries(value)) {
       found.fields.add(digestOf(path));
       hold(key);
+      if (key === 'value' && isCredentialVariable && typeof child === 'string') continue;
       collect(`${path}.${key}`, child, depth + 1, found, item);
     }
     return;
   }
   found.fields.add(digestOf(path));
   const text = String(value);
+  if (CREDENTIAL_FIELD.test(path) && typeof value !== 'boolean' && !UNREADABLE.test(text)) return;
   if (NAME_OR_KEY.test(text) || UNREADABLE.test(text)) hold(text);
   if (!isObjectName(text)) return;
   found.mentions.add(digestOf(text));

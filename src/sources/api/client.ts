@@ -78,10 +78,10 @@ export class ApiClient {
   create(
     resource: Resource,
     object: KubeObject,
-    { signal, dryRun }: CallOptions & { dryRun?: true } = {},
+    { signal, dryRun, onWarnings }: CallOptions & { dryRun?: true } & Pick<ApiRequest, 'onWarnings'> = {},
   ): Promise<KubeObject> {
     const path = pathOf(resource, object.metadata?.namespace) + (dryRun ? '?dryRun=All' : '');
-    return this.call({ method: 'POST', path, body: object, signal });
+    return this.call({ method: 'POST', path, body: object, signal, onWarnings });
   }
 
   /** Fails with status 409 if the object's `resourceVersion` is not the stored one. */
@@ -106,11 +106,17 @@ export class ApiClient {
   /**
    * Calls `take` for each item, page by page, and yields to the event loop. Returns the resourceVersion to watch from.
    */
-  async listEach(resource: Resource, options: ListOptions, take: (item: KubeObject) => void): Promise<string> {
+  async listEach(
+    resource: Resource,
+    options: ListOptions,
+    take: (item: KubeObject) => void,
+    onPage?: (page: ListMeta) => void,
+  ): Promise<string> {
     let page: ListMeta = {};
     for (let refusals = 0; ; ) {
       try {
         page = await this.listPage(resource, { ...options, limit: PAGE_SIZE, continue: page.continue }, take);
+        onPage?.(page);
         if (!page.continue) return page.resourceVersion ?? '';
         refusals = 0;
       } catch (error) {

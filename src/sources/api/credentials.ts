@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
+import { proxyFor } from '../registry/proxy.js';
+import type { ExecStatus } from './exec-plugin.js';
+import { runExecPlugin } from './exec-plugin.js';
 import type { ChosenContext } from './kubeconfig.js';
 
-// How long credentials are reused. A rotated token file is soon read, and a burst of requests runs an exec plugin once.
+// How long credentials are reused. A rotated token file is soon read.
 const REUSE_MS = 10_000;
 
 /** Gives the TLS options and headers for a request. */
@@ -11,19 +14,39 @@ export type Credentials = () => Promise<RequestOptions>;
 /** The credentials of a kubeconfig's context, as the Kubernetes client library applies them. */
 export async function kubeconfigCredentials({ cluster, user }: ChosenContext): Promise<Credentials> {
   const { KubeConfig } = await import('@kubernetes/client-node');
-  // One KubeConfig serves the whole connection, because it caches an exec plugin's token until that expires.
+
   const config = new KubeConfig();
   // kubectl accepts an http server, such as `kubectl proxy`. The library accepts one only with this setting.
   const skipTLSVerify = cluster.skipTLSVerify || cluster.server.startsWith('http:');
+  const proxyUrl = cluster.proxyUrl ?? environmentProxy(new URL(cluster.server));
+  let issued: ExecStatus | undefined;
   return reused(async () => {
-    const token = user.tokenFile ? readFileSync(user.tokenFile, 'utf8') : user.token;
-    config.loadFromClusterAndUser({ ...cluster, skipTLSVerify }, { ...user, token: token?.trim() });
-    const options: RequestOptions = { rejectUnauthorized: true };
+    // As in kubectl, a plugin's answer without an expiry lasts for the whole run.
+    if (user.exec && (!issued || Date.parse(issued.expirationTimestamp ?? '') <= Date.now())) {
+      issued = await runExecPlugin(user.exec, cluster, cluster.execConfig);
+    }
+    const token = issued?.token ?? (user.tokenFile ? readFileSync(user.tokenFile, 'utf8') : user.token);
+    const certificate = issued?.clientCertificateData && {
+      certData: btoa(issued.clientCertificateData),
+      keyData: btoa(issued.clientKeyData ?? ''),
+    };
+    config.loadFromClusterAndUser(
+      { ...cluster, skipTLSVerify, proxyUrl },
+      { ...user, ...certificate, exec: undefined, token: token?.trim() },
+    );
+    const options: RequestOptions = { rejectUnauthorized: true, headers: { ...user.impersonation } };
     await config.applyToHTTPSOptions(options);
     // The library's agent keeps no connection alive, so the transport uses its own unless there is a proxy.
-    if (!cluster.proxyUrl) delete options.agent;
+    if (!proxyUrl) delete options.agent;
     return options;
   });
+}
+
+/** Like Go, this uses no proxy for this machine's own addresses. */
+function environmentProxy({ protocol, hostname, port }: URL): string | undefined {
+  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname)) return undefined;
+  const isTls = protocol === 'https:';
+  return proxyFor(process.env, { host: hostname, port: Number(port) || (isTls ? 443 : 80) }, isTls)?.href;
 }
 
 /** The credentials that the kubelet mounts in a pod. They need no client library, which is large. */

@@ -21,6 +21,8 @@ export interface FollowOptions extends KindOptions {
 export interface KindStatus {
   kind: Kind;
   objects: number;
+  /** Includes the objects that have not been listed yet, or were given up. */
+  inCluster: number;
   ageSeconds: number;
   isStale: boolean;
   isHidden: boolean;
@@ -71,14 +73,19 @@ export class ClusterInformer {
   }
 
   statuses(): KindStatus[] {
-    return [...this.reflectors.values()].map(({ kind, store, confirmedAt, isStale, isHidden, relists }) => ({
+    return [...this.reflectors.values()].map(({ kind, store, confirmedAt, isStale, isHidden, relists, absent }) => ({
       kind,
       objects: store.size,
+      inCluster: store.size + absent,
       ageSeconds: (performance.now() - confirmedAt) / 1000,
       isStale,
       isHidden,
       relists,
     }));
+  }
+
+  async giveUp(kind: Kind, reason: string): Promise<void> {
+    await this.reflectors.get(kind)?.giveUp(reason);
   }
 
   stop(): void {

@@ -9,25 +9,42 @@ import { InputError, messageOf } from '../../util/errors.js';
 
 export interface KubeconfigUser extends User {
   tokenFile?: string;
+  /** The headers that make requests count as another user's, other than the user's name. */
+  impersonation?: Record<string, string | string[]>;
+}
+
+export interface KubeconfigCluster extends Cluster {
+  /** What the cluster's entry tells credential plugins. */
+  execConfig?: unknown;
 }
 
 export interface ChosenContext {
   name: string;
-  cluster: Cluster;
+  cluster: KubeconfigCluster;
   user: KubeconfigUser;
   namespace?: string;
 }
 
 interface Kubeconfig {
-  clusters: Cluster[];
+  clusters: KubeconfigCluster[];
   users: KubeconfigUser[];
   contexts: Context[];
   currentContext?: string;
 }
 
-interface RawKubeconfig {
-  users?: { user?: { tokenFile?: string } }[];
+interface RawUser {
+  tokenFile?: string;
+  'as-uid'?: string;
+  'as-groups'?: string[];
+  'as-user-extra'?: Record<string, string[]>;
 }
+
+interface RawKubeconfig {
+  users?: { user?: RawUser }[];
+  clusters?: { cluster?: { extensions?: { name: string; extension: unknown }[] } }[];
+}
+
+const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
 
 /** The files that kubectl would read. */
 export function defaultKubeconfigs(): string[] {
@@ -75,15 +92,20 @@ export async function chooseContext(files: readonly string[], wanted?: string): 
 function readKubeconfig(file: string, config: KubeConfig): Kubeconfig {
   const beside = (path?: string): string | undefined => (path ? resolve(dirname(file), path) : undefined);
   try {
-    // Unlike kubectl, the library refuses an empty file and a repeated key, and does not know `tokenFile`.
+    // Unlike kubectl, the library refuses an empty file and a repeated key, and drops some fields.
     const raw = (load(readFileSync(file, 'utf8'), { json: true }) ?? {}) as RawKubeconfig;
     config.loadFromString(JSON.stringify(raw));
     config.makePathsAbsolute(resolve(dirname(file)));
     return {
-      clusters: config.clusters,
+      clusters: config.clusters.map((cluster, position) => ({
+        ...cluster,
+        execConfig: raw.clusters?.[position]?.cluster?.extensions?.find(({ name }) => name === EXEC_EXTENSION)
+          ?.extension,
+      })),
       users: config.users.map((user, position) => ({
         ...user,
         tokenFile: beside(raw.users?.[position]?.user?.tokenFile),
+        impersonation: impersonationOf(raw.users?.[position]?.user ?? {}),
         exec: user.exec?.command?.includes('/') ? { ...user.exec, command: beside(user.exec.command) } : user.exec,
       })),
       contexts: config.contexts,
@@ -94,4 +116,13 @@ function readKubeconfig(file: string, config: KubeConfig): Kubeconfig {
     if (error instanceof YAMLException) throw new InputError(error.reason, { file, line: error.mark.line + 1 });
     throw new InputError(`cannot read the kubeconfig: ${messageOf(error)}`, { file });
   }
+}
+
+function impersonationOf(user: RawUser): Record<string, string | string[]> {
+  const extras = Object.entries(user['as-user-extra'] ?? {}).map(([key, values]) => [
+    `Impersonate-Extra-${encodeURIComponent(key)}`,
+    values,
+  ]);
+  const headers = [['Impersonate-Uid', user['as-uid']], ['Impersonate-Group', user['as-groups']], ...extras];
+  return Object.fromEntries(headers.filter(([, value]) => value?.length));
 }

@@ -55,6 +55,8 @@ export class Reflector {
   hasSynced = false;
   isHidden = false;
   relists = 0;
+  /** How many objects the cluster has besides those in the store. */
+  absent = 0;
   /** When the API server last confirmed that the view is current, as a time from `performance.now`. */
   confirmedAt = performance.now();
   /** Where the next watch starts. Undefined until the kind has been listed. */
@@ -91,6 +93,14 @@ export class Reflector {
     this.stopping.abort();
   }
 
+  /** Stops for good, and frees the kind's objects. They are unknown from then on. */
+  async giveUp(reason: string): Promise<void> {
+    this.stop();
+    this.absent += this.store.size;
+    await this.hide(reason);
+    this.context.onProgress();
+  }
+
   /** Lists or watches once. Returns how long to pause before the next step, in milliseconds. */
   private async step(): Promise<number> {
     if (this.position) return this.watch(this.position).then(() => 0);
@@ -100,6 +110,7 @@ export class Reflector {
     );
     if (resource) await this.list(resource);
     else await this.store.clear();
+    this.stopping.signal.throwIfAborted();
     view.coverage.cover(this.kind);
     this.isHidden = false;
     this.hasSynced = true;
@@ -115,7 +126,17 @@ export class Reflector {
     if (!this.isStale && !this.isHidden) view.coverage.markStale(this.kind, this.staleReason());
     this.store.beginList();
     const options = { fieldSelector: fieldSelectorOf(this.kind), signal: this.stopping.signal };
-    const version = await client.listEach(resource, options, (item) => this.store.put(resource, item));
+    const version = await client.listEach(
+      resource,
+      options,
+      (item) => {
+        options.signal.throwIfAborted();
+        this.store.put(resource, item);
+      },
+      (page) => {
+        this.absent = page.remainingItemCount ?? 0;
+      },
+    );
     await this.store.endList();
     if (this.hasListed) this.relists++;
     this.hasListed = true;
@@ -131,6 +152,7 @@ export class Reflector {
     const options = { resourceVersion: position.version, timeoutSeconds, fieldSelector: fieldSelectorOf(this.kind) };
     let events = 0;
     const take = ({ type, object }: WatchEvent): void => {
+      this.stopping.signal.throwIfAborted();
       events++;
       if (type === 'DELETED') this.store.remove(object);
       else if (type !== 'BOOKMARK') this.store.put(position.resource, object);

@@ -23,6 +23,8 @@ export interface ApiRequest {
   body?: unknown;
   contentType?: string;
   signal?: AbortSignal;
+  /** Gets the answer's `Warning` headers. */
+  onWarnings?(warnings: readonly string[]): void;
 }
 
 /** Authenticated HTTP to one API server, over kept-alive connections. */
@@ -39,6 +41,7 @@ export class Transport {
   async *stream(request: ApiRequest): AsyncGenerator<Buffer> {
     try {
       const response = await this.send(request, await this.connection.credentials());
+      request.onWarnings?.(response.headersDistinct.warning ?? []);
       if ((response.statusCode ?? 0) >= 300) throw await refusal(request, response);
       yield* response;
     } catch (error) {

@@ -54,7 +54,7 @@ export interface ParsedText {
 /** Reads multi-document YAML, or JSON, as kubectl does. */
 export function parseDocuments(text: string, file: string): ParsedText {
   const parsed: ParsedText = { documents: [], errors: [] };
-  const aliases = new AliasExpander();
+  const aliases = new AliasExpander(text.length);
   for (const piece of splitYaml(tidied(text))) {
     try {
       for (const document of parseJson(piece, file) ?? parseYaml(piece, file, aliases)) parsed.documents.push(document);

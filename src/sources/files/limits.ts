@@ -7,3 +7,6 @@ export const LARGEST_CLUSTER_FILE_BYTES = 500 * MIB;
 export const DEEPEST_NESTING = 200;
 /** How many values the aliases and merge keys of one file may add to it. */
 export const MOST_ALIASED_VALUES = 1_000_000;
+
+/** How much text they may add. */
+export const MOST_ALIASED_BYTES = 8 * MIB;

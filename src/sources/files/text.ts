@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { InputError } from '../../util/errors.js';
 import { LARGEST_FILE_BYTES, MIB } from './limits.js';
@@ -41,16 +42,23 @@ export function fileError(error: unknown, file: string): InputError {
 export async function readInput(path: string, largestBytes = LARGEST_FILE_BYTES): Promise<string> {
   if (path !== STANDARD_INPUT) return readText(path, largestBytes);
   try {
-    const chunks: Buffer[] = [];
-    let total = 0;
-    for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-      total += chunk.length;
-      if (total > largestBytes) throw tooLarge(displayName(path), largestBytes);
-      chunks.push(chunk);
-    }
-    return decodeText(Buffer.concat(chunks));
+    return decodeText(await buffer(atMost(process.stdin, largestBytes, displayName(path))));
   } catch (error) {
     throw fileError(error, displayName(path));
+  }
+}
+
+/** Passes the bytes on, and throws an InputError once there are too many. */
+export async function* atMost(
+  bytes: AsyncIterable<Buffer>,
+  largestBytes: number,
+  file: string,
+): AsyncGenerator<Buffer> {
+  let total = 0;
+  for await (const chunk of bytes) {
+    total += chunk.length;
+    if (total > largestBytes) throw tooLarge(file, largestBytes);
+    yield chunk;
   }
 }
 
@@ -69,7 +77,7 @@ export function readText(file: string, largestBytes = LARGEST_FILE_BYTES): strin
   }
 }
 
-function tooLarge(file: string, largestBytes: number): InputError {
+export function tooLarge(file: string, largestBytes: number): InputError {
   return new InputError(`it is larger than the limit of ${largestBytes / MIB} MiB`, { file });
 }
 

@@ -6,7 +6,10 @@ import { DEEPEST_NESTING } from './limits.js';
 export const TOO_DEEP = `it nests deeper than the limit of ${DEEPEST_NESTING} levels`;
 const NOT_TEXT = 'it is UTF-32, UTF-16 without a byte order mark, or not text: save it as UTF-8';
 const LINES_UNTIL_NOTICED = 2;
-const MOST_ESCAPED_APOSTROPHES = 100;
+// kubectl accepts \' in double quotes, though YAML has no such escape. Only the parser knows which text is in double
+// quotes. So each such backslash becomes an escape that the parser decodes there, and leaves as it is elsewhere.
+const MARK = '\uf8f0';
+const [UNDECODED, DECODED] = [`\\x5F${MARK}`, `_${MARK}`];
 
 const OPTIONS = {
   schema: KUBECTL_SCHEMA,
@@ -16,17 +19,34 @@ const OPTIONS = {
 };
 
 export function loadYaml(text: string, listener?: LoadOptions['listener']): unknown[] {
-  for (let source = text, repairs = 0; ; repairs++) {
-    try {
-      return loadAll(source, null, listener ? { ...OPTIONS, listener } : OPTIONS);
-    } catch (error) {
-      // kubectl accepts \' in double quotes, though YAML has no such escape.
-      const at =
-        error instanceof YAMLException && error.reason === 'unknown escape sequence' ? error.mark.position : -1;
-      if (source[at] !== "'" || repairs === MOST_ESCAPED_APOSTROPHES) throw error;
-      source = source.slice(0, at - 1) + source.slice(at);
-    }
+  const options = listener ? { ...OPTIONS, listener } : OPTIONS;
+  try {
+    return loadAll(text, null, options);
+  } catch (error) {
+    const at = error instanceof YAMLException && error.reason === 'unknown escape sequence' ? error.mark.position : -1;
+    if (text[at] !== "'") throw error;
+    const marked = text.replace(/\\[\\']/g, (pair) => (pair === "\\'" ? `${UNDECODED}'` : pair));
+    return unmarked(loadAll(marked, null, options), new Set()) as unknown[];
   }
+}
+
+/** Changes maps and lists in place, because aliases share them. */
+function unmarked(value: unknown, seen: Set<unknown>): unknown {
+  if (typeof value === 'string' && value.includes(MARK))
+    return value.replaceAll(UNDECODED, '\\').replaceAll(DECODED, '');
+  if (typeof value !== 'object' || value === null || seen.has(value)) return value;
+  seen.add(value);
+  for (const [key, child] of Object.entries(value)) {
+    const plainKey = unmarked(key, seen) as string;
+    if (plainKey !== key) Reflect.deleteProperty(value, key);
+    Object.defineProperty(value, plainKey, {
+      value: unmarked(child, seen),
+      enumerable: true,
+      writable: true,
+      configurable: true,
+    });
+  }
+  return value;
 }
 
 // These messages are replaced. The parser quotes a bad alias or tag, and an unquoted password can look like either.

@@ -18,10 +18,10 @@ const WEBHOOK_NAME = 'validate.podflight.io';
 const POLICY_KEY = 'policy.yaml';
 const REGISTRY_CA_KEY = 'registry-ca.crt';
 
-interface RawWebhook {
+export interface RawWebhook {
   name: string;
   namespaceSelector?: LabelSelector;
-  clientConfig?: { service?: { namespace: string; name: string } };
+  clientConfig?: { caBundle?: string; service?: { namespace: string; name: string } };
 }
 
 interface RawPodSpec {
@@ -65,7 +65,8 @@ export async function readInstalledPolicy(client: ApiClient): Promise<LoadedPoli
   return installed(withRegistryTrust(policy, trust), where);
 }
 
-async function findWebhook(client: ApiClient): Promise<RawWebhook | undefined> {
+/** The registration of podflight's main webhook. */
+export async function findWebhook(client: ApiClient): Promise<RawWebhook | undefined> {
   const found: RawWebhook[] = [];
   const take = (item: KubeObject): void => {
     found.push(...((item.webhooks ?? []) as RawWebhook[]).filter(({ name }) => name === WEBHOOK_NAME));

@@ -79,7 +79,10 @@ function trustOf(hosts: HostsFile, name: string, locate: (path: string) => strin
   });
   const mirrors = Object.entries(hosts.host ?? {})
     .filter(([, { capabilities }]) => !capabilities || capabilities.includes('pull'))
-    .map(([address, table]) => serverAt(address, table));
+    .map(([address, table]) => ({
+      ...serverAt(address, table),
+      ...(table.capabilities?.includes('resolve') === false && { servesOnlyDigests: true as const }),
+    }));
   const server = hosts.server ? serverAt(String(hosts.server), hosts) : undefined;
   if (server && !isOwnAddress(server.url, name)) return { mirrors, server };
   return { mirrors, ...verification(hosts), ...(server?.url.startsWith('http:') && { insecure: true }) };

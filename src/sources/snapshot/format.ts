@@ -1,4 +1,5 @@
 import type { CoveredKinds } from '../../cluster/coverage.js';
+import { MIB } from '../files/limits.js';
 
 export const SNAPSHOT_KIND = 'PodflightSnapshot';
 
@@ -26,3 +27,8 @@ export interface SnapshotHeader {
     fields: string[];
   };
 }
+
+/** The line that opens the list of facts. Each fact follows on a line of its own, so the file can be read as a stream. */
+export const FACTS_LINE = '  "facts": [';
+
+export const LARGEST_SNAPSHOT_BYTES = 4096 * MIB;

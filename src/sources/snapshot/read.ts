@@ -2,21 +2,20 @@ import type { NotChecked } from '../../checks/finding.js';
 import type { Coverage } from '../../cluster/coverage.js';
 import type { AddedField } from '../../cluster/facts/added-fields.js';
 import { ADDED_FIELDS } from '../../cluster/facts/added-fields.js';
-import { CUSTOM_FACT_SCHEMA } from '../../cluster/facts/custom.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import { shortKind } from '../../cluster/kind-names.js';
 import type { Kind } from '../../cluster/kinds.js';
-import { descriptorOf, FOLLOWED_KINDS } from '../../cluster/kinds.js';
+import { FOLLOWED_KINDS } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { Warning } from '../../cluster/warnings.js';
-import { validateFields } from '../../kube/schema/validate.js';
 import { FINGERPRINT_VERSION, withFingerprintVersion } from '../../kube/template-fingerprint.js';
 import { minorOf } from '../../kube/version.js';
 import { InputError } from '../../util/errors.js';
 import { isMap } from '../../util/json.js';
 import { counted } from '../../util/phrases.js';
-import { fieldOf } from '../files/lines.js';
+import { factDamage } from './fact-damage.js';
 import { SNAPSHOT_KIND, SNAPSHOT_VERSION, type SnapshotHeader } from './format.js';
+import { withMergePatch } from './merge-patch.js';
 import { upgradeSnapshot } from './upgrade.js';
 
 type Json = Record<string, unknown>;
@@ -35,26 +34,61 @@ export interface SnapshotExtras {
   warnings?: readonly Warning[];
 }
 
-/** Puts a snapshot into the view, with its coverage. Throws an InputError. */
+/** Puts a snapshot that was parsed whole into the view. Throws an InputError. */
 export function addSnapshot(stored: Json, file: string, view: ClusterView): SnapshotExtras {
-  const value = upgradeSnapshot(stored);
-  const { version } = value;
-  if (typeof version === 'number' && version > SNAPSHOT_VERSION) {
-    const reason = `it is a version ${version} snapshot, and this podflight reads up to version ${SNAPSHOT_VERSION}`;
-    throw new InputError(`${reason}: upgrade podflight, or take the snapshot with this one`, { file });
+  const reader = new SnapshotReader(stored, file, view);
+  for (const entry of stored.facts as unknown[]) reader.add(entry);
+  return reader.finish();
+}
+
+/** Puts a snapshot into the view, one fact at a time. Every step may throw an InputError. */
+export class SnapshotReader {
+  private readonly header: SnapshotHeader & { warnings?: Warning[] };
+  private last: unknown;
+  private count = 0;
+
+  constructor(
+    stored: Json,
+    private readonly file: string,
+    private readonly view: ClusterView,
+  ) {
+    const value = upgradeSnapshot(stored);
+    const { version } = value;
+    if (typeof version === 'number' && version > SNAPSHOT_VERSION) {
+      const reason = `it is a version ${version} snapshot, and this podflight reads up to version ${SNAPSHOT_VERSION}`;
+      throw new InputError(`${reason}: upgrade podflight, or take the snapshot with this one`, { file });
+    }
+    this.refuse(
+      headerDamage(value) ??
+        warningDamage(value.warnings) ??
+        (Array.isArray(value.facts) ? undefined : 'facts must be a list'),
+    );
+    this.header = value as unknown as SnapshotHeader;
   }
-  const damage = headerDamage(value) ?? warningDamage(value.warnings) ?? factDamage(value.facts);
-  if (damage) throw new InputError(`the snapshot is damaged: ${damage}`, { file });
-  const { takenAt, serverVersion, fingerprintVersion, coverage, facts } = value as unknown as SnapshotHeader & {
-    facts: Fact[];
-  };
-  for (const fact of facts) {
+
+  add(entry: unknown): void {
+    const isPatch = isMap(entry) && isMap(entry.patch) && this.last;
+    this.last = isPatch ? withMergePatch(this.last, { ...(entry.patch as Json), name: entry.name }) : entry;
+    this.refuse(factDamage(this.last, `facts[${this.count++}]`));
+    const fact = this.last as Fact;
+    const { fingerprintVersion } = this.header;
     const isForeign = fingerprintVersion !== FINGERPRINT_VERSION && 'fingerprint' in fact;
-    view.put(isForeign ? { ...fact, fingerprint: withFingerprintVersion(fact.fingerprint, fingerprintVersion) } : fact);
+    this.view.put(
+      isForeign ? { ...fact, fingerprint: withFingerprintVersion(fact.fingerprint, fingerprintVersion) } : fact,
+    );
   }
-  addCoverage(coverage, view.coverage);
-  view.reportedVersion = serverVersion ?? view.reportedVersion;
-  return { takenAt: Date.parse(takenAt), warnings: value.warnings as Warning[] | undefined };
+
+  /** Adds the snapshot's coverage. Call it only if every fact was added. */
+  finish(): SnapshotExtras {
+    const { takenAt, serverVersion, coverage, warnings } = this.header;
+    addCoverage(coverage, this.view.coverage);
+    this.view.reportedVersion = serverVersion ?? this.view.reportedVersion;
+    return { takenAt: Date.parse(takenAt), warnings };
+  }
+
+  refuse(damage: string | undefined): void {
+    if (damage) throw new InputError(`the snapshot is damaged: ${damage}`, { file: this.file });
+  }
 }
 
 function addCoverage({ kinds, hidden, fields }: SnapshotHeader['coverage'], coverage: Coverage): void {
@@ -96,19 +130,6 @@ function warningDamage(warnings: unknown = []): string | undefined {
   return Array.isArray(warnings) && warnings.every(isWarning)
     ? undefined
     : `warnings must be a list of maps with ${fields.join(', ')}`;
-}
-
-function factDamage(facts: unknown): string | undefined {
-  if (!Array.isArray(facts)) return 'facts must be a list';
-  for (const [index, fact] of facts.entries()) {
-    if (!isMap(fact) || !isString(fact.kind)) return `facts[${index}] must be a map with a kind`;
-    const schema = descriptorOf(fact.kind)?.factSchema ?? CUSTOM_FACT_SCHEMA;
-    const lacking = schema.is === 'object' && schema.required.find(([key]) => (fact[key] ?? null) === null);
-    if (lacking) return `facts[${index}] has no ${lacking[0]}`;
-    const [fieldError] = validateFields(fact, schema);
-    if (fieldError) return `${fieldOf(['facts', index, ...fieldError.path])} ${fieldError.problem}`;
-  }
-  return undefined;
 }
 
 /** The "not checked" entry that states the snapshot's age. */

@@ -60,11 +60,8 @@ describe('who holds the port', () => {
     expect(onlyFinding(daemonSet('envoy', port(), {}, release('mesh')), cluster).curable).toBe(false);
   });
 
-  it('names a holder in another namespace only if allowed', () => {
-    const cluster = held(port(), { namespace: 'bank' });
-    const reveal = { holders: false, secretsAndConfigMaps: false };
-    expect(onlyFinding(pod('web', port()), cluster).message).toContain('Pod bank/holder');
-    expect(JSON.stringify(onlyFinding(pod('web', port()), cluster, { reveal }))).not.toContain('bank');
+  it('names a holder in another namespace', () => {
+    expect(onlyFinding(pod('web', port()), held(port(), { namespace: 'bank' })).message).toContain('Pod bank/holder');
   });
 
   it("treats a pod of a controller's older revision as transient", () => {

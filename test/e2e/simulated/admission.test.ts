@@ -57,7 +57,8 @@ describe('in one breath', () => {
 
   test('a host-port DaemonSet is deleted and another created', async () => {
     const namespace = await testNamespace();
-    await applyIn(namespace, daemonSet('old', HOST_PORT));
+    // Had kubectl applied both, the rest of the file could remove the old one.
+    await kubectl(['create', '-f', '-'], within(namespace, daemonSet('old', HOST_PORT)));
     await scheduledPods(namespace, 2);
     expect(await applyIn(namespace, daemonSet('new', HOST_PORT))).toEqual(told('denied', 'host-port-conflict'));
     await kubectl(['delete', 'daemonset', 'old', '-n', namespace, '--wait=false']);
@@ -118,7 +119,8 @@ test('deleting what a workload needs is warned about, and goes ahead', async () 
   const settings = (data) => object('v1', 'ConfigMap', 'settings', { data });
   const web = deployment('web', { serviceAccountName: 'web', container: { ...needing('db').container, env } });
   const needed = [secret('db'), object('v1', 'ServiceAccount', 'web'), settings({ mode: 'a', spare: 'b' })];
-  expect(await applyIn(namespace, [needed, secret('unused'), web])).toEqual(ALLOWED);
+  expect(await applyIn(namespace, [needed, secret('unused')])).toEqual(ALLOWED);
+  expect(await admission(['create', '-f', '-'], within(namespace, web))).toEqual(ALLOWED);
   await scheduledPods(namespace, 1);
   const remove = (what) => admission(['delete', what, '-n', namespace]);
 

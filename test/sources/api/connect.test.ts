@@ -8,7 +8,7 @@ import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { connect } from '../../../src/sources/api/connect.js';
 import { makeCertificates } from '../../../src/webhook/certificates/issue.js';
 import { answering, startApiServer } from '../../support/api-server.js';
-import { folderWith } from '../../support/cli.js';
+import { folderWith, podflight } from '../../support/cli.js';
 
 afterEach(() => {
   vi.unstubAllEnvs();
@@ -133,4 +133,58 @@ test("verifies the server against the kubeconfig's CA, also through an auth prov
   expect(await ask({ 'certificate-authority-data': btoa(ca) }, provider)).toEqual(['Bearer provided']);
   expect(await ask({ 'insecure-skip-tls-verify': true }, { token: 'plain' })).toEqual(['Bearer plain']);
   await expect(ask({}, { token: 'plain' })).rejects.toThrow(/cannot reach the API server.*certificate/);
+});
+
+test('a login plugin gets KUBERNETES_EXEC_INFO, and what it prints for the user is shown', async () => {
+  const api = await startApiServer();
+  const script = `console.error('enter code 1234'); console.log(JSON.stringify({ status: { token: btoa(process.env.KUBERNETES_EXEC_INFO) } }))`;
+  const apiVersion = 'client.authentication.k8s.io/v1';
+  const exec = { apiVersion, command: process.execPath, args: ['-e', script], provideClusterInfo: true };
+  const { stderr } = await podflight(['snapshot', '--kubeconfig', api.kubeconfig({ exec })]);
+  expect(stderr).toMatch(/^enter code 1234$/m);
+  expect(JSON.parse(atob(api.requests[0].headers.authorization.slice('Bearer '.length)))).toEqual({
+    kind: 'ExecCredential',
+    apiVersion,
+    spec: { interactive: false, cluster: { server: api.url, config: null } },
+  });
+});
+
+test.each([
+  [
+    { command: 'no-such-login', installHint: 'Ask the platform team.' },
+    /cannot run no-such-login[\s\S]*Ask the platform team/,
+  ],
+  [{ command: 'false' }, /false exited with status 1/],
+  [{ command: 'echo', args: ['hunter2'] }, /: echo printed no ExecCredential with a token or a certificate$/],
+  [{ command: 'true', interactiveMode: 'Always' }, /needs a terminal/],
+])('a login plugin that fails is named: %j', async (exec, words) => {
+  const api = await startApiServer();
+  await expect(connect({ kubeconfig: api.kubeconfig({ exec }) })).rejects.toThrow(words);
+});
+
+test('impersonates the groups, uid and extras of the context too', async () => {
+  const api = await startApiServer();
+  const user = { as: 'dev', 'as-groups': ['a', 'b'], 'as-uid': '7', 'as-user-extra': { 'example.test/team': ['web'] } };
+  expect(await headersOf(api, await connect({ kubeconfig: api.kubeconfig(user) }))).toMatchObject({
+    'impersonate-user': 'dev',
+    'impersonate-group': 'a, b',
+    'impersonate-uid': '7',
+    'impersonate-extra-example.test%2fteam': 'web',
+  });
+});
+
+test('HTTPS_PROXY applies to the API server, unless that is this machine', async () => {
+  const asked = [];
+  const proxy = createHttpServer().on('connect', ({ url }, socket) => {
+    asked.push(url);
+    socket.end('HTTP/1.1 502 Bad Gateway\r\n\r\n');
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => proxy.close());
+  const env = { HTTPS_PROXY: `http://127.0.0.1:${proxy.address().port}`, NO_PROXY: '', no_proxy: '' };
+  const local = `https://127.0.0.1:${proxy.address().port}`;
+  for (const server of [local, 'https://api.invalid:6443']) {
+    await podflight(['ping', '--kubeconfig', `${folderWith({ config: config('a', { server }, {}) })}/config`], { env });
+  }
+  expect(asked).toEqual(['api.invalid:6443']);
 });

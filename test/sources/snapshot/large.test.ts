@@ -1,0 +1,167 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { ClusterView } from '../../../src/cluster/view.js';
+import { readClusterFiles } from '../../../src/sources/files/cluster-files.js';
+import { mergePatchOf, withMergePatch } from '../../../src/sources/snapshot/merge-patch.js';
+import { snapshotText } from '../../../src/sources/snapshot/write.js';
+import { InputError } from '../../../src/util/errors.js';
+import { startApiServer } from '../../support/api-server.js';
+import { folderWith, podflight } from '../../support/cli.js';
+import { viewOf } from '../../support/cluster.js';
+import { deployment, node, object } from '../../support/objects.js';
+import { port, running } from '../../support/scheduling.js';
+
+const CLUSTER = [node('a'), node('b'), running(deployment('web', port(), { replicas: 2 }), 'a', 'b')];
+const textOf = (view) => [...snapshotText(view, [], new Date(0))].join('');
+const TEXT = textOf(viewOf(CLUSTER));
+const factsIn = (view) =>
+  JSON.parse(
+    JSON.stringify(
+      view
+        .kinds()
+        .sort()
+        .map((kind) => view.list(kind)),
+    ),
+  );
+
+async function read(text, file = `${folderWith({})}/cluster.json`) {
+  const view = new ClusterView();
+  writeFileSync(file, text);
+  await readClusterFiles([file], view);
+  return factsIn(view);
+}
+
+test.each([
+  ['as it was written', TEXT],
+  ['with Windows line ends', TEXT.replaceAll('\n', '\r\n')],
+  ['formatted', JSON.stringify(JSON.parse(TEXT), null, 2)],
+  ['on one line', JSON.stringify(JSON.parse(TEXT))],
+  ['as UTF-16', Buffer.from(`\ufeff${TEXT}`, 'utf16le')],
+])('siblings are stored as patches, and the file reads the same %s', async (_, text) => {
+  expect(TEXT).toContain('{"kind":"Pod","name":"web-1","patch":{"uid":"uid-web-1","nodeName":"b"}}');
+  expect(await read(text)).toEqual(factsIn(viewOf(CLUSTER)));
+});
+
+test('a snapshot that was cut or changed anywhere is refused, or is read as JSON.parse reads it', async () => {
+  const file = `${folderWith({})}/cluster.json`;
+  const refused = (error) => {
+    expect(error).toBeInstanceOf(InputError);
+    return 'refused';
+  };
+  const at = fc.nat(TEXT.length - 3);
+  await fc.assert(
+    fc.asyncProperty(at, async (end) => expect(await read(TEXT.slice(0, end), file).catch(refused)).toBe('refused')),
+    { seed: 1, numRuns: 200 },
+  );
+  const inFacts = fc.integer({ min: TEXT.indexOf('"facts"') + 16, max: TEXT.length - 10 });
+  await fc.assert(
+    fc.asyncProperty(
+      inFacts,
+      fc.nat(3),
+      fc.constantFrom('', 'x', '"', '{', '}', '7', 'null', '[]'),
+      async (from, length, insert) => {
+        const text = TEXT.slice(0, from) + insert + TEXT.slice(from + length);
+        const streamed = await read(text, file).catch(refused);
+        // A comma between two lines carries nothing, so the stream does not insist on it.
+        const whole = () => JSON.stringify(JSON.parse(text.replace(/\}\n {4}\{/g, '},{')));
+        if (streamed !== 'refused') expect(streamed).toEqual(await read(whole(), file));
+      },
+    ),
+    { seed: 1, numRuns: 400 },
+  );
+});
+
+test('a merge patch turns any fact into any other', () => {
+  const { map } = fc.letrec((tie) => ({
+    map: fc.dictionary(
+      fc.constantFrom('a', 'b', 'constructor', '__proto__'),
+      fc.oneof({ maxDepth: 3 }, fc.nat(2), fc.array(fc.nat(1)), tie('map')),
+    ),
+  }));
+  fc.assert(
+    fc.property(map, map, (from, to) => {
+      const patch = JSON.parse(JSON.stringify(mergePatchOf(from, to) ?? {}));
+      expect(mergePatchOf(withMergePatch(from, patch), to)).toBeUndefined();
+      expect(JSON.stringify(withMergePatch(from, patch))).toHaveLength(JSON.stringify(to).length);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+test('a name that ends in .gz is written and read as gzip, and a cut one is refused', async () => {
+  const api = await startApiServer(CLUSTER);
+  const cwd = folderWith({ 'other.json': deployment('other', port()) });
+  await podflight(['snapshot', '--kubeconfig', api.kubeconfig(), '--file', 'c.json.gz'], { cwd });
+  const bytes = readFileSync(`${cwd}/c.json.gz`);
+  expect(JSON.parse(gunzipSync(bytes)).kind).toBe('PodflightSnapshot');
+  const check = () => podflight(['check', 'other.json', '--cluster', 'c.json.gz'], { cwd });
+  expect(await check()).toMatchObject({ status: 1, stdout: expect.stringContaining('host-port-conflict') });
+  writeFileSync(`${cwd}/c.json.gz`, bytes.subarray(0, -20));
+  expect(await check()).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('c.json.gz: unexpected end of file'),
+  });
+});
+
+test.each([
+  [{ apiVersion: 'v1', kind: 'List', items: [] }, 'holds no object'],
+  [
+    { apiVersion: 'v1', kind: 'List', metadata: { continue: 'next' }, items: [node('a')] },
+    'one page of a longer listing',
+  ],
+])('a listing that is empty or incomplete is refused', async (listing, words) => {
+  await expect(read(JSON.stringify(listing))).rejects.toThrow(words);
+});
+
+test.each([
+  ['CLIENT_SECRET', (value) => deployment('a', { container: { env: [{ name: 'CLIENT_SECRET', value }] } })],
+  ['DB_PASSWORD', (value) => deployment('a', { container: { env: [{ name: 'DB_PASSWORD', value }] } })],
+  [
+    'a URL',
+    (value) => deployment('a', { container: { env: [{ name: 'DB', value: `postgres://app:${value}@db/app` }] } }),
+  ],
+  ['--password=', (value) => deployment('a', { container: { args: [`--password=${value}`] } })],
+  ['--api-token and its own argument', (value) => deployment('a', { container: { args: ['--api-token', value] } })],
+  ['a key of a ConfigMap', (value) => object('v1', 'ConfigMap', 'a', { data: { 'db.password': value } })],
+  [
+    'a file in a ConfigMap',
+    (value) => object('v1', 'ConfigMap', 'a', { data: { 'a.json': `{"clientSecret": "${value}"}` } }),
+  ],
+  [
+    'a field of a custom object',
+    (value) => object('example.test/v1', 'Db', 'a', { spec: { auth: { rootPassword: value } } }),
+  ],
+  [
+    'a variable of a custom object',
+    (value) => object('example.test/v1', 'Db', 'a', { spec: { env: [{ name: 'API_KEY', value }] } }),
+  ],
+])('a snapshot is the same whatever the credential in %s', (_, holding) => {
+  for (const [one, other] of [
+    ['hunter2', 'letmein'],
+    ['my-secret-pw', 'change-me'],
+  ]) {
+    expect(textOf(viewOf(holding(one)))).toBe(textOf(viewOf(holding(other))));
+  }
+});
+
+test('a plain word in a ConfigMap leaves no digest', () => {
+  const holding = (word) => textOf(viewOf(object('v1', 'ConfigMap', 'a', { data: { run: `redis-cli -a ${word}` } })));
+  expect(holding('hunter2')).toBe(holding('letmein'));
+});
+
+test('a workload with a credential is still known as unchanged in a snapshot', async () => {
+  const spec = { container: { ...port().container, env: [{ name: 'DB_PASSWORD', value: 'hunter2' }] } };
+  const web = deployment('web', spec);
+  const cwd = folderWith({
+    'c.json': textOf(viewOf([node('a'), running(web, 'a')])),
+    'web.json': web,
+    'next.json': deployment('web', { ...spec, hostname: 'a' }),
+  });
+  const checks = async (file) =>
+    (await podflight(['check', file, '--cluster', 'c.json', '-o', 'json'], { cwd })).json.findings.map(
+      ({ check }) => check,
+    );
+  expect([await checks('web.json'), await checks('next.json')]).toEqual([[], ['rollout-deadlock']]);
+});
