@@ -19,6 +19,8 @@ inputs:
     description: deny, warn, certain, possible or never.
   sarif-file:
     description: Also write the report to this file as SARIF.
+  chart-cache:
+    description: A folder for remote charts, which is kept between runs. Only a run with --allow-remote in `args` fills it.
   args:
     description: More arguments for `podflight check`, one on each line.
 runs:
@@ -28,6 +30,14 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}
       run: test -f dist/podflight.js || npm ci --include=dev --no-audit --no-fund
+    - name: Keep the charts
+      if: inputs.chart-cache != ''
+      uses: actions/cache@v4
+      with:
+        path: ${{ inputs.chart-cache }}
+        # An entry of GitHub's cache cannot change, so each commit saves its own and starts from the latest.
+        key: podflight-charts-${{ github.sha }}
+        restore-keys: podflight-charts-
     - name: Check
       shell: bash
       # Inputs reach the script as variables, so that their text is never run.
@@ -39,6 +49,7 @@ runs:
         INPUT_POLICY: ${{ inputs.policy }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_CHART_CACHE: ${{ inputs.chart-cache }}
         INPUT_ARGS: ${{ inputs.args }}
       run: |
         arguments=(--output=github "--report-file=markdown=$GITHUB_STEP_SUMMARY")
@@ -53,6 +64,7 @@ runs:
         add_lines --policy= "$INPUT_POLICY"
         add_lines --fail-on= "$INPUT_FAIL_ON"
         add_lines --report-file=sarif= "$INPUT_SARIF_FILE"
+        add_lines --chart-cache= "$INPUT_CHART_CACHE"
         add_lines '' "$INPUT_ARGS"
         arguments+=(--)
         add_lines '' "$INPUT_PATHS"

@@ -64,6 +64,8 @@ export interface NotChecked extends Gap {
   line?: number;
   /** The flag that would let podflight check it. */
   flag?: string;
+  /** With `--base`: the branch changed what this is about. */
+  isChanged?: true;
 }
 
 /** A key that is equal for the same finding on two versions of one object. */

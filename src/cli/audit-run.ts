@@ -7,9 +7,10 @@ import type { ObjectName } from '../audit/owners.js';
 import { failsRun } from '../audit/report.js';
 import type { AuditSettings } from '../run/audit.js';
 import { runAudit } from '../run/audit.js';
+import { VERSION } from '../util/version.js';
 import { startProgress } from './audit-progress.js';
 import { EXIT } from './exit.js';
-import { print, usesColour, VERSION } from './output.js';
+import { print, usesColour } from './output.js';
 
 const RENDERERS = {
   text: renderText,

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { NotChecked } from '../checks/finding.js';
+import type { Labels } from '../kube/types.js';
 import type { Format } from '../report/formats.js';
 import type { CheckSettings } from '../run/check-settings.js';
 import { isInputPiped, STANDARD_INPUT } from '../sources/files/text.js';
@@ -43,6 +44,14 @@ function collectMirror(pair: string, earlier: Record<string, string> = {}): Reco
   return { ...earlier, [from]: to };
 }
 
+function collectCluster(text: string, earlier: readonly Labels[] = []): Labels[] {
+  const [name = '', ...pairs] = text.split(',');
+  const labels = pairs.map((pair) => /^([^=]+)=(.*)$/.exec(pair)?.slice(1));
+  if (!/^[^=]+$/.test(name) || labels.includes(undefined))
+    throw new InvalidArgumentError('Write it as NAME, or as NAME,LABEL=VALUE.');
+  return [...earlier, { ...Object.fromEntries(labels as string[][]), name }];
+}
+
 export function registerCheck(program: Command): void {
   program
     .command('check')
@@ -60,6 +69,11 @@ export function registerCheck(program: Command): void {
     .option('--allow-remote', 'fetch remote kustomize bases and chart dependencies')
     .option('--chart-cache <folder>', 'remote charts: filled with --allow-remote, and only read without it')
     .option('--chart-mirror <from=to>', 'fetch charts from another address (repeatable)', collectMirror)
+    .option(
+      '--argo-cluster <name,label=value>',
+      "a cluster for an ApplicationSet's generator (repeatable)",
+      collectCluster,
+    )
     .optionsGroup('The cluster:')
     .option('--cluster <file>', 'a snapshot, or the output of kubectl get -o yaml|json (repeatable)', collect)
     .option('--live', 'read the cluster through the kubeconfig')
@@ -74,6 +88,7 @@ export function registerCheck(program: Command): void {
     .optionsGroup('The verdict:')
     .option('--policy <name|file>', 'default, observe, strict or a policy file', 'default')
     .addOption(failOnOption())
+    .option('--fail-on-unchecked', 'with --base: fail if the branch changed something that could not be checked')
     .option('--allow-empty', 'pass even if there is no workload to check')
     .optionsGroup('The report:')
     .addOption(outputOption())

@@ -1,10 +1,11 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
+import { VERSION } from '../util/version.js';
 import { registerAudit } from './audit.js';
 import { registerCheck } from './check.js';
 import { EXIT } from './exit.js';
 import { registerExplain } from './explain.js';
-import { printErrors, VERSION } from './output.js';
+import { printErrors } from './output.js';
 import { registerPing } from './ping.js';
 import { registerPolicy } from './policy.js';
 import { registerServe } from './serve.js';

@@ -1,14 +1,14 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
 import { isatty } from 'node:tty';
-import manifest from '../../package.json' with { type: 'json' };
+import { foldersUpFrom, realPath } from '../gitops/tree.js';
 import { FORMATS, type Format } from '../report/formats.js';
-import type { Report } from '../report/report.js';
+import type { Position, Report } from '../report/report.js';
 import { errorLines } from '../report/text.js';
 import { fileError } from '../sources/files/text.js';
+import { VERSION } from '../util/version.js';
 import { EXIT } from './exit.js';
 import type { ReportFile } from './options.js';
-
-export const VERSION: string = manifest.version;
 
 const STANDARD_OUTPUT = 1;
 const STANDARD_ERROR = 2;
@@ -44,15 +44,31 @@ export function printErrors(errors: Report['errors']): void {
 
 /** The report goes to standard output, and its errors to standard error too. */
 export function printReport(report: Report, format: Format, verbose = false): void {
-  print(FORMATS[format](report, { version: VERSION, colour: usesColour(), verbose }));
+  print(FORMATS[format](withPathsFor(format, report), { version: VERSION, colour: usesColour(), verbose }));
   printErrors(report.errors);
 }
 
 export function saveReport(report: Report, { format, file }: ReportFile, verbose = false): void {
-  const text = FORMATS[format](report, { version: VERSION, verbose });
+  const text = FORMATS[format](withPathsFor(format, report), { version: VERSION, verbose });
   try {
     writeFileSync(file, text);
   } catch (error) {
     throw fileError(error, file);
   }
+}
+
+/** GitHub places annotations and SARIF results by their path from the top of the repository. */
+function withPathsFor(format: Format, report: Report): Report {
+  if (format !== 'github' && format !== 'sarif') return report;
+  const placed = <T extends Position>(entry: T): T => {
+    const real = entry.file && realPath(entry.file);
+    const top = real && [...foldersUpFrom(real)].find((folder) => existsSync(join(folder, '.git')));
+    return top ? { ...entry, file: relative(top, real).replaceAll(sep, '/') } : entry;
+  };
+  return {
+    ...report,
+    findings: report.findings.map(placed),
+    errors: report.errors.map(placed),
+    notChecked: report.notChecked.map(placed),
+  };
 }

@@ -10,6 +10,7 @@ import { openRuntime } from '../run/runtime.js';
 import type { ApiClient } from '../sources/api/client.js';
 import { readInput } from '../sources/files/text.js';
 import { InputError } from '../util/errors.js';
+import { VERSION } from '../util/version.js';
 import { type AppParts, createStatusApp, createWebhookApp } from '../webhook/app.js';
 import { countStuckWorkloads } from '../webhook/background-audit.js';
 import { expiryMs, splitBundle } from '../webhook/certificates/key-pair.js';
@@ -25,7 +26,6 @@ import { Metrics } from '../webhook/metrics.js';
 import { Reviewer } from '../webhook/reviewer.js';
 import { Scorekeeper } from '../webhook/score.js';
 import { repeat } from '../webhook/slices.js';
-import { VERSION } from './output.js';
 
 const DRAIN_SECONDS_IN_A_POD = 5;
 const LAST_EVENTS_MS = 2000;

@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
 import type { WhatIfSettings } from '../run/what-if.js';
+import { VERSION } from '../util/version.js';
 import type { WHAT_IF_FORMATS } from '../what-if/formats.js';
 import type { ScenarioKind } from '../what-if/types.js';
 import { SCENARIO_KINDS } from '../what-if/types.js';
 import { startProgress } from './audit-progress.js';
 import { EXIT } from './exit.js';
 import { addClusterAndPolicyOptions, failOnOption, namespaceName, outputOption } from './options.js';
-import { print, usesColour, VERSION } from './output.js';
+import { print, usesColour } from './output.js';
 
 const DESCRIPTIONS: Record<ScenarioKind, string> = {
   drain: 'cordon the nodes, and evict their pods as kubectl drain does',

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { WhySettings } from '../run/why.js';
+import { VERSION } from '../util/version.js';
 import { EXIT } from './exit.js';
 import { addClusterAndPolicyOptions, namespaceName, outputOption } from './options.js';
-import { print, usesColour, VERSION } from './output.js';
+import { print, usesColour } from './output.js';
 
 interface Flags extends WhySettings {
   output: 'text' | 'json';

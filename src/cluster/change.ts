@@ -20,6 +20,8 @@ export interface Applied {
   original?: Fact;
   /** Objects from which the deployer takes values if they exist. The manifest was rendered without them. */
   unseenInputs?: readonly ObjectRef[];
+  /** Why the deployer may render the manifest otherwise. */
+  renderingDoubt?: string;
   /** Pods of the workload that are gone. Only their replacements are evaluated, and no rollout. */
   replaces?: readonly PodFact[];
 }
@@ -58,10 +60,18 @@ export function applyChange(view: ClusterView, change: Change, keepsUnowned = fa
   }
   for (const input of change.unreadInputs ?? []) view.addUnreadInput(input);
   const entries = change.applied.map(
-    ({ fact, raw, original, replaces, unseenInputs, previous: stated }): AppliedObject => {
+    ({ fact, raw, original, replaces, unseenInputs, renderingDoubt, previous: stated }): AppliedObject => {
       const previous = stated === null ? undefined : (stated ?? view.getCached(fact.kind, fact.namespace, fact.name));
       const merged = previous && mergeWithLive(previous, fact, original, keepsUnowned);
-      return { fact: merged?.fact ?? fact, raw, previous, replaces, unseenInputs, isAmbiguous: merged?.isAmbiguous };
+      return {
+        fact: merged?.fact ?? fact,
+        raw,
+        previous,
+        replaces,
+        unseenInputs,
+        renderingDoubt,
+        isAmbiguous: merged?.isAmbiguous,
+      };
     },
   );
   for (const { fact } of entries) view.put(fact);

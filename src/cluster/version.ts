@@ -41,3 +41,10 @@ export function kubeletVersion(view: ClusterView, node?: NodeFact): VersionRange
   const { oldest, newest } = serverVersion(view);
   return { oldest: Math.min(oldest - KUBELET_SKEW, ...minors), newest: Math.max(newest, ...minors) };
 }
+
+/** What a chart's `.Capabilities` learn from a cluster. A field is absent if it is unknown. */
+export interface ClusterVersions {
+  kubeVersion?: string;
+  /** Each as `GROUP/VERSION`, and as `GROUP/VERSION/KIND`. */
+  apiVersions?: readonly string[];
+}

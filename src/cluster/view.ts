@@ -38,6 +38,8 @@ export class ClusterView {
   reportedVersion: string | undefined;
   /** The version that the user stated with `--kube-version`. */
   statedVersion: string | undefined;
+  /** The API versions and kinds that a snapshot recorded, for charts. */
+  apiVersions: readonly string[] | undefined;
   /** The policy's own descriptors of custom kinds. Sources make their facts with them. */
   declaredWorkloads: readonly WorkloadDescriptor[] | undefined;
   readonly deviceSelectors: DeviceSelectors = {};

@@ -53,7 +53,7 @@ async function readArguments(given: readonly Argument[], options: RepositoryOpti
     ignored: parts.reduce((sum, { ignored }) => sum + ignored, 0),
     skipped: parts.flatMap(({ skipped }) => skipped),
     // Entries can repeat, because overlays share bases and clusters share applications.
-    notChecked: distinct(notChecked, JSON.stringify),
+    notChecked: distinct(notChecked, (gap) => JSON.stringify({ ...gap, inputs: gap.inputs?.spec })),
     errors: distinct(errors, ({ message }) => message),
   };
 }

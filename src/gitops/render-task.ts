@@ -1,15 +1,16 @@
-import type { NotChecked } from '../checks/finding.js';
 import type { ObjectRef } from '../cluster/facts/meta.js';
 import type { KubeObject } from '../kube/types.js';
+import type { Location } from '../sources/files/documents.js';
 import { type Document, parseDocuments } from '../sources/files/documents.js';
 import { type Manifest, manifestsIn } from '../sources/files/manifests.js';
 import { readText } from '../sources/files/text.js';
 import { InputError, type Place } from '../util/errors.js';
+import { valueAt } from '../util/json.js';
 import { withGivenVariables } from './placeholders.js';
 import { substituteIn } from './substitute.js';
 import { type TrackingMetadata, withTrackingMetadata } from './tracking-metadata.js';
 import type { Tree } from './tree.js';
-import type { Draft, RepositoryOptions, SourceUnreadInput } from './types.js';
+import type { Draft, RepositoryOptions, SourceGap, SourceUnreadInput } from './types.js';
 import { unreadInputsIn } from './unread.js';
 
 /** Valid input that cannot be rendered here. */
@@ -35,6 +36,8 @@ export interface Origin {
   /** Such as `HelmRelease apps/web`. */
   label: string;
   place(): Place;
+  /** Where a field of the GitOps resource is written. */
+  locate?(field: string): Location;
   /** The overlay, chart or cluster folder from which it was reached. */
   folder: string;
   object?: ObjectRef;
@@ -49,12 +52,14 @@ export interface Origin {
 export class RenderTask {
   readonly manifests: Manifest[] = [];
   readonly unreadInputs: SourceUnreadInput[] = [];
-  readonly notChecked: NotChecked[] = [];
+  readonly notChecked: SourceGap[] = [];
   readonly errors: InputError[] = [];
   /** How many objects the deployer is told never to apply. */
   ignored = 0;
   /** Optional inputs that the repository lacks. */
   readonly unseenInputs: ObjectRef[] = [];
+  /** Why the deployer may render an object otherwise, by `draftKey`. */
+  readonly renderingDoubts = new Map<string, string>();
   /** The files that went into it, and the folders of its kustomizations and charts. */
   readonly used = new Set<string>();
 
@@ -76,6 +81,7 @@ export class RenderTask {
             object,
             deployers: this.origin.deployers,
             unseenInputs: this.unseenInputs,
+            renderingDoubt: this.renderingDoubts.get(draftKey(object)),
           });
         }
         if (errors.length > 0) this.failInPart(errors, draft.file, JSON.stringify(draft.value));
@@ -97,7 +103,7 @@ export class RenderTask {
   /** Records a limit of a rendering that succeeded. */
   note(reason: string): void {
     const { file, line } = this.origin.place();
-    this.notChecked.push({ file, line, object: this.origin.object, cause: 'unread-input', reason });
+    this.notChecked.push({ file, line, object: this.origin.object, cause: 'unread-input', reason, isAside: true });
   }
 
   fail(error: InputError): void {
@@ -145,4 +151,9 @@ export function parseOrThrow(text: string, file: string): Document[] {
 function inNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
   if (!namespace || object.metadata?.namespace) return object;
   return { ...object, metadata: { ...object.metadata, namespace } };
+}
+
+/** Tells the objects of one rendering apart. The namespace is left out, because it is filled in later. */
+export function draftKey(value: unknown): string {
+  return `${valueAt(value, 'kind')}/${valueAt(value, 'metadata', 'name')}`;
 }

@@ -1,6 +1,7 @@
 import { describeRef, refKey } from '../cluster/facts/meta.js';
 import { kindOf } from '../cluster/kinds.js';
 import type { KubeObject } from '../kube/types.js';
+import type { Location } from '../sources/files/documents.js';
 import type { Manifest } from '../sources/files/manifests.js';
 import type { Place } from '../util/errors.js';
 import { textOf, valueAt } from '../util/json.js';
@@ -63,14 +64,13 @@ function gitOpsResourceOf(object: KubeObject): GitOpsResource {
   }
 }
 
-/**
- * Records the inputs of a resource whose content is all remote: its spec and the objects that it reads. If these are
- * the same at the base revision, so is its output.
- */
+/** Records the inputs of a resource that was not rendered in full. If they are the same at the base revision, so is its output. */
 function noteInputs({ task, manifest, resource }: Pending, known: KnownObjects): void {
-  if (task.used.size > 0 || task.unreadInputs.length === 0) return;
+  if (task.unreadInputs.length === 0) return;
   const inputs = JSON.stringify([manifest.object.spec, resource.needs.map((need) => known.find(need))]);
-  if (!inputs.includes('"valueFiles"')) for (const unreadInput of task.unreadInputs) unreadInput.inputs = inputs;
+  for (const gap of task.notChecked) gap.inputs = { spec: inputs, files: [...task.used] };
+  if (task.used.size === 0 && !inputs.includes('"valueFiles"'))
+    for (const unreadInput of task.unreadInputs) unreadInput.inputs = inputs;
 }
 
 /** Renders what the GitOps resources in `seed` apply, and repeats that for the GitOps resources in the results. */
@@ -101,7 +101,8 @@ export async function followDeployers(
       const place = (): Place => manifest.locate('metadata.name');
       const { tracking } = resource;
       const deployers = [manifest.object, ...(manifest.deployers ?? [])];
-      const origin = { label: describeRef(object), place, folder, object, namespace, tracking, deployers };
+      const locate = (field: string): Location => manifest.locate(field);
+      const origin = { label: describeRef(object), place, locate, folder, object, namespace, tracking, deployers };
       const task = new RenderTask(tree, options, origin);
       pending.set(key, { key, manifest, resource, task, cluster, depth: (parent?.depth ?? 0) + 1 });
     }

@@ -1,7 +1,8 @@
 import type { NotChecked } from '../checks/finding.js';
 import type { ObjectRef } from '../cluster/facts/meta.js';
+import type { ClusterVersions } from '../cluster/version.js';
 import type { UnreadInput } from '../cluster/view.js';
-import type { KubeObject } from '../kube/types.js';
+import type { KubeObject, Labels } from '../kube/types.js';
 import type { Document, Location } from '../sources/files/documents.js';
 import type { InputError } from '../util/errors.js';
 
@@ -26,6 +27,10 @@ export interface RepositoryOptions {
   /** For `.Capabilities`, unless the deployer states its own. */
   kubeVersion?: string;
   apiVersions?: readonly string[];
+  /** The cluster's own versions. It is asked only if a chart is rendered. */
+  clusterVersions?(): Promise<ClusterVersions>;
+  /** Clusters for an ApplicationSet's generator: each has a `name`, perhaps a `server`, and labels. */
+  argoCluster?: readonly Labels[];
   /** Patterns, as in .gitignore, of what is not read from the PATHs. */
   exclude?: readonly string[];
   /** The remote charts of this run, so that each is fetched once. */
@@ -51,6 +56,8 @@ export interface SourceObject {
   deployers?: readonly KubeObject[];
   /** Optional inputs of its rendering that the repository lacks, and that the cluster may have. */
   unseenInputs?: readonly ObjectRef[];
+  /** Why the deployer may render it otherwise. */
+  renderingDoubt?: string;
 }
 
 export interface SourceUnreadInput extends UnreadInput {
@@ -73,6 +80,13 @@ export interface SourceChange extends ChangeContent {
   deleted: SourceObject[];
 }
 
+export interface SourceGap extends NotChecked {
+  /** The input was read and checked. The entry only states a limit of that. */
+  isAside?: true;
+  /** What decides the content that was not rendered, if it is not simply the entry's file. */
+  inputs?: { spec: string; files: readonly string[] };
+}
+
 export interface SkippedFile {
   file: string;
   reason: string;
@@ -85,10 +99,14 @@ export interface RepositoryChanges {
   /** How many objects their deployer is told never to apply. */
   ignored: number;
   skipped: SkippedFile[];
-  notChecked: NotChecked[];
+  notChecked: SourceGap[];
   /** The input that is broken. `changes` holds the rest. */
   errors: InputError[];
 }
 
 /** A document that has been parsed or rendered, and not yet type-checked. */
 export type Draft = Pick<Document, 'value' | 'file' | 'locate'>;
+
+/** A layer of a release's values. `field` is where the GitOps resource has inline ones. */
+export type Values =
+  { file: string } | { inline: unknown; field?: string } | { set: string; as?: 'string' | 'literal' };

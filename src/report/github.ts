@@ -25,7 +25,11 @@ function annotation(finding: ReportedFinding): string {
 
 /** Workflow commands, which GitHub Actions shows on the lines of a pull request. */
 export function renderGithub(report: Report, options: RenderOptions): string {
+  const level = report.failsOnUnchecked ? 'error' : 'warning';
   const lines = [
+    ...report.notChecked
+      .filter(({ isChanged }) => isChanged)
+      .map((gap) => command(level, gap, 'changed, and not checked', [gap.reason])),
     ...report.findings.map(annotation),
     ...report.errors.map((error) => command('error', error, 'podflight', [error.reason])),
     ...coverageLines(report, { ...options, colour: false }),

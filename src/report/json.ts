@@ -81,8 +81,17 @@ export function jsonFinding(finding: ReportedFinding): JsonFinding {
   };
 }
 
-export function jsonNotChecked({ check, object, file, line, cause, reason, flag }: NotChecked): JsonNotChecked {
-  return { check, object, file, line, cause, reason, flag };
+export function jsonNotChecked({
+  check,
+  object,
+  file,
+  line,
+  cause,
+  reason,
+  flag,
+  isChanged,
+}: NotChecked): JsonNotChecked {
+  return { check, object, file, line, cause, reason, flag, isChanged };
 }
 
 const jsonNote = ({ file, line, reason }: FileNote): FileNote => ({ file, line, reason });

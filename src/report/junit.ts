@@ -1,6 +1,7 @@
 import { describeRef } from '../cluster/facts/meta.js';
 import type { FileNote, RenderOptions, Report, ReportedFinding } from './report.js';
 import {
+  changedGapLines,
   describeNote,
   describePosition,
   detailsOf,
@@ -64,7 +65,7 @@ export function renderJunit(report: Report, { verbose }: RenderOptions): string 
     ...report.findings.map(findingCase),
     ...report.errors.map(errorCase),
     ...leftOut('skipped', skippedLines(report, verbose)),
-    ...leftOut('not-checked', gapLines(report, verbose)),
+    ...leftOut('not-checked', [...changedGapLines(report), ...gapLines(report, verbose)]),
     { attributes: { classname: 'coverage', name: 'summary' }, message: '', details: [tallyOf(report)] },
   ];
   const count = (wanted: TestCase['outcome']): number => cases.filter(({ outcome }) => outcome === wanted).length;

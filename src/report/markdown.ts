@@ -3,6 +3,7 @@ import { counted } from '../util/phrases.js';
 import type { Origin } from './origin.js';
 import type { RenderOptions, Report, ReportedFinding } from './report.js';
 import {
+  changedGapLines,
   describeNote,
   describePosition,
   gapLines,
@@ -74,6 +75,7 @@ export function renderMarkdown(report: Report, { verbose }: RenderOptions): stri
   const failuresFirst = report.findings.toSorted((a, b) => Number(b.fails) - Number(a.fails));
   const sections = [
     '### podflight',
+    ...listSection('Changed, and not checked', changedGapLines(report)),
     ...fitting(failuresFirst.map(findingSection), ROOM_FOR_FINDINGS, 'finding'),
     ...listSection('Errors', report.errors.map(describeNote)),
     ...listSection('Skipped', skippedLines(report, verbose)),

@@ -23,6 +23,8 @@ export interface FileNote extends Position {
 export interface Report {
   findings: readonly ReportedFinding[];
   notChecked: readonly NotChecked[];
+  /** An entry of `notChecked` that the branch changed makes the run fail. */
+  failsOnUnchecked?: boolean;
   skipped: readonly FileNote[];
   /** Input that could not be read. */
   errors: readonly FileNote[];
@@ -41,6 +43,11 @@ export interface RenderOptions {
   /** podflight's version. */
   version: string;
   colour?: boolean;
+
   /** List every skipped file and unchecked object instead of folding them. */
   verbose?: boolean;
+}
+
+export function hasFailures({ findings, notChecked, failsOnUnchecked }: Report): boolean {
+  return findings.some(({ fails }) => fails) || (!!failsOnUnchecked && notChecked.some(({ isChanged }) => isChanged));
 }

@@ -4,7 +4,7 @@ import { describeRef } from '../cluster/facts/meta.js';
 import { shortHash } from '../util/hash.js';
 import { jsonText } from './json.js';
 import type { Position, RenderOptions, Report, ReportedFinding } from './report.js';
-import { detailsOf, gapLines, printable, skippedLines, tallyOf } from './wording.js';
+import { changedGapLines, detailsOf, gapLines, printable, skippedLines, tallyOf } from './wording.js';
 
 // In a SARIF message, brackets make links and braces make placeholders.
 function message(...lines: readonly string[]): { text: string } {
@@ -67,6 +67,10 @@ function notifications(report: Report, verbose?: boolean): object[] {
       level: 'error',
       message: message(error.reason),
       locations: error.file === undefined ? undefined : [{ physicalLocation: physicalLocation(error) }],
+    })),
+    ...changedGapLines(report).map((line) => ({
+      level: 'warning',
+      message: message(`changed, and not checked: ${line}`),
     })),
     ...skippedLines(report, verbose).map((line) => note(`skipped: ${line}`)),
     ...gapLines(report, verbose).map((line) => note(`not checked: ${line}`)),

@@ -1,6 +1,8 @@
 import { describeRef } from '../cluster/facts/meta.js';
 import type { RenderOptions, Report, ReportedFinding } from './report.js';
+import { hasFailures } from './report.js';
 import {
+  changedGapLines,
   describeNote,
   describePosition,
   gapLines,
@@ -49,7 +51,7 @@ export function coverageLines(report: Report, { colour, verbose }: RenderOptions
   const paint = painter(colour);
   const section = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? [paint('dim', title), ...lines.map((line) => indented(line, paint))] : [];
-  const isBad = report.errors.length > 0 || report.findings.some(({ fails }) => fails);
+  const isBad = report.errors.length > 0 || hasFailures(report);
   return [
     ...section('skipped:', skippedLines(report, verbose)),
     ...section('not checked:', gapLines(report, verbose)),
@@ -66,5 +68,10 @@ export function errorLines(errors: Report['errors'], colour = false): string[] {
 export function renderText(report: Report, options: RenderOptions): string {
   const paint = painter(options.colour);
   const findings = report.findings.flatMap((finding) => [...findingLines(finding, paint), '']);
-  return `${[...findings, ...coverageLines(report, options)].join('\n')}\n`;
+  const changed = changedGapLines(report).map((line) => indented(line, paint));
+  const top =
+    changed.length > 0
+      ? [paint(report.failsOnUnchecked ? 'red' : 'yellow', 'changed, and not checked:'), ...changed, '']
+      : [];
+  return `${[...top, ...findings, ...coverageLines(report, options)].join('\n')}\n`;
 }

@@ -72,12 +72,14 @@ export function tallyOf({ findings, errors, counts, skipped, notChecked }: Repor
       .filter(({ cause }) => cause === 'not-rendered')
       .map(({ file, object }) => `${file} ${object && refKey(object)}`),
   ).size;
+  const changed = notChecked.filter(({ isChanged }) => isChanged).length;
   const open = findings.filter(({ action }) => action !== 'off');
   const failing = open.filter(({ fails }) => fails).length;
   const parts = [
     open.length === 0 && 'no findings',
     failing > 0 && counted(failing, 'failure'),
     open.length > failing && counted(open.length - failing, 'warning'),
+    changed > 0 && `${changed} changed and not checked`,
     counts.excused > 0 && `${counts.excused} excused`,
     counts.preexisting && `${counts.preexisting} already in the base revision`,
     errors.length > 0 && counted(errors.length, 'error'),
@@ -125,11 +127,22 @@ function shortened(lines: readonly string[], verbose: boolean): readonly string[
 
 /** What was not checked, a line per reason. */
 export function gapLines({ notChecked }: Pick<Report, 'notChecked'>, verbose = false): readonly string[] {
-  const groups = largestGroupsFirst(notChecked, (gap) => `${verbose ? gap.reason : rootCause(gap)} ${gap.flag}`);
+  const groups = largestGroupsFirst(
+    notChecked.filter(({ isChanged }) => !isChanged),
+    (gap) => `${verbose ? gap.reason : rootCause(gap)} ${gap.flag}`,
+  );
   return shortened(
     groups.map((gaps) => describeGaps(gaps, verbose ? Infinity : NAMED_EXAMPLES)),
     verbose,
   );
+}
+
+/** What the branch changed and podflight could not check. Nothing of it is folded away. */
+export function changedGapLines({ notChecked }: Report): string[] {
+  return largestGroupsFirst(
+    notChecked.filter(({ isChanged }) => isChanged),
+    ({ reason }) => reason,
+  ).map((gaps) => describeGaps(gaps, Infinity));
 }
 
 /** The skipped files, a line per reason. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { DeclaredFacts } from '../checks/declared.js';
 import type { NotChecked } from '../checks/finding.js';
 import { type Finding, findingKey } from '../checks/finding.js';
@@ -41,9 +42,10 @@ function sourced(
       namespace,
       declared,
     );
-  const applied = apply(objects).map((entry, index) =>
-    objects[index]?.unseenInputs?.length ? { ...entry, unseenInputs: objects[index].unseenInputs } : entry,
-  );
+  const applied = apply(objects).map((entry, index) => {
+    const { unseenInputs, renderingDoubt } = objects[index] ?? {};
+    return unseenInputs?.length || renderingDoubt ? { ...entry, unseenInputs, renderingDoubt } : entry;
+  });
   const removed = apply(deleted).map(({ fact }) => fact);
   const sources = new Map<string, SourceObject | undefined>();
   for (const [index, fact] of removed.entries()) sources.set(refKey(fact), deleted[index]);
@@ -76,7 +78,8 @@ function introduced(findings: readonly DecidedFinding[], before: readonly Findin
 /** Reviews one change, and says where in the files each finding is. */
 export async function checkChange(source: SourceChange, runtime: Runtime, namespace?: string): Promise<CheckedChange> {
   const { change, sourceOf } = sourced(source, source.deleted, runtime.policy().declared, namespace);
-  const base = source.base && sourced(source.base, [], runtime.policy().declared, namespace).change;
+  const earlier = source.base && sourced(source.base, [], runtime.policy().declared, namespace);
+  const base = earlier?.change;
   const decision = await reviewChange(runtime, base ? withOriginals(change, base) : change);
   // Drop findings that depend on an unresolved variable. The GitOps reader has listed those as not checked.
   const found = decision.findings.filter((finding) => {
@@ -93,7 +96,9 @@ export async function checkChange(source: SourceChange, runtime: Runtime, namesp
     if (!gap.object) return gap;
     // An entry without a check is about the whole object, so it points at the object's `kind` line.
     const { file, line } = (!gap.check && sourceOf(gap.object)?.locate('kind')) || {};
-    return { ...gap, object: asWritten(gap.object), file, line };
+    const isChanged =
+      base && !gap.check && !isDeepStrictEqual(sourceOf(gap.object)?.raw, earlier?.sourceOf(gap.object)?.raw);
+    return { ...gap, object: asWritten(gap.object), file, line, ...(isChanged && { isChanged }) };
   };
   return {
     findings: fresh.map((finding) => ({

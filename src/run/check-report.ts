@@ -55,6 +55,7 @@ export function reportOf(changes: readonly CheckedChange[], reading: InputSummar
   return {
     findings: findingsOf(changes, settings),
     notChecked: distinct([...reading.notChecked, ...gaps], gapKey),
+    failsOnUnchecked: settings.failOnUnchecked,
     skipped: reading.skipped,
     errors: isEmptyRun ? [{ reason: NOTHING_TO_CHECK }] : reading.errors,
     counts: {

@@ -16,6 +16,8 @@ export interface CheckSettings {
   chartCache?: string;
   /** For the start of a chart repository's address, the address to use in its place. */
   chartMirror?: Readonly<Record<string, string>>;
+  /** Clusters for an ApplicationSet's generator: each has a `name`, perhaps a `server`, and labels. */
+  argoCluster?: readonly Readonly<Record<string, string>>[];
   /** Helm values files. */
   values?: readonly string[];
   releaseName?: string;
@@ -43,6 +45,8 @@ export interface CheckSettings {
   /** `default`, `observe`, `strict` or a policy file. */
   policy?: string;
   failOn?: FailOn;
+  /** With `base`: fail if the branch changed something that could not be checked. */
+  failOnUnchecked?: boolean;
   /** Pass even if there is no workload to check. */
   allowEmpty?: boolean;
   /** List excused findings too. */

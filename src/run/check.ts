@@ -10,8 +10,9 @@ import { openRuntime } from './runtime.js';
 
 function refuseContradictions(
   paths: readonly string[],
-  { live, cluster = [], kubeconfig, context }: CheckSettings,
+  { live, cluster = [], kubeconfig, context, base, failOnUnchecked }: CheckSettings,
 ): void {
+  if (failOnUnchecked && base === undefined) throw new InputError('--fail-on-unchecked needs --base');
   if (live && cluster.length > 0) throw new InputError('--live and --cluster both give the cluster view: choose one');
   if (!live && (kubeconfig ?? context) !== undefined) {
     throw new InputError(`--${kubeconfig === undefined ? 'context' : 'kubeconfig'} needs --live`);
@@ -39,7 +40,7 @@ async function checkPaths(paths: readonly string[], settings: CheckSettings, run
   const input = await readChanges(paths, {
     ...settings,
     variables: settings.var,
-    kubeVersion: cluster.view.serverVersion,
+    clusterVersions: cluster.versions,
   });
   const objects = input.changes.flatMap((change) => [...change.objects, ...change.deleted]);
   const used = new Set(objects.map(({ raw }) => raw.metadata?.namespace || namespace || 'default'));

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { NotChecked } from '../checks/finding.js';
 import type { Fact } from '../cluster/facts/fact.js';
 import type { Kind } from '../cluster/kinds.js';
+import type { ClusterVersions } from '../cluster/version.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { Warning } from '../cluster/warnings.js';
 import type { WorkloadDescriptor } from '../knowledge/workloads.js';
@@ -76,6 +77,7 @@ export interface OpenCluster {
   /** Absent if the facts come from files. */
   client?: ApiClient;
   readObject?: ObjectReader;
+  versions(): Promise<ClusterVersions>;
   /** Lists every kind once. */
   read(scope?: ReadScope): Promise<void>;
   watch(log: Pick<Logger, 'info' | 'warn'>): ClusterWatch;

@@ -51,6 +51,7 @@ async function openSavedCluster(
     notChecked: snapshots.map(({ file, takenAt }) => ageNote(file, takenAt, now)),
     readObject: listed?.read,
     read: async () => {},
+    versions: async () => ({ kubeVersion: view.serverVersion, apiVersions: view.apiVersions }),
     watch: () => ({
       start: async () => warmIndexes(view),
       follow: () => {},

@@ -22,7 +22,8 @@ export interface Snapshot {
 /** Reads the live cluster once. Rejects with an InputError if no kind could be read. */
 export async function takeSnapshot({ namespace: namespaces, ...settings }: SnapshotSettings): Promise<Snapshot> {
   const { cluster, policy, close } = await openRuntime({ ...settings, live: true }, { readsWarnings: true });
-  await cluster.read({ namespaces }).finally(close);
+  const { apiVersions } = await cluster.read({ namespaces }).then(cluster.versions).finally(close);
+  cluster.view.apiVersions = apiVersions;
   const { view, warnings, asOf } = cluster;
   const wanted = kindsToRead({ customKinds: declaredKindsOf(policy().declared) });
   const leftOut = wanted.flatMap((kind) => view.coverage.trouble(kind)?.reason ?? []);

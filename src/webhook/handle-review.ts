@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
-import { VERSION } from '../cli/output.js';
 import { PING_ANNOTATION, PING_ANSWER } from '../kube/ping.js';
 import { messageOf } from '../util/errors.js';
+import { VERSION } from '../util/version.js';
 import { refuseMistypedObjects, type Webhook, type WebhookRequest, type WebhookResponse } from './admission-review.js';
 import type { EventRecorder } from './events.js';
 import type { LoadShedder } from './load-shedder.js';

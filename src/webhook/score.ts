@@ -6,7 +6,6 @@ import { familyOf } from '../audit/stuck-state.js';
 import { findingKey } from '../checks/finding.js';
 import { builtInCheck } from '../checks/list.js';
 import { preemptsWorkload } from '../checks/placement/preempts-workload.js';
-import { VERSION } from '../cli/output.js';
 import type { Fact } from '../cluster/facts/fact.js';
 import { isWorkload, podSetsOf } from '../cluster/facts/fact.js';
 import { refKey } from '../cluster/facts/meta.js';
@@ -18,6 +17,7 @@ import type { DecidedFinding } from '../policy/decision.js';
 import type { Policy } from '../policy/policy.js';
 import { engineOptions } from '../policy/review.js';
 import type { Resolve } from '../run/runtime.js';
+import { VERSION } from '../util/version.js';
 import type { Outcome } from './outcome.js';
 import { Slices } from './slices.js';
 

@@ -7,7 +7,7 @@ import { needing, secret, yaml } from './support.js';
 
 const shipped = (file) => load(readFileSync(join(ROOT, file), 'utf8'));
 
-/** Runs the steps of action.yml as GitHub's runner does. */
+/** Runs the scripts of action.yml as GitHub's runner does. */
 async function runAction(inputs, cwd) {
   const action = shipped('action.yml');
   const evaluated = (expression) => {
@@ -15,7 +15,7 @@ async function runAction(inputs, cwd) {
     return inputs[input] ?? action.inputs[input].default ?? '';
   };
   const results = [];
-  for (const step of action.runs.steps) {
+  for (const step of action.runs.steps.filter((one) => one.run)) {
     const env = Object.fromEntries(Object.entries(step.env ?? {}).map(([name, value]) => [name, evaluated(value)]));
     const result = await run('bash', ['--noprofile', '--norc', '-eo', 'pipefail', '-c', step.run], {
       cwd: step['working-directory'] ? ROOT : cwd,

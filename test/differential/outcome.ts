@@ -12,9 +12,16 @@ const PATIENCE_MS = 90_000;
 async function nudge({ api }, namespace, waiting) {
   const owners = await Promise.all(['ReplicaSet', 'StatefulSet', 'DaemonSet'].map((kind) => api.list(kind, namespace)));
   const metadata = { labels: { nudged: String(Date.now()) } };
+  // Deleting a pod of an older ReplicaSet would be a repair, and no retry: it frees that pod's quota for the rollout.
+  const revisionOf = (set) => Number(set?.metadata.annotations?.['deployment.kubernetes.io/revision'] ?? 0);
+  const isOutdated = ({ metadata: { labels, ownerReferences } }) => {
+    const sets = owners[0].filter(({ metadata }) => metadata.labels?.owner === labels?.owner);
+    const own = sets.find(({ metadata }) => metadata.uid === ownerReferences?.[0].uid);
+    return own && sets.some((other) => revisionOf(other) > revisionOf(own));
+  };
   await Promise.all([
     ...owners.flat().map((owner) => api.patch(owner, { metadata }).catch(unlessGone)),
-    ...waiting.filter(unschedulable).map(api.remove),
+    ...waiting.filter((pod) => unschedulable(pod) && !isOutdated(pod)).map(api.remove),
   ]);
 }
 

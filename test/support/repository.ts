@@ -111,8 +111,9 @@ async function serve(handler) {
     .use(handler)
     .listen(0, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => void server.close());
-  return { url: `http://127.0.0.1:${server.address().port}`, requests };
+  const stop = () => server.close().closeAllConnections();
+  onTestFinished(stop);
+  return { url: `http://127.0.0.1:${server.address().port}`, requests, stop };
 }
 
 export const serveFiles = (folder) => serve(express.static(folder));

@@ -106,7 +106,8 @@ function unfinishedOwner({ object: { controller }, previous }: Subject): string 
 }
 
 function renderingDoubts({ object }: Subject, context: ChangeContext): readonly Doubt[] {
-  const inputs = appliedByKey(context).get(refKey(refOf(object)))?.unseenInputs ?? [];
+  const { unseenInputs: inputs = [], renderingDoubt } = appliedByKey(context).get(refKey(refOf(object))) ?? {};
+  if (renderingDoubt) return [{ code: 'rendering', text: renderingDoubt }];
   const unseen = inputs.find(
     ({ kind, namespace, name }) => context.view.get(kind as Kind, namespace, name).state !== 'absent',
   );

@@ -81,7 +81,8 @@ async function generate(task: RenderTask, known: KnownObjects, generator: Fields
   if (type === 'list') return mapsOf(settings.elements);
   const withValues = (found: Fields): Fields => ({ values: fill(settings.values, found), ...found });
   if (type === 'git') return (await fromGit(task, settings)).map(withValues);
-  if (type === 'clusters') return declaredClusters(known, fieldsOf(settings.selector)).map(withValues);
+  if (type === 'clusters')
+    return declaredClusters(known, fieldsOf(settings.selector), task.options.argoCluster).map(withValues);
   if (type === 'merge') return merge(task, known, settings);
   if (type !== 'matrix') throw new Unrenderable(`its ${type} generator is not evaluated`);
   const [first = {}, second = {}] = mapsOf(settings.generators);

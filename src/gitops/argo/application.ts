@@ -80,8 +80,12 @@ async function renderSource(task: RenderTask, source: Fields, context: HelmConte
       name,
       version: textOf(source.targetRevision),
     };
-    assertFetchable(task, chart);
-    return renderChart(task, chart, await releaseOf(task, source, context));
+    // The values files are inputs of the release, also if its chart cannot be had.
+    const release = await releaseOf(task, source, context).catch((error: unknown) => {
+      assertFetchable(task, chart);
+      throw error;
+    });
+    return renderChart(task, chart, release);
   }
   const target = textOf(source.path) ?? '.';
   const found = findSourcePath(

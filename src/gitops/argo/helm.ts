@@ -6,10 +6,11 @@ import { join } from 'node:path';
 import { InputError } from '../../util/errors.js';
 import { type Fields, fieldsOf, mapsOf, textOf, textsOf } from '../../util/json.js';
 import { globMatcher } from '../glob.js';
-import type { Release, Values } from '../helm/render.js';
+import type { Release } from '../helm/render.js';
 import { type RenderTask, Unrenderable } from '../render-task.js';
 import { findSourcePath, isOwnUrl, type SourcePath, withoutCredentials } from '../source-match.js';
 import { isFolder, resolveInside } from '../tree.js';
+import type { Values } from '../types.js';
 
 export interface HelmContext {
   /** The Application's name. */
@@ -36,7 +37,9 @@ export async function releaseOf(
     }
   }
   const inline = helm.valuesObject ?? helm.values;
-  if (inline) values.push({ inline });
+  const index = context.sources.indexOf(source);
+  const field = `${context.sources.length > 1 ? `spec.sources[${index}]` : 'spec.source'}.helm.${helm.valuesObject ? 'valuesObject' : 'values'}`;
+  if (inline) values.push({ inline, field });
   for (const { name, value, forceString } of mapsOf(helm.parameters)) {
     const text = String(value ?? '').replace(/\$(ARGOCD_\w+)/g, '${$1}');
     const escaped = /^\{.*\}$/.test(text) ? text : text.replace(/(?<!\\),/g, '\\,');

@@ -7,7 +7,8 @@ import type { Argument } from '../discover/inputs.js';
 import { inScratchFolder } from '../program.js';
 import { FailedFetch, MissingProgram } from '../render-task.js';
 import { isFolder, isWithin, realPath, type Tree } from '../tree.js';
-import type { RepositoryChanges, RepositoryOptions } from '../types.js';
+import type { RepositoryChanges, RepositoryOptions, SourceGap } from '../types.js';
+import { keysOfGaps } from './changed-gaps.js';
 import { paired } from './pairing.js';
 import { exportRevision } from './revision.js';
 
@@ -27,6 +28,7 @@ export async function compareWithBase(
     throw new InputError(`--base needs files or folders: ${what} has no earlier version`);
   }
   const deletedPaths = new Set<InputError | undefined>();
+  let earlierGaps = new Set<string>();
   const before = await inScratchFolder(async (scratch) => {
     const copies = await copiesOf(given, ref, scratch);
     const earlier = given.flatMap((argument): Argument[] => {
@@ -41,7 +43,14 @@ export async function compareWithBase(
       const tree = [...copies.values()].find(({ checkout }) => checkout && isWithin(checkout, real));
       return tree ? (inCopy(tree, real) ?? []) : file;
     });
-    return read(earlier, { ...options, values });
+    const result = await read(earlier, { ...options, values });
+    const inCopies = (shown: string): string | undefined => {
+      const real = realPath(shown) ?? shown;
+      const tree = [...copies.values()].find(({ checkout }) => checkout && isWithin(checkout, real));
+      return tree && inCopy(tree, real);
+    };
+    earlierGaps = new Set(keysOfGaps(result.notChecked, inCopies));
+    return result;
   });
   const errors = now.errors.filter((error) => !deletedPaths.has(error));
   const oldErrors = new Set(before.errors.map(({ file, reason }) => `${file} ${reason}`));
@@ -57,10 +66,14 @@ export async function compareWithBase(
       reason: `it was already broken at ${ref}: ${reason}`,
     }),
   );
+  const keys = keysOfGaps(now.notChecked, realPath);
+  const gaps = now.notChecked.map(
+    (gap, index): SourceGap => (gap.isAside || earlierGaps.has(keys[index] ?? '') ? gap : { ...gap, isChanged: true }),
+  );
   return {
     ...now,
     changes: paired(now.changes, before.changes, options.namespace),
-    notChecked: [...now.notChecked, ...stillBroken],
+    notChecked: [...gaps, ...stillBroken],
     errors: errors.filter((error) => !isOld(error)),
   };
 }

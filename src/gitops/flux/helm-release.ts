@@ -10,13 +10,13 @@ import { type Fields, fieldsOf, mapsOf, textOf, textsOf, valueAt } from '../../u
 import { type GitOpsResource, type KnownObjects, type Reference, referenceFrom } from '../gitops-resource.js';
 import type { RemoteChart } from '../helm/chart-cache.js';
 import { assertFetchable } from '../helm/chart-cache.js';
-import { type ChartSource, type Release, renderChart, type Values } from '../helm/render.js';
+import { type ChartSource, type Release, renderChart } from '../helm/render.js';
 import { buildKustomization } from '../kustomize/build.js';
 import { amended } from '../kustomize/kustomization.js';
 import { type RenderTask, Unrenderable } from '../render-task.js';
 import { helmReleaseLabels, helmTracking } from '../tracking-metadata.js';
 import { isChart, resolveInside } from '../tree.js';
-import type { Draft } from '../types.js';
+import type { Draft, Values } from '../types.js';
 import { editsOf, remoteClusterOf, withCommonMetadata } from './kustomization.js';
 import { entriesOf, findInSource, neededSource } from './sources.js';
 
@@ -49,16 +49,21 @@ export function helmRelease(object: KubeObject): GitOpsResource {
           values: [
             ...chart.valuesFiles,
             ...mapsOf(spec.valuesFrom).flatMap((from) => valuesFrom(task, known, referenceFrom(object, from), from)),
-            { inline: spec.values ?? {} },
+            { inline: spec.values ?? {}, field: 'spec.values' },
           ],
           withoutDefaults: chart.valuesFiles.length > 0,
         };
-        const rendered = await postRender(
+        const rendered = await renderChart(task, chart.source, release);
+        const hooks =
+          spec.postRenderStrategy === 'nohooks'
+            ? rendered.filter(({ value }) => valueAt(value, 'metadata', 'annotations', 'helm.sh/hook'))
+            : [];
+        const patched = await postRender(
           task,
-          await renderChart(task, chart.source, release),
+          rendered.filter((draft) => !hooks.includes(draft)),
           mapsOf(spec.postRenderers),
         );
-        return withCommonMetadata(rendered, spec.commonMetadata);
+        return [...withCommonMetadata(patched, spec.commonMetadata), ...hooks];
       }, namespace),
   };
 }

@@ -61,8 +61,13 @@ export class ChartCopy {
 
   /** Whether the templates use `.Capabilities` or `lookup`. Offline, these know nothing about the cluster. */
   asksCluster(): boolean {
-    const templates = [...this.sources.values()].filter((file) => /\.(ya?ml|tpl|txt)$/.test(file));
-    return templates.some((file) => /\.Capabilities\b|\blookup /.test(readFileSync(file, 'utf8')));
+    return this.templates().some((text) => /\.Capabilities\b|\blookup /.test(text));
+  }
+
+  templates(): string[] {
+    return [...this.sources.values()]
+      .filter((file) => /\.(ya?ml|tpl|txt)$/.test(file))
+      .map((file) => readFileSync(file, 'utf8'));
   }
 
   private findLocal(chart: string, target: string): string | undefined {

@@ -9,7 +9,8 @@ import { inScratchFolder, isTransientError, type Run, summarizeError } from '../
 import { renderOnce } from '../render-cache.js';
 import { FailedFetch, type RenderTask, readShown, Unrenderable } from '../render-task.js';
 import { CHART_FILE } from '../tree.js';
-import type { Draft } from '../types.js';
+import type { Draft, Values } from '../types.js';
+import { askedApiVersions, noteDifferences, textOfArchive } from './capabilities.js';
 import { ChartCopy } from './chart.js';
 import type { RemoteChart } from './chart-cache.js';
 import { fetchChart } from './chart-cache.js';
@@ -17,7 +18,6 @@ import { splitRendered } from './output.js';
 import { helm } from './program.js';
 
 export type ChartSource = { folder: string } | RemoteChart;
-export type Values = { file: string } | { inline: unknown } | { set: string; as?: 'string' | 'literal' };
 
 export interface Release {
   name: string;
@@ -37,35 +37,58 @@ const WANTS_VALUES = /execution error at|nil pointer|untyped nil|got interface \
 export async function renderChart(task: RenderTask, source: ChartSource, release: Release): Promise<Draft[]> {
   for (const values of release.values) if ('file' in values) task.used.add(values.file);
   const archive = 'folder' in source ? undefined : await fetchChart(task, source);
-  const { kubeVersion = task.options.kubeVersion, apiVersions = task.options.apiVersions ?? [] } = release;
+  const { options } = task;
+  const cluster = await options.clusterVersions?.();
+  const {
+    kubeVersion = options.kubeVersion ?? cluster?.kubeVersion,
+    apiVersions = options.apiVersions ?? cluster?.apiVersions,
+  } = release;
   const place = 'folder' in source ? { file: task.tree.shown(join(source.folder, CHART_FILE)) } : task.origin.place();
   return inScratchFolder(async (scratch) => {
     const copy = new ChartCopy(task);
     const folder = join(scratch, 'chart');
     if ('folder' in source) copy.add(source.folder, folder);
     if (archive) writeFileSync(join(scratch, ARCHIVE), archive);
+    const archives = archive ? [archive] : [];
     for (const { file, chart } of copy.missing) {
       mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, await fetchChart(task, chart));
+      const dependency = await fetchChart(task, chart);
+      archives.push(dependency);
+      writeFileSync(file, dependency);
     }
     if (release.withoutDefaults) rmSync(join(folder, 'values.yaml'), { force: true });
-    const args = [
+    const shared = [
       ...(release.namespace ? [`--namespace=${release.namespace}`] : []),
       ...release.values.map((values, index) => valuesArgument(task, values, scratch, index)),
       ...(kubeVersion ? [`--kube-version=${kubeVersion}`] : []),
-      ...apiVersions.map((version) => `--api-versions=${version}`),
-      '--',
-      release.name,
-      archive ? `./${ARCHIVE}` : './chart',
     ];
-    const inputs = { scratch, from: scratch, args };
-    const rendered = await renderOnce(task.options.cache, inputs, () => template(args, scratch, place));
+    const renderWith = (versions: readonly string[]): Promise<Run> => {
+      const args = [
+        ...shared,
+        ...versions.map((version) => `--api-versions=${version}`),
+        '--',
+        release.name,
+        archive ? `./${ARCHIVE}` : './chart',
+      ];
+      return renderOnce(options.cache, { scratch, from: scratch, args }, () => template(args, scratch, place));
+    };
+    const defaults = copy.sources.get(join(folder, 'values.yaml'));
+    const layers = [...(defaults && !release.withoutDefaults ? [{ file: defaults }] : []), ...release.values];
+    const draftsOf = ({ output }: Run): Draft[] =>
+      splitRendered(task, output.toString(), (path) => copy.sources.get(join(folder, path)), layers);
+
+    const rendered = await renderWith(apiVersions ?? []);
     assertVariablesPassThrough(release, rendered);
+
     if (rendered.outcome !== 'done') {
       const summary = summarizeError(rendered.stderr.replaceAll(scratch, '.'));
       throw failure(summary, release, place, !('folder' in source) || copy.asksCluster());
     }
-    return splitRendered(task, rendered.output.toString(), (path) => copy.sources.get(join(folder, path)));
+    const drafts = draftsOf(rendered);
+    const asked = apiVersions ? [] : askedApiVersions([...copy.templates(), ...archives.map(textOfArchive)]);
+    const other = asked.length > 0 ? await renderWith(asked) : undefined;
+    if (other?.outcome === 'done') noteDifferences(task, asked, drafts, draftsOf(other));
+    return drafts;
   });
 }
 

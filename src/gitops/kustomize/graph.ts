@@ -9,6 +9,7 @@ import { isFolder, kustomizationIn, realPath } from '../tree.js';
 import type { Draft } from '../types.js';
 import { type BuildDirectory, localEntry } from './build-directory.js';
 import { inflateChart } from './helm-charts.js';
+import { ksopsObjects } from './ksops.js';
 import {
   isInline,
   isRemote,
@@ -17,7 +18,7 @@ import {
   readKustomization,
   sideFilesOf,
 } from './kustomization.js';
-import { copyPlugins, copySideFile, helmGeneratorsOf } from './plugins.js';
+import { copyPlugins, copySideFile, knownGeneratorsOf } from './plugins.js';
 
 // Old releases of kustomize treat `host.name/owner/repository` as a git repository if no such path exists.
 const BARE_REPOSITORY = /^[\w-]+(\.[\w-]+)+\/[^/]+\/.|\?(ref|version)=/;
@@ -70,7 +71,12 @@ export async function copyGraph(
     const generators: string[] = [];
     for (const entry of textsOf(fields.generators)) {
       const work = async (): Promise<string[]> => {
-        for (const chart of helmGeneratorsOf(directory, owner, entry)) {
+        const { charts, ksops } = knownGeneratorsOf(directory, owner, entry);
+        const decrypted = ksops.flatMap((config) =>
+          ksopsObjects(directory, owner, config, () => owner.place('generators', entry)),
+        );
+        resources.push(...decrypted.map((draft) => directory.addDraft(folder, draft)));
+        for (const chart of charts) {
           const drafts = await inflateChart(directory, owner, chart, textOf(chart.namespace) ?? namespace);
           resources.push(...drafts.map((draft) => directory.addDraft(folder, draft)));
         }

@@ -4,10 +4,10 @@
 import { join, resolve } from 'node:path';
 import { InputError, type Place } from '../../util/errors.js';
 import { type Fields, textOf, textsOf } from '../../util/json.js';
-import { type ChartSource, type Release, renderChart, type Values } from '../helm/render.js';
+import { type ChartSource, type Release, renderChart } from '../helm/render.js';
 import { Unrenderable } from '../render-task.js';
 import { isChart } from '../tree.js';
-import type { Draft } from '../types.js';
+import type { Draft, Values } from '../types.js';
 import type { BuildDirectory } from './build-directory.js';
 import { chartHomeOf, isRemote, type Kustomization, valuesFilesOf } from './kustomization.js';
 

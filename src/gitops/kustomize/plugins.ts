@@ -4,6 +4,7 @@ import { type Fields, fieldsOf, textOf, textsOf } from '../../util/json.js';
 import { parseOrThrow, Unrenderable } from '../render-task.js';
 import { isFolder } from '../tree.js';
 import type { BuildDirectory } from './build-directory.js';
+import { isKsops } from './ksops.js';
 import { foldKeys, isInline, isRemote, type Kustomization, pluginFilesOf, readKustomization } from './kustomization.js';
 
 const HARMLESS_KIND = /^(ConfigMapGenerator|SecretGenerator|\w+Transformer)$/;
@@ -19,15 +20,20 @@ export function copySideFile(directory: BuildDirectory, owner: Kustomization, ta
 const isHelmGenerator = ({ apiVersion, kind }: Fields): boolean =>
   apiVersion === 'builtin' && kind === 'HelmChartInflationGenerator';
 
-/** The charts of an entry of `generators`. Each has the fields of an entry of `helmCharts`. */
-export function helmGeneratorsOf(directory: BuildDirectory, owner: Kustomization, entry: string): Fields[] {
-  return configsOf(directory, owner, entry, () => owner.place('generators', entry), []).filter(isHelmGenerator);
+/** The generators of an entry that podflight stands in for. A chart's has the fields of an entry of `helmCharts`. */
+export function knownGeneratorsOf(
+  directory: BuildDirectory,
+  owner: Kustomization,
+  entry: string,
+): Record<'charts' | 'ksops', Fields[]> {
+  const configs = configsOf(directory, owner, entry, () => owner.place('generators', entry), []);
+  return { charts: configs.filter(isHelmGenerator), ksops: configs.filter(isKsops) };
 }
 
 /** Copies an entry's plugin configurations, and returns their file names. Only built-in plugins are accepted. */
 export function copyPlugins(directory: BuildDirectory, owner: Kustomization, list: string, entry: string): string[] {
   const configs = configsOf(directory, owner, entry, () => owner.place(list, entry), []).filter(
-    (config) => list !== 'generators' || !isHelmGenerator(config),
+    (config) => list !== 'generators' || !(isHelmGenerator(config) || isKsops(config)),
   );
   for (const config of configs) {
     const kind = textOf(config.kind) ?? 'a plugin';

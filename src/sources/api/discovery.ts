@@ -1,9 +1,12 @@
 // Finds the resource of a kind by API discovery. Upstream: k8s.io/client-go, discovery/discovery_client.go.
 
+import pLimit from 'p-limit';
 import type { KindInfo } from '../../cluster/kind-descriptor.js';
 import { shortKind } from '../../cluster/kind-names.js';
 import { BUILT_IN_KINDS, isBuiltIn, type Kind } from '../../cluster/kinds.js';
 import { type ApiClient, apiRoot, type CallOptions } from './client.js';
+
+const REQUESTS_AT_ONCE = 8;
 
 interface ApiGroup {
   preferredVersion?: { groupVersion: string };
@@ -41,4 +44,16 @@ async function versionsOf(client: ApiClient, group: string, options?: CallOption
   const { preferredVersion, versions = [] } =
     (await client.getPath<ApiGroup>(`/apis/${encodeURIComponent(group)}`, options)) ?? {};
   return new Set([...(preferredVersion ? [preferredVersion] : []), ...versions].map((one) => one.groupVersion));
+}
+
+/** Everything that the server serves, as Helm lists it. A group that does not answer is listed without its kinds. */
+export async function readApiVersions(client: ApiClient): Promise<string[] | undefined> {
+  const { groups } = (await client.getPath<{ groups?: ApiGroup[] }>('/apis')) ?? {};
+  if (!groups) return undefined;
+  const all = ['v1', ...groups.flatMap(({ versions = [] }) => versions.map(({ groupVersion }) => groupVersion))];
+  const lists = await pLimit(REQUESTS_AT_ONCE).map(all, async (version) => {
+    const { resources = [] } = (await client.getPath<ApiResourceList>(apiRoot(version)).catch(() => undefined)) ?? {};
+    return [version, ...resources.filter(({ name }) => !name.includes('/')).map(({ kind }) => `${version}/${kind}`)];
+  });
+  return [...new Set(lists.flat())].sort();
 }

@@ -17,7 +17,7 @@ import { manifestsIn } from './manifests.js';
 import { atMost, decodeText, displayName, fileError, STANDARD_INPUT, tooLarge } from './text.js';
 
 /** Enough of a file to hold a snapshot's header. */
-const START_BYTES = 64 * 1024;
+const START_BYTES = 512 * 1024;
 
 export interface ReadSnapshot extends SnapshotExtras {
   file: string;

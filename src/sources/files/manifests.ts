@@ -20,6 +20,8 @@ export interface Manifest {
   deployers?: readonly KubeObject[];
   /** Optional inputs of its rendering that the repository lacks. */
   unseenInputs?: readonly ObjectRef[];
+  /** Why the deployer may render it otherwise. */
+  renderingDoubt?: string;
   /** Where a field is written, or else its nearest parent. It parses again, so ask only about findings. */
   locate(field: string): Location;
 }

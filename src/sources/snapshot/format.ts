@@ -17,6 +17,8 @@ export interface SnapshotHeader {
   takenAt: string;
   /** The API server's version, such as `v1.34.3`. Absent if it is unknown. */
   serverVersion?: string;
+  /** The API versions and kinds that the cluster serves, separated by spaces. Absent if they are unknown. */
+  apiVersions?: string;
   /** The version of the algorithm that made the templates' fingerprints. */
   fingerprintVersion: number;
   coverage: {

@@ -80,7 +80,8 @@ export class SnapshotReader {
 
   /** Adds the snapshot's coverage. Call it only if every fact was added. */
   finish(): SnapshotExtras {
-    const { takenAt, serverVersion, coverage, warnings } = this.header;
+    const { takenAt, serverVersion, apiVersions, coverage, warnings } = this.header;
+    this.view.apiVersions = apiVersions?.split(' ') ?? this.view.apiVersions;
     addCoverage(coverage, this.view.coverage);
     this.view.reportedVersion = serverVersion ?? this.view.reportedVersion;
     return { takenAt: Date.parse(takenAt), warnings };
@@ -106,12 +107,20 @@ function addCoverage({ kinds, hidden, fields }: SnapshotHeader['coverage'], cove
   }
 }
 
-function headerDamage({ version, takenAt, serverVersion, fingerprintVersion, coverage }: Json): string | undefined {
+function headerDamage({
+  version,
+  takenAt,
+  serverVersion,
+  apiVersions = '',
+  fingerprintVersion,
+  coverage,
+}: Json): string | undefined {
   if (version !== SNAPSHOT_VERSION) return 'version must be a whole number from 1';
   if (!isString(takenAt) || Number.isNaN(Date.parse(takenAt))) return 'takenAt must be a date and time';
   if (serverVersion !== undefined && !(isString(serverVersion) && minorOf(serverVersion) !== undefined)) {
     return 'serverVersion must be a version such as v1.34.3';
   }
+  if (!isString(apiVersions)) return 'apiVersions must be a string';
   if (!isMap(coverage) || !isMap(coverage.kinds) || !isMap(coverage.hidden)) {
     return 'coverage must have the maps kinds and hidden';
   }

@@ -38,6 +38,7 @@ export function* snapshotText(
     version: SNAPSHOT_VERSION,
     takenAt: takenAt.toISOString(),
     serverVersion: view.serverVersion,
+    apiVersions: view.apiVersions?.join(' '),
     fingerprintVersion: FINGERPRINT_VERSION,
     coverage: {
       kinds: view.coverage.coveredKinds(),

@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { folderWith, ROOT } from '../../support/cli.js';
 import { apply, attempt, eventually, get, must, verdictOn } from './support/commands.js';
-import { packImage } from './support/image.js';
+import { buildImage } from './support/image.js';
 import {
   CONFIGURATIONS,
   cleanUp,
@@ -86,7 +86,7 @@ describe('a Helm release', () => {
 });
 
 it('installs and uninstalls with kubectl apply -k', async () => {
-  const { repository: newName, tag: newTag } = packImage();
+  const { repository: newName, tag: newTag } = buildImage();
   const noProbes = [{ op: 'add', path: '/spec/template/spec/containers/0/args/-', value: '--no-probe-registries' }];
   const folder = folderWith({});
   writeFileSync(

@@ -187,8 +187,8 @@ describe('stuck next time', () => {
     await kubectl(['label', 'node', 'real-node', 'pool=web']);
     onTestFinished(unlabel);
     const web = deployment('web', spec({}, { nodeSelector: { pool: 'web' } }));
-    // A pod that runs against its selector may also mean that admission rewrites the selector.
-    await expectForeseen('no-matching-node', web, unlabel, "didn't match Pod's node affinity/selector", 'possible');
+
+    await expectForeseen('no-matching-node', web, unlabel, "didn't match Pod's node affinity/selector");
   });
 
   test('the update will deadlock', () =>

@@ -141,12 +141,13 @@ describe('with real Helm', () => {
   ])('needing %s', async (_, certainty, templates) => {
     const namespace = await testNamespace();
     const objects = within(namespace, templates);
-    const verdicts = (await findingsFor(objects)).map(({ verdict }) => verdict);
-    expect(verdicts).toEqual(certainty ? [`${certainty} wrong-apply-order`] : []);
     const chart = folderWith({
       'Chart.yaml': { apiVersion: 'v2', name: 'app', version: '1.0.0' },
       ...Object.fromEntries(objects.map((object, n) => [`templates/${n}.yaml`, object])),
     });
+    const { findings } = (await podflight(['check', chart, '--live', '-o', 'json'])).json;
+    const verdicts = findings.map((finding) => `${finding.certainty} ${finding.check}`);
+    expect(verdicts).toEqual(certainty ? [`${certainty} wrong-apply-order`] : []);
     const timeout = certainty ? '10s' : '120s';
     const { status, stderr } = await run('helm', [
       'install',

@@ -1,11 +1,14 @@
+import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { reviewOf, startWebhook } from '../../../demo/webhook.mjs';
 import { found, needing, yaml } from '../../cli/support.js';
-import { ROOT, run } from '../../support/cli.js';
+import { folderWith, ROOT, run } from '../../support/cli.js';
 import { pod } from '../../support/objects.js';
+import { extra } from '../support/extra.js';
 import { testNamespace, within } from '../support/kubectl.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'podflight-package-'));
@@ -26,6 +29,7 @@ async function tarball() {
 /** A repository with the checkout's files as they are now, and nothing built. */
 async function gitUrl() {
   const repository = join(scratch, 'repository');
+  if (existsSync(repository)) return `git+file://${repository}`;
   const listed = await succeed('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], ROOT);
   for (const file of listed.split('\0').filter((path) => path && existsSync(join(ROOT, path)))) {
     cpSync(join(ROOT, file), join(repository, file));
@@ -108,4 +112,51 @@ describe.each([
     await succeed(compiler, ['--strict', '--module', 'nodenext', '--target', 'es2023', 'user.ts'], project);
     expect(await succeed('node', ['user.js'], project)).toBe('warn\n');
   });
+});
+
+/** A registry that knows the locked versions and holds no file. npm finds those in its cache, by their hashes. */
+async function lockedRegistry() {
+  const locked = Object.entries(JSON.parse(readFileSync(join(ROOT, 'package-lock.json'), 'utf8')).packages);
+  const server = createServer(({ url, headers }, response) => {
+    const name = decodeURIComponent(url.slice(1));
+    const versions = locked
+      .filter(([path]) => path.endsWith(`node_modules/${name}`))
+      .map(([, entry]) => [
+        entry.version,
+        { ...entry, name, dist: { integrity: entry.integrity, tarball: `http://${headers.host}/${name}.tgz` } },
+      ]);
+    response
+      .writeHead(versions.length > 0 ? 200 : 404)
+      .end(JSON.stringify({ name, versions: Object.fromEntries(versions) }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+test('the real pre-commit installs the hook, which stops a stuck workload and passes its repair', async () => {
+  const repo = (await gitUrl()).replace('git+file://', '');
+  const rev = (await succeed('git', ['rev-parse', 'HEAD'], repo)).trim();
+  const hooks = [{ id: 'podflight', language_version: 'system', args: ['.', '--assume-complete'] }];
+  const cwd = folderWith({
+    '.pre-commit-config.yaml': { repos: [{ repo, rev, hooks }] },
+    'app.yaml': yaml(needing('db')),
+  });
+  const env = {
+    PRE_COMMIT_HOME: join(scratch, 'pre-commit'),
+    npm_config_registry: await lockedRegistry(),
+    npm_config_audit: 'false',
+  };
+  async function hook() {
+    for (const args of [['init'], ['add', '.']]) await succeed('git', args, cwd);
+    return run(extra('bin/pre-commit'), ['run', '--all-files'], { cwd, env });
+  }
+  expect(await hook()).toMatchObject({ status: 1, stdout: expect.stringContaining('missing-secret') });
+  writeFileSync(join(cwd, 'db.yaml'), 'apiVersion: v1\nkind: Secret\nmetadata: {name: db, namespace: shop}\n');
+  expect(await hook()).toMatchObject({ status: 0, stdout: expect.stringContaining('Passed') });
+}, 600_000);
+
+test('the workflows pass actionlint', async () => {
+  const files = ['ci', 'release'].map((name) => `.github/workflows/${name}.yaml`);
+  expect(await run(extra('bin/actionlint'), files)).toMatchObject({ status: 0, stdout: '' });
 });

@@ -1,9 +1,10 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, it, vi } from 'vitest';
-import { folderWith, podflight } from '../../support/cli.js';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { folderWith, podflight, run } from '../../support/cli.js';
 import { object } from '../../support/objects.js';
 import {
   application,
@@ -69,8 +70,8 @@ describe('a local chart', () => {
       {
         check: 'missing-secret',
         object: { name: 'live-web', namespace: 'shop' },
-        file: 'web/templates/app.yaml',
-        line: 15,
+        file: 'web/values-live.yaml',
+        line: 1,
       },
     ]);
   });
@@ -302,13 +303,14 @@ describe('the chart cache', () => {
     });
 
   it('fetches a chart once, and then needs no network', async () => {
-    const { url, requests } = await chartRepository();
+    const { url, requests, stop } = await chartRepository();
     const [root, chartCache] = [releasing(url, '1.x'), folderWith({})];
     expect((await read(root, ['.'], { chartCache })).gaps).toContain(
       'the chart db is remote, and not in the chart cache [--allow-remote]',
     );
     await read(root, ['.'], { chartCache, allowRemote: true });
     expect(requests.splice(0).filter((path) => path.endsWith('.tgz'))).toHaveLength(1);
+    stop();
     const offline = await read(root, ['.'], { chartCache });
     expect([!!offline.find('Deployment shop/b-db'), requests]).toEqual([true, []]);
     expect(offline.gaps).toContain('other versions of the chart db: 1.0.0 stood in for 1.x');
@@ -363,4 +365,119 @@ describe("Argo CD's own inputs", () => {
       'Secret shop/v31-false',
     ]);
   });
+});
+
+const checked = (cwd, ...flags) => podflight(['check', '--assume-complete', '-o', 'json', ...flags], { cwd });
+const template = (text) => ({ 'web/templates/more.yaml': text });
+
+describe('a finding in a chart', () => {
+  it.each([
+    ['a HelmRelease', helmRelease('live', { chart: './web' }, { values: { tag: 'a', secret: 'absent' } })],
+    ['an Application', application('live', { path: 'web', helm: { valuesObject: { tag: 'a', secret: 'absent' } } })],
+  ])('points at the value in %s', async (_, deployer) => {
+    const { findings } = (await checked(repository({ ...chart('web'), 'live.yaml': deployer }), 'live.yaml')).json;
+    const line =
+      yaml(deployer)
+        .split('\n')
+        .findIndex((text) => text.includes('secret: absent')) + 1;
+    expect(findings).toMatchObject([{ check: 'missing-secret', file: 'live.yaml', line }]);
+  });
+
+  it('points at the template if two values have its text', async () => {
+    const cwd = repository(chart('web', {}, { tag: 'a', secret: 'absent', other: 'absent' }));
+    expect((await checked(cwd)).json.findings).toMatchObject([{ file: 'web/templates/app.yaml', line: 15 }]);
+  });
+});
+
+describe("a chart that asks for the cluster's API versions", () => {
+  const ifServed = (version, text) => `{{- if .Capabilities.APIVersions.Has "${version}" }}\n${text}{{- end }}\n`;
+  const SECRET = 'apiVersion: v1\nkind: Secret\nmetadata: {name: db}\n';
+  const certainties = async (files, ...flags) =>
+    (
+      await checked(repository({ ...chart('web', {}, { tag: 'a', secret: 'db' }), ...files }), ...flags)
+    ).json.findings.map(({ certainty }) => certainty);
+
+  it('is doubted where the answer would matter, and only there', async () => {
+    const making = template(ifServed('vault.test/v1', SECRET));
+    expect(await certainties(making)).toEqual(['possible']);
+    expect(await certainties(making, '--api-versions', 'other.test/v1')).toEqual(['certain']);
+    expect(await certainties(template(ifServed('vault.test/v1', SECRET.replace('db', 'other'))))).toEqual(['certain']);
+    const asking = TEMPLATE.replace('if .Values.secret', 'if not (.Capabilities.APIVersions.Has "vault.test/v1")');
+    expect(await certainties({ 'web/templates/app.yaml': asking })).toEqual(['possible']);
+  });
+
+  it('gets them from the live cluster, and from its snapshot', async () => {
+    const files = template(ifServed('apps/v1/Deployment', SECRET));
+    const cwd = repository({ ...chart('web', {}, { tag: 'a', secret: 'db' }), ...files });
+    const file = join(folderWith({}), 'cluster.json');
+    await podflight(['snapshot', '--file', file]);
+    const isMissing = async (...flags) =>
+      (await checked(cwd, ...flags)).json.findings.some(({ check }) => check === 'missing-secret');
+    expect([await isMissing(), await isMissing('--live'), await isMissing('--cluster', file)]).toEqual([
+      true,
+      false,
+      false,
+    ]);
+  });
+});
+
+it("leaves a release's hooks unpatched under postRenderStrategy: nohooks", async () => {
+  const hook = template(
+    'apiVersion: v1\nkind: Secret\nmetadata: {name: hook, annotations: {helm.sh/hook: pre-install}}\n',
+  );
+  const patches = [{ target: { kind: 'Secret' }, patch: '[{"op": "add", "path": "/type", "value": "patched"}]' }];
+  const typeUnder = async (postRenderStrategy) => {
+    const release = helmRelease(
+      'live',
+      { chart: './web' },
+      { postRenderStrategy, postRenderers: [{ kustomize: { patches } }] },
+    );
+    return (await read(repository({ ...chart('web'), ...hook, 'live.yaml': release }), ['live.yaml'])).find(
+      'Secret shop/hook',
+    ).raw.type;
+  };
+  expect([await typeUnder('combined'), await typeUnder('nohooks')]).toEqual(['patched', undefined]);
+});
+
+it('fetches from a real OCI registry by tag and by digest, and needs it no more afterwards', async () => {
+  const folder = folderWith({
+    'registry.yaml': '{version: 0.1, http: {addr: "127.0.0.1:15123"}, storage: {inmemory: {}}}',
+  });
+  const registry = spawn('docker-registry', ['serve', 'registry.yaml'], { cwd: folder, stdio: 'ignore' });
+  onTestFinished(() => void registry.kill());
+  await vi.waitFor(() => fetch('http://127.0.0.1:15123/v2/'), 20_000);
+  const digests = [];
+  for (const tag of ['first', 'second']) {
+    const version = `${digests.length + 1}.0.0`;
+    write(folder, chart('db', { version }, { tag }));
+    execFileSync('helm', ['package', 'db'], { cwd: folder });
+    const { stdout, stderr } = await run(
+      'helm',
+      ['push', `db-${version}.tgz`, 'oci://127.0.0.1:15123/charts', '--plain-http'],
+      { cwd: folder },
+    );
+    digests.push(/sha256:\w+/.exec(stdout + stderr)[0]);
+  }
+  const root = repository({
+    'db.yaml': Object.entries({ a: { tag: '2.0.0' }, b: { tag: '2.0.0', digest: digests[0] } }).flatMap(
+      ([name, ref]) => [
+        fluxSource('OCIRepository', name, { url: 'oci://127.0.0.1:15123/charts/db', insecure: true, ref }),
+        helmRelease(
+          name,
+          {},
+          { chart: undefined, chartRef: { kind: 'OCIRepository', name, namespace: 'flux-system' } },
+        ),
+      ],
+    ),
+  });
+  const chartCache = folderWith({});
+  const tags = async (options) => {
+    const result = await read(root, ['.'], { chartCache, ...options });
+    expect(result.problems).toEqual([]);
+    return ['a', 'b'].map((name) => tagOf(result, `Deployment shop/${name}-db`));
+  };
+  expect(await tags({ allowRemote: true })).toEqual(['second', 'first']);
+  registry.kill();
+  await once(registry, 'exit');
+  expect(await tags({})).toEqual(['second', 'first']);
 });

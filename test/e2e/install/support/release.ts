@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { apply, attempt, eventually, get, LAB_HOST, labFile, must, verdictOn } from './commands.js';
-import { packImage } from './image.js';
+import { buildImage } from './image.js';
 import { badPod, NAMESPACE, secret } from './workloads.js';
 
 export const CONFIGURATIONS = 'validatingwebhookconfiguration,mutatingwebhookconfiguration';
 export const RELEASE = 'podflight manifests/chart -n podflight';
 
-export const valuesWith = (values) => ({ image: packImage(), registries: { probe: false }, ...values });
+export const valuesWith = (values) => ({ image: buildImage(), registries: { probe: false }, ...values });
 
 /** Values under which podflight probes the lab's registries, and no others. */
 export const probing = () => ({
