@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { styleText } from 'node:util';
 import { load } from 'js-yaml';
 import { startRegistry } from './registry.mjs';
+import { SHOP_CLUSTER } from './shop-cluster.mjs';
 import { readStory, STORIES } from './stories.mjs';
 import { reviewOf, startWebhook } from './webhook.mjs';
 
@@ -67,6 +68,27 @@ function tellDrain(number) {
   return isRight;
 }
 
+/** Gives whether the page counts the stuck workloads. */
+function writePage(number, folder) {
+  writeFileSync(join(folder, 'shop.json'), JSON.stringify(SHOP_CLUSTER));
+  console.log(`\n${paint('bold', `${number}. What is broken, and what will be?`)}`);
+  const args = [
+    fileURLToPath(here('../dist/podflight.js')),
+    'audit',
+    '--cluster',
+    'shop.json',
+    '--assume-complete',
+    '-o',
+    'html',
+  ];
+  const { stdout } = spawnSync(process.execPath, args, { encoding: 'utf8', cwd: folder });
+  writeFileSync(here('audit.html'), stdout);
+  console.log('   podflight audit -o html, of a cluster of nine nodes: open demo/audit.html');
+  const isRight = stdout.includes('2 of 7 workloads are stuck now');
+  if (!isRight) console.log('   WRONG: expected two stuck workloads');
+  return isRight;
+}
+
 // The reader may leave early, as `head` does.
 process.stdout.on('error', () => {});
 const folder = mkdtempSync(join(tmpdir(), 'podflight-demo-'));
@@ -82,7 +104,8 @@ try {
   let wrong = 0;
   for (const [position, story] of stories.entries()) if (!(await tell(webhook, story, position + 1))) wrong++;
   if (!tellDrain(stories.length + 1)) wrong++;
-  console.log(wrong ? `\n${wrong} of ${stories.length + 1} stories went wrong.` : '\nEvery verdict is as expected.');
+  if (!writePage(stories.length + 2, folder)) wrong++;
+  console.log(wrong ? `\n${wrong} of ${stories.length + 2} stories went wrong.` : '\nEvery verdict is as expected.');
   process.exitCode = wrong ? 1 : 0;
 } finally {
   await webhook?.stop();

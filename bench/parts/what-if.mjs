@@ -1,14 +1,12 @@
 import { LARGE, withNodes } from '../cluster/generate.mjs';
 import { commandsOn } from '../support/engine.mjs';
 import { interleaved, millisecondsOf, ratioRow } from '../support/measure.mjs';
-import { startCluster } from '../support/servers.mjs';
+import { snapshotOf } from '../support/servers.mjs';
 
 const DRAINS_PER_ROUND = 20;
 
 export default async function whatIf() {
-  const cluster = await startCluster(withNodes(Number(process.env.BENCH_NODES ?? LARGE.nodes)));
-  const commands = await commandsOn(cluster.kubeconfig);
-  cluster.stop();
+  const commands = await commandsOn(await snapshotOf(withNodes(Number(process.env.BENCH_NODES ?? LARGE.nodes))));
   const nodes = commands.scenarios('node');
   const zones = commands.scenarios('topology.kubernetes.io/zone');
   const timeEach = async (kind, scenarios) =>
@@ -16,7 +14,7 @@ export default async function whatIf() {
   const spread = (round) => nodes.filter((_, index) => index % Math.floor(nodes.length / DRAINS_PER_ROUND) === round);
   const { audit, drain, outage, each } = await interleaved(
     {
-      audit: () => millisecondsOf(commands.audit),
+      audit: () => millisecondsOf(() => commands.audit()),
       drain: (round) => timeEach('drain', spread(round)),
       outage: (round) => timeEach('outage', [zones[round]]),
       each: () => millisecondsOf(() => commands.whatIf('drain', nodes)),

@@ -52,17 +52,17 @@ export async function engineOn(kubeconfig) {
   };
 }
 
-/** What `audit` and `what-if` do once they have read the cluster. */
-export async function commandsOn(kubeconfig) {
-  const runtime = await source.openRuntime({ kubeconfig, live: true, policy: 'default' });
-  await runtime.cluster.read({ fallbackNamespaces: [] });
-  runtime.close();
+/** What `audit` and `what-if` do once they have read the snapshot. */
+export async function commandsOn(snapshot) {
+  const runtime = await source.openRuntime({ cluster: [snapshot], policy: 'default' });
+
   const { view } = runtime.cluster;
   return {
-    audit() {
+    audit(owners) {
       const context = source.auditContextOf(runtime, { stuckAfter: 0 });
-      for (const owner of source.ownersIn(view)) source.auditOwner(owner, context);
+      for (const owner of owners ?? source.ownersIn(view)) source.auditOwner(owner, context);
     },
+    owners: (kind) => source.ownersIn(view).filter((owner) => owner.kind === kind),
     scenarios: (each) => source.scenariosOf(view, { each }),
     async whatIf(kind, scenarios) {
       const results = await source.simulateAll(runtime, kind, scenarios, {});

@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { get } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -55,8 +55,17 @@ export async function startCluster(size) {
   return { ...server, kubeconfig, plan: planCluster(size, `${REGISTRY_NAME}:${server.port}`) };
 }
 
+/** What the chart passes to Node under a memory limit of this many MiB. */
+export const heapFlags = (limit = 1024) => [
+  `--max-old-space-size=${Math.floor((limit - 96) * 0.9)}`,
+  '--max-semi-space-size=8',
+];
+
 /** `podflight serve` with its defaults, probing only the stand-in registry. Resolves once it is ready. */
-export async function startPodflight(kubeconfig, { isProbing = true } = {}) {
+export async function startPodflight(
+  kubeconfig,
+  { isProbing = true, nodeArgs = heapFlags(), source = ['--kubeconfig', kubeconfig] } = {},
+) {
   const policy = {
     apiVersion: 'podflight.io/v1',
     kind: 'Policy',
@@ -68,15 +77,16 @@ export async function startPodflight(kubeconfig, { isProbing = true } = {}) {
     : ['--no-probe-registries'];
   const flags = ['--host', '127.0.0.1', '--port', '0', '--tls-cert', caFile, '--tls-key', saved('tls.key', tls.key)];
   const log = saved('serve.log', '');
-  const node = [...(process.env.BENCH_NODE_ARGS?.split(' ') ?? []), '--import', pathOf('demo/loopback-names.mjs')];
-  const child = spawn(
-    process.execPath,
-    [...node, PODFLIGHT, 'serve', '--kubeconfig', kubeconfig, ...flags, ...probing],
-    {
-      stdio: ['ignore', openSync(log, 'a'), 'inherit'],
-      env: { PATH: process.env.PATH },
-    },
-  );
+  const node = [
+    ...nodeArgs,
+    ...(process.env.BENCH_NODE_ARGS?.split(' ') ?? []),
+    '--import',
+    pathOf('demo/loopback-names.mjs'),
+  ];
+  const child = spawn(process.execPath, [...node, PODFLIGHT, 'serve', ...source, ...flags, ...probing], {
+    stdio: ['ignore', openSync(log, 'a'), 'inherit'],
+    env: { PATH: process.env.PATH },
+  });
   started.add(child);
   const exited = once(child, 'exit');
   while (!readFileSync(log, 'utf8').includes('"ready"')) {
@@ -101,4 +111,17 @@ export async function startPodflight(kubeconfig, { isProbing = true } = {}) {
 export function sumOf(metrics, pattern) {
   const lines = metrics.split('\n').filter((line) => !line.startsWith('#') && pattern.test(line));
   return lines.reduce((sum, line) => sum + Number(line.slice(line.lastIndexOf(' '))), 0);
+}
+
+/** The file of a snapshot of the generated cluster. Parts of one run share it through BENCH_SNAPSHOTS. */
+export async function snapshotOf(size) {
+  const file = join(process.env.BENCH_SNAPSHOTS ?? folder, `nodes-${size.nodes}.json`);
+  if (existsSync(file)) return file;
+  const { kubeconfig, stop } = await startCluster(size);
+  try {
+    execFileSync(process.execPath, [PODFLIGHT, 'snapshot', '--kubeconfig', kubeconfig, '--file', file]);
+  } finally {
+    stop();
+  }
+  return file;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { folderWith, podflight } from '../support/cli.js';
 import { objectsOf } from '../support/cluster.js';
-import { deployment, node, pod, runningPod } from '../support/objects.js';
+import { deployment, node, object, pod, runningPod } from '../support/objects.js';
 import { asking, running } from '../support/scheduling.js';
 
 const UNSCHEDULABLE = {
@@ -81,4 +81,22 @@ test('a listing that was cut before its kind is refused', async () => {
   const cwd = folderWith({ 'cut.yaml': `apiVersion: v1\nitems:\n- ${JSON.stringify(NODES[0])}\n` });
   const result = await podflight(['why', 'web', '--cluster', 'cut.yaml'], { cwd });
   expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining('cut short') });
+});
+
+test('a cordoned node that has room comes before other nodes that are full', async () => {
+  const full = [node('busy'), running(deployment('web', asking({ cpu: '3' })), 'busy')];
+  const { stdout } = await why(['big'], [full, NODES[1], pending('big', asking({ cpu: '3' }))]);
+  expect(stdout).toMatch(/fix: .*uncordon.*large/);
+});
+
+test("without the nodes or an annotation, it gives podflight's Event", async () => {
+  const involvedObject = { kind: 'Pod', namespace: 'shop', name: 'lost', uid: 'lost' };
+  const event = object('v1', 'Event', 'lost.1', {
+    involvedObject,
+    reason: 'WillStall',
+    message: 'will stall: no pool',
+  });
+  expect((await why(['lost'], [pending('lost', {}), event], [])).stdout).toContain(
+    'recorded earlier: will stall: no pool',
+  );
 });

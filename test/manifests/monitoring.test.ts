@@ -4,6 +4,7 @@ import { load } from 'js-yaml';
 import { collectDefaultMetrics } from 'prom-client';
 import { expect, it } from 'vitest';
 import { Metrics } from '../../src/webhook/metrics.js';
+import { SCORES } from '../../src/webhook/score.js';
 import { ROOT } from '../support/cli.js';
 
 const read = (name) => load(readFileSync(join(ROOT, 'manifests/chart/files', name), 'utf8'));
@@ -14,7 +15,15 @@ const queries = [
   ...panels.flatMap(({ title, targets }) => targets.map(({ expr }) => [title, expr])),
 ];
 
-const { registry } = new Metrics();
+const counted = new Metrics();
+const { registry } = counted;
+counted.countStuck(
+  (['now', 'next'] as const).map((when) => ({
+    labels: { when, check: 'a', certainty: 'certain', namespace: 'a' },
+    workloads: 1,
+  })),
+);
+for (const outcome of SCORES) counted.predictions.inc({ check: 'a', outcome });
 collectDefaultMetrics({ register: registry });
 const exposed = await registry.metrics();
 const all = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
@@ -28,6 +37,7 @@ it.each(queries)('%s uses only metrics, labels and values that exist', (_name, q
   const known = ['instance', 'le', ...metrics.flatMap(({ labelNames }) => labelNames)];
   expect(known).toEqual(expect.arrayContaining(all(query, /by \((.+?)\)/g).flatMap((list) => list.split(', '))));
   for (const [, label, values] of query.matchAll(/, (\w+)=~?"(.+?)"/g)) {
-    for (const value of values.split('|')) expect(exposed).toContain(`${names[0]}{${label}="${value}"}`);
+    for (const value of values.split('|'))
+      expect(exposed).toMatch(new RegExp(`^${names[0]}\\{(.*,)?${label}="${value}"`, 'm'));
   }
 });

@@ -169,3 +169,14 @@ test('the page on monitoring and the shipped alerts and dashboard name the metri
     expect([...served]).toEqual(expect.arrayContaining([...namesIn(`manifests/chart/files/${file}`)]));
   }
 });
+
+test('a long warning is broken only between its sentences', async () => {
+  const name = `db-${'a'.repeat(110)}`;
+  const { review } = await appOn([secret(`${name}x`)]);
+  const { warnings } = await review(deployment('web', needing(name)));
+  expect(warnings.slice(0, 3)).toEqual([
+    'podflight: will stall: Deployment shop/web [missing-secret] spec.template.spec.containers[0].envFrom[0].secretRef.name',
+    `podflight:   cause: container app reads Secret shop/${name}, which does not exist`,
+    `podflight:   cause: ${name}x has a similar name`,
+  ]);
+});

@@ -73,6 +73,7 @@ export interface TopologyConstraint {
 export const REMEDIES = [
   // A cordon, a node's condition, or nodes that are busy now.
   'wait',
+  'move-pods',
   'change-pod',
   // The nodes are reserved for others.
   'tolerate',

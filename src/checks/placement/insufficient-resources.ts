@@ -179,7 +179,7 @@ function explainShortage(
       free < amount
         ? `move other pods off those nodes, request less ${resource}, or add a node like them`
         : `request less ${resource}, run fewer pods, or add nodes`,
-    remedy: free < amount ? 'wait' : 'change-pod',
+    remedy: free < amount ? 'move-pods' : 'change-pod',
   };
 }
 

@@ -117,7 +117,8 @@ function simulateRollout(
   let hasChosen = extras.length > 0;
   for (let step = 0; step < MOST_STEPS && ready < replicas; step++) {
     for (const pod of old.splice(oldPodsKept(replicas, budget, ready))) {
-      hasChosen ||= pod.nodeName !== undefined;
+      // An old pod that is about to get a node may be ready before the controller removes it. Another old pod then goes.
+      hasChosen ||= pod.nodeName !== undefined || bestFit({ ...batch, pod, count: 1 }, framework).most > 0;
       framework.view.remove(pod);
     }
     if (old.length === 0) return undefined;

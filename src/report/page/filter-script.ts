@@ -20,4 +20,4 @@ apply();
 `;
 
 /** The page's Content Security Policy lets only the script with this digest run. A test keeps it current. */
-export const FILTER_SCRIPT_DIGEST = 'sha256-DIGEST';
+export const FILTER_SCRIPT_DIGEST = 'sha256-tXYVVgkMhclGxsCOuCHYGgg6G0FXWYHeeU9/AUJYmoI=';

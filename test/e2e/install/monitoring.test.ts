@@ -12,7 +12,7 @@ import { apply, eventually, must, verdictOn } from './support/commands.js';
 import { startFaultProxy } from './support/fault-proxy.js';
 import { SERVICE_HOST } from './support/handshake.js';
 import { cleanUp, install, prepareNamespaces, probing, refreshMounts, replicas } from './support/release.js';
-import { badPod, secret } from './support/workloads.js';
+import { badPod, deploymentOf, NAMESPACE, podNeeding, secret } from './support/workloads.js';
 
 const ADDRESS = '127.0.0.1:9090';
 // Scraped all along, but served by only one test.
@@ -47,7 +47,7 @@ beforeAll(async () => {
   await prepareNamespaces();
   await supplyCertificate(30);
   const certificates = { mode: 'supplied', supplied: { secretName: 'supplied', caBundle: authority.cert } };
-  await install({ ...probing(), replicas: 1, certificates, extraEnv: proxy.env });
+  await install({ ...probing(), replicas: 1, certificates, monitoring: { auditEvery: '1s' }, extraEnv: proxy.env });
   const targets = (await replicas()).map(({ status }) => `${status.podIP}:8080`);
   prometheus = await startInBackground(`prometheus --web.listen-address ${ADDRESS}`, () => ({
     'prometheus.yml': {
@@ -67,6 +67,23 @@ afterAll(async () => {
   proxy.close();
 });
 
+it('evaluates every alert rule, and raises none about a healthy replica', async () => {
+  await eventually(async () => {
+    const [{ rules }] = (await ask('rules')).groups;
+    expect(new Set(rules.map(({ health }) => health))).toEqual(new Set(['ok']));
+    // These two measure the machine that the test runs on.
+    const raised = rules.filter(({ name, state }) => state !== 'inactive' && !/Slow|NotChecking/.test(name));
+    expect(raised).toEqual([]);
+  });
+});
+
+it('raises the alerts about workloads that are stuck now, and that will be next time', async () => {
+  await apply([secret('passing'), deploymentOf(podNeeding('passing')), deploymentOf(podNeeding('absent'))]);
+  await must(`kubectl -n ${NAMESPACE} rollout status deployment/needs-passing --timeout 60s`);
+  await must(`kubectl -n ${NAMESPACE} delete secret passing`);
+  for (const name of ['WorkloadsStuck', 'WorkloadsStuckNextTime']) await raises(`Podflight${name}`);
+});
+
 it('gives Prometheus data for every query of the dashboard', async () => {
   const { panels } = JSON.parse(readFileSync(join(FILES, 'dashboard.json'), 'utf8'));
   for (const { expr } of panels.flatMap(({ targets }) => targets)) {
@@ -76,16 +93,6 @@ it('gives Prometheus data for every query of the dashboard', async () => {
       expect(result, expr).not.toEqual([]);
     });
   }
-});
-
-it('evaluates every alert rule, and raises none about a healthy replica', async () => {
-  await eventually(async () => {
-    const [{ rules }] = (await ask('rules')).groups;
-    expect(new Set(rules.map(({ health }) => health))).toEqual(new Set(['ok']));
-    // These two measure the machine that the test runs on.
-    const raised = rules.filter(({ name, state }) => state !== 'inactive' && !/Slow|NotChecking/.test(name));
-    expect(raised).toEqual([]);
-  });
 });
 
 it('raises PodflightViewStale while watches fail', async () => {
@@ -108,15 +115,22 @@ it('raises PodflightCertificateExpiring', async () => {
 });
 
 it('raises the alerts about reviews, from metrics that have counted such faults', async () => {
-  const metrics = new Metrics();
+  const metrics = new Metrics({
+    kinds: () => [],
+    isReady: () => false,
+    certificateExpiry: () => undefined,
+    neededMemory: () => 2 ** 30,
+  });
   const server = createServer(async (_request, response) => {
     for (const cause of ['overload', 'error']) metrics.countReview('validate', 'not_checked', notChecked(cause, ''), 2);
     metrics.badRequests.inc({ code: 401 });
+    metrics.predictions.inc({ check: 'missing-secret', outcome: 'started' });
     response.setHeader('Content-Type', metrics.registry.contentType).end(await metrics.registry.metrics());
   });
   await once(server.listen(AILING_PORT, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  for (const name of ['NotChecking', 'Errors', 'RefusingCallers', 'Slow']) await raises(`Podflight${name}`);
+  for (const name of ['NotChecking', 'Errors', 'RefusingCallers', 'Slow', 'WrongPrediction', 'MemoryTooLow'])
+    await raises(`Podflight${name}`);
 });
 
 it('raises PodflightDown with no replica up', async () => {

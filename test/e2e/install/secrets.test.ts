@@ -42,7 +42,7 @@ it('is not called for ordinary Secret traffic', async () => {
 });
 
 it("shows a Secret's value in no log, message, Event, metric, annotation, report or snapshot", async () => {
-  await apply([secret('marked', { token: MARKER, other: MARKER }), pullSecret, user]);
+  await must('kubectl create -f -', [secret('marked', { token: MARKER, other: MARKER }), pullSecret, user]);
   await must(`kubectl -n ${NAMESPACE} rollout status deployment/needs-marked --timeout 60s`);
 
   const dropKey = `kubectl patch secret marked -n ${NAMESPACE} --type json -p [{"op":"remove","path":"/data/token"}]`;

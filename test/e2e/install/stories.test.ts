@@ -40,7 +40,8 @@ afterAll(async () => {
 
 it.each(STORIES)('the story %s gets its verdict, and its fix starts', async (name) => {
   const { cluster, stuck, fixed, check, verdict } = readStory(name, REGISTRIES);
-  await must(`kubectl apply ${IN_NAMESPACE} -f -`, cluster);
+  // What kubectl applied may be removed by the same file, and would then give only a warning.
+  await must(`kubectl create ${IN_NAMESPACE} -f -`, cluster);
   await SCENES[name]?.();
 
   // A probe that outlasts one review is ready for the next.

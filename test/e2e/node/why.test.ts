@@ -44,7 +44,7 @@ const LOGIN = btoa(JSON.stringify({ auths: { 'registry.lab:5005': { auth: btoa('
 /** Each: the check, the pod, the words of the fix, and the cure. A cure applies objects, edits the pod or runs kubectl. */
 const STALLS = [
   ['no-matching-node', { nodeSelector: { why: 'yes' } }, /label/, { run: 'label node real-node why=yes' }],
-  ['host-port-conflict', port(18081), /port/, { edit: port(18082) }, app('holder', port(18081))],
+  ['host-port-conflict', port(18081), /another hostPort/, { edit: port(18082) }, app('holder', port(18081))],
   [
     'insufficient-resources',
     having({ resources: { requests: { cpu: '999' } } }),
@@ -116,13 +116,14 @@ const apply = (namespace, objects) => kubectl(['apply', '-f', '-'], within(names
 const rolledOut = (namespace, name) =>
   kubectl(['rollout', 'status', `deployment/${name}`, '-n', namespace, '--timeout=120s']);
 
-async function told(namespace, check, fix, flags = PROBING) {
-  const { status, json } = await podflight(['why', 'web', '-n', namespace, '-o', 'json', ...flags]);
-  expect([status, json.explanations[0].findings[0]], check).toMatchObject([
-    1,
-    { check, when: 'now', fix: expect.stringMatching(fix) },
-  ]);
-}
+/** The first finding that `why` gives, once the pods are stuck. */
+const told = (namespace, flags = PROBING) =>
+  eventually(async () => {
+    const { status, json } = await podflight(['why', 'web', '-n', namespace, '-o', 'json', ...flags]);
+    const [{ check, when, fix }] = json.explanations[0].findings;
+    expect([status, when]).toEqual([1, 'now']);
+    return { check, fix };
+  }, 90_000);
 
 test(`${STALLS.length} stalls`, async () => {
   onTestFinished(async () => {
@@ -136,7 +137,9 @@ test(`${STALLS.length} stalls`, async () => {
     if (beside?.kind === 'Deployment') await rolledOut(namespaces[at], beside.metadata.name);
     await apply(namespaces[at], app('web', spec));
   }
-  for (const [at, [check, , fix]] of STALLS.entries()) await eventually(() => told(namespaces[at], check, fix), 90_000);
+  const answers = [];
+  for (const namespace of namespaces) answers.push(await told(namespace));
+  expect(answers).toEqual(STALLS.map(([check, , fix]) => ({ check, fix: expect.stringMatching(fix) })));
   for (const [at, [, , , cure]] of STALLS.entries()) {
     if (cure.run) await kubectl(cure.run.split(' '));
     if (cure.apply) await apply(namespaces[at], cure.apply);
@@ -161,7 +164,10 @@ test('a cordoned node is named, and a developer with rights in one namespace get
   onTestFinished(() => kubectl(['uncordon', 'real-node']));
   await kubectl(['cordon', 'real-node']);
   await apply(namespace, app('web'));
-  await eventually(() => told(namespace, 'untolerated-taint', /uncordon.*real-node/, []));
+  expect(await told(namespace, [])).toEqual({
+    check: 'untolerated-taint',
+    fix: expect.stringMatching(/uncordon.*real-node/),
+  });
   const config = (await kubectl(['config', 'view', '--raw', '-o', 'json'])).json;
   config.users[0].user.as = 'dev';
   const { stdout } = await podflight([

@@ -332,3 +332,26 @@ describe('rollouts', () => {
     expect(outcome(change, [node('n1'), running(web, 'n1')])).toEqual(['possible rollout-deadlock']);
   });
 });
+
+it('doubts a deadlock while a pod of an unfinished rollout is about to get a node', () => {
+  const anywhere = deployment('web', apartFrom('web'));
+  const [stored, set, serving] = running(anywhere, 'n2');
+  const cluster = (spec) => [
+    nodes(2),
+    stored,
+    set,
+    serving,
+    {
+      ...runningPod(
+        'web-next',
+        undefined,
+        { ...serving.spec, ...spec },
+        { ...serving.metadata, name: 'web-next', uid: 'next' },
+      ),
+      status: { phase: 'Pending' },
+    },
+  ];
+  const pinned = deployment('web', { ...apartFrom('web'), nodeSelector: { [HOST]: 'n2' } });
+  expect(outcome(pinned, cluster({}))).toEqual(['possible rollout-deadlock']);
+  expect(outcome(pinned, cluster({ nodeSelector: { pool: 'gone' } }))).toEqual(DEADLOCK);
+});

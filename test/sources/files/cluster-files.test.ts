@@ -26,8 +26,8 @@ test("kubectl's output covers only its kinds, in the namespaces where it shows t
   expect(state('PriorityClass', '', 'high')).toBe('unknown');
 });
 
-test('an empty List covers nothing', async () => {
-  expect((await viewFrom(listOf())).get('Secret', 'shop', 'db').state).toBe('unknown');
+test('an empty List on its own is refused', async () => {
+  await expect(viewFrom(listOf())).rejects.toThrow('the listing holds no object');
 });
 
 test.each([

@@ -52,7 +52,7 @@ test('a snapshot that was cut or changed anywhere is refused, or is read as JSON
   };
   const at = fc.nat(TEXT.length - 3);
   await fc.assert(
-    fc.asyncProperty(at, async (end) => expect(await read(TEXT.slice(0, end), file).catch(refused)).toBe('refused')),
+    fc.asyncProperty(at, async (end) => (await read(TEXT.slice(0, end), file).catch(refused)) === 'refused'),
     { seed: 1, numRuns: 200 },
   );
   const inFacts = fc.integer({ min: TEXT.indexOf('"facts"') + 16, max: TEXT.length - 10 });
