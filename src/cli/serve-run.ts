@@ -25,7 +25,6 @@ import { MemoryGuard } from '../webhook/memory-guard.js';
 import { Metrics } from '../webhook/metrics.js';
 import { Reviewer } from '../webhook/reviewer.js';
 import { Scorekeeper } from '../webhook/score.js';
-import { repeat } from '../webhook/slices.js';
 
 const DRAIN_SECONDS_IN_A_POD = 5;
 const LAST_EVENTS_MS = 2000;
@@ -181,4 +180,14 @@ function stopOnSignals(flags: ServeFlags, running: Running, log: Logger): void {
     interrupt.abort();
     void stop(0);
   });
+}
+
+/** Runs `work` again and again, with a pause after each run. A run that fails does not end the series. */
+function repeat(intervalMs: number, work: () => Promise<void>, onError: (error: unknown) => void): void {
+  const run = (): void => {
+    void work()
+      .catch(onError)
+      .then(() => setTimeout(run, intervalMs).unref());
+  };
+  run();
 }

@@ -6,10 +6,10 @@ import type { PodOrWorkload } from '../cluster/pod-or-workload.js';
 import { POD_AND_WORKLOAD_KINDS } from '../cluster/pod-or-workload.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { Policy } from '../policy/policy.js';
+import { IN_BACKGROUND, Pacer } from '../sources/api/pacer.js';
 import { withDeviceSelectors } from '../sources/cel/on-demand.js';
 import { distinct } from '../util/distinct.js';
 import { grouped } from '../util/grouped.js';
-import { Slices } from './slices.js';
 
 // Audits the webhook's own view in the background, and counts the stuck workloads for metrics.
 
@@ -35,19 +35,19 @@ export interface BackgroundAuditParts {
 
 export async function countStuckWorkloads(parts: BackgroundAuditParts): Promise<StuckCount[]> {
   const { view } = parts;
-  const slices = new Slices();
+  const pacer = new Pacer(IN_BACKGROUND);
   const found: StuckLabels[] = [];
   for (const namespace of new Set(POD_AND_WORKLOAD_KINDS.flatMap((kind) => view.namespacesWith(kind)))) {
     const owners = new Map<string, Owner>();
     for (const kind of POD_AND_WORKLOAD_KINDS) {
       for (const fact of view.each(kind, namespace)) {
         addToOwner(owners, fact as PodOrWorkload, view);
-        if (slices.isUsedUp) await slices.pause();
+        if (pacer.isDue()) await pacer.rest();
       }
     }
     for (const owner of owners.values()) {
       found.push(...(await withDeviceSelectors(view, async () => labelsOf(owner, parts))));
-      if (slices.isUsedUp) await slices.pause();
+      if (pacer.isDue()) await pacer.rest();
     }
   }
   return countsOf(found);

@@ -17,9 +17,9 @@ import type { DecidedFinding } from '../policy/decision.js';
 import type { Policy } from '../policy/policy.js';
 import { engineOptions } from '../policy/review.js';
 import type { Resolve } from '../run/runtime.js';
+import { IN_BACKGROUND, Pacer } from '../sources/api/pacer.js';
 import { VERSION } from '../util/version.js';
 import type { Outcome } from './outcome.js';
-import { Slices } from './slices.js';
 
 const MOST_PREDICTIONS = 1000;
 /** A prediction is forgotten after this time. Until then, the same finding on further pods is not counted again. */
@@ -85,9 +85,9 @@ export class Scorekeeper {
 
   /** Looks at each open prediction once, and counts those whose outcome is known. */
   async update(): Promise<void> {
-    const slices = new Slices();
+    const pacer = new Pacer(IN_BACKGROUND);
     for (const [key, prediction] of [...this.predictions]) {
-      if (slices.isUsedUp) await slices.pause();
+      if (pacer.isDue()) await pacer.rest();
       const score = prediction && (await this.scoreOf(prediction));
       if (!prediction || !score) continue;
       if (score === 'stalled' || score === 'started') this.predictions.set(key, false);

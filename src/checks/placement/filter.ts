@@ -71,8 +71,9 @@ export interface TopologyConstraint {
 
 /** What it takes to get past a filter, from the easiest to the hardest. */
 export const REMEDIES = [
-  // A cordon, a node's condition, or nodes that are busy now.
+  // A cordon, or a node's condition.
   'wait',
+  // The nodes are busy now.
   'move-pods',
   'change-pod',
   // The nodes are reserved for others.

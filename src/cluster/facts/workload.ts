@@ -104,11 +104,28 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
   const { spec: outer = {}, status } = raw as RawWorkload;
   const spec = meta.kind === 'CronJob' ? (outer.jobTemplate?.spec ?? {}) : outer;
   const trueConditions = (status?.conditions ?? []).filter((condition) => condition.status === 'True');
-  const isRetired = meta.kind === 'ReplicaSet' && meta.controller !== undefined && spec.replicas === 0;
+
   const selector =
     meta.kind === 'ReplicationController' && spec.selector ? { matchLabels: spec.selector } : spec.selector;
   const { kind, namespace, name, uid, labels, annotations, controller, deleting, createdAt } = meta;
   const { fingerprint, fieldCount, restartedAt } = revisionOf(spec.template);
+  // A controller's scaled-down ReplicaSets matter only as revisions, and a cluster has ten for each Deployment.
+  if (kind === 'ReplicaSet' && controller && spec.replicas === 0) {
+    return {
+      kind,
+      namespace,
+      name,
+      uid,
+      labels: NO_LABELS,
+      annotations: NO_LABELS,
+      controller,
+      deleting,
+      fingerprint,
+      fieldCount,
+      restartedAt,
+      replicas: 0,
+    };
+  }
   // Every field is listed explicitly, because V8 would store an extended object with this many fields as a hash table.
   return {
     kind,
@@ -123,7 +140,7 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
     fingerprint,
     fieldCount,
     restartedAt,
-    template: spec.template?.spec && !isRetired ? projectTemplate(spec.template) : undefined,
+    template: spec.template?.spec ? projectTemplate(spec.template) : undefined,
     replicas: spec.replicas ?? spec.parallelism,
     completions: spec.completions,
     selector: selector as LabelSelector | undefined,

@@ -3,19 +3,21 @@ import type { Coverage } from '../../cluster/coverage.js';
 import type { AddedField } from '../../cluster/facts/added-fields.js';
 import { ADDED_FIELDS } from '../../cluster/facts/added-fields.js';
 import type { Fact } from '../../cluster/facts/fact.js';
+import type { WorkloadKind } from '../../cluster/kind-names.js';
 import { shortKind } from '../../cluster/kind-names.js';
 import type { Kind } from '../../cluster/kinds.js';
 import { FOLLOWED_KINDS } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { Warning } from '../../cluster/warnings.js';
-import { FINGERPRINT_VERSION, withFingerprintVersion } from '../../kube/template-fingerprint.js';
+import { areComparable, FINGERPRINT_VERSION, withFingerprintVersion } from '../../kube/template-fingerprint.js';
 import { minorOf } from '../../kube/version.js';
 import { InputError } from '../../util/errors.js';
-import { isMap } from '../../util/json.js';
+import { isMap, textsOf } from '../../util/json.js';
 import { counted } from '../../util/phrases.js';
 import { factDamage } from './fact-damage.js';
 import { SNAPSHOT_KIND, SNAPSHOT_VERSION, type SnapshotHeader } from './format.js';
-import { withMergePatch } from './merge-patch.js';
+import { modelFrom, withPatch } from './patch.js';
+
 import { upgradeSnapshot } from './upgrade.js';
 
 type Json = Record<string, unknown>;
@@ -67,12 +69,15 @@ export class SnapshotReader {
   }
 
   add(entry: unknown): void {
-    const isPatch = isMap(entry) && isMap(entry.patch) && this.last;
-    this.last = isPatch ? withMergePatch(this.last, { ...(entry.patch as Json), name: entry.name }) : entry;
+    this.last =
+      isMap(entry) && isMap(entry.patch)
+        ? withPatch(this.modelFor(entry), { ...entry.patch, name: entry.name })
+        : entry;
     this.refuse(factDamage(this.last, `facts[${this.count++}]`));
     const fact = this.last as Fact;
     const { fingerprintVersion } = this.header;
-    const isForeign = fingerprintVersion !== FINGERPRINT_VERSION && 'fingerprint' in fact;
+    const isForeign =
+      fingerprintVersion !== FINGERPRINT_VERSION && 'fingerprint' in fact && areComparable(fact.fingerprint, '');
     this.view.put(
       isForeign ? { ...fact, fingerprint: withFingerprintVersion(fact.fingerprint, fingerprintVersion) } : fact,
     );
@@ -87,7 +92,15 @@ export class SnapshotReader {
     return { takenAt: Date.parse(takenAt), warnings };
   }
 
-  refuse(damage: string | undefined): void {
+  private modelFor({ kind, of }: Json): unknown {
+    const [ownerKind, namespace = '', name = ''] = textsOf(of);
+    const owner = ownerKind && this.view.getCached(ownerKind as WorkloadKind, namespace, name);
+    const model = of === undefined ? this.last : owner && modelFrom(owner, String(kind));
+    this.refuse(model ? undefined : `facts[${this.count}] is a patch on a fact that is not there`);
+    return model;
+  }
+
+  private refuse(damage: string | undefined): void {
     if (damage) throw new InputError(`the snapshot is damaged: ${damage}`, { file: this.file });
   }
 }

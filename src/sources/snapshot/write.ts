@@ -2,21 +2,31 @@ import { ADDED_FIELDS } from '../../cluster/facts/added-fields.js';
 import type { Fact } from '../../cluster/facts/fact.js';
 import { digestOf, withholding } from '../../cluster/facts/mentions.js';
 import { describeRef } from '../../cluster/facts/meta.js';
+import type { WorkloadKind } from '../../cluster/kind-names.js';
+import { WORKLOAD_KINDS } from '../../cluster/kind-names.js';
 import type { Kind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { Warning } from '../../cluster/warnings.js';
 import { FINGERPRINT_VERSION, sharedFingerprint } from '../../kube/template-fingerprint.js';
 import { InputError } from '../../util/errors.js';
-import { isMap } from '../../util/json.js';
+import { fieldsOf, isMap } from '../../util/json.js';
 import { factDamage } from './fact-damage.js';
 import { LARGEST_SNAPSHOT_BYTES, SNAPSHOT_KIND, SNAPSHOT_VERSION, type SnapshotHeader } from './format.js';
-import { mergePatchOf } from './merge-patch.js';
+import { modelFrom, patchOf } from './patch.js';
 
 /** The fields of facts below which there are mentions or fingerprints. */
 const HOLDS_DIGESTS = new Set(
   'template spec containers initContainers ephemeralContainers behaviour podSets ownership others'.split(' '),
 );
 
+/** Further facts of a kind are stored as patches: on the fact before, or on their controller. */
+const MOST_WHOLE_FACTS = 1000;
+const SHORT_ENTRY = 400;
+const CONTROLLERS: Partial<Record<Kind, readonly string[]>> = {
+  ReplicaSet: ['Deployment'],
+  Job: ['CronJob'],
+  Pod: WORKLOAD_KINDS,
+};
 const PIECE_LENGTH = 64 * 1024;
 
 const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
@@ -47,31 +57,55 @@ export function* snapshotText(
     },
   };
   yield JSON.stringify(header, null, 2).slice(0, -'\n}'.length);
-  if (warnings) yield* listText('warnings', warnings);
+  if (warnings)
+    yield* listText(
+      'warnings',
+      warnings.map((warning) => JSON.stringify(warning)),
+    );
   yield* listText('facts', entriesOf(view));
   yield '\n}\n';
 }
 
-/** A fact that has the same controller as the one before it is stored as a patch on that one. */
-function* entriesOf(view: ClusterView): Generator<object> {
+/** Controllers come before what they make. */
+function kindsInOrder(view: ClusterView): Kind[] {
+  const rank = (kind: Kind): number => ['Job', 'ReplicaSet', 'Pod'].indexOf(kind);
+  return view.kinds().sort((a, b) => rank(a) - rank(b) || compare(a, b));
+}
+
+function* entriesOf(view: ClusterView): Generator<string> {
   const namespaces = new Set(
     view
       .kinds()
       .flatMap((kind) => view.namespacesWith(kind))
       .map(digestOf),
   );
-  for (const kind of view.kinds().sort()) {
+  const stored = <F extends Fact>(held: F): F => JSON.parse(JSON.stringify(withoutGuessableDigests(held, namespaces)));
+  for (const kind of kindsInOrder(view)) {
     let last: Fact | undefined;
-    for (const held of view
+    for (const [index, held] of view
       .list(kind)
       .filter(({ podSetOf }) => !podSetOf)
-      .sort(byName)) {
-      const fact = JSON.parse(JSON.stringify(withoutGuessableDigests(held, namespaces))) as Fact;
+      .sort(byName)
+      .entries()) {
+      const fact = stored(held);
       const damage = factDamage(fact, describeRef(fact));
       if (damage) throw new InputError(`the snapshot could not be read back, so it was not finished: ${damage}`);
-      const isSibling =
-        last?.controller && last.namespace === fact.namespace && last.controller.name === fact.controller?.name;
-      yield isSibling ? { kind, name: fact.name, patch: mergePatchOf({ ...last, name: fact.name }, fact) ?? {} } : fact;
+      const { namespace, name, controller } = fact;
+      const patched = (model: unknown, of?: object): string =>
+        JSON.stringify({ kind, name, ...of, patch: patchOf({ ...fieldsOf(model), name }, fact) ?? {} });
+      let text = index < MOST_WHOLE_FACTS ? JSON.stringify(fact) : patched(last);
+      const owner =
+        controller &&
+        CONTROLLERS[kind]?.includes(controller.kind) &&
+        text.length > SHORT_ENTRY &&
+        index >= MOST_WHOLE_FACTS
+          ? view.getCached(controller.kind as WorkloadKind, namespace, controller.name)
+          : undefined;
+      if (owner && !owner.podSetOf) {
+        const other = patched(modelFrom(stored(owner), kind), { of: [owner.kind, namespace, owner.name] });
+        if (other.length < text.length) text = other;
+      }
+      yield text;
       last = fact;
     }
   }
@@ -90,12 +124,12 @@ function withoutGuessableDigests(value: unknown, kept: ReadonlySet<string>, key 
   );
 }
 
-function* listText(key: string, items: Iterable<object>): Generator<string> {
+function* listText(key: string, items: Iterable<string>): Generator<string> {
   let piece = `,\n  "${key}": [`;
   let separator = '';
   let bytes = 0;
   for (const item of items) {
-    piece += `${separator}\n    ${JSON.stringify(item)}`;
+    piece += `${separator}\n    ${item}`;
     separator = ',';
     if (piece.length < PIECE_LENGTH) continue;
     bytes += Buffer.byteLength(piece);

@@ -91,7 +91,7 @@ const STALLS = [
     { edit: having({ resources: { limits: { memory: '64Mi' } } }) },
     object('v1', 'LimitRange', 'small', { spec: { limits: [{ type: 'Container', max: { memory: '128Mi' } }] } }),
   ],
-  ['image-not-found', having({ image: 'registry.lab:5000/app:gone' }), /exists/, { edit: {} }],
+  ['image-not-found', having({ image: 'registry.lab:5000/app:gone' }), /correct its name/, { edit: {} }],
   [
     'image-pull-denied',
     having({ image: 'registry.lab:5005/app:1' }),
@@ -101,7 +101,7 @@ const STALLS = [
       edit: { ...having({ image: 'registry.lab:5005/app:1' }), imagePullSecrets: [{ name: 'login' }] },
     },
   ],
-  ['invalid-image-name', having({ image: 'registry.lab:5000/App:1' }), /lower/, { edit: {} }],
+  ['invalid-image-name', having({ image: 'registry.lab:5000/App:1' }), /write it as/, { edit: {} }],
   [
     'run-as-non-root',
     { securityContext: { runAsNonRoot: true } },

@@ -4,13 +4,13 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ClusterView } from '../../../src/cluster/view.js';
 import { readClusterFiles } from '../../../src/sources/files/cluster-files.js';
-import { mergePatchOf, withMergePatch } from '../../../src/sources/snapshot/merge-patch.js';
+import { patchOf, withPatch } from '../../../src/sources/snapshot/patch.js';
 import { snapshotText } from '../../../src/sources/snapshot/write.js';
 import { InputError } from '../../../src/util/errors.js';
 import { startApiServer } from '../../support/api-server.js';
 import { folderWith, podflight } from '../../support/cli.js';
 import { viewOf } from '../../support/cluster.js';
-import { deployment, node, object } from '../../support/objects.js';
+import { container, deployment, node, object } from '../../support/objects.js';
 import { port, running } from '../../support/scheduling.js';
 
 const CLUSTER = [node('a'), node('b'), running(deployment('web', port(), { replicas: 2 }), 'a', 'b')];
@@ -39,8 +39,7 @@ test.each([
   ['formatted', JSON.stringify(JSON.parse(TEXT), null, 2)],
   ['on one line', JSON.stringify(JSON.parse(TEXT))],
   ['as UTF-16', Buffer.from(`\ufeff${TEXT}`, 'utf16le')],
-])('siblings are stored as patches, and the file reads the same %s', async (_, text) => {
-  expect(TEXT).toContain('{"kind":"Pod","name":"web-1","patch":{"uid":"uid-web-1","nodeName":"b"}}');
+])('a snapshot reads the same %s', async (_, text) => {
   expect(await read(text)).toEqual(factsIn(viewOf(CLUSTER)));
 });
 
@@ -73,18 +72,18 @@ test('a snapshot that was cut or changed anywhere is refused, or is read as JSON
   );
 });
 
-test('a merge patch turns any fact into any other', () => {
+test('a patch turns any fact into any other', () => {
   const { map } = fc.letrec((tie) => ({
     map: fc.dictionary(
       fc.constantFrom('a', 'b', 'constructor', '__proto__'),
-      fc.oneof({ maxDepth: 3 }, fc.nat(2), fc.array(fc.nat(1)), tie('map')),
+      fc.oneof({ maxDepth: 3 }, fc.nat(2), fc.array(fc.nat(1)), fc.array(tie('map'), { maxLength: 2 }), tie('map')),
     ),
   }));
   fc.assert(
     fc.property(map, map, (from, to) => {
-      const patch = JSON.parse(JSON.stringify(mergePatchOf(from, to) ?? {}));
-      expect(mergePatchOf(withMergePatch(from, patch), to)).toBeUndefined();
-      expect(JSON.stringify(withMergePatch(from, patch))).toHaveLength(JSON.stringify(to).length);
+      const patch = JSON.parse(JSON.stringify(patchOf(from, to) ?? {}));
+      expect(patchOf(withPatch(from, patch), to)).toBeUndefined();
+      expect(JSON.stringify(withPatch(from, patch))).toHaveLength(JSON.stringify(to).length);
     }),
     { seed: 1, numRuns: 500 },
   );
@@ -164,4 +163,23 @@ test('a workload with a credential is still known as unchanged in a snapshot', a
       ({ check }) => check,
     );
   expect([await checks('web.json'), await checks('next.json')]).toEqual([[], ['rollout-deadlock']]);
+});
+
+test('a large cluster is stored as patches, and reads back whole', async () => {
+  const apps = Array.from({ length: 1500 }, (_, n) =>
+    running(
+      deployment(`app-${n}`, n % 2 ? port(n) : { hostname: `h${n}`, initContainers: Array(n % 7).fill(container()) }),
+      'a',
+      'b',
+    ),
+  );
+  const view = viewOf(apps);
+  const text = textOf(view);
+  expect(text).toContain('{"kind":"Pod","name":"app-999-1","patch":{"uid":"uid-app-999-1","nodeName":"b"}}');
+  expect(text).toMatch(/"kind":"Pod","name":"[\w-]+","of":\["ReplicaSet"/);
+  const sorted = (kinds) => kinds.map((facts) => facts.sort((a, b) => a.name.localeCompare(b.name)));
+  expect(sorted(await read(text))).toEqual(sorted(factsIn(view)));
+  await expect(read(text.replace(/.*"kind":"ReplicaSet".*\n/g, ''))).rejects.toThrow(
+    'is a patch on a fact that is not there',
+  );
 });
