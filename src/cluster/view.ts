@@ -13,6 +13,7 @@ import type { IndexDefinition } from './indexes/definition.js';
 import { isCustom, LiveIndexes } from './indexes/live-indexes.js';
 import type { Kind } from './kinds.js';
 import type { LookupLog } from './lookup-log.js';
+import { WorkMeter } from './work-meter.js';
 
 export type Lookup<F> = { state: 'present'; fact: F } | { state: 'absent' } | { state: 'unknown'; gap: Gap };
 
@@ -29,11 +30,14 @@ export interface UnreadInput {
   mayName?(name: string): boolean;
 }
 
+/** An edit in a trial updates several indexes, and is undone later. */
+const STEPS_PER_EDIT = 20;
 const ABSENT = { state: 'absent' } as const;
 
 /** The facts known about a cluster, what they cover, and indexes that follow every change. */
 export class ClusterView {
   readonly coverage = new Coverage();
+  readonly work = new WorkMeter();
   /** The version that the API server reported, such as `v1.34.3`. */
   reportedVersion: string | undefined;
   /** The version that the user stated with `--kube-version`. */
@@ -203,6 +207,7 @@ export class ClusterView {
     if (before === next) return;
     this.store(ref, next);
     this.undoLog?.push(() => this.store(ref, before));
+    if (this.undoLog) this.work.count(STEPS_PER_EDIT);
     if (this.undoLog) this.indexes.attempt({ kind, before, next });
     else this.indexes.commit({ kind, before, next });
     if (!isCustom(kind)) return;

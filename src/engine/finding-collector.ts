@@ -4,7 +4,13 @@ import type { Observation } from '../checks/observation.js';
 import { type ObjectRef, refKey, refOf } from '../cluster/facts/meta.js';
 import type { Gap } from '../cluster/gap.js';
 import { gapOf } from '../cluster/gap.js';
+import { TooMuchWork } from '../cluster/work-meter.js';
 import { messageOf } from '../util/errors.js';
+
+export const TOO_MUCH_WORK = gapOf(
+  'too-large',
+  'it takes more work than one review may do; podflight check --live has no such limit',
+);
 
 /** Collects what checks find and what they could not check. */
 export class FindingCollector {
@@ -40,7 +46,11 @@ export class FindingCollector {
     try {
       return work();
     } catch (error) {
-      this.skip(check, object, gapOf('error', `internal error: ${messageOf(error)}`));
+      this.skip(
+        check,
+        object,
+        error instanceof TooMuchWork ? TOO_MUCH_WORK : gapOf('error', `internal error: ${messageOf(error)}`),
+      );
       return undefined;
     }
   }

@@ -1,5 +1,7 @@
 import { REVEAL_EVERYTHING } from '../checks/declared.js';
+import type { Doubt } from '../checks/doubt.js';
 import type { Finding } from '../checks/finding.js';
+import { findingWithDoubt } from '../checks/finding.js';
 import type { ImageLookup } from '../checks/images/image-facts.js';
 import type { Change } from '../cluster/change.js';
 import { type Fact, isWorkload } from '../cluster/facts/fact.js';
@@ -24,6 +26,11 @@ import { isStalled, scalesOlderPods, startsNoPod } from './updates.js';
 
 const MOST_AFFECTED_IN_CHECK = 5000;
 const MOST_AFFECTED_AT_ADMISSION = 40;
+const MOST_STEPS_AT_ADMISSION = 300_000;
+const OLD_VERSION_UNKNOWN: Doubt = {
+  code: 'incomplete-view',
+  text: 'its old version was not evaluated in full, so this may be a repair',
+};
 
 /** Evaluates a change under a policy, and gives each finding its action. Every entry point calls this. */
 export function review(
@@ -34,7 +41,8 @@ export function review(
   images?: ImageLookup,
 ): Decision {
   const options = engineOptions(policy, request, images);
-  if (request.entryPoint === 'admission') return reviewAdmission(policy, change, view, request, options);
+  if (request.entryPoint === 'admission')
+    return view.work.within(MOST_STEPS_AT_ADMISSION, () => reviewAdmission(policy, change, view, request, options));
   const evaluation = evaluate(change, view, options);
   const judged = request.entryPoint === 'check' ? withExistingFaultsDoubted(evaluation, view, options) : evaluation;
   if (request.entryPoint === 'audit') return decideAll(policy, judged, change, view, request.now);
@@ -89,7 +97,13 @@ function reviewAdmission(
   // A fault may have appeared under pods that still run. Only a restart of the old version shows it.
   const hasUnexplained = !!earlier && evaluation.findings.some((finding) => !wasThereBefore(finding, earlier.findings));
   const latent = old && hasUnexplained ? evaluate(old, view, { ...options, rules: [], restart: true }).findings : [];
-  return decideAll(policy, concealing(evaluation, policy.reveal), change, view, request.now, {
+  const findings =
+    earlier && view.work.isExhausted
+      ? evaluation.findings.map((finding) =>
+          policy.rules.has(finding.check) ? finding : findingWithDoubt(finding, OLD_VERSION_UNKNOWN),
+        )
+      : evaluation.findings;
+  return decideAll(policy, concealing({ ...evaluation, findings }, policy.reveal), change, view, request.now, {
     request,
     isUnchanged,
     isRollback: evaluation.workloads.some(({ isRollback }) => isRollback),

@@ -8,5 +8,5 @@ export function shortHash(text: string): string {
     high = Math.imul(high ^ code, 0x5bd1e995);
     high ^= high >>> 15;
   }
-  return (low >>> 0).toString(36).padStart(7, '0') + (high >>> 0).toString(36).padStart(7, '0');
+  return [low, high].map((half) => (half >>> 0).toString(36).padStart(7, '0')).join('');
 }

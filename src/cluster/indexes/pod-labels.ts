@@ -73,6 +73,7 @@ export function podsSelected(view: ClusterView, namespace: string, selector: Lab
   let labels: Labels | undefined;
   let matches = false;
   for (const cohort of candidateCohorts(pods, selector)) {
+    view.work.count(sizeOf(cohort));
     for (const pod of cohort) {
       if (pod.labels !== labels) {
         labels = pod.labels;

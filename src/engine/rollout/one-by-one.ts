@@ -4,6 +4,7 @@
 import { withDoubts } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { rolloutDeadlock } from '../../checks/placement/rollout-deadlock.js';
+import type { Subject } from '../../checks/subject.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { ordinalOf } from '../../cluster/revisions.js';
@@ -36,9 +37,8 @@ export function replacementDeadlock(
   const [first] = batches;
   if (!first) return undefined;
   const { subject } = first;
-  const specs = [subject.pod.spec, subject.pods.outdated[0]?.spec];
-  if (subject.replicas < 2 || (set.kind === 'DaemonSet' && !specs.some(dependsOnOtherNodes))) return undefined;
-  for (let run = 0; run < Math.min(MOST_RUNS, runsFor(8 * subject.replicas)); run++) {
+
+  for (let run = 0; run < Math.min(MOST_RUNS, runsFor(8 * subject.replicas + framework.table.nodes.size / 4)); run++) {
     const random = seeded(run);
     const steps = set.kind === 'DaemonSet' ? nodeByNode(first, random) : ordinalByOrdinal(batches, first, set);
     const stall = framework.view.trial(() => simulateSteps(steps, first, set, framework, random));
@@ -55,6 +55,11 @@ export function replacementDeadlock(
     };
   }
   return undefined;
+}
+
+/** Whether an old pod can be in the way of another pod's replacement. */
+export function mayBlockEachOther({ object, replicas, pod, pods }: Subject): boolean {
+  return replicas > 1 && (object.kind !== 'DaemonSet' || [pod.spec, pods.outdated[0]?.spec].some(dependsOnOtherNodes));
 }
 
 function dependsOnOtherNodes(spec: PodSpec | undefined): boolean {

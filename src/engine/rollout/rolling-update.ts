@@ -18,7 +18,7 @@ import { assign } from '../scheduler/fit.js';
 import type { Framework } from '../scheduler/framework.js';
 import { bestFit, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
 import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
-import { replacementDeadlock } from './one-by-one.js';
+import { mayBlockEachOther, replacementDeadlock } from './one-by-one.js';
 
 const MOST_STEPS = 64;
 const DELETE_FIRST: RollingBudget = { surge: 0, unavailable: 1 };
@@ -32,7 +32,8 @@ export function findRolloutDeadlock(batches: readonly PodBatch[], framework: Fra
   if (object.kind === 'Deployment') return findDeploymentDeadlock(batch, object, framework);
   const stall =
     object.kind === 'StatefulSet' ? findStuckOrdinal(batch, object) : findDaemonSetDeadlock(batch, object, framework);
-  return stall ?? withOldPods(batch, framework, () => replacementDeadlock(batches, object, framework));
+  if (stall || !mayBlockEachOther(batch.subject)) return stall;
+  return withOldPods(batch, framework, () => replacementDeadlock(batches, object, framework));
 }
 
 /** Whether old pods stay while new ones start. */
@@ -43,6 +44,7 @@ export function isRolling({ object, previous, pods }: Subject): boolean {
 
 function withOldPods<T>({ subject }: PodBatch, { view }: Framework, work: () => T): T {
   return view.trial(() => {
+    view.work.spend(subject.pods.outdated.length);
     for (const pod of subject.pods.outdated) view.put(pod);
     return work();
   });

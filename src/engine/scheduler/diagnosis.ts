@@ -26,7 +26,7 @@ export interface Diagnosis {
 }
 
 /** Applies the filters one at a time, to learn how many nodes and pods each filter rules out. */
-export function diagnose(batch: PodBatch, filters: readonly RegisteredFilter[], { table }: Framework): Diagnosis {
+export function diagnose(batch: PodBatch, filters: readonly RegisteredFilter[], { table, view }: Framework): Diagnosis {
   const limit = podCapacityLimit(batch);
   const all = batch.targets ?? table.nodes;
   // Nodes that are not among the first filter's candidates are not examined. They count as ruled out by that filter.
@@ -38,6 +38,7 @@ export function diagnose(batch: PodBatch, filters: readonly RegisteredFilter[], 
   let capacity = batch.count;
   let reached = all.size;
   for (const filter of filters) {
+    view.work.spend(nodeCapacities.length);
     const unexamined = reached - nodeCapacities.length;
     const constrained =
       filter.topologyConstraint && !batch.targets ? nodeCapacities.map(({ node }) => node) : undefined;

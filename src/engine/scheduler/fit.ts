@@ -3,11 +3,13 @@
 
 import type { NodeCapacity, PodBatch, TopologyConstraint } from '../../checks/placement/filter.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
+import type { WorkMeter } from '../../cluster/work-meter.js';
 import { schedulerRequests } from '../../kube/resources.js';
 import type { Framework, RegisteredFilter } from './framework.js';
 import { type Random, runsFor, seeded, simulate } from './simulation.js';
 
 const MOST_PODS_SIMULATED = 5000;
+const STEPS_PER_NODE = 2;
 
 /** A scheduling failure that happens only if the scheduler picks certain nodes. */
 export interface Risk {
@@ -69,6 +71,7 @@ function collectNodeCapacities(
   filters: readonly RegisteredFilter[],
   nodes: Iterable<NodeInfo>,
   atLeast: number,
+  work: WorkMeter,
 ): NodeCapacity[] {
   const constraints = constraintsOf(filters);
   const limit = podCapacityLimit(batch);
@@ -76,6 +79,7 @@ function collectNodeCapacities(
   let total = 0;
   let nextCheckAt = atLeast;
   for (const node of nodes) {
+    work.spend(STEPS_PER_NODE);
     const podCapacity = podCapacityOn(node, filters, limit);
     if (podCapacity === 0) continue;
     nodeCapacities.push({ node, podCapacity });
@@ -97,12 +101,14 @@ export function computeFit(batch: PodBatch, filters: readonly RegisteredFilter[]
       topologyConstraint && (topologyConstraint.fewest || unknownToScheduler),
   );
   const atLeast = dependsOnChoice ? nodes.size : constraints.length > 1 ? 4 * count + 32 : 1;
-  const nodeCapacities = collectNodeCapacities(batch, filters, nodes, atLeast);
+  const nodeCapacities = collectNodeCapacities(batch, filters, nodes, atLeast, framework.view.work);
   const most = capacityOf(nodeCapacities, constraints, count);
   if (most < count || batch.targets) return { most };
   return {
     most,
-    risk: findRiskOnAcceptedNode(batch, filters, nodes) ?? findChoiceRisk(batch, filters, nodeCapacities),
+    risk:
+      findRiskOnAcceptedNode(batch, filters, nodes) ??
+      findChoiceRisk(batch, filters, nodeCapacities, framework.view.work),
   };
 }
 
@@ -137,6 +143,7 @@ function findChoiceRisk(
   { count }: PodBatch,
   filters: readonly RegisteredFilter[],
   nodeCapacities: NodeCapacity[],
+  work: WorkMeter,
 ): Risk | undefined {
   const constrained = filters.filter(
     ({ topologyConstraint, unknownToScheduler }) => topologyConstraint && !unknownToScheduler,
@@ -156,7 +163,7 @@ function findChoiceRisk(
   const tried = Math.min(count, MOST_PODS_SIMULATED);
   nodeCapacities.sort((a, b) => (a.node.name < b.node.name ? -1 : 1));
   for (let run = 0; run < runsFor(tried + nodeCapacities.length); run++) {
-    const placed = simulate(nodeCapacities, constraintsOf(constrained), tried, seeded(run)).length;
+    const placed = simulate(nodeCapacities, constraintsOf(constrained), tried, seeded(run), work).length;
     if (placed < tried) return riskFrom(last, placed);
   }
   return undefined;
@@ -169,21 +176,21 @@ export function assign(
   framework: Framework,
   random: Random,
 ): NodeInfo[] {
-  const candidates = candidatesOf(batch, filters, framework);
-  const all = framework.sortedNodes();
+  const all = framework.sortedNodes(candidatesOf(batch, filters, framework));
   const start = Math.floor(random() * all.length);
   function* rotated(): Generator<NodeInfo> {
     for (let step = 0; step < all.length; step++) {
       const node = all[(start + step) % all.length];
-      if (node && candidates.has(node)) yield node;
+      if (node) yield node;
     }
   }
-  const nodeCapacities = collectNodeCapacities(batch, filters, rotated(), 2 * batch.count + 8);
+  const nodeCapacities = collectNodeCapacities(batch, filters, rotated(), 2 * batch.count + 8, framework.view.work);
   return simulate(
     nodeCapacities,
     constraintsOf(filters),
     Math.min(batch.count, MOST_PODS_SIMULATED),
     random,
+    framework.view.work,
     loadMeter(batch),
   );
 }

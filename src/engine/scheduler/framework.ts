@@ -17,6 +17,7 @@ import { selects } from '../../kube/selectors.js';
 import type { LabelSelector } from '../../kube/types.js';
 import type { FindingCollector } from '../finding-collector.js';
 
+const STEPS_PER_FILTER_SET = 200;
 const FILTERING_CHECKS = CHECKS.filter((check) => check.filters);
 const CHECKS_AFTER_BINDING = FILTERING_CHECKS.filter((check) => check.filtersAfterBinding);
 
@@ -37,7 +38,7 @@ export class Framework {
    */
   isPlacingAll = false;
   private byLabel: Map<string, Set<Subject>> | undefined;
-  private sorted: NodeInfo[] | undefined;
+  private readonly sorted = new Map<ReadonlySet<NodeInfo>, NodeInfo[]>();
   private assumedCount = 0;
 
   constructor(
@@ -57,6 +58,7 @@ export class Framework {
 
   /** The batch's filters, in the scheduler's order. The filters that the scheduler does not have come last. */
   filters(batch: PodBatch, mode: FilterMode): RegisteredFilter[] {
+    this.view.work.spend(STEPS_PER_FILTER_SET);
     const { subject } = batch;
     const { view, change, subjects, declared, reveal, images, mayGainNodes } = this.context;
     let currentCheck = '';
@@ -85,15 +87,20 @@ export class Framework {
   }
 
   /** The nodes sorted by name, so that a simulation does not depend on the order in which nodes were read. */
-  sortedNodes(): readonly NodeInfo[] {
-    this.sorted ??= [...this.table.nodes].sort((a, b) => (a.name < b.name ? -1 : 1));
-    return this.sorted;
+  sortedNodes(nodes: ReadonlySet<NodeInfo> = this.table.nodes): readonly NodeInfo[] {
+    const known = this.sorted.get(nodes);
+    if (known) return known;
+    this.view.work.spend(nodes.size);
+    const sorted = [...nodes].sort((a, b) => (a.name < b.name ? -1 : 1));
+    this.sorted.set(nodes, sorted);
+    return sorted;
   }
 
   /**
    * Adds one of the batch's pods to each of the nodes. The pods stay in the view until the current `view.trial` ends.
    */
   assume({ subject: { object }, pod }: PodBatch, nodes: readonly NodeInfo[]): PodFact[] {
+    this.view.work.spend(nodes.length);
     const controller = object.kind === 'Pod' ? object.controller : { kind: object.kind, name: object.name };
     return nodes.map((node) => {
       const name = object.kind === 'Pod' ? object.name : `${object.name}/${this.assumedCount++}`;

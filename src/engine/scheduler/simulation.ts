@@ -3,6 +3,7 @@
 
 import type { NodeCapacity, TopologyConstraint } from '../../checks/placement/filter.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
+import type { WorkMeter } from '../../cluster/work-meter.js';
 
 const MOST_NODES_COMPARED = 16;
 /** A difference in load that decides between two nodes, as a share of a node's capacity. */
@@ -39,6 +40,7 @@ export function simulate(
   constraints: readonly TopologyConstraint[],
   count: number,
   random: Random,
+  work: WorkMeter,
   loadOf?: (node: NodeInfo, added: number) => number,
 ): NodeInfo[] {
   const open = nodeCapacities.map(({ node, podCapacity }) => ({ node, podCapacity, added: 0 }));
@@ -47,6 +49,7 @@ export function simulate(
   const pick = (): number => {
     const start = Math.floor(random() * open.length);
     for (let step = 0; step < open.length; step++) {
+      work.spend(1);
       const index = (start + step) % open.length;
       const candidate = open[index];
       if (candidate && trackers.every((tracker) => tracker.allows(candidate.node))) return index;
