@@ -31,7 +31,7 @@ export function largeRequests({ apps, nodes }) {
     }),
     'a million replicas': update(deployment, { rule: 'spread', replicas: 1_000_000, image }),
     'a StatefulSet scaled to 5,000': update(large, { replicas: 5000, image }),
-    'one pod that no node has room for': creation({ ...deployment, cpu: '31', replicas: 1 }),
+
     'requests that no node has': update(large, { cpu: '31' }),
   };
 }

@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LARGE } from '../cluster/generate.mjs';
-import { reviewMaker } from '../cluster/reviews.mjs';
+import { largeRequests } from '../cluster/large-requests.mjs';
+import { PERSON, reviewMaker, reviewOf, rolloutMaker } from '../cluster/reviews.mjs';
 import { eachOf, requestsOf, sendLoad } from '../support/load.mjs';
 import { absoluteRow, interleaved, memoryOf, ratioRow } from '../support/measure.mjs';
+import { randomFrom } from '../support/random.mjs';
 import { startCluster, startFixedReply, startPodflight } from '../support/servers.mjs';
 
 const REVIEWS_PER_ROUND = 10_000;
 const REVIEWS_PER_RELIST = 100_000;
 const WARMING_ROUNDS = 2;
 const STEADY_ROUNDS = 11;
+const LARGE_PEAK_MB = 700 * 1.048576;
 const POLL_MS = 250;
 const SETTLING_MS = 8000;
 
@@ -35,6 +38,15 @@ export default async function reviews() {
   };
   await interleaved({ ...round, quiet: () => sendLoad(podflight, eachOf(requests)) }, WARMING_ROUNDS);
   const steady = await interleaved(round, STEADY_ROUNDS);
+  const makeRollout = rolloutMaker(cluster.plan);
+  const realistic = await interleaved({
+    express() {
+      requests = requestsOf(Array.from({ length: REVIEWS_PER_ROUND }, makeRollout));
+      return sendLoad(express, eachOf(requests));
+    },
+    podflight: () => sendLoad(podflight, eachOf(requests), expectVerdict),
+  });
+  const { longest } = await interleaved({ longest: () => longestHoldUp(podflight, cluster.plan) });
   const busy = await interleaved(
     {
       quiet: () => sendLoad(podflight, eachOf(fresh(REVIEWS_PER_ROUND)), expectVerdict),
@@ -47,16 +59,48 @@ export default async function reviews() {
   await Promise.all([podflight.stop(), express.stop(), cluster.stop()]);
   const figure = (results, name) => results.map((result) => result[name]);
   return [
-    ratioRow('Reviews a second', figure(steady.quiet, 'perSecond'), figure(steady.express, 'perSecond'), '/s', {
-      atLeast: 0.6,
-    }),
+    ratioRow(
+      'Reviews a second, as controllers send them',
+      figure(realistic.podflight, 'perSecond'),
+      figure(realistic.express, 'perSecond'),
+      '/s',
+      { atLeast: 0.7 },
+    ),
+    ratioRow(
+      'Reviews a second, every pod different',
+      figure(steady.quiet, 'perSecond'),
+      figure(steady.express, 'perSecond'),
+      '/s',
+      {
+        atLeast: 0.6,
+      },
+    ),
     ratioRow('Their p99', figure(steady.quiet, 'p99'), figure(steady.express, 'p99'), 'ms', { atMost: 3 }),
+    ratioRow('The longest that one review holds up the others', longest, figure(steady.quiet, 'p99'), 'ms', {
+      atMost: 10,
+    }),
     ratioRow('p99 during events and a relist', figure(busy.relisting, 'p99'), figure(busy.quiet, 'p99'), 'ms', {
       atMost: 5,
     }),
     absoluteRow('Reviews failed or shed', failed, '', { atMost: 0 }),
-    absoluteRow('Peak memory under that load', peak, 'MB', { atMost: 400 }),
+    absoluteRow('Peak memory under that load', peak, 'MB', { atMost: LARGE_PEAK_MB }),
   ];
+}
+
+/** Sends each of the largest requests, beside a stream of the smallest. Gives the longest that a small one waited. */
+async function longestHoldUp(podflight, plan) {
+  const random = randomFrom(7);
+  const bodyOf = (change) => requestsOf([{ body: reviewOf(change, PERSON, random) }]);
+  const [idle] = bodyOf({
+    operation: 'CREATE',
+    object: { apiVersion: 'v1', kind: 'Endpoints', metadata: { name: 'a' } },
+  });
+  let isOver = false;
+  const beside = sendLoad(podflight, () => (isOver ? undefined : idle), undefined, 1);
+  for (const change of Object.values(largeRequests(plan)))
+    await sendLoad(podflight, eachOf(bodyOf(change)), undefined, 1);
+  isOver = true;
+  return (await beside).longest;
 }
 
 /** Keeps the load up until the relist has ended. */

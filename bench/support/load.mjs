@@ -15,14 +15,19 @@ export function requestsOf(reviews) {
 }
 
 /** Sends requests over kept-alive connections, one at a time on each, until `next` gives none. */
-export async function sendLoad({ port, ca }, next, onAnswer = () => {}) {
-  const sockets = Array.from({ length: CONNECTIONS }, () => connect({ host: '127.0.0.1', port, ca }).setNoDelay());
+export async function sendLoad({ port, ca }, next, onAnswer = () => {}, connections = CONNECTIONS) {
+  const sockets = Array.from({ length: connections }, () => connect({ host: '127.0.0.1', port, ca }).setNoDelay());
   await Promise.all(sockets.map((socket) => once(socket, 'secureConnect')));
   const latencies = [];
   const startedAt = performance.now();
   await Promise.all(sockets.map((socket) => converse(socket, next, onAnswer, latencies)));
   const seconds = (performance.now() - startedAt) / 1000;
-  return { count: latencies.length, perSecond: latencies.length / seconds, p99: quantile(latencies, 0.99) };
+  return {
+    count: latencies.length,
+    perSecond: latencies.length / seconds,
+    p99: quantile(latencies, 0.99),
+    longest: quantile(latencies, 1),
+  };
 }
 
 function converse(socket, next, onAnswer, latencies) {

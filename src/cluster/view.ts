@@ -53,7 +53,10 @@ export class ClusterView {
   private readonly indexes = new LiveIndexes();
   private readonly interner: FactInterner = new FactInterner({
     controller: ({ controller, namespace }) =>
-      controller && this.getCached(controller.kind, namespace, controller.name),
+      controller &&
+      (this.getCached(controller.kind, namespace, controller.name) ??
+        // A ReplicaSet may be listed after its pods. Its Deployment has the same template.
+        this.getCached('Deployment', namespace, controller.name.slice(0, controller.name.lastIndexOf('-')))),
     firstSibling: ({ controller, namespace }) => {
       const [first] = (controller && this.index(byController).get(refKey({ ...controller, namespace }))) ?? [];
       return first;

@@ -3,7 +3,7 @@
 
 import { shortHash } from '../util/hash.js';
 import { defaultPullPolicy } from './containers.js';
-import { splitCredentials } from './credentials.js';
+import { commandLineOf, holdsCredential, splitCredentials } from './credentials.js';
 import { parseQuantity } from './quantity.js';
 import type { Quantity, RawContainer, RawPodTemplate } from './types.js';
 
@@ -86,24 +86,26 @@ function textOf(template: RawPodTemplate, tally?: Tally): string {
 
 /** The template without the literal credentials of its containers. Undefined if it has none. */
 function withoutCredentials({ metadata, spec }: RawPodTemplate): RawPodTemplate | undefined {
-  let hasCredentials = false;
-  const cleaned = (text: string, name?: string): string => {
-    const { plain } = splitCredentials(text, name);
-    hasCredentials ||= plain !== text;
-    return plain;
-  };
-  const clean = ({ command, args, env, ...container }: RawContainer): RawContainer => ({
+  if (!spec?.containers?.some(hasCredentials) && !spec?.initContainers?.some(hasCredentials)) return undefined;
+  const clean = (container: RawContainer): RawContainer => ({
     ...container,
-    args: [cleaned([command ?? [], args ?? []].flat().join(' '))],
-    env: env?.map((variable) =>
-      variable.value ? { ...variable, value: cleaned(String(variable.value), variable.name) } : variable,
+    command: undefined,
+    args: [splitCredentials(commandLineOf(container)).plain],
+    env: container.env?.map((variable) =>
+      variable.value ? { ...variable, value: splitCredentials(String(variable.value), variable.name).plain } : variable,
     ),
   });
-  const containers = {
-    containers: spec?.containers?.map(clean) ?? [],
-    initContainers: spec?.initContainers?.map(clean),
+  return {
+    metadata,
+    spec: { ...spec, containers: spec.containers?.map(clean), initContainers: spec.initContainers?.map(clean) },
   };
-  return hasCredentials ? { metadata, spec: { ...spec, ...containers } } : undefined;
+}
+
+function hasCredentials(container: RawContainer): boolean {
+  return (
+    holdsCredential(commandLineOf(container)) ||
+    !!container.env?.some(({ name, value }) => value && holdsCredential(String(value), name))
+  );
 }
 
 /** The part of a fingerprint that a snapshot may hold. No guess of a credential can be tested against it. */

@@ -1,7 +1,7 @@
 import { asCommandLine, type CommandLine } from '../../kube/command-line.js';
 import { isSidecar } from '../../kube/containers.js';
 import type { SplitText } from '../../kube/credentials.js';
-import { splitCredentials } from '../../kube/credentials.js';
+import { commandLineOf, splitCredentials } from '../../kube/credentials.js';
 import type { RawContainer } from '../../kube/types.js';
 import { commandOf, entrypointOf } from '../../shell/container-command.js';
 import { readWaits, type Wait } from '../../shell/waits.js';
@@ -81,7 +81,9 @@ function mayBeInCluster(host: string): boolean {
   return host !== 'localhost' && (labels.length <= 3 || labels.includes('svc'));
 }
 
-function textsOf({ command = [], args = [], env }: RawContainer): SplitText[] {
-  const values = (env ?? []).flatMap(({ name, value }) => (value ? splitCredentials(String(value), name) : []));
-  return [splitCredentials([command, args].flat().join(' ')), ...values];
+function textsOf(container: RawContainer): SplitText[] {
+  const values = (container.env ?? []).flatMap(({ name, value }) =>
+    value ? splitCredentials(String(value), name) : [],
+  );
+  return [splitCredentials(commandLineOf(container)), ...values];
 }

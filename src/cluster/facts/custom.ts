@@ -1,5 +1,5 @@
 import { BUILT_IN_PRODUCERS, COPY_ANNOTATION_KEYS, PRODUCER_ANNOTATIONS } from '../../knowledge/producers.js';
-import { splitCredentials } from '../../kube/credentials.js';
+import { holdsCredential } from '../../kube/credentials.js';
 import { labelSelector } from '../../kube/schema/common.js';
 import { list, map, stringMap, strings } from '../../kube/schema/schema.js';
 import type { KubeObject, LabelSelector, Labels } from '../../kube/types.js';
@@ -87,7 +87,7 @@ function collect(path: string, value: unknown, depth: number, found: Digests, it
   };
   if (isMap(value)) {
     collectReference(path, value, found);
-    const isCredentialVariable = typeof value.name === 'string' && splitCredentials('-', value.name).plain === '';
+    const isCredentialVariable = typeof value.name === 'string' && holdsCredential('', value.name);
     for (const [key, child] of Object.entries(value)) {
       found.fields.add(digestOf(path));
       hold(key);

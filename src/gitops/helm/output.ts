@@ -18,7 +18,9 @@ export function splitRendered(
     .slice(1)
     .flatMap((part) => {
       const headerEnd = part.indexOf('\n');
-      const template = templateAt(part.slice(part.indexOf('/') + 1, headerEnd).trim());
+      const source = part.slice(part.indexOf('/') + 1, headerEnd).trim();
+      const template = templateAt(source);
+      const subchart = /^charts\/([^/]+)/.exec(source)?.[1];
       const { file = '', line } = template ? { file: task.tree.shown(template), line: undefined } : task.origin.place();
       const { documents, errors } = parseDocuments(part.slice(headerEnd + 1), file);
       if (errors[0]) throw new InputError(`in what it renders, ${errors[0].reason}`, { file, line });
@@ -30,7 +32,7 @@ export function splitRendered(
           locate(field) {
             const path = typeof field === 'string' ? pathOf(field) : field;
             const origin =
-              path[0] === 'spec' ? originOfField(value, path, text ?? '', layersOf(task, values)) : undefined;
+              path[0] === 'spec' ? originOfField(value, path, text ?? '', layersOf(task, values), subchart) : undefined;
             return origin ?? { file, line: text ? lineOfKey(text, path) : line };
           },
         }),

@@ -45,6 +45,7 @@ export function originOfField(
   path: Path,
   template: string,
   layers: readonly ValuesLayer[],
+  subchart?: string,
 ): Location | undefined {
   const leaves = leavesOf(path.reduce<unknown>((parent, step) => (parent as Fields | undefined)?.[step], object));
   if (leaves.length > MOST_LEAVES) return undefined;
@@ -54,7 +55,9 @@ export function originOfField(
   const wanted =
     path.at(-1) === 'image' ? texts.flatMap((text) => [text, text.slice(text.lastIndexOf(':') + 1)]) : texts;
   for (const layer of layers) {
-    const [match, ...more] = leavesOf(layer.value).filter(([, text]) => wanted.includes(text));
+    const [match, ...more] = leavesOf(layer.value).filter(
+      ([[key], text]) => wanted.includes(text) && (!subchart || key === subchart || key === 'global'),
+    );
     if (match) return more.length === 0 ? layer.locate(match[0]) : undefined;
   }
   return undefined;

@@ -64,11 +64,13 @@ export class ClusterInformer {
 
   /** Starts to watch more kinds, such as those that a reloaded policy names. */
   follow(customKinds: readonly Kind[]): void {
-    for (const kind of kindsToRead({ ...this.options, customKinds })) {
+    for (const kind of new Set<Kind>(['Deployment', ...kindsToRead({ ...this.options, customKinds })])) {
       if (this.reflectors.has(kind)) continue;
       const reflector = new Reflector(kind, this.context);
       this.reflectors.set(kind, reflector);
-      void reflector.run();
+      // Pods and ReplicaSets share most of their memory with a Deployment, if the view has that first.
+      const first = kind === 'Pod' || kind === 'ReplicaSet' ? this.reflectors.get('Deployment')?.tried : undefined;
+      void reflector.run(first);
     }
   }
 

@@ -64,6 +64,7 @@ export class Reflector {
   readonly store: KindStore;
   private readonly stopping = new AbortController();
   private hasListed = false;
+  private onTried?: () => void;
   private failures = 0;
   private refusedWatches = 0;
   private loggedCause: string | undefined;
@@ -79,11 +80,19 @@ export class Reflector {
     return this.context.view.coverage.staleness(this.kind) !== undefined;
   }
 
-  async run(): Promise<void> {
+  /** Resolves when the first list has ended, well or badly. */
+  readonly tried = new Promise<void>((resolve) => {
+    this.onTried = resolve;
+  });
+
+  /** Starts once `turn` has resolved. */
+  async run(turn?: Promise<void>): Promise<void> {
     const { signal } = this.stopping;
     this.context.view.coverage.markStale(this.kind, `the kind ${shortKind(this.kind)} has not been read yet`);
+    await turn;
     while (!signal.aborted) {
       const pauseMs = await this.step().catch((error: unknown) => (signal.aborted ? 0 : this.recover(error)));
+      this.onTried?.();
       this.context.onProgress();
       if (pauseMs > 0) await sleep(pauseMs, undefined, { signal }).catch(() => {});
     }

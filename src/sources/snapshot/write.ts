@@ -1,5 +1,6 @@
 import { ADDED_FIELDS } from '../../cluster/facts/added-fields.js';
 import type { Fact } from '../../cluster/facts/fact.js';
+import { isWorkload } from '../../cluster/facts/fact.js';
 import { digestOf, withholding } from '../../cluster/facts/mentions.js';
 import { describeRef } from '../../cluster/facts/meta.js';
 import type { WorkloadKind } from '../../cluster/kind-names.js';
@@ -30,7 +31,10 @@ const CONTROLLERS: Partial<Record<Kind, readonly string[]>> = {
 const PIECE_LENGTH = 64 * 1024;
 
 const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
-const byName = (a: Fact, b: Fact): number => compare(a.namespace, b.namespace) || compare(a.name, b.name);
+const hasTemplate = (fact: Fact): boolean => isWorkload(fact) && fact.template !== undefined;
+/** Scaled-down ReplicaSets have no template, and are most like each other. */
+const inOrder = (a: Fact, b: Fact): number =>
+  Number(hasTemplate(a)) - Number(hasTemplate(b)) || compare(a.namespace, b.namespace) || compare(a.name, b.name);
 
 /** The view as JSON, in pieces. It has one fact a line and a fixed order, so that two snapshots diff well. */
 export function* snapshotText(
@@ -85,14 +89,14 @@ function* entriesOf(view: ClusterView): Generator<string> {
     for (const [index, held] of view
       .list(kind)
       .filter(({ podSetOf }) => !podSetOf)
-      .sort(byName)
+      .sort(inOrder)
       .entries()) {
       const fact = stored(held);
       const damage = factDamage(fact, describeRef(fact));
       if (damage) throw new InputError(`the snapshot could not be read back, so it was not finished: ${damage}`);
       const { namespace, name, controller } = fact;
       const patched = (model: unknown, of?: object): string =>
-        JSON.stringify({ kind, name, ...of, patch: patchOf({ ...fieldsOf(model), name }, fact) ?? {} });
+        JSON.stringify({ name, ...of, patch: patchOf({ ...fieldsOf(model), name }, fact) ?? {} });
       let text = index < MOST_WHOLE_FACTS ? JSON.stringify(fact) : patched(last);
       const owner =
         controller &&
@@ -102,7 +106,7 @@ function* entriesOf(view: ClusterView): Generator<string> {
           ? view.getCached(controller.kind as WorkloadKind, namespace, controller.name)
           : undefined;
       if (owner && !owner.podSetOf) {
-        const other = patched(modelFrom(stored(owner), kind), { of: [owner.kind, namespace, owner.name] });
+        const other = patched(modelFrom(stored(owner), kind), { kind, of: [owner.kind, namespace, owner.name] });
         if (other.length < text.length) text = other;
       }
       yield text;

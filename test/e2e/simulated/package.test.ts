@@ -149,7 +149,8 @@ test('the real pre-commit installs the hook, which stops a stuck workload and pa
   };
   async function hook() {
     for (const args of [['init'], ['add', '.']]) await succeed('git', args, cwd);
-    return run(extra('bin/pre-commit'), ['run', '--all-files'], { cwd, env });
+    const { status, stdout } = await run(extra('bin/pre-commit'), ['run', '--all-files'], { cwd, env });
+    return { status, stdout };
   }
   expect(await hook()).toMatchObject({ status: 1, stdout: expect.stringContaining('missing-secret') });
   writeFileSync(join(cwd, 'db.yaml'), 'apiVersion: v1\nkind: Secret\nmetadata: {name: db, namespace: shop}\n');

@@ -175,11 +175,11 @@ test('a large cluster is stored as patches, and reads back whole', async () => {
   );
   const view = viewOf(apps);
   const text = textOf(view);
-  expect(text).toContain('{"kind":"Pod","name":"app-999-1","patch":{"uid":"uid-app-999-1","nodeName":"b"}}');
-  expect(text).toMatch(/"kind":"Pod","name":"[\w-]+","of":\["ReplicaSet"/);
+  expect(text).toContain('{"name":"app-999-1","patch":{"uid":"uid-app-999-1","nodeName":"b"}}');
+  expect(text).toMatch(/"kind":"Pod","of":\["ReplicaSet"/);
   const sorted = (kinds) => kinds.map((facts) => facts.sort((a, b) => a.name.localeCompare(b.name)));
   expect(sorted(await read(text))).toEqual(sorted(factsIn(view)));
-  await expect(read(text.replace(/.*"kind":"ReplicaSet".*\n/g, ''))).rejects.toThrow(
+  await expect(read(text.replace('"of":["ReplicaSet","shop"', '"of":["ReplicaSet","gone"'))).rejects.toThrow(
     'is a patch on a fact that is not there',
   );
 });
