@@ -15,7 +15,8 @@ import type { Subject } from '../subject.js';
 import { runsAtInstall } from './apply-steps.js';
 import { creatorsIn } from './creators.js';
 import { isDeclared, likelyOperator, unreadableProducer } from './declared-sources.js';
-import { findNearMiss, similarNames } from './near-miss.js';
+import type { SimilarNames } from './near-miss.js';
+import { findNearMiss, isLeftUnused, similarNames } from './near-miss.js';
 import { namespacesWith } from './nearby-names.js';
 import type { ReferencedObject } from './source.js';
 
@@ -94,7 +95,7 @@ export function judgeAbsence(context: ChangeContext, referenced: ReferencedObjec
     const text = `it may exist in the cluster: ${gap.reason}`;
     return absence([{ code: 'incomplete-view', text }], `which is not in the change, though ${nearMiss}`);
   }
-  const creator = possibleCreator(context, referenced, names.alike);
+  const creator = possibleCreator(context, referenced, names);
   return absence(
     [...doubtIf(creator, 'may-be-created', `${creator}`), ...unrenderedDoubts(gap)],
     deletedKeys(context).has(refKey(referenced)) ? 'which this change deletes' : 'which does not exist',
@@ -121,9 +122,12 @@ function isMadeByWorkload(context: ChangeContext, { kind, namespace, name }: Ref
 function possibleCreator(
   context: ChangeContext,
   referenced: ReferencedObject,
-  similar: string | undefined,
+  { alike: similar, unused }: SimilarNames,
 ): string | undefined {
-  const operator = likelyOperator(context, referenced);
+  const meant = similar ?? unused;
+  const isNearMiss = meant !== undefined && isLeftUnused(context, { ...referenced, name: meant });
+  // What the repository supplied until now was not an operator's to create.
+  const operator = !deletedKeys(context).has(refKey(referenced)) && likelyOperator(context, referenced, isNearMiss);
   if (operator) return `the operator of ${describeRef(operator)} may create it`;
   const producer = unreadableProducer(context, referenced);
   if (producer) return `${describeRef(producer)} may create it: the name in it is encrypted or not filled in`;

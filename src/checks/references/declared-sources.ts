@@ -107,17 +107,19 @@ export function unreadableProducer(context: ChangeContext, referenced: Reference
 
 /**
  * Finds a custom resource whose operator may create the object. The resource is in the same namespace or cluster-wide
- * and mentions the object's name, or it refers to the object from anywhere, or its own name is a prefix of that name.
+ * and mentions the object's name, or it refers to the object from anywhere, or its own name is a prefix of that name. The
+ * prefix is weak evidence, and does not count if `needsMention`.
  */
 export function likelyOperator(
   { view, declared }: ChangeContext,
   { namespace, name }: Omit<ReferencedObject, 'kind'>,
+  needsMention = false,
 ): CustomFact | undefined {
   const index = view.index(byMention);
   if (index.size === 0) return undefined;
   const related = [namespace, ''].flatMap((where) => mentioning(view, where, name));
   related.push(...(index.get(digestOf(`${namespace}/${name}`)) ?? []));
-  for (let length = name.length; length > 0; length--) {
+  for (let length = needsMention ? 0 : name.length; length > 0; length--) {
     related.push(...(index.get(`${namespace}=${name.slice(0, length)}`) ?? []));
   }
   // An operator that only runs the templates it is given makes nothing else.

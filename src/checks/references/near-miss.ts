@@ -30,6 +30,12 @@ function isUnused(view: ClusterView, object: ReferencedObject): boolean {
   return findUsers(view, kind, namespace, name).length === 0;
 }
 
+/** Whether the change itself holds the object or its producer, and no pod uses it. It was then meant for this pod. */
+export function isLeftUnused(context: ChangeContext, object: ReferencedObject): boolean {
+  const makers = [object, ...declaredSources(context, object).flatMap(({ by }) => by ?? [])];
+  return isUnused(context.view, object) && makers.some((maker) => isApplied(context, maker));
+}
+
 export function similarNames(context: ChangeContext, referenced: ReferencedObject): SimilarNames {
   const { view } = context;
   const { kind, namespace, name } = referenced;
@@ -46,7 +52,12 @@ export function similarNames(context: ChangeContext, referenced: ReferencedObjec
     const producers = declaredSources(context, object).map(({ by }) => by);
     return mentioning(view, namespace, other).every((fact) => fact.name === other || producers.includes(fact));
   });
-  return { unused: unused && !likelyOperator(context, referenced) ? unused : undefined };
+  return {
+    unused:
+      unused && !likelyOperator(context, referenced, isLeftUnused(context, { ...referenced, name: unused }))
+        ? unused
+        : undefined,
+  };
 }
 
 /**

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { evaluate } from '../../../src/engine/evaluate.js';
-import { changeOf, verdicts, viewOf } from '../../support/cluster.js';
-import { deployment, object } from '../../support/objects.js';
+import { changeOf, evaluated, verdicts, viewOf } from '../../support/cluster.js';
+import { deployment, node, object } from '../../support/objects.js';
 import { account, certificate, custom, findingOf, mounting, needing, reading, secret, verdictsOf } from './support.js';
 
 const web = (spec) => deployment('web', spec);
@@ -160,4 +160,22 @@ it('a release that was not rendered gives a doubt, and a broken file gives no fi
   const release = { reason: 'HelmRelease shop/a was not rendered', isUnrendered: true };
   expect(given(release).findings).toMatchObject([{ doubts: [{ text: `${release.reason}, and may create it` }] }]);
   expect(given(release, { reason: 'a.yaml could not be read' }).findings).toEqual([]);
+});
+
+describe("an unknown operator whose resource's name starts the missing name", () => {
+  const restore = object('backup.test/v1', 'Restore', 'web');
+  const using = (name) => web({ container: { envFrom: [{ secretRef: { name } }] } });
+  const login = object('v1', 'Secret', 'web-login');
+
+  it('gives a doubt, unless the change leaves a near name unused', () => {
+    expect(verdicts(evaluated([restore, using('web-logni')], node('a')))).toEqual(['possible missing-secret']);
+    expect(verdicts(evaluated([restore, using('web-logni')], [node('a'), login]))).toEqual(['possible missing-secret']);
+    expect(verdicts(evaluated([restore, using('web-logni'), login], node('a')))).toEqual(['certain missing-secret']);
+  });
+
+  it('gives none for what the change deletes', () => {
+    expect(verdicts(evaluated([restore, using('web-login')], node('a'), { deleted: [login] }))).toEqual([
+      'certain missing-secret',
+    ]);
+  });
 });

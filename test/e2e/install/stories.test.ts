@@ -56,7 +56,10 @@ it.each(STORIES)('the story %s gets its verdict, and its fix starts', async (nam
 
 it('records one Event on the top owner between both replicas, and none for a dry run', async () => {
   const [tried, applied] = ['tried', 'applied'].map((name) => deploymentOf(podNeeding(name)));
-  const events = async () => (await get(`events ${IN_NAMESPACE} --field-selector source=podflight`)).items;
+  const events = async () =>
+    (await get(`events ${IN_NAMESPACE} --field-selector source=podflight`)).items.filter(({ involvedObject }) =>
+      involvedObject.name.startsWith('needs-'),
+    );
   for (const { spec } of [tried, applied]) spec.replicas = 0;
   await apply([tried, applied]);
 

@@ -114,16 +114,24 @@ describe.each([
   });
 });
 
-/** A registry that knows the locked versions and holds no file. npm finds those in its cache, by their hashes. */
+/** A registry that has the locked versions. Their files come from npm's cache, which keeps each under its hash. */
 async function lockedRegistry() {
   const locked = Object.entries(JSON.parse(readFileSync(join(ROOT, 'package-lock.json'), 'utf8')).packages);
+  const cache = (await succeed('npm', ['config', 'get', 'cache'], ROOT)).trim();
+  const hashOf = ({ integrity }) => Buffer.from(integrity.slice('sha512-'.length), 'base64').toString('hex');
   const server = createServer(({ url, headers }, response) => {
+    const [, ...parts] = /^\/(\w\w)(\w\w)(\w+)\.tgz$/.exec(url) ?? [];
+    if (parts.length > 0) return response.end(readFileSync(join(cache, '_cacache/content-v2/sha512', ...parts)));
     const name = decodeURIComponent(url.slice(1));
     const versions = locked
       .filter(([path]) => path.endsWith(`node_modules/${name}`))
       .map(([, entry]) => [
         entry.version,
-        { ...entry, name, dist: { integrity: entry.integrity, tarball: `http://${headers.host}/${name}.tgz` } },
+        {
+          ...entry,
+          name,
+          dist: { integrity: entry.integrity, tarball: `http://${headers.host}/${hashOf(entry)}.tgz` },
+        },
       ]);
     response
       .writeHead(versions.length > 0 ? 200 : 404)

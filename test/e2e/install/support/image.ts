@@ -10,6 +10,9 @@ import { labFile } from './commands.js';
 const REPOSITORY = 'registry.lab:5000/podflight';
 const BASE = 'registry.lab:5000/node:stand-in';
 
+// buildah's default limits are higher than a container may set.
+const LIMITS = ['--ulimit=nofile=4096:4096', '--ulimit=nproc=4096:4096'];
+
 const run = (program, ...args) => execFileSync(program, args, { encoding: 'utf8', stdio: 'pipe' });
 const isPushed = (image) =>
   spawnSync('skopeo', ['inspect', '--raw', '--tls-verify=false', `docker://${image}`]).status === 0;
@@ -56,6 +59,7 @@ export function buildImage(tag = 'now', folder = ROOT) {
     buildah(
       'build',
       '--isolation=chroot',
+      ...LIMITS,
       '--volume',
       cache,
       '--build-arg',
