@@ -118,6 +118,8 @@ export interface FilterFailure {
 export interface NodeFilter {
   /** Completes "3 nodes ..." in a count of reasons. */
   shortReason: string;
+  /** The same for one node that the filter rules out, if it can be more exact. */
+  reasonOn?(node: NodeInfo): string;
   /** How many of the pods the node can take. */
   podCapacity(node: NodeInfo): number;
   /** Whether a new node that an autoscaler models on this one would take a pod. Defaults to `podCapacity(node) > 0`. */

@@ -7,6 +7,7 @@ import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { containersOf } from '../../kube/containers.js';
 import { formatQuantity, thousandths } from '../../kube/quantity.js';
 import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';
+import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import { deviceFilters, isSuppliedByClass } from '../devices/device-filter.js';
 import { exampleNode, examplePod } from '../examples.js';
@@ -92,6 +93,8 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
   return {
     dependsOn: 'size',
     shortReason: 'without enough resources',
+    reasonOn: (node) =>
+      `with too little ${listed(requests.filter(({ resource, amount }) => podCapacityFor(node, resource, amount) === 0).map(({ resource }) => (resource === 'pods' ? 'room for pods' : resource)))}`,
     podCapacity,
     admitsCopyOf: (node) => podCapacityOfCopy(node) > 0,
     podCapacityOfCopy,

@@ -57,6 +57,11 @@ export const untoleratedTaint = defineCheck({
       {
         dependsOn: 'taints',
         shortReason: 'cordoned or with an untolerated taint',
+        reasonOn: (node) =>
+          node.taints
+            .filter(blocks)
+            .map((taint) => (taint.key === CORDON.key ? 'cordoned' : `tainted ${describeTaint(taint)}`))
+            .join(', '),
         podCapacity: (node) => (findBlockingTaint(node) ? 0 : UNLIMITED),
         admitsCopyOf: (node) =>
           !declared.lostZones?.includes(node.labels[ZONE] ?? '') &&

@@ -1,7 +1,9 @@
 // Finds the object that a reference to an absent one probably meant.
 
+import type { CustomFact } from '../../cluster/facts/custom.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import type { ClusterView } from '../../cluster/view.js';
+import { isKnownKind } from '../../knowledge/producers.js';
 import { differsByLastWord, isTypoOf, similarName, withoutHash } from '../../util/similar-names.js';
 import type { ChangeContext } from '../context.js';
 import { isApplied } from '../per-change.js';
@@ -30,10 +32,13 @@ function isUnused(view: ClusterView, object: ReferencedObject): boolean {
   return findUsers(view, kind, namespace, name).length === 0;
 }
 
-/** Whether the change itself holds the object or its producer, and no pod uses it. It was then meant for this pod. */
+/** Whether the change itself holds the object or its producer, and no pod or unknown operator uses it. It was then meant for this pod. */
 export function isLeftUnused(context: ChangeContext, object: ReferencedObject): boolean {
   const makers = [object, ...declaredSources(context, object).flatMap(({ by }) => by ?? [])];
-  return isUnused(context.view, object) && makers.some((maker) => isApplied(context, maker));
+  const isOperatorsInput = mentioning(context.view, object.namespace, object.name).some(
+    (fact) => fact.name !== object.name && !isKnownKind(context.declared, fact.kind),
+  );
+  return !isOperatorsInput && isUnused(context.view, object) && makers.some((maker) => isApplied(context, maker));
 }
 
 export function similarNames(context: ChangeContext, referenced: ReferencedObject): SimilarNames {
@@ -50,11 +55,21 @@ export function similarNames(context: ChangeContext, referenced: ReferencedObjec
     if (!differsByLastWord(name, other) || !isUnused(view, object)) return false;
     // An Ingress or a custom resource may be what uses it. Every object mentions its own name.
     const producers = declaredSources(context, object).map(({ by }) => by);
-    return mentioning(view, namespace, other).every((fact) => fact.name === other || producers.includes(fact));
+    // The known kinds are producers, monitors and the like. None of them mounts a claim.
+    const mayUse = (fact: CustomFact): boolean =>
+      fact.name !== other &&
+      !producers.includes(fact) &&
+      !(kind === 'PersistentVolumeClaim' && isKnownKind(context.declared, fact.kind));
+    return !mentioning(view, namespace, other).some(mayUse);
   });
   return {
     unused:
-      unused && !likelyOperator(context, referenced, isLeftUnused(context, { ...referenced, name: unused }))
+      unused &&
+      !likelyOperator(
+        context,
+        referenced,
+        kind === 'PersistentVolumeClaim' && isLeftUnused(context, { ...referenced, name: unused }),
+      )
         ? unused
         : undefined,
   };

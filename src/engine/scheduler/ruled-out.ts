@@ -18,7 +18,11 @@ export function ruledOutNodes(subject: Subject, framework: Framework): RuledOutN
   const failures = framework.sortedNodes().map((node) => ({
     name: node.name,
     reasons: [
-      ...new Set(filters.filter((filter) => filter.podCapacity(node) === 0).map(({ shortReason }) => shortReason)),
+      ...new Set(
+        filters
+          .filter((filter) => filter.podCapacity(node) === 0)
+          .map((filter) => filter.reasonOn?.(node) ?? filter.shortReason),
+      ),
     ],
   }));
   return [...grouped(failures, ({ reasons }) => reasons.join()).values()]

@@ -258,3 +258,19 @@ describe('run-as-non-root', () => {
     expect(found(root, { apply, cluster: [apply, own] })).toEqual([]);
   });
 });
+
+test.each([
+  ['the base variant', { architecture: 'amd64', variant: 'v1' }, {}, []],
+  ['only a higher variant', { architecture: 'amd64', variant: 'v3' }, {}, ['possible image-platform-mismatch']],
+  ['another architecture', { architecture: 'arm64' }, {}, ['certain image-platform-mismatch']],
+  [
+    'another architecture, under a runtime class',
+    { architecture: 'arm64' },
+    { runtimeClassName: 'qemu' },
+    ['possible image-platform-mismatch'],
+  ],
+])('an index with %s', (_, platform, spec, expected) => {
+  const facts = { ...FOUND, isIndex: true, platforms: [{ os: 'linux', ...platform }] };
+  const cluster = object('node.k8s.io/v1', 'RuntimeClass', 'qemu', { handler: 'qemu' });
+  expect(found(facts, { apply: pod('web', spec), cluster, declared: DECLARED })).toEqual(expected);
+});

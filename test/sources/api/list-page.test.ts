@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { startApiServer } from '../../support/api-server.js';
 
@@ -33,4 +34,27 @@ test.each([
   ['null', 'not a list'],
 ])('refuses %s without quoting it', async (text, cause) => {
   await expect(read(text)).rejects.toThrow(new RegExp(`^the API server sent something that is ${cause}$`));
+});
+
+test('any page, whole or cut, gives what JSON.parse gives or is refused', async () => {
+  const api = await startApiServer();
+  const pages = fc.array(
+    fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2, stringUnit: 'grapheme' }), { maxKeys: 3 }),
+    { maxLength: 5 },
+  );
+  await fc.assert(
+    fc.asyncProperty(pages, fc.nat(3), fc.integer({ min: 1, max: 50 }), async (items, lost, size) => {
+      const text = JSON.stringify({ metadata: {}, items });
+      const bytes = Buffer.from(text.slice(0, text.length - lost));
+      api.fault = (_call, response) => {
+        for (let at = 0; at < bytes.length; at += size) response.write(bytes.subarray(at, at + size));
+        return response.end();
+      };
+      const taken = [];
+      const reading = api.client.listPage(PODS, { limit: 100 }, (item) => taken.push(item));
+      await (lost > 0 ? expect(reading).rejects.toThrow('not JSON') : reading);
+      expect(taken).toEqual(lost > 0 ? [] : JSON.parse(text).items);
+    }),
+    { seed: 1, numRuns: 200 },
+  );
 });

@@ -146,3 +146,22 @@ test('any damage to a manifest gives objects or errors with a line, and never th
     { seed: 7, numRuns: 3000 },
   );
 });
+
+test("any number of \\' escapes is read, and only in double quotes", () => {
+  const text = `a: "${"\\'".repeat(5000)}"\nb: "\\\\\\'"\nc: x\\'y\n"d\\'": 'z\\'\ne: |\n  \\'\n`;
+  expect(parseDocuments(text, 'a.yaml').documents[0].value).toEqual({
+    a: "'".repeat(5000),
+    b: "\\'",
+    c: "x\\'y",
+    "d'": 'z\\',
+    e: "\\'\n",
+  });
+});
+
+test.each([
+  ['values', '*a'],
+  ['keys', '{*a : 1}'],
+])('a long text behind 2,000 aliases is refused, as %s', (_, use) => {
+  const text = `a: &a ${'x'.repeat(100_000)}\nb: [${Array(2000).fill(use).join()}]\n`;
+  expect(parseDocuments(text, 'a.yaml').errors[0].message).toContain('its aliases expand past the limit of 8 MiB');
+});

@@ -92,6 +92,17 @@ describe('a certs.d folder', () => {
     expect(await verdictsUnder([{ certsDir: 'certs.d' }], `${host}/app:1`, { files })).toEqual(expected);
   });
 
+  test.each([
+    ['["pull", "resolve"]', []],
+    ['["pull"]', UNTRUSTED],
+  ])('with a mirror that has the capabilities %s', async (capabilities, expected) => {
+    const [origin, mirror] = [await startRegistry(), await startRegistry(undefined, { tls: null })];
+    const files = {
+      [`certs.d/${origin.host}/hosts.toml`]: `[host."http://${mirror.host}"]\ncapabilities = ${capabilities}`,
+    };
+    expect(await verdictsUnder([{ certsDir: 'certs.d' }], `${origin.host}/app:1`, { files })).toEqual(expected);
+  });
+
   test('with a server in place of the registry', async () => {
     const { host } = await startRegistry(undefined, { tls: null });
     const files = { 'certs.d/alias.test/hosts.toml': `server = "http://${host}"` };

@@ -2,15 +2,18 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { FOLLOWED_KINDS } from '../../../src/cluster/kinds.js';
 import { ClusterView } from '../../../src/cluster/view.js';
+import { digestOfTemplate, isSameFingerprint } from '../../../src/kube/template-fingerprint.js';
 import { readClusterFiles } from '../../../src/sources/files/cluster-files.js';
 import { patchOf, withPatch } from '../../../src/sources/snapshot/patch.js';
 import { snapshotText } from '../../../src/sources/snapshot/write.js';
 import { InputError } from '../../../src/util/errors.js';
+import { needing, permitted } from '../../checks/references/support.js';
 import { startApiServer } from '../../support/api-server.js';
 import { folderWith, podflight } from '../../support/cli.js';
 import { viewOf } from '../../support/cluster.js';
-import { container, deployment, node, object } from '../../support/objects.js';
+import { container, deployment, job, node, object } from '../../support/objects.js';
 import { port, running } from '../../support/scheduling.js';
 
 const CLUSTER = [node('a'), node('b'), running(deployment('web', port(), { replicas: 2 }), 'a', 'b')];
@@ -182,4 +185,30 @@ test('a large cluster is stored as patches, and reads back whole', async () => {
   await expect(read(text.replace('"of":["ReplicaSet","shop"', '"of":["ReplicaSet","gone"'))).rejects.toThrow(
     'is a patch on a fact that is not there',
   );
+});
+
+test.each([
+  ['a name with a dash', '--secret-name=web-tls', 'web-tls', []],
+  ['another name', '--secret-name=web-tls', 'other-tls', ['possible']],
+  ['a plain word, which is withheld', '--secret-name=login', 'login', []],
+  ['a value that may be a credential', '--tls-secret=web-tls', 'web-tls', []],
+])('a snapshot still shows which Job creates a Secret: %s', async (_, flag, name, certainties) => {
+  const generator = job('gen', { serviceAccountName: 'gen', container: { args: [flag] } });
+  const view = viewOf([node('a'), generator, permitted('gen')]);
+  for (const kind of FOLLOWED_KINDS) view.coverage.cover(kind);
+  const cwd = folderWith({
+    'c.json': textOf(view),
+    'web.json': deployment('web', needing(name)),
+  });
+  const { findings } = (
+    await podflight(['check', 'web.json', '--cluster', 'c.json', '--assume-complete', '-o', 'json'], { cwd })
+  ).json;
+  expect(findings.map(({ certainty }) => certainty)).toEqual(certainties);
+});
+
+test('a fingerprint that the release stored for a template with a credential still matches', () => {
+  const { template } = deployment('web', { container: { env: [{ name: 'DB_PASSWORD', value: 'hunter2' }] } }).spec;
+  expect(isSameFingerprint('1rpe9mi13533gr', digestOfTemplate(template).fingerprint)).toBe(true);
+  template.spec.containers[0].env[0].value = 'other';
+  expect(isSameFingerprint('1rpe9mi13533gr', digestOfTemplate(template).fingerprint)).toBe(false);
 });
