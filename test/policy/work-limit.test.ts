@@ -10,7 +10,7 @@ const reasons = ({ notChecked }) => notChecked.filter(({ cause }) => cause === '
 test('a review stops at its limit of work and says so, and check does not', async () => {
   const web = deployment('web', spread('web', HOST));
   const [stored, ...rest] = running(web, 'n1');
-  const huge = updated(stored, { replicas: 1_000_000 });
+  const huge = updated(stored, { replicas: 320_000 });
   const decision = await admitted('strict', huge, [NODES, rest], { old: stored });
   expect([decision.allowed, reasons(decision)]).toEqual([true, ['placement']]);
   expect(reasons(await admitted('strict', updated(stored, { replicas: 500 }), [NODES, rest], { old: stored }))).toEqual(
@@ -27,7 +27,7 @@ test('the other checks still run, and an edit is not denied while its old versio
   });
   const outcome = async (replicas) =>
     actions(await admitted('default', broken(replicas), [NODES, rest], { old: stored }));
-  expect([await outcome(1), await outcome(1_000_000)]).toEqual([
+  expect([await outcome(1), await outcome(320_000)]).toEqual([
     ['deny invalid-image-name'],
     ['warn invalid-image-name'],
   ]);
