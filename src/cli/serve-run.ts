@@ -12,7 +12,6 @@ import { readInput } from '../sources/files/text.js';
 import { InputError } from '../util/errors.js';
 import { VERSION } from '../util/version.js';
 import { type AppParts, createStatusApp, createWebhookApp } from '../webhook/app.js';
-import { countStuckWorkloads } from '../webhook/background-audit.js';
 import { expiryMs, splitBundle } from '../webhook/certificates/key-pair.js';
 import type { CertificateOptions } from '../webhook/certificates/source.js';
 import { type CertificateSource, openCertificates } from '../webhook/certificates/source.js';
@@ -24,13 +23,13 @@ import { createLog } from '../webhook/log.js';
 import { MemoryGuard } from '../webhook/memory-guard.js';
 import { Metrics } from '../webhook/metrics.js';
 import { Reviewer } from '../webhook/reviewer.js';
-import { Scorekeeper } from '../webhook/score.js';
+import type { BackgroundFlags } from './serve-background.js';
+import { backgroundWork } from './serve-background.js';
 
 const DRAIN_SECONDS_IN_A_POD = 5;
 const LAST_EVENTS_MS = 2000;
-const SCORE_EVERY_MS = 2000;
 
-export interface ServeFlags extends CertificateOptions, RuntimeSettings {
+export interface ServeFlags extends CertificateOptions, BackgroundFlags, RuntimeSettings {
   events: boolean;
   host?: string;
   port: number;
@@ -39,9 +38,6 @@ export interface ServeFlags extends CertificateOptions, RuntimeSettings {
   clientName?: string[];
   drainSeconds?: number;
   logLevel: string;
-  /** In milliseconds. */
-  auditEvery?: number;
-  stuckAfter: number;
 }
 
 /** What has been started so far. */
@@ -99,7 +95,7 @@ async function assemble(
   log: Logger,
   metrics: Metrics,
 ): Promise<{ parts: AppParts; client?: ApiClient; startBackgroundWork(): void }> {
-  const { policy, cluster, resolve } = await openRuntime(
+  const runtime = await openRuntime(
     { ...flags, live: !flags.cluster },
     {
       onProbe: (result) => metrics.probes.inc({ result }),
@@ -119,6 +115,7 @@ async function assemble(
       },
     },
   );
+  const { policy, cluster, resolve } = runtime;
   const { view, client } = cluster;
   running.watch = cluster.watch(log);
   running.memory = new MemoryGuard(running.watch, log);
@@ -127,21 +124,7 @@ async function assemble(
     const count = (result: string): void => metrics.events.inc({ result });
     running.events = new EventRecorder({ client, view, log, instance: hostname(), count });
   }
-  const background = { view, policy, stuckAfterMs: flags.stuckAfter };
-  const score =
-    client &&
-    new Scorekeeper({
-      ...background,
-      resolve,
-      log,
-      count: (check, outcome, amount) => metrics.predictions.inc({ check, outcome }, amount),
-    });
-  function startBackgroundWork(): void {
-    const onError = (error: unknown): void => log.error({ stack: (error as Error).stack }, 'background work failed');
-    if (score) repeat(SCORE_EVERY_MS, () => score.update(), onError);
-    if (flags.auditEvery)
-      repeat(flags.auditEvery, async () => metrics.countStuck(await countStuckWorkloads(background)), onError);
-  }
+  const { score, startBackgroundWork } = backgroundWork(flags, runtime, metrics, log);
   const parts: AppParts = {
     reviewer: new Reviewer({ view, client, reader: running.watch?.reader, policy, resolve }),
     isSynced: () => running.isSynced,
@@ -180,14 +163,4 @@ function stopOnSignals(flags: ServeFlags, running: Running, log: Logger): void {
     interrupt.abort();
     void stop(0);
   });
-}
-
-/** Runs `work` again and again, with a pause after each run. A run that fails does not end the series. */
-function repeat(intervalMs: number, work: () => Promise<void>, onError: (error: unknown) => void): void {
-  const run = (): void => {
-    void work()
-      .catch(onError)
-      .then(() => setTimeout(run, intervalMs).unref());
-  };
-  run();
 }

@@ -1,3 +1,5 @@
+const MOST_STEPS = 300_000;
+
 /** Thrown where work can stop, once the limit is passed. */
 export class TooMuchWork extends Error {}
 
@@ -24,8 +26,9 @@ export class WorkMeter {
     if (this.done > this.limit) throw new TooMuchWork();
   }
 
-  within<T>(limit: number, work: () => T): T {
-    [this.done, this.limit] = [0, limit];
+  /** Runs synchronous work of the webhook, for which every review has to wait. */
+  limited<T>(work: () => T): T {
+    [this.done, this.limit] = [0, MOST_STEPS];
     try {
       return work();
     } finally {

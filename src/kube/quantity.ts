@@ -57,3 +57,11 @@ export function formatQuantity(resource: string, amount: bigint): string {
   }
   return String(units);
 }
+
+/** For a message: a large number of bytes as whole mebibytes. Other amounts stay as they are. */
+export function roundedUp(resource: string, amount: bigint): bigint {
+  const mebibyte = 1000n * 1024n ** 2n;
+  return MEASURED_IN_BYTES.test(resource) && amount > 100n * mebibyte
+    ? ((amount + mebibyte - 1n) / mebibyte) * mebibyte
+    : amount;
+}

@@ -26,7 +26,7 @@ import { isStalled, scalesOlderPods, startsNoPod } from './updates.js';
 
 const MOST_AFFECTED_IN_CHECK = 5000;
 const MOST_AFFECTED_AT_ADMISSION = 40;
-const MOST_STEPS_AT_ADMISSION = 300_000;
+
 const OLD_VERSION_UNKNOWN: Doubt = {
   code: 'incomplete-view',
   text: 'its old version was not evaluated in full, so this may be a repair',
@@ -42,7 +42,7 @@ export function review(
 ): Decision {
   const options = engineOptions(policy, request, images);
   if (request.entryPoint === 'admission')
-    return view.work.within(MOST_STEPS_AT_ADMISSION, () => reviewAdmission(policy, change, view, request, options));
+    return view.work.limited(() => reviewAdmission(policy, change, view, request, options));
   const evaluation = evaluate(change, view, options);
   const judged = request.entryPoint === 'check' ? withExistingFaultsDoubted(evaluation, view, options) : evaluation;
   if (request.entryPoint === 'audit') return decideAll(policy, judged, change, view, request.now);

@@ -46,7 +46,7 @@ export async function countStuckWorkloads(parts: BackgroundAuditParts): Promise<
       }
     }
     for (const owner of owners.values()) {
-      found.push(...(await withDeviceSelectors(view, async () => labelsOf(owner, parts))));
+      found.push(...(await withDeviceSelectors(view, async () => view.work.limited(() => labelsOf(owner, parts)))));
       if (pacer.isDue()) await pacer.rest();
     }
   }

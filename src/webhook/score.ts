@@ -3,6 +3,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { familyOf } from '../audit/stuck-state.js';
+import type { Certainty } from '../checks/finding.js';
 import { findingKey } from '../checks/finding.js';
 import { builtInCheck } from '../checks/list.js';
 import { preemptsWorkload } from '../checks/placement/preempts-workload.js';
@@ -35,7 +36,7 @@ interface Prediction {
   finding: DecidedFinding;
   admitted: Fact;
   previous: Fact | null;
-  /** The pods and ReplicaSets that the object had before the request, by name. */
+  /** The pods and ReplicaSets that the object had before the request, by `idOf`. */
   earlier: ReadonlySet<string>;
   at: number;
   /** Whether the view has shown the admitted version. Another webhook may still have refused it. */
@@ -54,7 +55,7 @@ export interface ScorekeeperParts {
 }
 
 export class Scorekeeper {
-  /** A prediction that has been scored is replaced by `false`. Its size is the number of names that it holds. */
+  /** A prediction that has been scored is replaced by `false`. Its size is the number of ids that it holds. */
   private readonly predictions = new LRUCache<string, Prediction | false>({
     max: MOST_PREDICTIONS,
     maxSize: 100 * MOST_PREDICTIONS,
@@ -77,7 +78,7 @@ export class Scorekeeper {
       const owner = topOwner(view, admitted);
       const key = `${refKey(owner)} ${finding.check} ${finding.cause}`;
       if (this.predictions.has(key)) continue;
-      const earlier = new Set(madeBy(view, admitted).map(({ name }) => name));
+      const earlier = new Set(madeBy(view, admitted).map(idOf));
       this.predictions.set(key, { finding, admitted, previous, earlier, at: Date.now() });
       for (const score of SCORES) count(finding.check, score, 0);
     }
@@ -109,30 +110,38 @@ export class Scorekeeper {
       return stored && !stored.deleting ? 'cured' : 'void';
     }
     prediction.wasStored = true;
-    const pods = stored.kind === 'Pod' ? [stored] : podsOf(view, stored).filter(({ name }) => !earlier.has(name));
+    const pods = stored.kind === 'Pod' ? [stored] : podsOf(view, stored).filter((pod) => !earlier.has(idOf(pod)));
     const started = pods.filter(hasStarted).length;
     if (started > finding.pods.wanted - finding.pods.stuck) {
       prediction.startedAt ??= now;
       if (now - prediction.startedAt < SETTLING_MS) return undefined;
-      return (await this.stillStands(prediction)) ? 'started' : 'cured';
+      const found = await this.findAgain(prediction);
+      return found === 'unknown' ? 'void' : found === 'certain' ? 'started' : 'cured';
     }
     if (!isOverdue) return undefined;
-    if (!(await this.stillStands(prediction))) return 'cured';
+    const found = await this.findAgain(prediction);
+    if (!found || found === 'unknown') return found ? 'void' : 'cured';
     const isRefused = familyOf(finding.check) === 'creation' && stored.kind !== 'CronJob';
     return started < pods.length || isRefused ? 'stalled' : 'void';
   }
 
   /** Evaluates the admitted request again in today's cluster, without the pods that it has made since. */
-  private stillStands({ admitted, previous, earlier, finding }: Prediction): Promise<boolean> {
+  private findAgain({ admitted, previous, earlier, finding }: Prediction): Promise<Certainty | 'unknown' | undefined> {
     const { view, policy, resolve } = this.parts;
     return resolve((images) =>
       view.trial(() => {
-        for (const made of madeBy(view, admitted)) if (!earlier.has(made.name)) view.remove(made);
+        for (const made of madeBy(view, admitted)) if (!earlier.has(idOf(made))) view.remove(made);
         if (previous) view.put(previous);
         else view.remove(admitted);
         const options = { ...engineOptions(policy(), { entryPoint: 'audit', now: Date.now() }, images), rules: [] };
-        const { findings } = evaluate({ applied: [{ fact: admitted, previous }] }, view, options);
-        return findings.some((found) => found.certainty === 'certain' && findingKey(found) === findingKey(finding));
+        const { findings, notChecked } = view.work.limited(() =>
+          evaluate({ applied: [{ fact: admitted, previous }] }, view, options),
+        );
+        const isUnknown = notChecked.some(({ check }) => check === finding.check || check === familyOf(finding.check));
+        return (
+          findings.find((found) => findingKey(found) === findingKey(finding))?.certainty ??
+          (isUnknown ? 'unknown' : undefined)
+        );
       }),
     );
   }
@@ -157,6 +166,9 @@ export class Scorekeeper {
     );
   }
 }
+
+/** A StatefulSet's new pod has the name of the one that it replaces. */
+const idOf = ({ uid, name }: Fact): string => uid ?? name;
 
 /** The pods of an object, and the ReplicaSets, Jobs and revisions between them and it. */
 function madeBy(view: ClusterView, object: Fact): Fact[] {

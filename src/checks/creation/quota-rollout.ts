@@ -113,7 +113,7 @@ function deadlockIn(usage: QuotaUsage, subject: Subject): Observation | undefine
     ),
     field: isDeployment ? 'spec.strategy' : 'spec.updateStrategy',
     cause: `quota ${quota.name}`,
-    message: `the rollout waits for a new pod, which needs ${show(each)} of ${resource}; ${describeRef(quota)} allows ${show(hard)}, and the old pods hold ${show(sum(old))} of that${others > 0n ? ` and other workloads hold ${show(others)}` : ''}`,
+    message: `the rollout waits for a new pod, which counts ${show(each)} towards ${resource}; ${describeRef(quota)} allows ${show(hard)}, and the old pods hold ${show(sum(old))} of that${others > 0n ? ` and other workloads hold ${show(others)}` : ''}`,
     symptom: `the old pods stay, ${refusal(subject, `exceeded quota: ${quota.name}`)}`,
     fix: `${isOneEnough ? 'set maxSurge: 0 and maxUnavailable: 1' : fallbackFix}, or raise ${resource} in the quota`,
     pods: { stuck: wanted - started, wanted },

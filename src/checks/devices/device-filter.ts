@@ -190,7 +190,7 @@ function explainDevices(
     cause: `devices ${classes}`,
     message: exist
       ? `${wanted} are taken on ${where}, by ${nameHolders(holders, batch, context) || 'its own pods'}`
-      : `${wanted} cannot be allocated on ${where}: too few devices there match`,
+      : `${wanted} are lacking on ${where}: too few devices there match`,
     schedulerMessage: 'cannot allocate all claims',
     fix: exist
       ? 'run fewer pods, or add nodes with such devices'

@@ -5,7 +5,7 @@ import type { PodFact } from '../../cluster/facts/pod.js';
 import { gapOf } from '../../cluster/gap.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { containersOf } from '../../kube/containers.js';
-import { formatQuantity, thousandths } from '../../kube/quantity.js';
+import { formatQuantity, roundedUp, thousandths } from '../../kube/quantity.js';
 import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';
 import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
@@ -173,7 +173,7 @@ function explainShortage(
     };
   }
   const left = isOnlyOne
-    ? `other pods have taken too much of it on ${where}${free > 0n ? `; at most ${shown(free)} is free` : ''}`
+    ? `other pods have taken too much of it on ${where}${free > 0n ? `; at most ${shown(roundedUp(resource, free))} is free` : ''}`
     : `that or another request exceeds what is free on ${where}`;
   return {
     ...shared,

@@ -77,7 +77,11 @@ function describeUnmet(requirement: Requirement, table: NodeTable): Pick<FilterF
   const present = [...(table.byLabel.get(key)?.byValue.keys() ?? [])].sort();
   if (present.length > 0) {
     const similar = similarName(values[0] ?? '', present);
-    const fix = similar ? `did you mean ${key}=${similar}?` : 'select a value that nodes have, or label a node';
+    // One number is never a typo of another.
+    const fix =
+      similar && !/^\d+$/.test(similar)
+        ? `did you mean ${key}=${similar}?`
+        : 'select a value that nodes have, or label a node';
     return { message: `${message}; nodes have ${listed(present.map((value) => `"${value}"`))}`, fix };
   }
   const renamed = RENAMED_LABELS.get(key);

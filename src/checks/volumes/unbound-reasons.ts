@@ -97,7 +97,10 @@ function whyNoVolume(view: ClusterView, claim: PodClaim, { className, storageCla
     .list('StorageClass')
     .map(({ name }) => name)
     .sort();
-  const choose = classes.length > 0 ? `set storageClassName to one of ${listed(classes)}` : 'install a StorageClass';
+  const choose =
+    classes.length > 0
+      ? `set storageClassName to ${classes.length > 1 ? 'one of ' : ''}${listed(classes)}`
+      : 'install a StorageClass';
   if (className === undefined) {
     const alpha = ALPHA_CLASS_ANNOTATION in claim.annotations ? ` (${ALPHA_CLASS_ANNOTATION} is ignored)` : '';
     return {

@@ -93,7 +93,7 @@ function zoneFilter(claim: PodClaim, batch: PodBatch, { table, mode }: FilterCon
       return {
         field: claim.field,
         cause: claim.name,
-        message: `${describeClaim(claim)} is not accessible from ${where}: ${source} ${place}${hasNodes ? '' : ', which has no node'}`,
+        message: `${describeClaim(claim)} is out of reach of ${where}: ${source} ${place}${hasNodes ? '' : ', which has no node'}`,
         schedulerMessage: !isBound
           ? "didn't find available persistent volumes to bind"
           : topology.affinity
