@@ -5,13 +5,16 @@ import { Readable } from 'node:stream';
 import type { ClusterView } from '../../cluster/view.js';
 import { InputError } from '../../util/errors.js';
 import type { Fields } from '../../util/json.js';
-import { FACTS_LINE, SNAPSHOT_KIND } from './format.js';
+import { FACTS_LINE, SNAPSHOT_KIND, SNAPSHOT_VERSION } from './format.js';
 import type { SnapshotExtras } from './read.js';
 import { SnapshotReader } from './read.js';
 
-/** How the header starts, and how the first entry of a list after it starts. A formatter would break that line. */
+/**
+ * How the header starts, and how the first entry of a list after it starts. A formatter would break that line.
+ * An older snapshot is parsed whole, as its release did, so other documents may follow it.
+ */
 const WRITTEN_LAYOUT = new RegExp(
-  `^\\{\\r?\\n {2}"kind": "${SNAPSHOT_KIND}",[\\s\\S]*?\\n {2}"(?:warnings|facts)": \\[\\r?\\n {4}\\{"`,
+  `^\\{\\r?\\n {2}"kind": "${SNAPSHOT_KIND}",\\s+"version": ${SNAPSHOT_VERSION},[\\s\\S]*?\\n {2}"(?:warnings|facts)": \\[\\r?\\n {4}\\{"`,
 );
 const LAST_LINES = '  ]}';
 

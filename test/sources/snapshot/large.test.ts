@@ -7,6 +7,7 @@ import { ClusterView } from '../../../src/cluster/view.js';
 import { digestOfTemplate, isSameFingerprint } from '../../../src/kube/template-fingerprint.js';
 import { readClusterFiles } from '../../../src/sources/files/cluster-files.js';
 import { patchOf, withPatch } from '../../../src/sources/snapshot/patch.js';
+import { isInWrittenLayout } from '../../../src/sources/snapshot/stream.js';
 import { snapshotText } from '../../../src/sources/snapshot/write.js';
 import { InputError } from '../../../src/util/errors.js';
 import { needing, permitted } from '../../checks/references/support.js';
@@ -211,4 +212,16 @@ test('a fingerprint that the release stored for a template with a credential sti
   expect(isSameFingerprint('1rpe9mi13533gr', digestOfTemplate(template).fingerprint)).toBe(true);
   template.spec.containers[0].env[0].value = 'other';
   expect(isSameFingerprint('1rpe9mi13533gr', digestOfTemplate(template).fingerprint)).toBe(false);
+});
+
+test('a snapshot of the release may be followed by a listing in the same file', async () => {
+  const old = TEXT.replace('"version": 2', '"version": 1');
+  const facts = await read(`${old}---\n${JSON.stringify(node('c'))}\n`);
+  expect(facts.flat().filter(({ kind }) => kind === 'Node')).toHaveLength(3);
+});
+
+test('only the layout that podflight writes is read as a stream', () => {
+  expect([TEXT, JSON.stringify(JSON.parse(TEXT), null, 2)].map((text) => isInWrittenLayout(Buffer.from(text)))).toEqual(
+    [true, false],
+  );
 });
