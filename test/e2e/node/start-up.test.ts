@@ -122,7 +122,8 @@ describe('with real Helm', () => {
   const hook = (more = {}) => ({ annotations: { 'helm.sh/hook': 'pre-install', ...more } });
   const migration = (name, metadata) =>
     job('migrate', { container: { image, command: ['true'], ...reading(name).container } }, {}, metadata);
-  const app = web(serving(reading('db')));
+  // Argo CD deletes a hook later than Helm, so this case is certain only if the deployer is known.
+  const app = deployment('web', serving(reading('db')), {}, { annotations: { 'meta.helm.sh/release-name': 'app' } });
 
   it.each([
     ['an ordinary Secret', 'certain', [migration('db', hook()), secret('db')]],
