@@ -122,8 +122,9 @@ describe('with real Helm', () => {
   const hook = (more = {}) => ({ annotations: { 'helm.sh/hook': 'pre-install', ...more } });
   const migration = (name, metadata) =>
     job('migrate', { container: { image, command: ['true'], ...reading(name).container } }, {}, metadata);
-  // Argo CD deletes a hook later than Helm, so this case is certain only if the deployer is known.
-  const app = deployment('web', serving(reading('db')), {}, { annotations: { 'meta.helm.sh/release-name': 'app' } });
+  // Argo CD deletes a hook later than Helm, so that case is certain only if the deployer is known.
+  const release = { 'meta.helm.sh/release-name': 'app' };
+  const app = deployment('web', serving(reading('db')), {}, { annotations: release });
 
   it.each([
     ['an ordinary Secret', 'certain', [migration('db', hook()), secret('db')]],
@@ -137,18 +138,17 @@ describe('with real Helm', () => {
     [
       'a deleted hook',
       'certain',
-      [app, secret('db', undefined, hook({ 'helm.sh/hook-delete-policy': 'hook-succeeded' }))],
+      [app, secret('db', undefined, hook({ ...release, 'helm.sh/hook-delete-policy': 'hook-succeeded' }))],
     ],
   ])('needing %s', async (_, certainty, templates) => {
     const namespace = await testNamespace();
     const objects = within(namespace, templates);
+    const verdicts = (await findingsFor(objects)).map(({ verdict }) => verdict);
+    expect(verdicts).toEqual(certainty ? [`${certainty} wrong-apply-order`] : []);
     const chart = folderWith({
       'Chart.yaml': { apiVersion: 'v2', name: 'app', version: '1.0.0' },
       ...Object.fromEntries(objects.map((object, n) => [`templates/${n}.yaml`, object])),
     });
-    const { findings } = (await podflight(['check', chart, '--live', '-o', 'json'])).json;
-    const verdicts = findings.map((finding) => `${finding.certainty} ${finding.check}`);
-    expect(verdicts).toEqual(certainty ? [`${certainty} wrong-apply-order`] : []);
     const timeout = certainty ? '10s' : '120s';
     const { status, stderr } = await run('helm', [
       'install',
