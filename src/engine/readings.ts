@@ -24,6 +24,9 @@ const SKIPS_SIDECAR: Doubt = {
   text: 'this happens only if admission adds the containers that it added to earlier pods',
 };
 
+/** Of a larger change, such as the outage of a zone, only the stuck workloads are evaluated a second time. */
+const MOST_READ_AGAIN = 1000;
+
 const isStall = ({ check }: Finding): boolean => builtInCheck(check) !== undefined;
 const isCertainStall = (finding: Finding): boolean => finding.certainty === 'certain' && isStall(finding);
 
@@ -42,17 +45,26 @@ export interface ReadEvaluation {
   isAmbiguous: boolean;
 }
 
-/** The findings of `first`, corrected by the other readings. `read` evaluates the change, or other objects, once. */
+/** The findings of `first`, corrected by the other readings. `read` evaluates the change, other objects, or the change with only some of its workloads. */
 export function acrossReadings(
   first: ReadEvaluation,
-  read: (reading: Reading, objects?: readonly Applied[]) => readonly Finding[],
+  read: (reading: Reading, objects?: readonly Applied[] | ReadonlySet<string>) => readonly Finding[],
 ): Finding[] {
   let { findings } = first;
   const injected = first.subjects.filter(({ pod }) =>
     containersOf(pod.spec).some(({ container }) => container.isInjected),
   );
   if (injected.length > 0 && findings.some(isCertainStall)) {
-    findings = doubtedUnlessIn(findings, read({ injectsNothing: true }), SKIPS_SIDECAR);
+    findings = doubtedUnlessIn(
+      findings,
+      read(
+        { injectsNothing: true },
+        first.subjects.length > MOST_READ_AGAIN
+          ? new Set(findings.filter(isCertainStall).map(({ object }) => refKey(object)))
+          : undefined,
+      ),
+      SKIPS_SIDECAR,
+    );
   }
   if (!first.isAmbiguous) return findings;
   const kept = read({ keepsUnowned: true }).filter(isStall);

@@ -2,11 +2,14 @@
 
 import type { Doubt } from '../../checks/doubt.js';
 import { doubtIf, NO_DOUBTS } from '../../checks/doubt.js';
+import { perChange } from '../../checks/per-change.js';
 import type { FilterFailure, PodBatch } from '../../checks/placement/filter.js';
 import { otherScheduler } from '../../checks/placement/unknown-scheduler.js';
 import type { Subject } from '../../checks/subject.js';
 import { newPodCount } from '../../checks/subject.js';
+import type { Fact } from '../../cluster/facts/fact.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
+import { grouped } from '../../util/grouped.js';
 import type { ScaleUp } from '../autoscaler/scale-up.js';
 import { BELOW_PARTITION, fillsHeldBackOrdinals } from '../subject/partition.js';
 import type { Framework } from './framework.js';
@@ -42,6 +45,8 @@ export const SCALE_UP_DOUBTS: Record<Exclude<ScaleUp, 'expected'>, readonly Doub
   unseen: [{ code: 'incomplete-view', text: 'the cluster view cannot show whether an autoscaler adds nodes' }],
 };
 
+const deletedByNamespace = perChange(({ change }) => grouped(change.deleted, ({ namespace }) => namespace));
+
 /** The doubts that apply to a failure of any filter. `fitting` is the number of the batch's pods that get a node. */
 export function schedulingDoubts(
   { subject, pod }: PodBatch,
@@ -53,11 +58,14 @@ export function schedulingDoubts(
   const runsToCompletion = (pod.spec.restartPolicy ?? 'Always') !== 'Always';
   const isRemovedFromView = (old: PodFact): boolean => view.getCached('Pod', old.namespace, old.name) !== old;
   const isEasedByOldPod = subject.pods.outdated.some((old) => isRemovedFromView(old) && failure.isEasedBy?.(old));
+  // A spread rule counts only the pods of its own namespace.
+  const evicted = (): readonly Fact[] =>
+    failure.spreadKey ? (deletedByNamespace(context).get(subject.object.namespace) ?? []) : context.change.deleted;
   // Evictions happen one after another, so the first replacements are scheduled while other evicted pods still run.
   const isEasedByEvicted =
     !!subject.replaces &&
-    context.change.deleted.filter((gone) => gone.kind === 'Pod' && failure.isEasedBy?.(gone)).length >
-      (failure.spreadKey ? 1 : 0);
+    !!failure.isEasedBy &&
+    evicted().filter((gone) => gone.kind === 'Pod' && failure.isEasedBy?.(gone)).length > (failure.spreadKey ? 1 : 0);
   const isPlaceholder = (pod.spec.priority ?? 0) < 0 && (fitting > 0 || subject.pods.kept.some((own) => own.nodeName));
   return [
     ...doubtIf(scheduler, 'other-scheduler', `${scheduler} may schedule pods differently from the default scheduler`),

@@ -2,9 +2,11 @@
 // staging/src/k8s.io/cloud-provider/controllers/node/node_controller.go in kubernetes/kubernetes.
 
 import { type Doubt, doubtIf } from '../../checks/doubt.js';
+import { perChange } from '../../checks/per-change.js';
 import { isStarting } from '../../checks/placement/device-plugins.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
+import { nodeTable } from '../../cluster/indexes/node-table.js';
 import { type DeclaredPlatforms, platformsList } from '../../knowledge/platforms.js';
 import { labelValue, valueMeets } from '../../kube/selectors.js';
 import type { Requirement } from '../../kube/types.js';
@@ -12,6 +14,10 @@ import type { Framework, RegisteredFilter } from './framework.js';
 
 const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
 const CLOUD_LABEL = /^(topology\.|failure-domain\.beta\.kubernetes\.io\/)|kubernetes\.io\/instance-type$/;
+
+const startingNodes = perChange(({ view, declared }) =>
+  [...view.index(nodeTable).nodes].filter((node) => isStarting(node, declared)),
+);
 
 /** Tells which labels the node may still get. Undefined if it has finished starting. */
 function awaitedLabels(node: NodeInfo, declared: DeclaredPlatforms): ((key: string) => boolean) | undefined {
@@ -29,7 +35,7 @@ export function startingNodeDoubts(
   { targets, pod: { spec } }: PodBatch,
   filters: readonly RegisteredFilter[],
   ruledOut: readonly NodeInfo[],
-  { table, context }: Framework,
+  { context }: Framework,
 ): readonly Doubt[] {
   const topologyKeys = (spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? []).map(
     ({ topologyKey }) => topologyKey,
@@ -46,6 +52,8 @@ export function startingNodeDoubts(
     // A node's devices appear while it starts, too.
     return failing.some(awaitsLabel) && failing.every((filter) => awaitsLabel(filter) || filter.dependsOn === 'size');
   };
-  const mayHelp = targets ? ruledOut.length > 0 && ruledOut.every(mayPassLater) : [...table.nodes].some(mayPassLater);
+  const mayHelp = targets
+    ? ruledOut.length > 0 && ruledOut.every(mayPassLater)
+    : startingNodes(context).some(mayPassLater);
   return doubtIf(mayHelp, 'may-clear', 'a node that is still starting may get the labels that the pod needs');
 }
