@@ -3,7 +3,7 @@
 
 import { CORDON } from '../kube/taints.js';
 import { evict, withSpentBudgets } from './budgets.js';
-import { evaluateMoves, notRecreated, podsToMove, withTaints } from './moves.js';
+import { evaluateMoves, notRecreated, podsToMove, tainting } from './moves.js';
 import type { Scenario, ScenarioContext, Simulated } from './types.js';
 
 export const NEEDS_FORCE = 'kubectl drain refuses to start without --force, and with it the pod is gone for good';
@@ -11,7 +11,7 @@ export const NEEDS_FORCE = 'kubectl drain refuses to start without --force, and 
 export function simulateDrain({ nodes }: Scenario, context: ScenarioContext): Simulated {
   const { view } = context;
   return view.trial(() => {
-    for (const node of nodes) view.put(withTaints(node, CORDON));
+    for (const node of nodes.map(tainting(CORDON))) view.put(node);
     const leaving = podsToMove(view, nodes);
     const { evicted, findings: refused } = evict(view, leaving);
     const { findings: stalls, notChecked } = evaluateMoves(evicted, context);

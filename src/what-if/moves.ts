@@ -35,9 +35,19 @@ export function podsToMove(view: ClusterView, nodes: readonly NodeFact[]): PodFa
     .sort((a, b) => (refKey(a) < refKey(b) ? -1 : 1));
 }
 
-export function withTaints(node: NodeFact, ...taints: readonly Taint[]): NodeFact {
-  const others = node.taints.filter(({ key }) => !taints.some((taint) => taint.key === key));
-  return { ...node, taints: [...taints.map((taint): Taint => ({ ...taint, isLasting: true })), ...others] };
+/** Returns the function that adds the taints to a node. Equal nodes share the new list, so a filter tests it only once. */
+export function tainting(...taints: readonly Taint[]): (node: NodeFact) => NodeFact {
+  const added = taints.map((taint): Taint => ({ ...taint, isLasting: true }));
+  const lists = new Map<string, Taint[]>();
+  return (node) => {
+    const key = JSON.stringify(node.taints);
+    const list = lists.get(key) ?? [
+      ...added,
+      ...node.taints.filter((own) => !taints.some((taint) => taint.key === own.key)),
+    ];
+    lists.set(key, list);
+    return { ...node, taints: list };
+  };
 }
 
 export function ownerOf(view: ClusterView, { kind, namespace, name }: ObjectRef): ObjectRef {

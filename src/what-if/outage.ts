@@ -10,7 +10,7 @@ import { ZONE } from '../kube/node-requirements.js';
 import { tolerates } from '../kube/taints.js';
 import type { Taint } from '../kube/types.js';
 import { grouped } from '../util/grouped.js';
-import { evaluateMoves, heldBack, NOT_RECREATED, namePods, notRecreated, podsToMove, withTaints } from './moves.js';
+import { evaluateMoves, heldBack, NOT_RECREATED, namePods, notRecreated, podsToMove, tainting } from './moves.js';
 import type { Scenario, ScenarioContext, Simulated } from './types.js';
 
 const UNREACHABLE = 'node.kubernetes.io/unreachable';
@@ -40,7 +40,7 @@ export function simulateOutage(scenario: Scenario, { view, options }: ScenarioCo
   const zones = lostZones(scenario, view);
   const declared = { ...options.declared, lostZones: zones.length > 0 ? zones : undefined };
   return view.trial(() => {
-    for (const node of scenario.nodes) view.put(withTaints(node, { ...EVICTING, effect: 'NoSchedule' }, EVICTING));
+    for (const node of scenario.nodes.map(tainting({ ...EVICTING, effect: 'NoSchedule' }, EVICTING))) view.put(node);
     const leaving = podsToMove(view, scenario.nodes);
     const fates = grouped(leaving, (pod) => {
       if (!pod.controller) return 'lost';

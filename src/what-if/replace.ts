@@ -17,7 +17,7 @@ import { CORDON, isConditionTaint, isUntolerated } from '../kube/taints.js';
 import { distinct } from '../util/distinct.js';
 import { evict, withSpentBudgets } from './budgets.js';
 import { NEEDS_FORCE } from './drain.js';
-import { evaluateMoves, notRecreated, podsToMove, withTaints } from './moves.js';
+import { evaluateMoves, notRecreated, podsToMove, tainting } from './moves.js';
 import type { Scenario, ScenarioContext, Simulated } from './types.js';
 
 const PLACE_LABELS = [ZONE, 'topology.kubernetes.io/region'];
@@ -109,7 +109,7 @@ export function simulateReplacement({ nodes }: Scenario, context: ScenarioContex
       // While both nodes exist, a DaemonSet needs quota for one more pod.
       findings.push(...evaluate(underQuota, view, options).findings.filter(({ check }) => check === 'quota-exceeded'));
       addDaemonPods(view, node, daemonSets);
-      view.put(withTaints(old, CORDON));
+      view.put(tainting(CORDON)(old));
       const moving = [...waiting, ...evict(view, podsToMove(view, [old])).evicted];
       const { findings: stalls, placed } = evaluateMoves(moving, context, true);
       findings.push(...withSpentBudgets(view, moving, stalls));

@@ -2,6 +2,7 @@
 // pkg/volume/{configmap,secret,projected} for volumes, in kubernetes/kubernetes.
 
 import { allKeysOf, type ConfigMapFact, type SecretFact } from '../../cluster/facts/config.js';
+import { isWorkload } from '../../cluster/facts/fact.js';
 import { describeRef } from '../../cluster/facts/meta.js';
 import { gapAbout, gapOf } from '../../cluster/gap.js';
 import { listed } from '../../util/phrases.js';
@@ -11,7 +12,7 @@ import type { CheckContext } from '../context.js';
 import { doubtIf } from '../doubt.js';
 import { ONLY_ITS_OWN_FIELD } from '../field-patterns.js';
 import type { Observation } from '../observation.js';
-import { isApplied } from '../per-change.js';
+import { isApplied, perChange } from '../per-change.js';
 import type { Subject } from '../subject.js';
 import { isUnresolved, skipIfLaterHook, unresolvedVariable } from './absence.js';
 import { isFilledLater, isKeyAddedLater } from './annotated-sources.js';
@@ -102,9 +103,14 @@ function findMissingKey(
   };
 }
 
+const mayEditProducer = perChange(
+  ({ change: { applied } }) =>
+    applied.length > 1 && applied.some(({ fact }) => fact.kind !== 'Pod' && !isWorkload(fact)),
+);
+
 /** The object has the key now, but the change edits its producer, which then takes the key out. */
 function removedKey(context: CheckContext, referenced: ReferencedObject, key: string): MissingKey | undefined {
-  if (context.change.applied.length < 2 || isApplied(context, referenced)) return undefined;
+  if (!mayEditProducer(context) || isApplied(context, referenced)) return undefined;
   const sources = declaredSources(context, referenced);
   const by = sources.every((source) => source.gives(key) === 'no') && sources.find(({ removes }) => removes?.(key))?.by;
   if (!by) return undefined;

@@ -9,6 +9,8 @@ import { describeFilteredNodes, diagnose, failedFilters } from './diagnosis.js';
 import type { Framework, RegisteredFilter } from './framework.js';
 
 const MOST_NODES_RETRIED = 500;
+/** Past this size, as in the outage of a large zone, the search would take longer than all the rest. */
+const MOST_NODES_TIMES_WORKLOADS = 5_000_000;
 
 export interface Cause {
   /** The effects of the filters, with the cause last. */
@@ -33,9 +35,11 @@ export function easiestCause(
   framework: Framework,
 ): Cause | undefined {
   const [last] = failedFilters(diagnosis, batch);
-  if (!last) return undefined; // A selector that leaves no node needs no further search. On a large cluster, neither does any single filter.
+  if (!last) return undefined;
+  // A selector that leaves no node needs no further search. On a large cluster, neither does any single filter.
   const isOnlyCause = last.filter.requirements || last.nodes.length > MOST_NODES_RETRIED;
-  if (diagnosis.steps.length === 1 && isOnlyCause) return causeAt(last, diagnosis, batch);
+  const isTooCostly = diagnosis.total * framework.context.subjects.length > MOST_NODES_TIMES_WORKLOADS;
+  if ((diagnosis.steps.length === 1 && isOnlyCause) || isTooCostly) return causeAt(last, diagnosis, batch);
   const sufficient: Cause[] = [];
   let alsoBlocking: RegisteredFilter | undefined;
   for (const { filter } of distinct(diagnosis.steps, (step) => step.filter.check.id).toReversed()) {
