@@ -41,6 +41,8 @@ export function reviewMaker({ apps }, { hasOwnImage = false } = {}) {
     const name = `${app.name}-review-${serial}`;
     const image = hasOwnImage ? `${app.image}.${serial}` : app.image;
     const pod = admittedPodOf({ ...app, image }, { name, uid: random.uid(), token: random.hex(5), isBare });
+    // A pod that Helm applies gets only a warning for what the rest of its release could cure.
+    for (const key of isBare ? ['app.kubernetes.io/managed-by', 'helm.sh/chart'] : []) delete pod.metadata.labels[key];
     pod.spec.containers[0].resources.requests.memory = `${200_000 + serial}Ki`;
     const fault = serial % 10 === 0 ? random.pick(Object.keys(FAULTS)) : undefined;
     FAULTS[fault]?.(pod.spec, serial);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LARGE } from '../cluster/generate.mjs';
+import { LARGE, withNodes } from '../cluster/generate.mjs';
 import { largeRequests } from '../cluster/large-requests.mjs';
 import { PERSON, reviewMaker, reviewOf, rolloutMaker } from '../cluster/reviews.mjs';
 import { eachOf, requestsOf, sendLoad } from '../support/load.mjs';
@@ -24,7 +24,7 @@ function expectVerdict({ fault, isBare }, answer) {
 }
 
 export default async function reviews() {
-  const cluster = await startCluster(LARGE);
+  const cluster = await startCluster(withNodes(Number(process.env.BENCH_NODES ?? LARGE.nodes)));
   const [podflight, express] = [await startPodflight(cluster.kubeconfig), await startFixedReply()];
   const makeReview = reviewMaker(cluster.plan);
   const fresh = (count) => requestsOf(Array.from({ length: count }, makeReview));
