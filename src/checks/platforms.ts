@@ -69,6 +69,7 @@ export function platformsWith(
 /** Whether the pod or its namespace has a label, or the pod selects one, for which a platform makes nodes. */
 export function asksPlatformForNode(cluster: Cluster, { object, pod }: Subject): boolean {
   const platforms = platformsWith(cluster, 'addsNodesFor');
+  if (platforms.length === 0) return false;
   const namespace = cluster.view.getCached('Namespace', '', object.namespace);
   const stated = [
     ...labelRequirements({ ...namespace?.labels, ...pod.labels }),

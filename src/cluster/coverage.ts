@@ -14,6 +14,8 @@ const NO_VIEW = gapOf('not-in-view', 'there is no cluster view');
 export class Coverage {
   /** The user says that an object which is not in the view does not exist. */
   assumeComplete = false;
+  /** Grows whenever an answer of this class may have changed. */
+  generation = 0;
   private readonly covered = new Map<string, 'all' | Set<string>>();
   private readonly hidden = new Map<string, Gap>();
   private readonly stale = new Map<string, Gap>();
@@ -21,6 +23,7 @@ export class Coverage {
   private readonly unrecordedFields = new Map<AddedField, Gap>();
 
   cover(kind: Kind, namespace?: string): void {
+    if (this.covered.get(kind) !== 'all') this.generation++;
     this.hidden.delete(kind);
     this.unrecordedKinds.delete(kind);
     const before = this.covered.get(kind);
@@ -31,16 +34,19 @@ export class Coverage {
 
   /** The kind cannot be read, for example because of RBAC. Its objects are unknown even with `assumeComplete`. */
   hide(kind: Kind, reason: string): void {
+    this.generation++;
     this.covered.delete(kind);
     this.hidden.set(kind, gapOf('hidden', reason));
   }
 
   /** The source is too old to know the kind, so its objects are unknown even with `assumeComplete`. */
   markKindUnrecorded(kind: Kind, reason: string): void {
+    this.generation++;
     if (!this.covered.has(kind)) this.unrecordedKinds.set(kind, gapOf('not-in-view', reason));
   }
 
   markFieldUnrecorded(field: AddedField, reason: string): void {
+    this.generation++;
     this.unrecordedFields.set(field, gapOf('not-in-view', reason));
   }
 
@@ -51,11 +57,12 @@ export class Coverage {
 
   /** While a kind is stale, even an object in the view is unknown: it may have been deleted. */
   markStale(kind: Kind, reason: string): void {
+    this.generation++;
     this.stale.set(kind, gapOf('stale', reason));
   }
 
   markFresh(kind: Kind): void {
-    this.stale.delete(kind);
+    if (this.stale.delete(kind)) this.generation++;
   }
 
   staleness(kind: Kind): Gap | undefined {

@@ -7,27 +7,26 @@ import type { Labels } from '../kube/types.js';
 import type { DisruptionBudgetFact } from './facts/disruption-budget.js';
 import { type ObjectRef, refKey } from './facts/meta.js';
 import type { PodFact } from './facts/pod.js';
-import { groupedIndex } from './indexes/definition.js';
+import { nestedIndex } from './indexes/definition.js';
 import { podsSelected } from './indexes/pod-labels.js';
 import { isBuiltIn } from './kinds.js';
 import { ownerChain } from './owners.js';
 import type { ClusterView } from './view.js';
 
 const SCALABLE_KINDS = new Set(['Deployment', 'ReplicaSet', 'ReplicationController', 'StatefulSet']);
-const ANY_LABELS = '*';
+const ANY_LABEL = ['', ''] as const;
 
 /** Budgets by their namespace and one label that they require. */
-export const budgetsByLabel = groupedIndex(['PodDisruptionBudget'], ({ namespace, selector }) =>
-  selector ? [`${namespace}/${Object.entries(selector.matchLabels ?? {})[0]?.join('=') ?? ANY_LABELS}`] : [],
+export const budgetsByLabel = nestedIndex(['PodDisruptionBudget'], ({ namespace, selector }) =>
+  selector ? [[namespace, ...(Object.entries(selector.matchLabels ?? {})[0] ?? ANY_LABEL)]] : [],
 );
 
 /** The budgets that select a pod with these labels, sorted by name. */
 export function budgetsSelecting(view: ClusterView, namespace: string, labels: Labels): DisruptionBudgetFact[] {
   const index = view.index(budgetsByLabel);
-  if (index.size === 0) return [];
-  const found = [...(index.get(`${namespace}/${ANY_LABELS}`) ?? [])];
-  for (const key in labels) found.push(...(index.get(`${namespace}/${key}=${labels[key]}`) ?? []));
-  return found.filter(({ selector }) => selects(selector, labels)).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return [...index.get(namespace, ...ANY_LABEL), ...index.underLabels(namespace, labels)]
+    .filter(({ selector }) => selects(selector, labels))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 /** A pod without any status was written by hand, and is taken to be running. */

@@ -1,93 +1,55 @@
+import { type Fields, isEqual } from '../util/json.js';
 import type { Fact } from './facts/fact.js';
-import { podFact } from './facts/pod.js';
 
-const REMEMBERED_FAMILIES = 4096;
-const REMEMBERED_TEXTS = 32_768;
+import { ValuePool } from './value-pool.js';
+
+const POOL_SIZE = 2 ** 15;
 
 /** Finds the facts in the view that a fact is most likely to share parts with. */
 export interface Relatives {
   controller(fact: Fact): Fact | undefined;
-  /** Among the objects with the same controller, the one that has been in the view longest. */
-  firstSibling(fact: Fact): Fact | undefined;
+  /** The objects with the same controller, oldest in the view first. */
+  siblings(fact: Fact): Iterable<Fact>;
 }
+
+/** Siblings differ in their template during a rollout, and in their status while they start. */
+const SIBLINGS_COMPARED = 3;
 
 /** Lets related facts share their equal parts. Those parts would otherwise take most of the memory of a large view. */
 export class FactInterner {
-  /** The latest pod of each controller, and the latest fact of each kind. */
-  private readonly latest = new Map<string, Fact>();
-  private readonly texts = new Map<string, string>();
+  private readonly parts = new ValuePool(POOL_SIZE);
+  /** The objects of one release have the same labels. They are of many kinds, so they arrive far apart. */
+  private readonly metadata = new ValuePool(POOL_SIZE);
 
   constructor(private readonly relatives: Relatives) {}
 
   /**
-   * Returns a fact that equals `fact`. If nothing changed, it returns `held`, the version that the view already has.
+   * Replaces fields of `fact` with equal ones, and returns it. If nothing changed, it returns `held`, the version that
+   * the view already has.
    */
   share(fact: Fact, held: Fact | undefined): Fact {
-    let shared = held ? reusing(held, fact) : fact;
-    if (shared === held) return held;
-    const family = fact.kind === 'Pod' ? fact.controller?.uid : undefined;
-    const newest = family === undefined ? undefined : this.latest.get(family);
-    // The newest sibling has the template that is being rolled out. The first sibling has the status of a pod that has
-    // finished starting.
-    const first = family === undefined || (newest && !held) ? undefined : this.relatives.firstSibling(fact);
-    if (newest) shared = reusing(newest, shared);
-    if (first) shared = reusing(first, shared);
-    shared = this.withSharedTexts(newest || first || held ? shared : this.shareWithRelatives(shared));
-    if (!newest && this.latest.size >= REMEMBERED_FAMILIES) this.latest.clear();
-    this.latest.set(fact.kind, shared);
-    if (family !== undefined) this.latest.set(family, shared);
-    return shared;
-  }
-
-  /** Even unrelated objects of one kind have the same defaults, and a controller's children repeat its template. */
-  private shareWithRelatives(fact: Fact): Fact {
-    const last = this.latest.get(fact.kind);
-    const shared = last ? reusing(last, fact) : fact;
+    if (held && isEqual(held, fact)) return held;
+    const alike = this.alike(fact, held) as unknown as Fields[];
     const owner = this.relatives.controller(fact);
-    if (!owner || !('template' in owner)) return shared;
-    return reusing((fact.kind === 'Pod' ? (owner.template ?? owner) : owner) as Fact, shared);
+    // A controller's children repeat its template.
+    const model = (fact.kind === 'Pod' && owner && 'template' in owner ? owner.template : (held ?? owner)) as
+      | Fields
+      | undefined;
+    // A copy takes more memory than the fact that its projection made.
+    const shared = (Object.isFrozen(fact) ? { ...fact } : fact) as unknown as Fields;
+    for (const key in shared) {
+      const value = shared[key];
+      if (key === 'uid' || (key === 'name' && fact.controller) || !value) continue;
+      const same = alike.find((other) => isEqual(other[key], value));
+      const pool = key === 'labels' || key === 'annotations' ? this.metadata : this.parts;
+      shared[key] = same ? same[key] : pool.share(value, model?.[key] ?? alike[0]?.[key]);
+    }
+    return shared as unknown as Fact;
   }
 
-  private withSharedTexts(fact: Fact): Fact {
-    if (fact.kind === 'Pod' && fact.nodeName) return podFact(fact, fact.spec, this.text(fact.nodeName), fact.status);
-    if (fact.kind === 'Node' && fact.images) return { ...fact, images: fact.images.map((image) => this.text(image)) };
-    return fact;
+  private alike(fact: Fact, held: Fact | undefined): Fact[] {
+    const found = held ? [held] : [];
+    for (const sibling of this.relatives.siblings(fact)) if (found.push(sibling) >= SIBLINGS_COMPARED) break;
+    return found;
   }
-
-  private text(text: string): string {
-    const known = this.texts.get(text);
-    if (known !== undefined) return known;
-    if (this.texts.size >= REMEMBERED_TEXTS) this.texts.clear();
-    this.texts.set(text, text);
-    return text;
-  }
-}
-
-/** Returns a value that equals `next`, and reuses the parts of `known` that are equal. Neither argument is changed. */
-function reusing<T>(known: T, next: T): T {
-  if (known === next) return known;
-  if (typeof known !== 'object' || typeof next !== 'object' || !known || !next) return next;
-  if (Array.isArray(known) !== Array.isArray(next)) return next;
-  if (isEqual(known, next)) return known;
-  if (Array.isArray(next)) return next.map((item, index) => reusing((known as unknown[])[index], item)) as T;
-  const copy = { ...next };
-  for (const key in next) copy[key] = reusing(known[key], next[key]) as (typeof copy)[typeof key];
-  return copy;
-}
-
-function isEqual(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
-  if (Array.isArray(a)) {
-    if (!Array.isArray(b) || a.length !== b.length) return false;
-    for (let index = 0; index < a.length; index++) if (!isEqual(a[index], b[index])) return false;
-    return true;
-  }
-  let unmatched = 0;
-  for (const key in a) {
-    if (!(key in b) || !isEqual(a[key as keyof object], b[key as keyof object])) return false;
-    unmatched++;
-  }
-  for (const _ in b) unmatched--;
-  return unmatched === 0 && !Array.isArray(b);
 }

@@ -1,5 +1,5 @@
 import type { Fact } from './facts/fact.js';
-import { type FactMeta, type ObjectRef, refKey, refOf } from './facts/meta.js';
+import { type FactMeta, type ObjectRef, refOf } from './facts/meta.js';
 import type { PodFact } from './facts/pod.js';
 import { byController } from './indexes/controllers.js';
 import type { WorkloadKind } from './kind-names.js';
@@ -10,7 +10,8 @@ const LONGEST_OWNER_CHAIN = 8;
 
 /** The Pods, ReplicaSets, Jobs and ControllerRevisions that name this object as their controller. */
 export function childrenOf(view: ClusterView, owner: ObjectRef): Fact[] {
-  return [...(view.index(byController).get(refKey(refOf(owner))) ?? [])];
+  const { kind, name } = owner.podSetOf ?? owner;
+  return [...view.index(byController).get(kind, owner.namespace, name)];
 }
 
 /** A workload's pods, also those of its ReplicaSets or Jobs. Includes finished and terminating pods. */

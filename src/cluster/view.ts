@@ -57,19 +57,26 @@ export class ClusterView {
       (this.getCached(controller.kind, namespace, controller.name) ??
         // A ReplicaSet may be listed after its pods. Its Deployment has the same template.
         this.getCached('Deployment', namespace, controller.name.slice(0, controller.name.lastIndexOf('-')))),
-    firstSibling: ({ controller, namespace }) => {
-      const [first] = (controller && this.index(byController).get(refKey({ ...controller, namespace }))) ?? [];
-      return first;
-    },
+    siblings: ({ controller, namespace }) =>
+      controller ? this.index(byController).get(controller.kind, namespace, controller.name) : [],
   });
   private readonly unreadInputs: UnreadInput[] = [];
   private readonly deletedKeys = new Set<string>();
+  private edits = 0;
+  private versionSeen: string | undefined;
   private undoLog: (() => void)[] | undefined;
   private lookups: LookupLog | undefined;
 
   /** The API server's version as text. Checks use `cluster/version.ts`, which also has an answer if this is unknown. */
   get serverVersion(): string | undefined {
     return this.statedVersion ?? this.reportedVersion;
+  }
+
+  /** A number that differs from its earlier value if the facts, their coverage or the server's version have changed. */
+  get generation(): number {
+    if (this.versionSeen !== this.serverVersion) this.edits++;
+    this.versionSeen = this.serverVersion;
+    return this.edits + this.coverage.generation;
   }
 
   get<K extends Kind>(kind: K, namespace: string, name: string): Lookup<FactOf<K>> {
@@ -96,11 +103,9 @@ export class ClusterView {
   }
 
   /** The facts of a kind, one at a time. The view may change in between: a fact that is removed by then is left out. */
-  *each<K extends Kind>(kind: K, namespace?: string): Generator<FactOf<K>> {
+  each<K extends Kind>(kind: K, namespace: string): Iterable<FactOf<K>> {
     this.lookups?.add(kind, namespace);
-    for (const one of namespace === undefined ? this.namespacesWith(kind) : [namespace]) {
-      yield* (this.facts.get(kind)?.get(one)?.values() ?? []) as Iterable<FactOf<K>>;
-    }
+    return (this.facts.get(kind)?.get(namespace)?.values() ?? []) as Iterable<FactOf<K>>;
   }
 
   /** The namespaces in which the view holds an object of this kind. */
@@ -209,10 +214,15 @@ export class ClusterView {
     const before = this.stored(kind, ref.namespace, ref.name);
     if (before === next) return;
     this.store(ref, next);
-    this.undoLog?.push(() => this.store(ref, before));
-    if (this.undoLog) this.work.count(STEPS_PER_EDIT);
-    if (this.undoLog) this.indexes.attempt({ kind, before, next });
-    else this.indexes.commit({ kind, before, next });
+
+    if (this.undoLog) {
+      this.undoLog.push(() => this.store(ref, before));
+      this.work.count(STEPS_PER_EDIT);
+      this.indexes.attempt({ kind, before, next });
+    } else {
+      this.edits++;
+      this.indexes.commit({ kind, before, next });
+    }
     if (!isCustom(kind)) return;
     for (const podSet of podSetsOf(before)) this.replace(podSet, undefined);
     for (const podSet of podSetsOf(next)) this.replace(podSet, podSet);

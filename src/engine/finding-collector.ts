@@ -7,7 +7,7 @@ import { gapOf } from '../cluster/gap.js';
 import { TooMuchWork } from '../cluster/work-meter.js';
 import { messageOf } from '../util/errors.js';
 
-export const TOO_MUCH_WORK = gapOf(
+const TOO_MUCH_WORK = gapOf(
   'too-large',
   'it takes more work than one review may do; podflight check --live has no such limit',
 );

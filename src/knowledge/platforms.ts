@@ -58,9 +58,18 @@ export function knownPlatforms({ platforms }: DeclaredPlatforms): readonly Clust
   return withDeclared(BUILT_IN_PLATFORMS, platforms);
 }
 
+/** The entries of each list, for each set of declared platforms. Filters ask about every taint of every node. */
+const mergedLists = new WeakMap<readonly ClusterPlatform[], Partial<Record<NameList, readonly string[]>>>();
+
 /** Whether some platform has the name in this list. */
 export function platformsList(declared: DeclaredPlatforms, list: NameList, name: string): boolean {
-  return knownPlatforms(declared).some((platform) => platform[list]?.some((pattern) => fitsWildcards(pattern, name)));
+  const key = declared.platforms ?? BUILT_IN_PLATFORMS;
+  const lists = mergedLists.get(key) ?? {};
+  if (!lists[list]) {
+    lists[list] = knownPlatforms(declared).flatMap((platform) => platform[list] ?? []);
+    mergedLists.set(key, lists);
+  }
+  return lists[list].some((pattern) => fitsWildcards(pattern, name));
 }
 
 /** Whether the taint usually goes away by itself. */

@@ -28,9 +28,10 @@ export function containersOf<C extends Container>(spec: PodSpec<C>): PlacedConta
 
 /** The pull policy that the API server gives an image when none is stated. */
 export function defaultPullPolicy(image: string): 'Always' | 'IfNotPresent' {
-  const [name = '', digest] = image.split('@');
-  const tag = name.slice(name.lastIndexOf('/') + 1).split(':')[1];
-  return tag === 'latest' || (tag === undefined && digest === undefined) ? 'Always' : 'IfNotPresent';
+  const digestAt = image.indexOf('@');
+  const name = digestAt < 0 ? image : image.slice(0, digestAt);
+  const hasTag = name.lastIndexOf(':') > name.lastIndexOf('/');
+  return (hasTag ? name.endsWith(':latest') : digestAt < 0) ? 'Always' : 'IfNotPresent';
 }
 
 /** The names of the volumes that some container mounts. The kubelet ignores the others. */

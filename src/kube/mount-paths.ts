@@ -34,10 +34,12 @@ const LONGEST_PATH = 4096;
 
 /** Whether one of the container's mounts lies above another, or above one that Kubernetes adds. */
 export function hasNestedMounts({ volumeMounts = [] }: Container): boolean {
-  const paths = volumeMounts.flatMap(({ mountPath }) => (mountPath ? absolutePath(mountPath) : []));
-  if (paths.some(({ length }) => length > LONGEST_PATH)) return false;
-  if (paths.some((path) => ABOVE_OWN_MOUNTS.has(path))) return true;
-  if (paths.length < 2) return false;
-  const all = new Set(paths);
-  return paths.some((path) => parentsOf(path).some((parent) => all.has(parent)));
+  const paths = new Set<string>();
+  for (const { mountPath } of volumeMounts) if (mountPath) paths.add(absolutePath(mountPath));
+  for (const { length } of paths) if (length > LONGEST_PATH) return false;
+  for (const path of paths) {
+    if (ABOVE_OWN_MOUNTS.has(path) || (paths.size > 1 && parentsOf(path).some((parent) => paths.has(parent))))
+      return true;
+  }
+  return false;
 }

@@ -66,26 +66,15 @@ export function asScheduled(name: string, amount: bigint): bigint {
   return name === 'cpu' ? amount : divideRoundingUp(amount, ONE) * ONE;
 }
 
-const knownRequests = new WeakMap<PodSpec, Amounts>();
+// Sibling pods share one spec, and are read one after another.
 let latest: { spec: PodSpec; requests: Amounts } | undefined;
-
-/**
- * Like `schedulerRequests`, but caches the result. Use it only for specs that stay in the view. A short-lived spec in
- * the WeakMap makes garbage collection expensive.
- */
-export function keepRequests(spec: PodSpec): Amounts {
-  const requests = schedulerRequests(spec);
-  knownRequests.set(spec, requests);
-  return requests;
-}
 
 /**
  * What the pod requests from a node, including one of its `pods`. A request of 0 is left out, because the scheduler
  * never checks it.
  */
 export function schedulerRequests(spec: PodSpec): Amounts {
-  const known = latest?.spec === spec ? latest.requests : knownRequests.get(spec);
-  if (known) return known;
+  if (latest?.spec === spec) return latest.requests;
   const requests = new Map<string, bigint>([['pods', ONE]]);
   for (const [name, amount] of addList(podTotals(spec, 'requests'), spec.overhead)) {
     if (amount > 0n) requests.set(name, asScheduled(name, amount));

@@ -43,7 +43,7 @@ export function isConditionTaint({ key }: Taint): boolean {
 const STARTUP_TAINT = /(not-ready|uninitialized|network-unavailable)$|^(readiness\.k8s\.io\/|startup-taint\.)/;
 
 /** Whether a new node has the taint until it is ready for pods. */
-export function isStartupTaint({ key }: Taint): boolean {
+export function isStartupTaint({ key }: Pick<Taint, 'key'>): boolean {
   return STARTUP_TAINT.test(key);
 }
 

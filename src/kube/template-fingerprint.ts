@@ -49,6 +49,7 @@ const DEFAULTS = new Map<string, unknown>(
     tty: false,
   }),
 );
+const FIELDS_WITH_DEFAULTS = new Set([...DEFAULTS.keys()].map((key) => key.slice(key.indexOf('.') + 1)));
 const JOB_LABELS = ['job-name', 'controller-uid'].flatMap((key) => [key, `batch.kubernetes.io/${key}`]);
 const IGNORED = new Set([
   'creationTimestamp',
@@ -146,7 +147,7 @@ export function statementsOf(value: unknown, field = '', path = ''): string[] {
   if (typeof value !== 'object' || value === null) return value === '' ? [] : [`${path}=${value}`];
   const fields = value as Record<string, unknown>;
   return Object.keys(fields)
-    .filter((key) => !IGNORED.has(key) && !isDefault(fields, field, key))
+    .filter((key) => isStated(fields, field, key))
     .flatMap((key) => statementsOf(quantityAt(fields, field, key) ?? fields[key], key, `${path}.${key}`));
 }
 
@@ -160,14 +161,29 @@ function canonical(value: unknown, field: string, tally?: Tally): string {
   if (typeof value !== 'object') return `=${value}`;
   const fields = value as Record<string, unknown>;
   let text = '';
-  for (const key of Object.keys(fields).sort()) {
-    if (IGNORED.has(key) || isDefault(fields, field, key)) continue;
+  for (const key of statedKeys(fields, field)) {
     const part = canonical(quantityAt(fields, field, key) ?? fields[key], key, tally);
     if (!part) continue;
     text += `${key}${part};`;
     if (tally) tally.fieldCount++;
   }
   return text || MEANINGFUL_WHEN_EMPTY.has(field) ? `{${text}}` : '';
+}
+
+function isStated(fields: Record<string, unknown>, parent: string, key: string): boolean {
+  return !IGNORED.has(key) && !isDefault(fields, parent, key);
+}
+
+/** In order. Most maps of a template have one or two such keys, which are already in order. */
+function statedKeys(fields: Record<string, unknown>, parent: string): string[] {
+  const keys: string[] = [];
+  let isSorted = true;
+  for (const key in fields) {
+    if (!isStated(fields, parent, key)) continue;
+    isSorted &&= keys.length === 0 || (keys[keys.length - 1] as string) < key;
+    keys.push(key);
+  }
+  return isSorted ? keys : keys.sort();
 }
 
 /** Whether the field is unset, or has the value that the API server would give it. */
@@ -177,5 +193,5 @@ export function isDefault(fields: Record<string, unknown>, parent: string, key: 
   if (typeof value === 'object') return false;
   if (key === 'imagePullPolicy') return value === defaultPullPolicy(String(fields.image ?? ''));
   if (key === 'pullPolicy') return value === defaultPullPolicy(String(fields.reference ?? ''));
-  return value === (DEFAULTS.get(key) ?? DEFAULTS.get(`${parent}.${key}`));
+  return FIELDS_WITH_DEFAULTS.has(key) && value === (DEFAULTS.get(key) ?? DEFAULTS.get(`${parent}.${key}`));
 }

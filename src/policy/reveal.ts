@@ -11,6 +11,7 @@ const CONFIDENTIAL = new Set(['Secret', 'ConfigMap']);
 
 /** The evaluation without the names of objects in other namespaces than each finding's own. */
 export function concealing(evaluation: Evaluation, reveal: Reveal): Evaluation {
+  if (evaluation.findings.length + evaluation.notChecked.length === 0) return evaluation;
   const conceal = (text: string, own: string | undefined): string =>
     text.replace(REFERENCE, (reference, kind: string, namespace: string) => {
       if (namespace === own || (CONFIDENTIAL.has(kind) ? reveal.secretsAndConfigMaps : reveal.holders))

@@ -8,5 +8,18 @@ export function shortHash(text: string): string {
     high = Math.imul(high ^ code, 0x5bd1e995);
     high ^= high >>> 15;
   }
-  return [low, high].map((half) => (half >>> 0).toString(36).padStart(7, '0')).join('');
+  return inBase36([low >>> 0, high >>> 0]);
+}
+
+const DIGITS = '0123456789abcdefghijklmnopqrstuvwxyz';
+const DIGITS_PER_WORD = 7;
+
+/** Seven digits for each 32-bit word. `toString(36)` takes longer than hashing a name, as it also handles fractions. */
+function inBase36(words: readonly number[]): string {
+  const codes: number[] = [];
+  for (const word of words) {
+    for (let unit = 36 ** (DIGITS_PER_WORD - 1); unit >= 1; unit /= 36)
+      codes.push(DIGITS.charCodeAt(Math.floor(word / unit) % 36));
+  }
+  return String.fromCharCode(...codes);
 }

@@ -37,3 +37,21 @@ export function mapStrings(value: unknown, replace: (text: string) => string): u
   if (!isMap(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [replace(key), mapStrings(item, replace)]));
 }
+
+/** Whether two JSON values are equal. It is several times faster than `isDeepStrictEqual`, and runs for every watch event. */
+export function isEqual(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
+  if (Array.isArray(a)) {
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let index = 0; index < a.length; index++) if (!isEqual(a[index], b[index])) return false;
+    return true;
+  }
+  let unmatched = 0;
+  for (const key in a) {
+    if (!(key in b) || !isEqual(a[key as keyof object], b[key as keyof object])) return false;
+    unmatched++;
+  }
+  for (const _ in b) unmatched--;
+  return unmatched === 0 && !Array.isArray(b);
+}

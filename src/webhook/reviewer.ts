@@ -25,6 +25,7 @@ import {
 import { type Confirmed, Confirmer, type Reviewed } from './confirmer.js';
 import { addedDebugContainers, isDebugging } from './debug-containers.js';
 import { notChecked, type Outcome, SKIPPED } from './outcome.js';
+import { type Evaluated, SiblingReviews } from './sibling-reviews.js';
 
 // Probes get part of the time, so that some is left to confirm a denial.
 const PROBE_SHARE = 0.5;
@@ -42,9 +43,11 @@ export interface ReviewerParts {
 /** Turns admission requests into outcomes. Deadlines are times from `performance.now`. */
 export class Reviewer {
   private readonly confirmer: Confirmer;
+  private readonly siblings: SiblingReviews;
 
   constructor(private readonly parts: ReviewerParts) {
     this.confirmer = new Confirmer(parts.view, parts.reader);
+    this.siblings = new SiblingReviews(parts.view);
   }
 
   async validate(incoming: WebhookRequest, deadline: number): Promise<Outcome> {
@@ -55,13 +58,23 @@ export class Reviewer {
       : admissionOf(incoming, Date.now(), workloads);
     if (!admission) return SKIPPED;
     if (typeof admission === 'string') return notChecked('not-in-view', admission);
-    const { fact, change, request } = admission;
     const policy = this.parts.policy();
+    return this.siblings.outcomeOf(admission, policy, () => this.evaluated(admission, policy, deadline));
+  }
+
+  private async evaluated({ fact, change, request }: Admission, policy: Policy, deadline: number): Promise<Evaluated> {
+    const { view } = this.parts;
     const { result, findings, gaps } = await this.confirmed(
-      (images) => ({ decision: review(policy, change, this.parts.view, request, images) }),
+      (images) => ({ decision: review(policy, change, view, request, images), generation: view.generation }),
       { deadline, mayDeny: true },
     );
-    return { fact, previous: change.applied[0]?.previous, findings, gaps: [...gaps, ...result.decision.notChecked] };
+    const outcome = {
+      fact,
+      previous: change.applied[0]?.previous,
+      findings,
+      gaps: [...gaps, ...result.decision.notChecked],
+    };
+    return { outcome, generation: result.generation };
   }
 
   /** Returns only a patch. `validate` reports the pod's findings, after all mutating webhooks have run. */

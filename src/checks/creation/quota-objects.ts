@@ -2,11 +2,12 @@
 // pkg/admission/plugin/resourcequota/controller.go in kubernetes/apiserver.
 
 import type { QuotaFact } from '../../cluster/facts/admission.js';
+import type { Fact } from '../../cluster/facts/fact.js';
 import { describeRef } from '../../cluster/facts/meta.js';
 import { childrenOf } from '../../cluster/owners.js';
+import { isSameRevision } from '../../cluster/revisions.js';
 import { thousandths } from '../../kube/quantity.js';
 import { ONE } from '../../kube/resources.js';
-import { isSameFingerprint } from '../../kube/template-fingerprint.js';
 import type { CheckContext } from '../context.js';
 import { doubtIf } from '../doubt.js';
 import type { Observation } from '../observation.js';
@@ -28,11 +29,7 @@ export function exhaustedObjectCounts(subject: Subject, quota: QuotaFact, { view
   const { kind, resource } = INTERMEDIATES[object.kind as keyof typeof INTERMEDIATES];
   const hard = quota.hard[resource];
   if (hard === undefined) return [];
-  const isThisRevision = (other: object | undefined): boolean =>
-    !!other &&
-    'fingerprint' in other &&
-    isSameFingerprint(String(other.fingerprint), object.fingerprint) &&
-    (other as typeof object).restartedAt === object.restartedAt;
+  const isThisRevision = (other: Fact): boolean => 'fingerprint' in other && isSameRevision(other, object);
   const isSeen = view.coverage.gap(kind, object.namespace) === undefined;
   const exists = isSeen ? childrenOf(view, object).some(isThisRevision) : !!previous && isThisRevision(previous);
   if (kind !== 'Job' && exists) return [];

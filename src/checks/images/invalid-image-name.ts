@@ -62,10 +62,10 @@ function hasReachedCluster({ raw, object }: Subject): boolean {
 /** A template may have a blank image, for a trigger to fill in. A Pod may not. */
 function blankImages(subject: Subject, { declared }: CheckContext): Observation[] {
   const blank = containersOf(subject.pod.spec).find(({ container }) => /^\s+$/.test(container.image ?? ''));
+  if (!blank) return [];
   const triggers = knownPlatforms(declared).flatMap(({ imageTriggerAnnotations = [] }) => imageTriggerAnnotations);
   const { annotations, podSetOf, controller } = subject.object;
-  if (!blank || controller || podSetOf?.fills.includes('image') || triggers.some((key) => key in annotations))
-    return [];
+  if (controller || podSetOf?.fills.includes('image') || triggers.some((key) => key in annotations)) return [];
   return [
     {
       field: `${subject.specPath}.${blank.path}.image`,

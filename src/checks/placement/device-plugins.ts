@@ -17,12 +17,14 @@ export function mayAddDevicePlugin(subject: Subject, { view, subjects }: ChangeC
   });
 }
 
+export function marksStartingNode(taintKey: string, declared: DeclaredPlatforms): boolean {
+  return isStartupTaint({ key: taintKey }) || platformsList(declared, 'unlabelledTaints', taintKey);
+}
+
 /** Whether the node has just joined, so that its DaemonSets may not have added their labels and devices yet. */
 export function isStarting({ taints, pods }: NodeInfo, declared: DeclaredPlatforms): boolean {
   if (taints.length === 0) return false;
-  const isMarked = taints.some(
-    (taint) => isStartupTaint(taint) || platformsList(declared, 'unlabelledTaints', taint.key),
-  );
+  const isMarked = taints.some(({ key }) => marksStartingNode(key, declared));
   // A node that fails later gets some of the same taints. It has other pods by then.
   return isMarked && [...pods].every((pod) => isDaemon(pod) || pod.spec.hostNetwork || !pod.status.ready);
 }

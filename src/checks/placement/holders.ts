@@ -26,7 +26,7 @@ export function onePerController(pods: Iterable<PodFact>): PodFact[] {
   return found;
 }
 
-/** Names the workloads that own the pods.  */
+/** Names the workloads that own the pods. */
 export function nameHolders(holders: readonly PodFact[], { subject }: PodBatch, { view }: FilterContext): string {
   const own = describeRef(subject.object);
   const nameOf = (pod: PodFact): string => {

@@ -4,7 +4,7 @@
 
 import type { CustomFact } from '../../cluster/facts/custom.js';
 import type { Fact } from '../../cluster/facts/fact.js';
-import { groupedIndex, type IndexDefinition } from '../../cluster/indexes/definition.js';
+import { type IndexDefinition, nestedIndex } from '../../cluster/indexes/definition.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { BUILT_IN_PRODUCERS, PRODUCT_KINDS } from '../../knowledge/producers.js';
 import type { ReferencedObject } from './source.js';
@@ -87,9 +87,9 @@ export function nearbyNames(view: ClusterView, { kind, namespace, name }: Refere
   return names;
 }
 
-const byName = groupedIndex(NAMED_BY_PODS, ({ kind, name }) => [`${kind}/${name}`]);
+const byName = nestedIndex(NAMED_BY_PODS, ({ kind, name }) => [[kind, '', name]]);
 
 /** The namespaces that have an object of this kind and name. */
 export function namespacesWith(view: ClusterView, { kind, name }: ReferencedObject): string[] {
-  return [...(view.index(byName).get(`${kind}/${name}`) ?? [])].map(({ namespace }) => namespace).sort();
+  return [...view.index(byName).get(kind, '', name)].map(({ namespace }) => namespace).sort();
 }

@@ -1,6 +1,7 @@
-import { refKey } from '../../cluster/facts/meta.js';
+import type { ObjectRef } from '../../cluster/facts/meta.js';
 import type { PodSpecFact } from '../../cluster/facts/pod-spec.js';
-import { groupedIndex } from '../../cluster/indexes/definition.js';
+import { nestedIndex } from '../../cluster/indexes/definition.js';
+import type { Key } from '../../cluster/indexes/groups.js';
 import type { Kind } from '../../cluster/kinds.js';
 import {
   ownTemplate,
@@ -20,29 +21,31 @@ export function effectiveSpec(workload: PodOrWorkload): PodSpecFact {
   return withoutReplacedVolumes(ownTemplate(workload)?.spec ?? { containers: [] }, workload);
 }
 
-function usedObjects(workload: PodOrWorkload): string[] {
+const keyOf = ({ kind, namespace, name }: ObjectRef): Key => [kind, namespace, name];
+
+function usedObjects(workload: PodOrWorkload): Key[] {
   const template = ownTemplate(workload);
   if (!template) return [];
   const pod = { annotations: template.annotations, spec: effectiveSpec(workload) };
-  return findObjectReferences(pod, workload.namespace).map(refKey);
+  return findObjectReferences(pod, workload.namespace).map(keyOf);
 }
 
-const byUsedObject = groupedIndex(POD_AND_WORKLOAD_KINDS, usedObjects);
+const byUsedObject = nestedIndex(POD_AND_WORKLOAD_KINDS, usedObjects);
 
 /** The workloads and stand-alone Pods that cannot start without the object, in no particular order. */
 export function findUsers(view: ClusterView, kind: Kind, namespace: string, name: string): PodOrWorkload[] {
-  return [...(view.index(byUsedObject).get(refKey({ kind, namespace, name })) ?? [])];
+  return [...view.index(byUsedObject).get(kind, namespace, name)];
 }
 
-const replicaSetsByUsedObject = groupedIndex(['ReplicaSet'], ({ controller, replicas = 1, template, namespace }) =>
+const replicaSetsByUsedObject = nestedIndex(['ReplicaSet'], ({ controller, replicas = 1, template, namespace }) =>
   controller?.kind === 'Deployment' && replicas > 0 && template
-    ? findObjectReferences(template, namespace).map(refKey)
+    ? findObjectReferences(template, namespace).map(keyOf)
     : [],
 );
 
 /** The Deployments whose unfinished rollout still has older pods that need the object. */
 export function findOlderUsers(view: ClusterView, kind: Kind, namespace: string, name: string): PodOrWorkload[] {
-  return [...(view.index(replicaSetsByUsedObject).get(refKey({ kind, namespace, name })) ?? [])].flatMap((set) => {
+  return [...view.index(replicaSetsByUsedObject).get(kind, namespace, name)].flatMap((set) => {
     const deployment = view.getCached('Deployment', namespace, set.controller?.name ?? '');
     return deployment && olderReplicaSets(view, deployment).includes(set) ? deployment : [];
   });

@@ -3,7 +3,8 @@
 import type { PodFact } from '../../cluster/facts/pod.js';
 import type { ServiceFact } from '../../cluster/facts/service.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
-import { groupedIndex, sizeOf } from '../../cluster/indexes/definition.js';
+import { nestedIndex } from '../../cluster/indexes/definition.js';
+import { type Key, sizeOf } from '../../cluster/indexes/groups.js';
 import { podsSelected } from '../../cluster/indexes/pod-labels.js';
 import { WORKLOAD_KINDS } from '../../cluster/kind-names.js';
 import { isBuiltIn } from '../../cluster/kinds.js';
@@ -33,8 +34,8 @@ const ADDED_BY_CONTROLLERS = new Set([
   ...['job-name', 'batch.kubernetes.io/job-name', 'pod-template-hash', 'controller-revision-hash'],
 ]);
 
-export const templatesByLabel = groupedIndex(WORKLOAD_KINDS, (workload) =>
-  Object.entries(ownTemplate(workload)?.labels ?? {}).map(([key, value]) => `${workload.namespace} ${key}=${value}`),
+export const templatesByLabel = nestedIndex(WORKLOAD_KINDS, (workload) =>
+  Object.entries(ownTemplate(workload)?.labels ?? {}).map(([key, value]): Key => [workload.namespace, key, value]),
 );
 
 /** Returns the awaited Service if the wait depends on the Service's pods. Undefined otherwise. */
@@ -110,6 +111,6 @@ function candidates(view: ClusterView, { namespace, selector = {} }: ServiceFact
     return podName ? (owner ? [owner] : []) : WORKLOAD_KINDS.flatMap((kind) => view.list(kind, namespace));
   }
   const index = view.index(templatesByLabel);
-  const groups = pairs.map(([key, value]) => index.get(`${namespace} ${key}=${value}`)).filter((group) => !!group);
+  const groups = pairs.map(([key, value]) => index.get(namespace, key, value)).filter((group) => sizeOf(group) > 0);
   return groups.sort((a, b) => sizeOf(a) - sizeOf(b))[0] ?? [];
 }

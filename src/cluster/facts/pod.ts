@@ -21,18 +21,22 @@ function projectPod(meta: FactMeta<'Pod'>, raw: KubeObject): PodFact {
   const spec = withResizedRequests(written, status);
   const nodeName = spec.nodeName;
   spec.nodeName = undefined;
-  return podFact(meta, spec, nodeName, projectPodStatus(status));
-}
-
-/** Lists every field explicitly, which gives the smallest object in memory. A view may hold 150,000 pods. */
-export function podFact(
-  meta: FactMeta<'Pod'>,
-  spec: PodSpecFact,
-  nodeName: string | undefined,
-  status: PodStatusFact,
-): PodFact {
+  // Every field is listed explicitly, which gives the smallest object in memory. A view may hold 150,000 pods.
   const { kind, namespace, name, uid, labels, annotations, controller, deleting, createdAt } = meta;
-  return { kind, namespace, name, uid, labels, annotations, controller, deleting, createdAt, spec, nodeName, status };
+  return {
+    kind,
+    namespace,
+    name,
+    uid,
+    labels,
+    annotations,
+    controller,
+    deleting,
+    createdAt,
+    spec,
+    nodeName,
+    status: projectPodStatus(status),
+  };
 }
 
 /** A finished pod uses no resources. The scheduler ignores it, and a quota counts it only in `count/pods`. */

@@ -6,7 +6,8 @@ import { requirementsOf, selects } from '../../kube/selectors.js';
 import type { Labels, PodAffinityTerm } from '../../kube/types.js';
 import { isFinished, type PodFact } from '../facts/pod.js';
 import type { ClusterView } from '../view.js';
-import { addTo, type IndexDefinition, removeFrom } from './definition.js';
+import type { IndexDefinition } from './definition.js';
+import { type Key, NestedGroups } from './groups.js';
 
 /** One required anti-affinity term, and the bound pods that declare it. */
 export interface AntiAffinityTerm {
@@ -18,7 +19,7 @@ export interface AntiAffinityTerm {
 interface AntiAffinityTermIndex {
   byTerm: Map<string, AntiAffinityTerm>;
   /** The terms by the namespace that they apply to, and then by one label that their selector requires. */
-  byTarget: Map<string, Map<string, Set<AntiAffinityTerm>>>;
+  byTarget: NestedGroups<AntiAffinityTerm>;
 }
 
 const ANY = '*';
@@ -30,11 +31,13 @@ function termId(term: PodAffinityTerm, namespace: string): string {
   return namespace + id;
 }
 
-function targetsOf({ term, namespace }: AntiAffinityTerm): [namespace: string, label: string][] {
+function targetsOf({ term, namespace }: AntiAffinityTerm): Key[] {
   const anchor = requirementsOf(term.labelSelector ?? {}).find(({ operator }) => operator === 'In');
-  const labels = anchor?.values?.map((value) => `${anchor.key}=${value}`) ?? [ANY];
+
   const namespaces = term.namespaceSelector ? [ANY] : namedNamespaces(term, namespace);
-  return namespaces.flatMap((name) => labels.map((label): [string, string] => [name, label]));
+  return namespaces.flatMap((name) =>
+    (anchor?.values ?? [ANY]).map((value): Key => [name, anchor?.values ? anchor.key : ANY, value]),
+  );
 }
 
 const termsOf = (pod: PodFact): readonly PodAffinityTerm[] =>
@@ -42,18 +45,14 @@ const termsOf = (pod: PodFact): readonly PodAffinityTerm[] =>
 
 export const antiAffinityTermIndex: IndexDefinition<AntiAffinityTermIndex, PodFact> = {
   kinds: ['Pod'],
-  create: () => ({ byTerm: new Map(), byTarget: new Map() }),
+  create: () => ({ byTerm: new Map(), byTarget: new NestedGroups() }),
   add({ byTerm, byTarget }, pod) {
     for (const term of termsOf(pod)) {
       const id = termId(term, pod.namespace);
       if (byTerm.get(id)?.pods.add(pod)) continue;
       const entry = { term, namespace: pod.namespace, pods: new Set([pod]) };
       byTerm.set(id, entry);
-      for (const [namespace, label] of targetsOf(entry)) {
-        const byLabel = byTarget.get(namespace) ?? new Map();
-        byTarget.set(namespace, byLabel);
-        addTo(byLabel, label, entry);
-      }
+      for (const key of targetsOf(entry)) byTarget.add(key, entry);
     }
   },
   remove({ byTerm, byTarget }, pod) {
@@ -62,11 +61,7 @@ export const antiAffinityTermIndex: IndexDefinition<AntiAffinityTermIndex, PodFa
       const entry = byTerm.get(id);
       if (!entry?.pods.delete(pod) || entry.pods.size > 0) continue;
       byTerm.delete(id);
-      for (const [namespace, label] of targetsOf(entry)) {
-        const byLabel = byTarget.get(namespace);
-        if (byLabel) removeFrom(byLabel, label, entry);
-        if (byLabel?.size === 0) byTarget.delete(namespace);
-      }
+      for (const key of targetsOf(entry)) byTarget.remove(key, entry);
     }
   },
 };
@@ -74,14 +69,9 @@ export const antiAffinityTermIndex: IndexDefinition<AntiAffinityTermIndex, PodFa
 /** The terms whose label selector matches. The caller must still check a term's `namespaceSelector`. */
 export function antiAffinityTermsSelecting(view: ClusterView, namespace: string, labels: Labels): AntiAffinityTerm[] {
   const { byTarget } = view.index(antiAffinityTermIndex);
-  const found: AntiAffinityTerm[] = [];
-  const look = (group: Set<AntiAffinityTerm> | undefined): void => {
-    for (const entry of group ?? []) if (selects(entry.term.labelSelector, labels)) found.push(entry);
-  };
-  for (const byLabel of [byTarget.get(namespace), byTarget.get(ANY)]) {
-    if (!byLabel) continue;
-    look(byLabel.get(ANY));
-    for (const key in labels) look(byLabel.get(`${key}=${labels[key]}`));
-  }
-  return found;
+  const under = (name: string): AntiAffinityTerm[] => [
+    ...byTarget.get(name, ANY, ANY),
+    ...byTarget.underLabels(name, labels),
+  ];
+  return [...under(namespace), ...under(ANY)].filter(({ term }) => selects(term.labelSelector, labels));
 }

@@ -1,9 +1,7 @@
-import { refKey } from '../facts/meta.js';
-import { groupedIndex } from './definition.js';
+import { nestedIndex } from './definition.js';
 
-/** Objects by the `refKey` of their controller. */
-export const byController = groupedIndex(
+/** Objects by the kind, namespace and name of their controller. */
+export const byController = nestedIndex(
   ['Pod', 'ReplicaSet', 'Job', 'ControllerRevision'],
-  ({ controller, namespace }) =>
-    controller ? [refKey({ kind: controller.kind, namespace, name: controller.name })] : [],
+  ({ controller, namespace }) => (controller ? [[controller.kind, namespace, controller.name]] : []),
 );

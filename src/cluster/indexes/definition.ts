@@ -1,5 +1,6 @@
 import type { Fact, FactOf } from '../facts/fact.js';
 import type { Kind } from '../kinds.js';
+import { type Group, type Key, NestedGroups, withMember, withoutMember } from './groups.js';
 
 /** Derived state that a view keeps up to date. Define one as a module constant, and read it with `view.index`. */
 export interface IndexDefinition<State, F extends Fact> {
@@ -33,38 +34,6 @@ export function addCount<K>(counts: Map<K, number>, key: K, change: number): voi
   else counts.set(key, count);
 }
 
-const LONGEST_ARRAY_GROUP = 48;
-
-/** Most groups are tiny, and a Set with one member takes five times the memory of an array. */
-export type Group<V> = readonly V[] | Set<V>;
-
-export const sizeOf = (group: Group<unknown>): number => (group instanceof Set ? group.size : group.length);
-
-function withMember<V>(group: Group<V> | undefined, value: V): Group<V> {
-  if (!group) return [value];
-  if (group instanceof Set) return group.add(value);
-  if (group.includes(value)) return group;
-  return group.length < LONGEST_ARRAY_GROUP ? group.concat([value]) : new Set(group).add(value);
-}
-
-/** Returns undefined if the group becomes empty. */
-function withoutMember<V>(group: Group<V> | undefined, value: V): Group<V> | undefined {
-  if (group instanceof Set) return group.delete(value) && group.size === 0 ? undefined : group;
-  const at = group?.indexOf(value) ?? -1;
-  if (!group || at < 0) return group;
-  return group.length === 1 ? undefined : group.toSpliced(at, 1);
-}
-
-export function join<K, V>(groups: Map<K, Group<V>>, key: K, value: V): void {
-  groups.set(key, withMember(groups.get(key), value));
-}
-
-export function leave<K, V>(groups: Map<K, Group<V>>, key: K, value: V): void {
-  const group = withoutMember(groups.get(key), value);
-  if (group) groups.set(key, group);
-  else groups.delete(key);
-}
-
 /** An index that groups facts by the keys that `keysOf` returns. */
 export function groupedIndex<K extends Kind>(
   kinds: readonly K[] | 'custom',
@@ -74,10 +43,31 @@ export function groupedIndex<K extends Kind>(
     kinds,
     create: () => new Map(),
     add(groups, fact) {
-      for (const key of keysOf(fact)) join(groups, key, fact);
+      for (const key of keysOf(fact)) groups.set(key, withMember(groups.get(key), fact));
     },
     remove(groups, fact) {
-      for (const key of keysOf(fact)) leave(groups, key, fact);
+      for (const key of keysOf(fact)) {
+        const rest = withoutMember(groups.get(key), fact);
+        if (rest) groups.set(key, rest);
+        else groups.delete(key);
+      }
+    },
+  };
+}
+
+/** Like `groupedIndex`, for an index with very many keys. See `NestedGroups`. */
+export function nestedIndex<K extends Kind>(
+  kinds: readonly K[],
+  keysOf: (fact: FactOf<K>) => Iterable<Key>,
+): IndexDefinition<NestedGroups<FactOf<K>>, FactOf<K>> {
+  return {
+    kinds,
+    create: () => new NestedGroups(),
+    add(groups, fact) {
+      for (const key of keysOf(fact)) groups.add(key, fact);
+    },
+    remove(groups, fact) {
+      for (const key of keysOf(fact)) groups.remove(key, fact);
     },
   };
 }

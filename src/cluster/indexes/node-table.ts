@@ -1,9 +1,9 @@
 // Models the scheduler's NodeInfo: pkg/scheduler/framework/types.go in kubernetes/kubernetes.
 
-import { type HostPort, hostPortsOf } from '../../kube/ports.js';
+import { hostPortsOf } from '../../kube/ports.js';
 import { thousandths } from '../../kube/quantity.js';
-import { asScheduled, keepRequests, schedulerRequests } from '../../kube/resources.js';
-import type { Labels, PodSpec, Taint } from '../../kube/types.js';
+import { asScheduled, schedulerRequests } from '../../kube/resources.js';
+import type { Labels, Taint } from '../../kube/types.js';
 import { NO_LABELS } from '../facts/meta.js';
 import type { NodeFact } from '../facts/node.js';
 import { isFinished, type PodFact } from '../facts/pod.js';
@@ -40,13 +40,6 @@ export interface NodeTable {
 }
 
 const NO_TAINTS: readonly Taint[] = [];
-const knownPorts = new WeakMap<PodSpec, HostPort[]>();
-
-function portsOf(spec: PodSpec): HostPort[] {
-  const ports = knownPorts.get(spec) ?? hostPortsOf(spec);
-  knownPorts.set(spec, ports);
-  return ports;
-}
 
 function ensureNodeInfo(table: NodeTable, name: string): NodeInfo {
   let info = table.byName.get(name);
@@ -104,8 +97,8 @@ function removeNode(table: NodeTable, node: NodeFact): void {
 function addPod(table: NodeTable, pod: PodFact, info: NodeInfo): void {
   info.pods.add(pod);
   addCount(table.priorities, pod.spec.priority ?? 0, 1);
-  for (const [resource, amount] of keepRequests(pod.spec)) shift(info.free, resource, -amount);
-  for (const { id, address } of portsOf(pod.spec))
+  for (const [resource, amount] of schedulerRequests(pod.spec)) shift(info.free, resource, -amount);
+  for (const { id, address } of hostPortsOf(pod.spec))
     info.ports.set(id, [...(info.ports.get(id) ?? []), { pod, address }]);
 }
 
@@ -113,7 +106,7 @@ function removePod(table: NodeTable, pod: PodFact, info: NodeInfo): void {
   info.pods.delete(pod);
   addCount(table.priorities, pod.spec.priority ?? 0, -1);
   for (const [resource, amount] of schedulerRequests(pod.spec)) shift(info.free, resource, amount);
-  for (const { id } of portsOf(pod.spec)) {
+  for (const { id } of hostPortsOf(pod.spec)) {
     const others = info.ports.get(id)?.filter((holder) => holder.pod !== pod);
     if (others?.length) info.ports.set(id, others);
     else info.ports.delete(id);

@@ -3,88 +3,101 @@ import { requirementsOf, selects } from '../../kube/selectors.js';
 import type { LabelSelector, Labels } from '../../kube/types.js';
 import { isFinished, type PodFact } from '../facts/pod.js';
 import type { ClusterView } from '../view.js';
-import { type Group, type IndexDefinition, join, leave, sizeOf } from './definition.js';
+import type { IndexDefinition } from './definition.js';
+import { type Group, type Key, NestedGroups, sizeOf, withMember, withoutMember } from './groups.js';
 
 /**
  * Pods that have the same labels, apart from per-pod labels. An index of cohorts takes less memory than an index of
  * pods.
  */
-type Cohort = Group<PodFact>;
-
-interface NamespacePods {
-  cohorts: Map<string, Cohort>;
-  /** The ids of the cohorts that have each label. */
-  byLabel: Map<string, Group<string>>;
+interface Cohort {
+  labels: Labels;
+  pods: Group<PodFact>;
 }
 
-function sharedPairs(labels: Labels): string[] {
-  const pairs: string[] = [];
-  for (const key in labels) if (!PER_POD_LABELS.has(key)) pairs.push(`${key}=${labels[key]}`);
-  return pairs;
+/** Cohorts by namespace and label. Each is also under the empty label, which no pod can have. */
+type Cohorts = NestedGroups<Cohort>;
+
+const sharedKeys = (labels: Labels): string[] => Object.keys(labels).filter((key) => !PER_POD_LABELS.has(key));
+
+function sharedLabels(labels: Labels): Labels {
+  const shared = Object.entries(labels).filter(([key]) => !PER_POD_LABELS.has(key));
+  return shared.length === Object.keys(labels).length ? labels : Object.fromEntries(shared);
 }
 
-// Caches the last result. Sibling pods arrive together and share one labels object.
-let last: { labels: Labels; id: string } | undefined;
-
-function cohortId(labels: Labels): string {
-  if (last?.labels !== labels) last = { labels, id: sharedPairs(labels).sort().join() };
-  return last.id;
+function keysOf({ namespace, labels }: PodFact): Key[] {
+  return [[namespace, '', ''], ...sharedKeys(labels).map((key): Key => [namespace, key, labels[key] as string])];
 }
 
-export const podLabels: IndexDefinition<Map<string, NamespacePods>, PodFact> = {
+function cohortOf(cohorts: Cohorts, { namespace, labels }: PodFact): Cohort | undefined {
+  const keys = sharedKeys(labels);
+  let fewest = cohorts.get(namespace, '', '');
+  for (const key of keys) {
+    if (sizeOf(fewest) <= 1) break;
+    const group = cohorts.get(namespace, key, labels[key] as string);
+    if (sizeOf(group) < sizeOf(fewest)) fewest = group;
+  }
+  for (const cohort of fewest) {
+    if (cohort.labels === labels) return cohort;
+    if (keys.every((key) => cohort.labels[key] === labels[key]) && Object.keys(cohort.labels).length === keys.length)
+      return cohort;
+  }
+  return undefined;
+}
+
+export const podLabels: IndexDefinition<Cohorts, PodFact> = {
   kinds: ['Pod'],
-  create: () => new Map(),
-  add(namespaces, pod) {
+  create: () => new NestedGroups(),
+  add(cohorts, pod) {
     if (isFinished(pod)) return;
-    const pods = namespaces.get(pod.namespace) ?? { cohorts: new Map(), byLabel: new Map() };
-    namespaces.set(pod.namespace, pods);
-    const id = cohortId(pod.labels);
-    if (!pods.cohorts.has(id)) for (const pair of sharedPairs(pod.labels)) join(pods.byLabel, pair, id);
-    join(pods.cohorts, id, pod);
+    const known = cohortOf(cohorts, pod);
+    const cohort = known ?? { labels: sharedLabels(pod.labels), pods: [] };
+    cohort.pods = withMember(cohort.pods, pod);
+    if (!known) for (const key of keysOf(pod)) cohorts.add(key, cohort);
   },
-  remove(namespaces, pod) {
-    const pods = namespaces.get(pod.namespace);
-    if (!pods || isFinished(pod)) return;
-    const id = cohortId(pod.labels);
-    leave(pods.cohorts, id, pod);
-    if (pods.cohorts.has(id)) return;
-    for (const pair of sharedPairs(pod.labels)) leave(pods.byLabel, pair, id);
-    if (pods.cohorts.size === 0) namespaces.delete(pod.namespace);
+  remove(cohorts, pod) {
+    const cohort = isFinished(pod) ? undefined : cohortOf(cohorts, pod);
+    if (!cohort) return;
+    const rest = withoutMember(cohort.pods, pod);
+    if (rest) cohort.pods = rest;
+    else for (const key of keysOf(pod)) cohorts.remove(key, cohort);
   },
 };
 
-function candidateCohorts(pods: NamespacePods, selector: LabelSelector): Iterable<Cohort> {
-  let fewest: Group<string>[] | undefined;
+function candidateCohorts(cohorts: Cohorts, namespace: string, selector: LabelSelector): Group<Cohort>[] {
+  let fewest: Group<Cohort>[] | undefined;
   let fewestCount = Number.POSITIVE_INFINITY;
   for (const { key, operator, values = [] } of requirementsOf(selector)) {
     if (operator !== 'In' || PER_POD_LABELS.has(key)) continue;
-    const groups = [...new Set(values)].map((value) => pods.byLabel.get(`${key}=${value}`) ?? []);
+    const groups = [...new Set(values)].map((value) => cohorts.get(namespace, key, value));
     const count = groups.reduce((sum, group) => sum + sizeOf(group), 0);
     if (count < fewestCount) [fewest, fewestCount] = [groups, count];
   }
-  return fewest?.flatMap((ids) => [...ids]).map((id) => pods.cohorts.get(id) ?? []) ?? pods.cohorts.values();
+  return fewest ?? [cohorts.get(namespace, '', '')];
 }
 
 /** The namespace's unfinished pods that the selector matches, bound to a node or not. */
 export function podsSelected(view: ClusterView, namespace: string, selector: LabelSelector | undefined): PodFact[] {
-  const pods = view.index(podLabels).get(namespace);
+  const cohorts = view.index(podLabels);
   const found: PodFact[] = [];
-  if (!pods || !selector) return found;
+  if (!selector) return found;
   let labels: Labels | undefined;
   let matches = false;
-  for (const cohort of candidateCohorts(pods, selector)) {
-    view.work.count(sizeOf(cohort));
-    for (const pod of cohort) {
-      if (pod.labels !== labels) {
-        labels = pod.labels;
-        matches = selects(selector, labels);
+  for (const group of candidateCohorts(cohorts, namespace, selector)) {
+    for (const { pods } of group) {
+      view.work.count(sizeOf(pods));
+      for (const pod of pods) {
+        if (pod.labels !== labels) {
+          labels = pod.labels;
+          matches = selects(selector, labels);
+        }
+        if (matches) found.push(pod);
       }
-      if (matches) found.push(pod);
     }
   }
   return found;
 }
 
 export function namespacesWithPods(view: ClusterView): Iterable<string> {
-  return view.index(podLabels).keys();
+  return view.index(podLabels).firstParts();
 }

@@ -3,8 +3,9 @@
 
 import { type Doubt, doubtIf } from '../../checks/doubt.js';
 import { perChange } from '../../checks/per-change.js';
-import { isStarting } from '../../checks/placement/device-plugins.js';
+import { isStarting, marksStartingNode } from '../../checks/placement/device-plugins.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
+import { taintKeys } from '../../cluster/indexes/node-queries.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { nodeTable } from '../../cluster/indexes/node-table.js';
 import { type DeclaredPlatforms, platformsList } from '../../knowledge/platforms.js';
@@ -16,7 +17,9 @@ const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
 const CLOUD_LABEL = /^(topology\.|failure-domain\.beta\.kubernetes\.io\/)|kubernetes\.io\/instance-type$/;
 
 const startingNodes = perChange(({ view, declared }) =>
-  [...view.index(nodeTable).nodes].filter((node) => isStarting(node, declared)),
+  [...view.index(taintKeys).keys()].some((key) => marksStartingNode(key, declared))
+    ? [...view.index(nodeTable).nodes].filter((node) => isStarting(node, declared))
+    : [],
 );
 
 /** Tells which labels the node may still get. Undefined if it has finished starting. */

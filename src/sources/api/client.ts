@@ -1,10 +1,11 @@
 // A small REST client for the Kubernetes API, like client-go's. Upstream: k8s.io/client-go, rest/request.go.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import type { KubeObject } from '../../kube/types.js';
 import { ApiError, parseAnswer, statusOf } from './api-error.js';
 import { Pacer } from './pacer.js';
-import { type ApiRequest, type Connection, Transport, textOf } from './transport.js';
+import { type ApiRequest, type Connection, chunksOf, Transport, textOf } from './transport.js';
 
 // Pages are small, because reviews wait while a page is parsed. 100 pods are nearly a megabyte.
 const PAGE_SIZE = 100;
@@ -26,6 +27,8 @@ export interface ListOptions extends CallOptions {
   labelSelector?: string;
   fieldSelector?: string;
 }
+
+type PageOptions = ListOptions & { limit: number; continue?: string };
 
 export interface ListMeta {
   resourceVersion?: string;
@@ -53,6 +56,8 @@ export class ApiClient {
   /** The pod's own namespace, or the context's. */
   readonly namespace: string | undefined;
   private readonly transport: Transport;
+  /** Long lists take turns. Parsed pages that wait for each other would outlive two collections, and then fill the heap. */
+  private readonly inTurn = pLimit(1);
 
   constructor(connection: Connection) {
     this.server = connection.server;
@@ -115,7 +120,8 @@ export class ApiClient {
     let page: ListMeta = {};
     for (let refusals = 0; ; ) {
       try {
-        page = await this.listPage(resource, { ...options, limit: PAGE_SIZE, continue: page.continue }, take);
+        const body = await this.fetchPage(resource, { ...options, limit: PAGE_SIZE, continue: page.continue });
+        page = await this.inTurn(takeItems, body, take);
         onPage?.(page);
         if (!page.continue) return page.resourceVersion ?? '';
         refusals = 0;
@@ -126,20 +132,8 @@ export class ApiClient {
     }
   }
 
-  async listPage(
-    resource: Resource,
-    { namespace, signal, ...query }: ListOptions & { limit: number; continue?: string },
-    take: (item: KubeObject) => void,
-  ): Promise<ListMeta> {
-    const text = await textOf(this.transport.stream({ path: pathOf(resource, namespace), query, signal }));
-    const pacer = new Pacer();
-    const page = parseAnswer<ListPage | null>(text);
-    if (page?.items === undefined) throw new ApiError('the API server sent something that is not a list');
-    for (const item of page.items ?? []) {
-      if (pacer.isDue()) await pacer.rest();
-      take(item);
-    }
-    return page.metadata ?? {};
+  async listPage(resource: Resource, options: PageOptions, take: (item: KubeObject) => void): Promise<ListMeta> {
+    return takeItems(await this.fetchPage(resource, options), take);
   }
 
   /**
@@ -170,9 +164,26 @@ export class ApiClient {
     this.transport.close();
   }
 
-  private async call<T>(request: ApiRequest): Promise<T> {
-    return parseAnswer<T>(await textOf(this.transport.stream(request)));
+  private fetchPage(resource: Resource, { namespace, signal, ...query }: PageOptions): Promise<Buffer[]> {
+    return chunksOf(this.transport.stream({ path: pathOf(resource, namespace), query, signal }));
   }
+
+  private async call<T>(request: ApiRequest): Promise<T> {
+    return parseAnswer<T>(textOf(await chunksOf(this.transport.stream(request))));
+  }
+}
+
+/** Empties the body and the page as it goes, so that the next minor collection frees them. */
+async function takeItems(body: Buffer[], take: (item: KubeObject) => void): Promise<ListMeta> {
+  const pacer = new Pacer();
+  const page = parseAnswer<ListPage | null>(textOf(body.splice(0)));
+  if (page?.items === undefined) throw new ApiError('the API server sent something that is not a list');
+
+  while (page.items?.length) {
+    if (pacer.isDue()) await pacer.rest();
+    take(page.items.shift() as KubeObject);
+  }
+  return page.metadata ?? {};
 }
 
 function eventOf(line: string): WatchEvent {

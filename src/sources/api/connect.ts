@@ -21,7 +21,7 @@ export interface ConnectOptions {
 /** Loads the credentials, and sends no request yet. */
 export async function connect({ kubeconfig, context }: ConnectOptions = {}): Promise<ApiClient> {
   const files = kubeconfig ? [kubeconfig] : defaultKubeconfigs();
-  const connection = files.length > 0 ? await fromKubeconfig(files, context) : context ? undefined : inCluster();
+  const connection = files.length > 0 ? fromKubeconfig(files, context) : context ? undefined : inCluster();
   if (!connection) throw new ApiError('found no cluster to connect to: pass --kubeconfig or set KUBECONFIG');
   try {
     await connection.credentials();
@@ -31,13 +31,13 @@ export async function connect({ kubeconfig, context }: ConnectOptions = {}): Pro
   return new ApiClient(connection);
 }
 
-async function fromKubeconfig(files: readonly string[], context?: string): Promise<Connection> {
-  const chosen = await chooseContext(files, context);
+function fromKubeconfig(files: readonly string[], context?: string): Connection {
+  const chosen = chooseContext(files, context);
   return {
     server: chosen.cluster.server,
     context: chosen.name,
     namespace: chosen.namespace,
-    credentials: await kubeconfigCredentials(chosen),
+    credentials: kubeconfigCredentials(chosen),
   };
 }
 

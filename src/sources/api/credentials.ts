@@ -3,7 +3,7 @@ import type { RequestOptions } from 'node:https';
 import { proxyFor } from '../registry/proxy.js';
 import type { ExecStatus } from './exec-plugin.js';
 import { runExecPlugin } from './exec-plugin.js';
-import type { ChosenContext } from './kubeconfig.js';
+import type { ChosenContext, KubeconfigCluster, KubeconfigUser } from './kubeconfig.js';
 
 // How long credentials are reused. A rotated token file is soon read.
 const REUSE_MS = 10_000;
@@ -11,13 +11,8 @@ const REUSE_MS = 10_000;
 /** Gives the TLS options and headers for a request. */
 export type Credentials = () => Promise<RequestOptions>;
 
-/** The credentials of a kubeconfig's context, as the Kubernetes client library applies them. */
-export async function kubeconfigCredentials({ cluster, user }: ChosenContext): Promise<Credentials> {
-  const { KubeConfig } = await import('@kubernetes/client-node');
-
-  const config = new KubeConfig();
-  // kubectl accepts an http server, such as `kubectl proxy`. The library accepts one only with this setting.
-  const skipTLSVerify = cluster.skipTLSVerify || cluster.server.startsWith('http:');
+/** The credentials of a kubeconfig's context. */
+export function kubeconfigCredentials({ cluster, user }: ChosenContext): Credentials {
   const proxyUrl = cluster.proxyUrl ?? environmentProxy(new URL(cluster.server));
   let issued: ExecStatus | undefined;
   return reused(async () => {
@@ -25,21 +20,39 @@ export async function kubeconfigCredentials({ cluster, user }: ChosenContext): P
     if (user.exec && (!issued || Date.parse(issued.expirationTimestamp ?? '') <= Date.now())) {
       issued = await runExecPlugin(user.exec, cluster, cluster.execConfig);
     }
-    const token = issued?.token ?? (user.tokenFile ? readFileSync(user.tokenFile, 'utf8') : user.token);
-    const certificate = issued?.clientCertificateData && {
-      certData: btoa(issued.clientCertificateData),
-      keyData: btoa(issued.clientKeyData ?? ''),
+    const token = (issued?.token ?? (user.tokenFile ? readFileSync(user.tokenFile, 'utf8') : user.token))?.trim();
+    const options: RequestOptions = {
+      ca: pemOf(cluster.caFile, cluster.caData),
+      rejectUnauthorized: !cluster.skipTLSVerify,
+      servername: cluster.tlsServerName,
+      cert: issued?.clientCertificateData ?? pemOf(user.certFile, user.certData),
+      key: issued?.clientKeyData ?? pemOf(user.keyFile, user.keyData),
+      auth: user.username && `${user.username}:${user.password}`,
+      headers: { ...user.impersonation, ...(token && { Authorization: `Bearer ${token}` }) },
     };
-    config.loadFromClusterAndUser(
-      { ...cluster, skipTLSVerify, proxyUrl },
-      { ...user, ...certificate, exec: undefined, token: token?.trim() },
-    );
-    const options: RequestOptions = { rejectUnauthorized: true, headers: { ...user.impersonation } };
-    await config.applyToHTTPSOptions(options);
-    // The library's agent keeps no connection alive, so the transport uses its own unless there is a proxy.
-    if (!proxyUrl) delete options.agent;
+    if (proxyUrl || user.authProvider) await addProxyAndProvider(options, { ...cluster, proxyUrl }, { ...user, token });
     return options;
   });
+}
+
+function pemOf(file: string | undefined, base64: string | undefined): Buffer | undefined {
+  return file ? readFileSync(file) : base64 ? Buffer.from(base64, 'base64') : undefined;
+}
+
+/** Only a proxy and an `auth-provider` need the whole client library, which is large. */
+async function addProxyAndProvider(
+  options: RequestOptions,
+  cluster: KubeconfigCluster,
+  { name, authProvider, token }: KubeconfigUser,
+): Promise<void> {
+  const { KubeConfig } = await import('@kubernetes/client-node');
+  const config = new KubeConfig();
+  // kubectl accepts an http server, such as `kubectl proxy`. The library accepts one only with this setting.
+  const skipTLSVerify = cluster.skipTLSVerify || cluster.server.startsWith('http:');
+  config.loadFromClusterAndUser({ ...cluster, skipTLSVerify }, { name, authProvider, token });
+  await config.applyToHTTPSOptions(options);
+  // The library's agent keeps no connection alive, so the transport uses its own unless there is a proxy.
+  if (!cluster.proxyUrl) delete options.agent;
 }
 
 /** Like Go, this uses no proxy for this machine's own addresses. */
@@ -49,7 +62,7 @@ function environmentProxy({ protocol, hostname, port }: URL): string | undefined
   return proxyFor(process.env, { host: hostname, port: Number(port) || (isTls ? 443 : 80) }, isTls)?.href;
 }
 
-/** The credentials that the kubelet mounts in a pod. They need no client library, which is large. */
+/** The credentials that the kubelet mounts in a pod.  */
 export function serviceAccountCredentials(folder: string): Credentials {
   return reused(async () => ({
     ca: readFileSync(`${folder}/ca.crt`, 'utf8'),

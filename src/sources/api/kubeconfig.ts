@@ -3,13 +3,21 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import type { Cluster, Context, KubeConfig, User } from '@kubernetes/client-node';
+// The library's main module takes 85 MB and most of a second to load.
+import {
+  type Cluster,
+  type Context,
+  newClusters,
+  newContexts,
+  newUsers,
+  type User,
+} from '@kubernetes/client-node/dist/config_types.js';
 import { load, YAMLException } from 'js-yaml';
 import { InputError, messageOf } from '../../util/errors.js';
 
 export interface KubeconfigUser extends User {
   tokenFile?: string;
-  /** The headers that make requests count as another user's, other than the user's name. */
+  /** The headers that make requests count as another user's. */
   impersonation?: Record<string, string | string[]>;
 }
 
@@ -33,6 +41,7 @@ interface Kubeconfig {
 }
 
 interface RawUser {
+  as?: string;
   tokenFile?: string;
   'as-uid'?: string;
   'as-groups'?: string[];
@@ -40,6 +49,8 @@ interface RawUser {
 }
 
 interface RawKubeconfig {
+  'current-context'?: string;
+  contexts?: unknown;
   users?: { user?: RawUser }[];
   clusters?: { cluster?: { extensions?: { name: string; extension: unknown }[] } }[];
 }
@@ -53,9 +64,8 @@ export function defaultKubeconfigs(): string[] {
 }
 
 /** If several files define the same name, the first file wins, as in kubectl. */
-export async function chooseContext(files: readonly string[], wanted?: string): Promise<ChosenContext> {
-  const { KubeConfig } = await import('@kubernetes/client-node');
-  const configs = files.map((file) => readKubeconfig(file, new KubeConfig()));
+export function chooseContext(files: readonly string[], wanted?: string): ChosenContext {
+  const configs = files.map(readKubeconfig);
   const fail = (cause: string): never => {
     throw new InputError(cause, { file: files.join(delimiter) });
   };
@@ -89,27 +99,29 @@ export async function chooseContext(files: readonly string[], wanted?: string): 
   return { name, cluster, user, namespace: context.namespace };
 }
 
-function readKubeconfig(file: string, config: KubeConfig): Kubeconfig {
+function readKubeconfig(file: string): Kubeconfig {
   const beside = (path?: string): string | undefined => (path ? resolve(dirname(file), path) : undefined);
   try {
-    // Unlike kubectl, the library refuses an empty file and a repeated key, and drops some fields.
+    // Like kubectl, this accepts an empty file and a repeated key. The library drops some fields.
     const raw = (load(readFileSync(file, 'utf8'), { json: true }) ?? {}) as RawKubeconfig;
-    config.loadFromString(JSON.stringify(raw));
-    config.makePathsAbsolute(resolve(dirname(file)));
+
     return {
-      clusters: config.clusters.map((cluster, position) => ({
+      clusters: newClusters(raw.clusters).map((cluster, position) => ({
         ...cluster,
+        caFile: beside(cluster.caFile),
         execConfig: raw.clusters?.[position]?.cluster?.extensions?.find(({ name }) => name === EXEC_EXTENSION)
           ?.extension,
       })),
-      users: config.users.map((user, position) => ({
+      users: newUsers(raw.users).map((user, position) => ({
         ...user,
+        certFile: beside(user.certFile),
+        keyFile: beside(user.keyFile),
         tokenFile: beside(raw.users?.[position]?.user?.tokenFile),
         impersonation: impersonationOf(raw.users?.[position]?.user ?? {}),
         exec: user.exec?.command?.includes('/') ? { ...user.exec, command: beside(user.exec.command) } : user.exec,
       })),
-      contexts: config.contexts,
-      currentContext: config.currentContext,
+      contexts: newContexts(raw.contexts),
+      currentContext: raw['current-context'],
     };
   } catch (error) {
     // The exception's own message quotes the lines around the fault, which may hold a token.
@@ -123,6 +135,11 @@ function impersonationOf(user: RawUser): Record<string, string | string[]> {
     `Impersonate-Extra-${encodeURIComponent(key)}`,
     values,
   ]);
-  const headers = [['Impersonate-Uid', user['as-uid']], ['Impersonate-Group', user['as-groups']], ...extras];
+  const headers = [
+    ['Impersonate-User', user.as],
+    ['Impersonate-Uid', user['as-uid']],
+    ['Impersonate-Group', user['as-groups']],
+    ...extras,
+  ];
   return Object.fromEntries(headers.filter(([, value]) => value?.length));
 }

@@ -89,14 +89,16 @@ export class Transport {
   }
 }
 
-export async function textOf(chunks: AsyncIterable<Buffer>): Promise<string> {
+export async function chunksOf(body: AsyncIterable<Buffer>): Promise<Buffer[]> {
   const all: Buffer[] = [];
-  for await (const chunk of chunks) all.push(chunk);
-  return Buffer.concat(all).toString();
+  for await (const chunk of body) all.push(chunk);
+  return all;
 }
 
+export const textOf = (chunks: readonly Buffer[]): string => Buffer.concat(chunks).toString();
+
 async function refusal({ method = 'GET', path }: ApiRequest, response: IncomingMessage): Promise<ApiError> {
-  const text = await textOf(response);
+  const text = textOf(await chunksOf(response));
   let cause = response.statusMessage;
   try {
     cause = (JSON.parse(text) as { message?: string }).message ?? cause;

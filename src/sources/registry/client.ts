@@ -9,7 +9,8 @@ import { DOCKER_HUB_API } from './guard.js';
 import { ContentReader } from './image-content.js';
 import { type Keyring, readKeyring } from './pull-secrets.js';
 import { type Access, Repository, type Resolved } from './repository.js';
-import { Transport } from './transport.js';
+import type { Transport } from './transport.js';
+import { TransportPool } from './transport-pool.js';
 import { TrustStore } from './trust-store.js';
 
 /** An image that was found, with the credentials and TLS settings that worked. */
@@ -54,13 +55,12 @@ function missed(miss: Miss, { notes }: Keyring): ImageFacts {
 export class RegistryClient {
   private readonly trust = new TrustStore();
   private readonly content = new ContentReader();
+  private readonly pool: TransportPool;
   private readonly sessions: LRUCache<string, Session>;
   private readonly unreachable: LRUCache<string, string>;
 
-  constructor(
-    private readonly network: Network,
-    now: () => number,
-  ) {
+  constructor(network: Network, now: () => number) {
+    this.pool = new TransportPool(network);
     this.sessions = new LRUCache({ max: 256, ttl: SESSION_MS, ttlResolution: 0, perf: { now } });
     this.unreachable = new LRUCache({ max: 1024, ttl: UNREACHABLE_MS, ttlResolution: 0, perf: { now } });
   }
@@ -78,8 +78,12 @@ export class RegistryClient {
       if (error instanceof ProbeFailure) return { outcome: 'unavailable', reason: error.message };
       return { outcome: 'unavailable', reason: signal.aborted ? 'the probe took too long' : 'the probe failed' };
     } finally {
-      for (const transport of probe.transports.values()) transport.close();
+      for (const transport of probe.transports.values()) this.pool.giveBack(query.reference.registry, transport);
     }
+  }
+
+  close(): void {
+    this.pool.close();
   }
 
   private async find(probe: Probe, read?: ObjectReader): Promise<Session | ImageFacts> {
@@ -134,7 +138,8 @@ export class RegistryClient {
   }
 
   private repository(probe: Probe, { access, handshake }: Omit<Session, 'resolved'>): Repository {
-    const transport = probe.transports.get(handshake.verify) ?? new Transport(this.network, handshake, probe.signal);
+    const transport =
+      probe.transports.get(handshake.verify) ?? this.pool.take(probe.query.reference.registry, handshake, probe.signal);
     probe.transports.set(handshake.verify, transport);
     return new Repository(transport, probe.query.reference, access);
   }

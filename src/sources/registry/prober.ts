@@ -110,6 +110,7 @@ class CachingProber implements Prober {
 
   close(): void {
     this.isClosed = true;
+    this.client.close();
     for (const { abort } of this.running.values()) abort.abort();
   }
 

@@ -26,7 +26,7 @@ export interface Reply {
 const MOST_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
-/** Keeps one origin's connection open between the requests of a probe. */
+/** Keeps one origin's connection open between requests. */
 class OriginAgent extends Agent {
   constructor(private readonly connect: () => Promise<Duplex>) {
     super({ keepAlive: true });
@@ -40,14 +40,15 @@ class OriginAgent extends Agent {
   }
 }
 
-/** Sends the HTTP requests of one probe. If it verifies certificates, it also refuses plain HTTP. */
+/** Sends the HTTP requests of one probe at a time. If it verifies certificates, it also refuses plain HTTP. */
 export class Transport {
   private readonly agents = new Map<string, Agent>();
 
   constructor(
     private readonly network: Network,
-    private readonly handshake: Handshake,
-    private readonly signal: AbortSignal,
+    readonly handshake: Handshake,
+    /** That of the probe which uses the transport now. */
+    public signal: AbortSignal,
   ) {}
 
   /** Follows redirects, except for a POST. The Authorization header is never sent to another origin. */
@@ -68,7 +69,8 @@ export class Transport {
     for (const agent of this.agents.values()) agent.destroy();
   }
 
-  private async exchange({ method, url, headers, authorization, body, maxBytes = 0 }: Call): Promise<Reply> {
+  private async exchange(call: Call): Promise<Reply> {
+    const { method, url, headers, authorization, body, maxBytes = 0 } = call;
     const outgoing = request({
       agent: this.agentFor(url),
       method,
@@ -83,8 +85,10 @@ export class Transport {
       socket.destroy();
       outgoing.emit('error', new ProbeFailure(`${url.host} answered 101`));
     });
+    let isAnswered = false;
     try {
       const [response] = (await once(outgoing.end(body), 'response')) as [IncomingMessage];
+      isAnswered = true;
       const status = response.statusCode ?? 0;
       const isRead = method === 'HEAD' || status === 200;
       if (!isRead) response.destroy();
@@ -92,6 +96,8 @@ export class Transport {
       return { host: url.host, status, headers: response.headers, body: content };
     } catch (error) {
       if (error instanceof ProbeFailure) throw error;
+      // The server may close an idle connection just as it is reused.
+      if (outgoing.reusedSocket && !isAnswered && codeOf(error) === 'ECONNRESET') return this.exchange(call);
       const what = this.signal.aborted ? 'did not answer in time' : `broke off its answer (${codeOf(error)})`;
       throw new ProbeFailure(`${url.host} ${what}`);
     }

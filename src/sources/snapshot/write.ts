@@ -115,7 +115,7 @@ function* entriesOf(view: ClusterView): Generator<string> {
   }
 }
 
-/** A copy that has no digest against which a credential could be tested.  */
+/** A copy that has no digest against which a credential could be tested. */
 function withoutGuessableDigests(value: unknown, kept: ReadonlySet<string>, key = ''): unknown {
   if (typeof value === 'string') {
     return key === 'mentions' ? withholding(value, kept) : key === 'fingerprint' ? sharedFingerprint(value) : value;
