@@ -66,20 +66,20 @@ export function asScheduled(name: string, amount: bigint): bigint {
   return name === 'cpu' ? amount : divideRoundingUp(amount, ONE) * ONE;
 }
 
-// Sibling pods share one spec, and are read one after another.
-let latest: { spec: PodSpec; requests: Amounts } | undefined;
+// The last two results. Sibling pods share one spec, and a rollout takes turns between an old spec and a new one.
+let latest: readonly { spec: PodSpec; requests: Amounts }[] = [];
 
 /**
  * What the pod requests from a node, including one of its `pods`. A request of 0 is left out, because the scheduler
  * never checks it.
  */
 export function schedulerRequests(spec: PodSpec): Amounts {
-  if (latest?.spec === spec) return latest.requests;
+  for (const known of latest) if (known.spec === spec) return known.requests;
   const requests = new Map<string, bigint>([['pods', ONE]]);
   for (const [name, amount] of addList(podTotals(spec, 'requests'), spec.overhead)) {
     if (amount > 0n) requests.set(name, asScheduled(name, amount));
   }
-  latest = { spec, requests };
+  latest = [{ spec, requests }, ...latest.slice(0, 1)];
   return requests;
 }
 

@@ -6,3 +6,9 @@
 export function extend<Base extends object, More extends object>(base: Base, more: More): Base & More {
   return Object.assign({}, base, more);
 }
+
+/** Adds the fields that are set. An unset field takes as much memory as a set one, so facts leave out the rare ones. */
+export function withStated<T extends object>(fact: T, rare: Partial<T>): T {
+  for (const key in rare) if (rare[key] !== undefined) fact[key] = rare[key];
+  return fact;
+}

@@ -1,10 +1,10 @@
-import type { Group } from '../../cluster/indexes/groups.js';
 // Finds the known producers, such as a cert-manager Certificate, that will create or fill a referenced object.
 
 import { type CustomFact, isUnreadable } from '../../cluster/facts/custom.js';
 import { digestOf } from '../../cluster/facts/mentions.js';
 import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import { groupedIndex, type IndexDefinition } from '../../cluster/indexes/definition.js';
+import type { Group } from '../../cluster/indexes/groups.js';
 import type { CustomKind } from '../../cluster/kind-names.js';
 import { isOperatorKind } from '../../cluster/kind-names.js';
 import type { ClusterView } from '../../cluster/view.js';

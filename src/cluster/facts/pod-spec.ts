@@ -3,6 +3,7 @@ import { podSpec } from '../../kube/schema/pod.js';
 import type { Schema } from '../../kube/schema/schema.js';
 import { list, object } from '../../kube/schema/schema.js';
 import type { Affinity, Container, EnvVar, PodSpec, RawContainer, RawPodSpec } from '../../kube/types.js';
+import { withStated } from '../../util/extend.js';
 import { type ContainerBehaviour, type ContainerSetting, projectBehaviour } from './container-behaviour.js';
 import { projectMount, projectVolume } from './pod-volumes.js';
 
@@ -21,45 +22,49 @@ export function projectPodSpec(spec: RawPodSpec | undefined, isControlledPod: bo
   if (!spec) return { containers: [] };
   const keepsPaths = !!(spec.containers?.some(hasNestedMounts) || spec.initContainers?.some(hasNestedMounts));
   const app = { isControlledPod, keepsPaths };
-  return {
-    containers: (spec.containers ?? []).map((container) => projectContainer(container, app)),
-    initContainers: spec.initContainers?.map((container, initPosition) =>
-      projectContainer(container, { isControlledPod, keepsPaths, initPosition }),
-    ),
-    ephemeralContainers: spec.ephemeralContainers?.map((container) => projectContainer(container, app)),
-    volumes: spec.volumes?.map((volume) => projectVolume(volume, keepsPaths)),
-    nodeName: spec.nodeName || undefined,
-    nodeSelector: spec.nodeSelector,
-    affinity: spec.affinity && requiredAffinity(spec.affinity),
-    tolerations: spec.tolerations,
-    topologySpreadConstraints: spec.topologySpreadConstraints,
-    schedulerName: spec.schedulerName,
-    schedulingGates: spec.schedulingGates,
-    schedulingGroup: spec.schedulingGroup,
-    priority: spec.priority,
-    priorityClassName: spec.priorityClassName,
-    preemptionPolicy: spec.preemptionPolicy,
-    runtimeClassName: spec.runtimeClassName,
-    overhead: spec.overhead,
-    resources: spec.resources,
-    resourceClaims: spec.resourceClaims,
-    hostNetwork: spec.hostNetwork,
-    hostPID: spec.hostPID,
-    hostIPC: spec.hostIPC,
-    hostUsers: spec.hostUsers,
-    securityContext: spec.securityContext,
-    serviceAccountName: spec.serviceAccountName || spec.serviceAccount,
-    automountServiceAccountToken: spec.automountServiceAccountToken,
-    imagePullSecrets: spec.imagePullSecrets,
-    hostname: spec.hostname,
-    subdomain: spec.subdomain,
-    hostAliases: spec.hostAliases,
-    dnsPolicy: spec.dnsPolicy,
-    dnsConfig: spec.dnsConfig,
-    os: spec.os,
-    restartPolicy: spec.restartPolicy,
-    activeDeadlineSeconds: spec.activeDeadlineSeconds,
-  };
+  return withStated<PodSpecFact>(
+    {
+      containers: (spec.containers ?? []).map((container) => projectContainer(container, app)),
+      initContainers: spec.initContainers?.map((container, initPosition) =>
+        projectContainer(container, { isControlledPod, keepsPaths, initPosition }),
+      ),
+      volumes: spec.volumes?.map((volume) => projectVolume(volume, keepsPaths)),
+      nodeName: spec.nodeName || undefined,
+      nodeSelector: spec.nodeSelector,
+      affinity: spec.affinity && requiredAffinity(spec.affinity),
+      tolerations: spec.tolerations,
+      topologySpreadConstraints: spec.topologySpreadConstraints,
+      schedulerName: spec.schedulerName,
+      priority: spec.priority,
+      priorityClassName: spec.priorityClassName,
+      preemptionPolicy: spec.preemptionPolicy,
+      securityContext: spec.securityContext,
+      serviceAccountName: spec.serviceAccountName || spec.serviceAccount,
+      automountServiceAccountToken: spec.automountServiceAccountToken,
+      imagePullSecrets: spec.imagePullSecrets,
+      dnsPolicy: spec.dnsPolicy,
+      restartPolicy: spec.restartPolicy,
+    },
+    {
+      ephemeralContainers: spec.ephemeralContainers?.map((container) => projectContainer(container, app)),
+      schedulingGates: spec.schedulingGates,
+      schedulingGroup: spec.schedulingGroup,
+      runtimeClassName: spec.runtimeClassName,
+      overhead: spec.overhead,
+      resources: spec.resources,
+      resourceClaims: spec.resourceClaims,
+      hostNetwork: spec.hostNetwork,
+      hostPID: spec.hostPID,
+      hostIPC: spec.hostIPC,
+      hostUsers: spec.hostUsers,
+      hostname: spec.hostname,
+      subdomain: spec.subdomain,
+      hostAliases: spec.hostAliases,
+      dnsConfig: spec.dnsConfig,
+      os: spec.os,
+      activeDeadlineSeconds: spec.activeDeadlineSeconds,
+    },
+  );
 }
 
 function requiredAffinity({ nodeAffinity, podAffinity, podAntiAffinity }: Affinity): Affinity {
@@ -75,22 +80,26 @@ function requiredAffinity({ nodeAffinity, podAffinity, podAntiAffinity }: Affini
 }
 
 function projectContainer(container: RawContainer, setting: ContainerSetting & { keepsPaths: boolean }): ContainerFact {
-  return {
-    name: container.name,
-    image: container.image,
-    imagePullPolicy: container.imagePullPolicy,
-    restartPolicy: container.restartPolicy,
-    ports: container.ports,
-    resources: container.resources,
-    env: container.env?.map(withoutValue),
-    envFrom: container.envFrom,
-    volumeMounts: container.volumeMounts?.map((mount) => projectMount(mount, setting.keepsPaths)),
-    volumeDevices: container.volumeDevices?.map(({ name }) => ({ name })),
-    terminationMessagePath: setting.keepsPaths ? container.terminationMessagePath : undefined,
-    securityContext: container.securityContext,
-    behaviour: projectBehaviour(container, setting),
-    probesOtherHost: probesOtherHost(container) || undefined,
-  };
+  return withStated<ContainerFact>(
+    {
+      name: container.name,
+      image: container.image,
+      imagePullPolicy: container.imagePullPolicy,
+      restartPolicy: container.restartPolicy,
+      ports: container.ports,
+      resources: container.resources,
+      env: container.env?.map(withoutValue),
+      envFrom: container.envFrom,
+      volumeMounts: container.volumeMounts?.map((mount) => projectMount(mount, setting.keepsPaths)),
+      securityContext: container.securityContext,
+      behaviour: projectBehaviour(container, setting),
+    },
+    {
+      volumeDevices: container.volumeDevices?.map(({ name }) => ({ name })),
+      terminationMessagePath: setting.keepsPaths ? container.terminationMessagePath : undefined,
+      probesOtherHost: probesOtherHost(container) || undefined,
+    },
+  );
 }
 
 function withoutValue({ name, valueFrom }: EnvVar): EnvVar {

@@ -10,7 +10,7 @@ import type {
   Labels,
   RawPodTemplate,
 } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
+import { extend, withStated } from '../../util/extend.js';
 import type { WorkloadKind } from '../kind-names.js';
 import { keptAnnotations } from './annotations.js';
 import { type FactMeta, NO_LABELS } from './meta.js';
@@ -111,57 +111,65 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
   const { fingerprint, fieldCount, restartedAt } = revisionOf(spec.template);
   // A controller's scaled-down ReplicaSets matter only as revisions, and a cluster has ten for each Deployment.
   if (kind === 'ReplicaSet' && controller && spec.replicas === 0) {
-    return {
+    return withStated<WorkloadFact>(
+      {
+        kind,
+        namespace,
+        name,
+        uid,
+        labels: NO_LABELS,
+        annotations: NO_LABELS,
+        controller,
+        fingerprint,
+        fieldCount,
+        replicas: 0,
+      },
+      {
+        deleting,
+        restartedAt,
+      },
+    );
+  }
+  // The usual fields are listed one by one, because V8 would store an extended object with so many as a hash table.
+  return withStated<WorkloadFact>(
+    {
       kind,
       namespace,
       name,
       uid,
-      labels: NO_LABELS,
-      annotations: NO_LABELS,
+      labels,
+      annotations,
       controller,
       deleting,
+      createdAt,
       fingerprint,
       fieldCount,
       restartedAt,
-      replicas: 0,
-    };
-  }
-  // Every field is listed explicitly, because V8 would store an extended object with this many fields as a hash table.
-  return {
-    kind,
-    namespace,
-    name,
-    uid,
-    labels,
-    annotations,
-    controller,
-    deleting,
-    createdAt,
-    fingerprint,
-    fieldCount,
-    restartedAt,
-    template: spec.template?.spec ? projectTemplate(spec.template) : undefined,
-    replicas: spec.replicas ?? spec.parallelism,
-    completions: spec.completions,
-    selector: selector as LabelSelector | undefined,
-    strategy: spec.strategy ?? spec.updateStrategy,
-    paused: spec.paused,
-    suspended: outer.suspend || spec.suspend,
-    finished: trueConditions.some(({ type }) => type === 'Complete' || type === 'Failed') || undefined,
-    indexed: spec.completionMode === 'Indexed' || undefined,
-    serviceName: spec.serviceName,
-    podManagementPolicy: spec.podManagementPolicy,
-    firstOrdinal: spec.ordinals?.start,
-    claimTemplates: spec.volumeClaimTemplates?.map(({ metadata, spec }) => ({
-      name: metadata?.name ?? '',
-      annotations: keptAnnotations(metadata?.annotations) ?? NO_LABELS,
-      spec: spec ?? {},
-    })),
-    invalidFields: kind === 'StatefulSet' ? invalidFieldsOf(spec) : undefined,
-    managedBy: spec.managedBy === JOB_CONTROLLER ? undefined : spec.managedBy,
-    isAppliedByKubectl: isAppliedByKubectl(raw) || undefined,
-    failure: trueConditions.find(({ type }) => type === 'ReplicaFailure')?.message,
-  };
+      template: spec.template?.spec ? projectTemplate(spec.template) : undefined,
+      replicas: spec.replicas ?? spec.parallelism,
+      selector: selector as LabelSelector | undefined,
+      strategy: spec.strategy ?? spec.updateStrategy,
+      isAppliedByKubectl: isAppliedByKubectl(raw) || undefined,
+    },
+    {
+      completions: spec.completions,
+      paused: spec.paused,
+      suspended: outer.suspend || spec.suspend,
+      finished: trueConditions.some(({ type }) => type === 'Complete' || type === 'Failed') || undefined,
+      indexed: spec.completionMode === 'Indexed' || undefined,
+      serviceName: spec.serviceName,
+      podManagementPolicy: spec.podManagementPolicy,
+      firstOrdinal: spec.ordinals?.start,
+      claimTemplates: spec.volumeClaimTemplates?.map(({ metadata, spec }) => ({
+        name: metadata?.name ?? '',
+        annotations: keptAnnotations(metadata?.annotations) ?? NO_LABELS,
+        spec: spec ?? {},
+      })),
+      invalidFields: kind === 'StatefulSet' ? invalidFieldsOf(spec) : undefined,
+      managedBy: spec.managedBy === JOB_CONTROLLER ? undefined : spec.managedBy,
+      failure: trueConditions.find(({ type }) => type === 'ReplicaFailure')?.message,
+    },
+  );
 }
 
 function invalidFieldsOf({ template, volumeClaimTemplates = [] }: RawWorkloadSpec): InvalidField[] | undefined {

@@ -37,6 +37,8 @@ export interface NodeTable {
   byLabel: Map<string, LabelIndex>;
   /** How many bound pods have each priority. */
   priorities: Map<number, number>;
+  /** Sets of nodes that have been sorted by name since a node last changed. */
+  sorted: WeakMap<ReadonlySet<NodeInfo>, readonly NodeInfo[]>;
 }
 
 const NO_TAINTS: readonly Taint[] = [];
@@ -64,6 +66,7 @@ function addNode(table: NodeTable, node: NodeFact): void {
     taints: node.taints,
   });
   table.nodes.add(info);
+  table.sorted = new WeakMap();
   for (const [resource, quantity] of Object.entries(node.allocatable ?? {})) {
     const amount = asScheduled(resource, thousandths(quantity));
     info.allocatable.set(resource, amount);
@@ -84,6 +87,7 @@ function removeNode(table: NodeTable, node: NodeFact): void {
     taints: NO_TAINTS,
   });
   table.nodes.delete(info);
+  table.sorted = new WeakMap();
   for (const [resource, amount] of info.allocatable) shift(info.free, resource, -amount);
   info.allocatable.clear();
   for (const [key, value] of Object.entries(node.labels)) {
@@ -117,7 +121,13 @@ function removePod(table: NodeTable, pod: PodFact, info: NodeInfo): void {
 export const nodeTable: IndexDefinition<NodeTable, NodeFact | PodFact> = {
   kinds: ['Node', 'Pod'],
   isHeld: true,
-  create: () => ({ nodes: new Set(), byName: new Map(), byLabel: new Map(), priorities: new Map() }),
+  create: () => ({
+    nodes: new Set(),
+    byName: new Map(),
+    byLabel: new Map(),
+    priorities: new Map(),
+    sorted: new WeakMap(),
+  }),
   add(table, fact) {
     if (fact.kind === 'Node') addNode(table, fact);
     else if (fact.nodeName && !isFinished(fact)) addPod(table, fact, ensureNodeInfo(table, fact.nodeName));

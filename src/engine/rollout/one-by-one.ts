@@ -11,9 +11,9 @@ import { ordinalOf } from '../../cluster/revisions.js';
 import { daemonSetSurges } from '../../kube/rollout.js';
 import type { PodSpec } from '../../kube/types.js';
 import { EARLIER_CHOICES } from '../scheduler/doubts.js';
-import { assign } from '../scheduler/fit.js';
+
 import type { Framework } from '../scheduler/framework.js';
-import { bestFit, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
+import { assignOrPreempt, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
 import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
 
 const MOST_STEPS = 32;
@@ -55,6 +55,11 @@ export function replacementDeadlock(
     };
   }
   return undefined;
+}
+
+/** Whether `replacementDeadlock` has placed every new pod of the subject, each beside those that came before it. */
+export function isSimulatedInFull({ object, replicas }: Subject): boolean {
+  return object.kind === 'StatefulSet' && replicas > 1 && replicas <= MOST_STEPS;
 }
 
 /** Whether an old pod can be in the way of another pod's replacement. */
@@ -115,7 +120,7 @@ function simulateSteps(
   }
   for (const [index, { batch, old }] of steps.slice(0, MOST_STEPS).entries()) {
     if (old && !surges) view.remove(old);
-    const nodes = assign(batch, bestFit(batch, framework).filters, framework, random);
+    const nodes = assignOrPreempt(batch, framework, random);
     if (nodes.length === 0) {
       const [stall] = scheduleBatch(batch, framework).stalls;
       const isForced = index === 0 && !targets && (limits?.maxUnavailable ?? 1) === 1;

@@ -10,6 +10,7 @@ import { type Random, runsFor, seeded, simulate } from './simulation.js';
 
 const MOST_PODS_SIMULATED = 5000;
 const STEPS_PER_NODE = 2;
+const MANY_NODES = 100;
 
 /** A scheduling failure that happens only if the scheduler picks certain nodes. */
 export interface Risk {
@@ -77,10 +78,14 @@ function collectNodeCapacities(
   const limit = podCapacityLimit(batch);
   const nodeCapacities: NodeCapacity[] = [];
   let total = 0;
+  // The order does not change the result. Tests of a node's labels are the cheapest, and rule out the most nodes.
+  const byLabels = ({ requirements, dependsOn }: RegisteredFilter): boolean =>
+    !!requirements || dependsOn === 'topology';
+  const ordered = [...filters.filter(byLabels), ...filters.filter((filter) => !byLabels(filter))];
   let nextCheckAt = atLeast;
   for (const node of nodes) {
     work.spend(STEPS_PER_NODE);
-    const podCapacity = podCapacityOn(node, filters, limit);
+    const podCapacity = podCapacityOn(node, ordered, limit);
     if (podCapacity === 0) continue;
     nodeCapacities.push({ node, podCapacity });
     total += podCapacity;
@@ -184,7 +189,9 @@ export function assign(
       if (node) yield node;
     }
   }
-  const nodeCapacities = collectNodeCapacities(batch, filters, rotated(), 2 * batch.count + 8, framework.view.work);
+  // Among many nodes, the random start is choice enough for one pod.
+  const atLeast = batch.count === 1 && all.length > MANY_NODES ? 1 : 2 * batch.count + 8;
+  const nodeCapacities = collectNodeCapacities(batch, filters, rotated(), atLeast, framework.view.work);
   return simulate(
     nodeCapacities,
     constraintsOf(filters),

@@ -38,7 +38,7 @@ export class Framework {
    */
   isPlacingAll = false;
   private byLabel: Map<string, Set<Subject>> | undefined;
-  private readonly sorted = new Map<ReadonlySet<NodeInfo>, NodeInfo[]>();
+  private readonly sortedSets = new Set<ReadonlySet<NodeInfo>>();
   private assumedCount = 0;
 
   constructor(
@@ -88,11 +88,11 @@ export class Framework {
 
   /** The nodes sorted by name, so that a simulation does not depend on the order in which nodes were read. */
   sortedNodes(nodes: ReadonlySet<NodeInfo> = this.table.nodes): readonly NodeInfo[] {
-    const known = this.sorted.get(nodes);
-    if (known) return known;
-    this.view.work.spend(nodes.size);
-    const sorted = [...nodes].sort((a, b) => (a.name < b.name ? -1 : 1));
-    this.sorted.set(nodes, sorted);
+    // The work is counted even if an earlier evaluation has done it, so that the count is the same on every run.
+    if (!this.sortedSets.has(nodes)) this.view.work.spend(nodes.size);
+    this.sortedSets.add(nodes);
+    const sorted = this.table.sorted.get(nodes) ?? [...nodes].sort((a, b) => (a.name < b.name ? -1 : 1));
+    this.table.sorted.set(nodes, sorted);
     return sorted;
   }
 

@@ -8,12 +8,14 @@ import { refKey } from '../../cluster/facts/meta.js';
 import { gapOf } from '../../cluster/gap.js';
 import { mayGainNodes } from '../autoscaler/signs.js';
 import { jointDeadlocks } from '../rollout/concurrent.js';
+import { isSimulatedInFull } from '../rollout/one-by-one.js';
+import { isRolling } from '../rollout/rolling-update.js';
 import { SCHEDULER_CHOICE } from './doubts.js';
 import { CURRENT } from './filter-modes.js';
 import { assign, computeFit } from './fit.js';
 import type { Framework } from './framework.js';
 import { cannotAllRun } from './joint-infeasibility.js';
-import { bestFit, type Stall, scheduleBatch } from './schedule-batch.js';
+import { assignOrPreempt, type Stall, scheduleBatch } from './schedule-batch.js';
 import { type Random, runsFor, seeded, shuffled } from './simulation.js';
 
 const MOST_PODS_PLACED = 20_000;
@@ -25,6 +27,7 @@ const MOST_PODS_PLACED = 20_000;
 export function unschedulableTogether(batches: readonly PodBatch[], framework: Framework): Map<Subject, Stall> {
   const ordered = withinBudget(likelyOrder(batches), framework);
   const pods = ordered.reduce((sum, { count }) => sum + count, 0);
+  if (runsOn(framework, pods) === 1 && areRolledOut(ordered)) return new Map();
   framework.isPlacingAll = true;
   try {
     for (let run = 0; ordered.length > 1 && run < runsOn(framework, pods); run++) {
@@ -40,6 +43,14 @@ export function unschedulableTogether(batches: readonly PodBatch[], framework: F
   } finally {
     framework.isPlacingAll = false;
   }
+}
+
+/** Whether the batches are the pods of one StatefulSet, which the simulation of its rollout has placed together. */
+function areRolledOut(batches: readonly PodBatch[]): boolean {
+  const subject = batches[0]?.subject;
+  return (
+    !!subject && isRolling(subject) && isSimulatedInFull(subject) && batches.every((batch) => batch.subject === subject)
+  );
 }
 
 /** On many nodes, the order of a few pods hardly matters. */
@@ -86,8 +97,7 @@ function placeInOrder(batches: readonly PodBatch[], framework: Framework, random
       computeFit(batch, filters, framework).risk?.filter.unknownToScheduler
     )
       return false;
-    let nodes = assign(batch, filters, framework, random);
-    if (nodes.length < batch.count) nodes = assign(batch, bestFit(batch, framework).filters, framework, random);
+    const nodes = assignOrPreempt(batch, framework, random, filters);
     if (nodes.length === batch.count) framework.assume(batch, nodes);
     return nodes.length === batch.count;
   };

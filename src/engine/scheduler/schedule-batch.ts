@@ -18,8 +18,9 @@ import { causeAt, easiestCause } from './cause.js';
 import { describeVolumeLimit, diagnose, failedFilters, nameNodes } from './diagnosis.js';
 import { SCALE_UP_DOUBTS, SCHEDULER_CHOICE, schedulingDoubts } from './doubts.js';
 import { afterPreemptionMode, CURRENT, unresolvableMode } from './filter-modes.js';
-import { computeFit, type Fit, type Risk } from './fit.js';
+import { assign, computeFit, type Fit, type Risk } from './fit.js';
 import type { Framework, RegisteredFilter } from './framework.js';
+import type { Random } from './simulation.js';
 import { startingNodeDoubts } from './starting-nodes.js';
 
 export interface Stall extends Observation {
@@ -57,6 +58,17 @@ export function bestFit(batch: PodBatch, framework: Framework): Fit & { filters:
   const preemptionFilters = framework.filters(batch, mode);
   const after = { filters: preemptionFilters, ...computeFit(batch, preemptionFilters, framework) };
   return after.most > now.most ? { ...after, preempts: true } : now;
+}
+
+/** Picks nodes for the batch's pods. Preemption is tried only if some of them get none without it. */
+export function assignOrPreempt(
+  batch: PodBatch,
+  framework: Framework,
+  random: Random,
+  filters = framework.filters(batch, CURRENT),
+): NodeInfo[] {
+  const nodes = assign(batch, filters, framework, random);
+  return nodes.length < batch.count ? assign(batch, bestFit(batch, framework).filters, framework, random) : nodes;
 }
 
 /** Decides whether the batch's pods get nodes. If some do not, the result says why and lists the doubts. */
