@@ -53,14 +53,16 @@ export function reviewMaker({ apps }, { hasOwnImage = false } = {}) {
 /**
  * Makes reviews as a cluster in use sends them. A person updates a Deployment's image, and its controller then creates
  * a run of pods from the new template. Nine reviews in ten are such pods, and one rollout in fifty is stuck.
+ * Without `hasNewImage`, the update changes the requested CPU, and so needs no answer from the registry.
  */
-export function rolloutMaker({ apps }) {
+export function rolloutMaker({ apps }, { hasNewImage = true } = {}) {
   const random = randomFrom(5);
   const deployments = apps.filter(({ kind }) => kind === 'Deployment');
   function* reviews() {
     for (let serial = 1; ; serial++) {
       const app = random.pick(deployments);
-      const next = { ...app, image: `${app.image}-${serial}`, hash: random.hex(10), setUid: random.uid() };
+      const edit = hasNewImage ? { image: `${app.image}-${serial}` } : { cpu: `${500 + (serial % 500)}m` };
+      const next = { ...app, ...edit, hash: random.hex(10), setUid: random.uid() };
       // A fault that is certain whatever else the cluster holds, so that the update is denied.
       const fault = serial % 50 === 0 ? 'insufficient-resources' : undefined;
       const update = { object: storedWorkloadOf(next), oldObject: storedWorkloadOf(app) };

@@ -38,14 +38,16 @@ export default async function reviews() {
   };
   await interleaved({ ...round, quiet: () => sendLoad(podflight, eachOf(requests)) }, WARMING_ROUNDS);
   const steady = await interleaved(round, STEADY_ROUNDS);
-  const makeRollout = rolloutMaker(cluster.plan);
-  const realistic = await interleaved({
-    express() {
-      requests = requestsOf(Array.from({ length: REVIEWS_PER_ROUND }, makeRollout));
-      return sendLoad(express, eachOf(requests));
-    },
-    podflight: () => sendLoad(podflight, eachOf(requests), expectVerdict),
-  });
+  const rollouts = (makeRollout) =>
+    interleaved({
+      express() {
+        requests = requestsOf(Array.from({ length: REVIEWS_PER_ROUND }, makeRollout));
+        return sendLoad(express, eachOf(requests));
+      },
+      podflight: round.quiet,
+    });
+  const realistic = await rollouts(rolloutMaker(cluster.plan));
+  const knownImages = await rollouts(rolloutMaker(cluster.plan, { hasNewImage: false }));
   const { longest } = await interleaved({ longest: () => longestHoldUp(podflight, cluster.plan) });
   const busy = await interleaved(
     {
@@ -63,6 +65,13 @@ export default async function reviews() {
       'Reviews a second, as controllers send them',
       figure(realistic.podflight, 'perSecond'),
       figure(realistic.express, 'perSecond'),
+      '/s',
+      { atLeast: 0.7 },
+    ),
+    ratioRow(
+      'The same without new images',
+      figure(knownImages.podflight, 'perSecond'),
+      figure(knownImages.express, 'perSecond'),
       '/s',
       { atLeast: 0.7 },
     ),
