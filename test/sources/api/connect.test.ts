@@ -135,6 +135,26 @@ test("verifies the server against the kubeconfig's CA, also through an auth prov
   await expect(ask({}, { token: 'plain' })).rejects.toThrow(/cannot reach the API server.*certificate/);
 });
 
+test('logs in with a client certificate, from files beside the kubeconfig or from its data, or with a password', async () => {
+  const { ca, ...pair } = await makeCertificates(['127.0.0.1']);
+  const server = createServer(
+    { ...pair, requestCert: true, rejectUnauthorized: false },
+    ({ socket, headers }, response) =>
+      response.end(JSON.stringify([socket.getPeerCertificate().subjectaltname ?? headers.authorization])),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const { cert, key } = await makeCertificates(['user.test']);
+  const ask = async (user) => {
+    const cluster = { server: `https://127.0.0.1:${server.address().port}`, 'certificate-authority-data': btoa(ca) };
+    const folder = folderWith({ cert, key, config: config('a', cluster, user) });
+    return (await connect({ kubeconfig: `${folder}/config` })).getPath('/version');
+  };
+  expect(await ask({ 'client-certificate': 'cert', 'client-key': 'key' })).toEqual(['DNS:user.test']);
+  expect(await ask({ 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) })).toEqual(['DNS:user.test']);
+  expect(await ask({ username: 'admin', password: 'word' })).toEqual([`Basic ${btoa('admin:word')}`]);
+});
+
 test('a login plugin gets KUBERNETES_EXEC_INFO, and what it prints for the user is shown', async () => {
   const api = await startApiServer();
   const script = `console.error('enter code 1234'); console.log(JSON.stringify({ status: { token: btoa(process.env.KUBERNETES_EXEC_INFO) } }))`;
