@@ -7,6 +7,14 @@ import type { PodFact } from './facts/pod.js';
 import { podsOf } from './owners.js';
 import type { ClusterView, UnreadInput } from './view.js';
 
+/** How the deployer's rendering of a manifest may differ from podflight's. */
+export interface Rendering {
+  /** Objects from which the deployer takes values if they exist. The repository lacks them. */
+  unseenInputs: readonly ObjectRef[];
+  /** Why else the deployer may render the manifest otherwise. */
+  doubt?: string;
+}
+
 export interface Applied {
   fact: Fact;
   /** The object as written, if the entry point has it. Only a policy's own rules and mutations read it. */
@@ -18,10 +26,7 @@ export interface Applied {
   previous?: Fact | null;
   /** The manifest as it was before this change, if the entry point has it. It shows which fields the change drops. */
   original?: Fact;
-  /** Objects from which the deployer takes values if they exist. The manifest was rendered without them. */
-  unseenInputs?: readonly ObjectRef[];
-  /** Why the deployer may render the manifest otherwise. */
-  renderingDoubt?: string;
+  rendering?: Rendering;
   /** Pods of the workload that are gone. Only their replacements are evaluated, and no rollout. */
   replaces?: readonly PodFact[];
 }
@@ -60,7 +65,7 @@ export function applyChange(view: ClusterView, change: Change, keepsUnowned = fa
   }
   for (const input of change.unreadInputs ?? []) view.addUnreadInput(input);
   const entries = change.applied.map(
-    ({ fact, raw, original, replaces, unseenInputs, renderingDoubt, previous: stated }): AppliedObject => {
+    ({ fact, raw, original, replaces, rendering, previous: stated }): AppliedObject => {
       const previous = stated === null ? undefined : (stated ?? view.getCached(fact.kind, fact.namespace, fact.name));
       const merged = previous && mergeWithLive(previous, fact, original, keepsUnowned);
       return {
@@ -68,8 +73,7 @@ export function applyChange(view: ClusterView, change: Change, keepsUnowned = fa
         raw,
         previous,
         replaces,
-        unseenInputs,
-        renderingDoubt,
+        rendering,
         isAmbiguous: merged?.isAmbiguous,
       };
     },

@@ -80,8 +80,7 @@ export class RenderTask {
             ...manifest,
             object,
             deployers: this.origin.deployers,
-            unseenInputs: this.unseenInputs,
-            renderingDoubt: this.renderingDoubts.get(draftKey(object)),
+            rendering: { unseenInputs: this.unseenInputs, doubt: this.renderingDoubts.get(draftKey(object)) },
           });
         }
         if (errors.length > 0) this.failInPart(errors, draft.file, JSON.stringify(draft.value));

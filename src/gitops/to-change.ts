@@ -74,7 +74,7 @@ function placeOf(manifest: Manifest, field: string): Pick<NotChecked, 'file' | '
 }
 
 function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, change: ChangeWithNotes): SourceObject | undefined {
-  const { object: raw, locate, file, deployers, unseenInputs, renderingDoubt } = manifest;
+  const { object: raw, locate, file, deployers, rendering } = manifest;
   const { kind } = ref;
   if (raw.kind.startsWith('ENC[')) {
     change.notChecked.push({ file, cause: 'unread-input', reason: 'it is encrypted as a whole' });
@@ -84,7 +84,7 @@ function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, change: Chan
 
   const unresolved = unresolvedIn(manifest, kind);
   const [first] = unresolved;
-  if (!first) return { raw, locate, deployers, unseenInputs, renderingDoubt };
+  if (!first) return { raw, locate, deployers, rendering };
 
   const reason = `${describeRef(ref)} holds the unresolved ${first.placeholder}`;
   const namespace = placeholderIn(ref.namespace) ? undefined : ref.namespace || undefined;
@@ -108,7 +108,7 @@ function admit(manifest: Manifest, ref: ObjectRef & { kind: Kind }, change: Chan
   if (!namespace || fields.some((field) => /metadata\.labels/.test(field))) {
     change.unreadInputs.push({ reason, namespace, kinds: ['Pod'] });
   }
-  return { raw, locate, deployers, unseenInputs, renderingDoubt, unresolved: fields };
+  return { raw, locate, deployers, rendering, unresolved: fields };
 }
 
 function explain(unresolved: readonly Unresolved[]): Pick<NotChecked, 'reason' | 'flag'> {

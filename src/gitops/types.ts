@@ -1,5 +1,5 @@
 import type { NotChecked } from '../checks/finding.js';
-import type { ObjectRef } from '../cluster/facts/meta.js';
+import type { Rendering } from '../cluster/change.js';
 import type { ClusterVersions } from '../cluster/version.js';
 import type { UnreadInput } from '../cluster/view.js';
 import type { KubeObject, Labels } from '../kube/types.js';
@@ -54,10 +54,7 @@ export interface SourceObject {
   unresolved?: readonly string[];
   /** The GitOps resources that apply the object, the nearest first. */
   deployers?: readonly KubeObject[];
-  /** Optional inputs of its rendering that the repository lacks, and that the cluster may have. */
-  unseenInputs?: readonly ObjectRef[];
-  /** Why the deployer may render it otherwise. */
-  renderingDoubt?: string;
+  rendering?: Rendering;
 }
 
 export interface SourceUnreadInput extends UnreadInput {

@@ -11,6 +11,7 @@ import type { DecidedFinding } from '../policy/decision.js';
 import { isNoWorseThan } from '../policy/situations.js';
 import type { ReportedFinding } from '../report/report.js';
 import { toApplied } from '../sources/files/change.js';
+import { extend } from '../util/extend.js';
 import { withoutHash } from '../util/similar-names.js';
 import { reviewChange } from './check-review.js';
 import type { Runtime } from './runtime.js';
@@ -42,10 +43,7 @@ function sourced(
       namespace,
       declared,
     );
-  const applied = apply(objects).map((entry, index) => {
-    const { unseenInputs, renderingDoubt } = objects[index] ?? {};
-    return unseenInputs?.length || renderingDoubt ? { ...entry, unseenInputs, renderingDoubt } : entry;
-  });
+  const applied = apply(objects).map((entry, index) => extend(entry, { rendering: objects[index]?.rendering }));
   const removed = apply(deleted).map(({ fact }) => fact);
   const sources = new Map<string, SourceObject | undefined>();
   for (const [index, fact] of removed.entries()) sources.set(refKey(fact), deleted[index]);

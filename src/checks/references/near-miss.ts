@@ -62,17 +62,9 @@ export function similarNames(context: ChangeContext, referenced: ReferencedObjec
       !(kind === 'PersistentVolumeClaim' && isKnownKind(context.declared, fact.kind));
     return !mentioning(view, namespace, other).some(mayUse);
   });
-  return {
-    unused:
-      unused &&
-      !likelyOperator(
-        context,
-        referenced,
-        kind === 'PersistentVolumeClaim' && isLeftUnused(context, { ...referenced, name: unused }),
-      )
-        ? unused
-        : undefined,
-  };
+  if (!unused) return {};
+  const isOwnClaim = kind === 'PersistentVolumeClaim' && isLeftUnused(context, { ...referenced, name: unused });
+  return likelyOperator(context, referenced, isOwnClaim) ? {} : { unused };
 }
 
 /**

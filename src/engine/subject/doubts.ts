@@ -106,9 +106,9 @@ function unfinishedOwner({ object: { controller }, previous }: Subject): string 
 }
 
 function renderingDoubts({ object }: Subject, context: ChangeContext): readonly Doubt[] {
-  const { unseenInputs: inputs = [], renderingDoubt } = appliedByKey(context).get(refKey(refOf(object))) ?? {};
-  if (renderingDoubt) return [{ code: 'rendering', text: renderingDoubt }];
-  const unseen = inputs.find(
+  const { rendering } = appliedByKey(context).get(refKey(refOf(object))) ?? {};
+  if (rendering?.doubt) return [{ code: 'rendering', text: rendering.doubt }];
+  const unseen = rendering?.unseenInputs.find(
     ({ kind, namespace, name }) => context.view.get(kind as Kind, namespace, name).state !== 'absent',
   );
   return doubtIf(

@@ -38,18 +38,16 @@ export async function compareWithBase(
       deletedPaths.add(argument.error);
       return [{ tree, path, type: isFolder(path) ? 'folder' : 'file' }];
     });
-    const values = options.values?.flatMap((file) => {
+    /** Where the file is in the earlier copy of its repository. `elsewhere` is the answer if it is in no such repository. */
+    const inCopies = (file: string, elsewhere?: string): string | undefined => {
       const real = realPath(file) ?? file;
       const tree = [...copies.values()].find(({ checkout }) => checkout && isWithin(checkout, real));
-      return tree ? (inCopy(tree, real) ?? []) : file;
-    });
-    const result = await read(earlier, { ...options, values });
-    const inCopies = (shown: string): string | undefined => {
-      const real = realPath(shown) ?? shown;
-      const tree = [...copies.values()].find(({ checkout }) => checkout && isWithin(checkout, real));
-      return tree && inCopy(tree, real);
+      return tree ? inCopy(tree, real) : elsewhere;
     };
-    earlierGaps = new Set(keysOfGaps(result.notChecked, inCopies));
+    const values = options.values?.flatMap((file) => inCopies(file, file) ?? []);
+    const result = await read(earlier, { ...options, values });
+
+    earlierGaps = new Set(keysOfGaps(result.notChecked, (file) => inCopies(file)));
     return result;
   });
   const errors = now.errors.filter((error) => !deletedPaths.has(error));

@@ -1,4 +1,4 @@
-import type { ObjectRef } from '../../cluster/facts/meta.js';
+import type { Rendering } from '../../cluster/change.js';
 import { isBuiltIn, kindOf } from '../../cluster/kinds.js';
 import { validateFields } from '../../kube/schema/validate.js';
 import type { KubeObject } from '../../kube/types.js';
@@ -18,10 +18,7 @@ export interface Manifest {
   unresolved?: readonly string[];
   /** The Flux or Argo CD object that applies it, then the one that applies that, and so on. */
   deployers?: readonly KubeObject[];
-  /** Optional inputs of its rendering that the repository lacks. */
-  unseenInputs?: readonly ObjectRef[];
-  /** Why the deployer may render it otherwise. */
-  renderingDoubt?: string;
+  rendering?: Rendering;
   /** Where a field is written, or else its nearest parent. It parses again, so ask only about findings. */
   locate(field: string): Location;
 }

@@ -3,6 +3,7 @@ import type { Fact } from '../../cluster/facts/fact.js';
 import { isWorkload } from '../../cluster/facts/fact.js';
 import { digestOf, withholding } from '../../cluster/facts/mentions.js';
 import { describeRef } from '../../cluster/facts/meta.js';
+import type { WorkloadFact } from '../../cluster/facts/workload.js';
 import type { WorkloadKind } from '../../cluster/kind-names.js';
 import { WORKLOAD_KINDS } from '../../cluster/kind-names.js';
 import type { Kind } from '../../cluster/kinds.js';
@@ -83,36 +84,39 @@ function* entriesOf(view: ClusterView): Generator<string> {
       .flatMap((kind) => view.namespacesWith(kind))
       .map(digestOf),
   );
-  const stored = <F extends Fact>(held: F): F => JSON.parse(JSON.stringify(withoutGuessableDigests(held, namespaces)));
+  const stored = <F extends Fact | undefined>(held: F): F =>
+    held && JSON.parse(JSON.stringify(withoutGuessableDigests(held, namespaces)));
   for (const kind of kindsInOrder(view)) {
+    const facts = view.list(kind).filter(({ podSetOf }) => !podSetOf);
     let last: Fact | undefined;
-    for (const [index, held] of view
-      .list(kind)
-      .filter(({ podSetOf }) => !podSetOf)
-      .sort(inOrder)
-      .entries()) {
+    for (const [index, held] of facts.sort(inOrder).entries()) {
       const fact = stored(held);
       const damage = factDamage(fact, describeRef(fact));
       if (damage) throw new InputError(`the snapshot could not be read back, so it was not finished: ${damage}`);
-      const { namespace, name, controller } = fact;
-      const patched = (model: unknown, of?: object): string =>
-        JSON.stringify({ name, ...of, patch: patchOf({ ...fieldsOf(model), name }, fact) ?? {} });
-      let text = index < MOST_WHOLE_FACTS ? JSON.stringify(fact) : patched(last);
-      const owner =
-        controller &&
-        CONTROLLERS[kind]?.includes(controller.kind) &&
-        text.length > SHORT_ENTRY &&
-        index >= MOST_WHOLE_FACTS
-          ? view.getCached(controller.kind as WorkloadKind, namespace, controller.name)
-          : undefined;
-      if (owner && !owner.podSetOf) {
-        const other = patched(modelFrom(stored(owner), kind), { kind, of: [owner.kind, namespace, owner.name] });
-        if (other.length < text.length) text = other;
-      }
-      yield text;
+      yield index < MOST_WHOLE_FACTS
+        ? JSON.stringify(fact)
+        : shorterPatch(fact, last, () => stored(controllerOf(view, fact)));
       last = fact;
     }
   }
+}
+
+/** The workload that the fact can be a patch on. */
+function controllerOf(view: ClusterView, { kind, namespace, controller }: Fact): WorkloadFact | undefined {
+  if (!controller || !CONTROLLERS[kind]?.includes(controller.kind)) return undefined;
+  const owner = view.getCached(controller.kind as WorkloadKind, namespace, controller.name);
+  return owner?.podSetOf ? undefined : owner;
+}
+
+/** The fact as a patch on the one before it, or on its controller if that is shorter. */
+function shorterPatch(fact: Fact, last: Fact | undefined, controller: () => WorkloadFact | undefined): string {
+  const { kind, namespace, name } = fact;
+  const patched = (model: unknown, of?: object): string =>
+    JSON.stringify({ name, ...of, patch: patchOf({ ...fieldsOf(model), name }, fact) ?? {} });
+  const onLast = patched(last);
+  const owner = onLast.length > SHORT_ENTRY ? controller() : undefined;
+  const onOwner = owner && patched(modelFrom(owner, kind), { kind, of: [owner.kind, namespace, owner.name] });
+  return onOwner && onOwner.length < onLast.length ? onOwner : onLast;
 }
 
 /** A copy that has no digest against which a credential could be tested. */
