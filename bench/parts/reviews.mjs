@@ -11,7 +11,7 @@ const REVIEWS_PER_ROUND = 10_000;
 const REVIEWS_PER_RELIST = 100_000;
 const WARMING_ROUNDS = 2;
 const STEADY_ROUNDS = 11;
-const LARGE_PEAK_MB = 700 * 1.048576;
+
 const POLL_MS = 250;
 const SETTLING_MS = 8000;
 
@@ -92,7 +92,7 @@ export default async function reviews() {
       atMost: 5,
     }),
     absoluteRow('Reviews failed or shed', failed, '', { atMost: 0 }),
-    absoluteRow('Peak memory under that load', peak, 'MB', { atMost: LARGE_PEAK_MB }),
+    absoluteRow('Peak memory under that load', peak / 1.048576, 'MiB', { atMost: 700 }),
   ];
 }
 

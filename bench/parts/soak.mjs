@@ -25,6 +25,6 @@ export default async function soak() {
   return [
     absoluteRow('Images probed in the long run', probes, '', { atLeast: REVIEWS }),
     ratioRow('Memory in its last quarter, against its second', quarter(3), quarter(1), 'MB', { atMost: 1.1 }),
-    absoluteRow('Its peak memory', peak, 'MB', { atMost: 700 * 1.048576 }),
+    absoluteRow('Its peak memory', peak / 1.048576, 'MiB', { atMost: 700 }),
   ];
 }

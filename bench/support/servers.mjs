@@ -56,7 +56,7 @@ export async function startCluster(size) {
 }
 
 /** What the chart passes to Node under a memory limit of this many MiB. */
-export const heapFlags = (limit = 1024) => [
+export const heapFlags = (limit = 832) => [
   `--max-old-space-size=${Math.floor((limit - 96) * 0.9)}`,
   '--max-semi-space-size=8',
 ];
@@ -101,7 +101,10 @@ export async function startPodflight(
       const [response] = await once(get(`https://127.0.0.1:${port}/metrics`, { ca }), 'response');
       return sumOf(await text(response), pattern);
     },
-    stop() {
+    /** A server that has given up a part of its view does less work, so its figures do not count. */
+    async stop() {
+      if ((await this.metric(/^podflight_memory_needed_bytes/)) > 0)
+        throw new Error('serve gave up a part of its view');
       child.kill('SIGINT');
       return exited;
     },
