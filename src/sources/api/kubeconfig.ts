@@ -12,13 +12,14 @@ import {
   newUsers,
   type User,
 } from '@kubernetes/client-node/dist/config_types.js';
-import { load, YAMLException } from 'js-yaml';
+
 import { InputError, messageOf } from '../../util/errors.js';
+import { parseDocuments } from '../files/documents.js';
 
 export interface KubeconfigUser extends User {
   tokenFile?: string;
   /** The headers that make requests count as another user's. */
-  impersonation?: Record<string, string | string[]>;
+  impersonation?: Record<string, string[]>;
 }
 
 export interface KubeconfigCluster extends Cluster {
@@ -96,14 +97,30 @@ export function chooseContext(files: readonly string[], wanted?: string): Chosen
   if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
     fail(`the server of cluster "${cluster.name}" is not an http or https URL`);
   }
+  const fault = contradictionIn(cluster, user);
+  if (fault) fail(fault);
   return { name, cluster, user, namespace: context.namespace };
+}
+
+/** Settings that kubectl refuses together. Upstream: tools/clientcmd/validation.go and transport/transport.go. */
+function contradictionIn(cluster: KubeconfigCluster, user: KubeconfigUser): string | undefined {
+  if (cluster.skipTLSVerify && (cluster.caFile || cluster.caData) && cluster.server.startsWith('https:'))
+    return `the cluster "${cluster.name}" has both a certificate-authority and insecure-skip-tls-verify: remove one`;
+  if ((user.certFile || user.certData) && !user.keyFile && !user.keyData)
+    return `the user "${user.name}" has a client-certificate and no client-key`;
+  const impersonated = Object.keys(user.impersonation ?? {});
+  if (impersonated.length > 0 && !impersonated.includes('Impersonate-User'))
+    return `the user "${user.name}" has as-groups, as-uid or as-user-extra, which also need "as"`;
+  return undefined;
 }
 
 function readKubeconfig(file: string): Kubeconfig {
   const beside = (path?: string): string | undefined => (path ? resolve(dirname(file), path) : undefined);
   try {
-    // Like kubectl, this accepts an empty file and a repeated key. The library drops some fields.
-    const raw = (load(readFileSync(file, 'utf8'), { json: true }) ?? {}) as RawKubeconfig;
+    const { documents, errors } = parseDocuments(readFileSync(file, 'utf8'), file);
+    if (errors[0]) throw errors[0];
+    // The library drops some fields, so those are read from the parsed file.
+    const raw = (documents[0]?.value ?? {}) as RawKubeconfig;
 
     return {
       clusters: newClusters(raw.clusters).map((cluster, position) => ({
@@ -124,13 +141,12 @@ function readKubeconfig(file: string): Kubeconfig {
       currentContext: raw['current-context'],
     };
   } catch (error) {
-    // The exception's own message quotes the lines around the fault, which may hold a token.
-    if (error instanceof YAMLException) throw new InputError(error.reason, { file, line: error.mark.line + 1 });
+    if (error instanceof InputError) throw error;
     throw new InputError(`cannot read the kubeconfig: ${messageOf(error)}`, { file });
   }
 }
 
-function impersonationOf(user: RawUser): Record<string, string | string[]> {
+function impersonationOf(user: RawUser): Record<string, string[]> {
   const extras = Object.entries(user['as-user-extra'] ?? {}).map(([key, values]) => [
     `Impersonate-Extra-${encodeURIComponent(key)}`,
     values,
@@ -141,5 +157,9 @@ function impersonationOf(user: RawUser): Record<string, string | string[]> {
     ['Impersonate-Group', user['as-groups']],
     ...extras,
   ];
-  return Object.fromEntries(headers.filter(([, value]) => value?.length));
+  // Node sends each character of a header as one byte, and the API server reads those bytes as UTF-8.
+  const bytesOf = (value: unknown): string => Buffer.from(String(value)).toString('latin1');
+  return Object.fromEntries(
+    headers.flatMap(([name, value]) => (value?.length ? [[name, [value].flat().map(bytesOf)]] : [])),
+  );
 }

@@ -52,6 +52,15 @@ test.each([
   [{}, 'config: the kubeconfig has no current context'],
   [{ 'current-context': 'x' }, 'config: the kubeconfig has no context named "x"'],
   [{ ...config('a', { server: 'https://a.test' }), users: [] }, 'the kubeconfig has no user named "a"'],
+  [
+    config('a', { server: 'https://a.test', 'certificate-authority': 'ca.crt', 'insecure-skip-tls-verify': true }),
+    'both a certificate-authority and insecure-skip-tls-verify',
+  ],
+  [
+    config('a', { server: 'https://a.test' }, { 'client-certificate': 'user.crt' }),
+    'a client-certificate and no client-key',
+  ],
+  [config('a', { server: 'https://a.test' }, { 'as-groups': ['admins'] }), 'which also need "as"'],
   [config('a', {}), 'clusters[0].cluster.server is missing'],
   [config('a', { server: 'a.test:6443' }), 'the server of cluster "a" is not an http or https URL'],
   [config('a', { server: 'https://a.test', 'certificate-authority': 'ca.crt' }), /cannot load the cred.*ca\.crt/],
@@ -191,6 +200,25 @@ test('impersonates the groups, uid and extras of the context too', async () => {
     'impersonate-uid': '7',
     'impersonate-extra-example.test%2fteam': 'web',
   });
+});
+
+test('reads YAML as kubectl does, and impersonates a user whose name is not ASCII', async () => {
+  const { cert, key } = await makeCertificates(['other.test']);
+  const server = createServer({ cert, key }, ({ headers }, response) =>
+    response.end(Buffer.from(`"${headers['impersonate-user']}"`, 'latin1')),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const text = `
+current-context: a
+contexts: [{name: a, context: {cluster: a, user: a}}]
+users: [{name: a, user: {as: zoë李}}]
+clusters:
+- {name: b, cluster: &shared {server: "https://127.0.0.1:${server.address().port}"}}
+- {name: a, cluster: {<<: *shared, insecure-skip-tls-verify: yes}}
+`;
+  const client = await connect({ kubeconfig: `${folderWith({ config: text })}/config` });
+  expect(await client.getPath('/version')).toBe('zoë李');
 });
 
 test('HTTPS_PROXY applies to the API server, unless that is this machine', async () => {
