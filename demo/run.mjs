@@ -58,7 +58,9 @@ async function tell(webhook, story, number) {
 /** Gives whether the database's node, and only that one, was found unsafe to drain. */
 function tellDrain(number) {
   console.log(`\n${paint('bold', `${number}. Before a drain: which node can go?`)}`);
-  console.log('   podflight what-if drain --each node');
+  console.log(
+    '   podflight what-if drain --each node --cluster demo/cluster.yaml --cluster demo/drain.yaml --assume-complete',
+  );
   const clusters = ['cluster.yaml', 'drain.yaml'].flatMap((file) => ['--cluster', fileURLToPath(here(file))]);
   const args = [fileURLToPath(here('../dist/podflight.js')), 'what-if', 'drain', '--each', 'node', ...clusters];
   const { stdout } = spawnSync(process.execPath, [...args, '--assume-complete'], { encoding: 'utf8' });

@@ -7,6 +7,10 @@ import { loadAll } from 'js-yaml';
 const { workloads } = JSON.parse(
   readFileSync(new URL('../policies/knowledge/workloads.json', import.meta.url), 'utf8'),
 );
+if (process.argv.length < 3) {
+  console.error('usage: node scripts/check-descriptors.mjs CRD-FILE...');
+  process.exit(2);
+}
 const definitions = process.argv.slice(2).flatMap((file) => loadAll(readFileSync(file, 'utf8')));
 
 function step(schema, part) {
