@@ -1,7 +1,7 @@
 // Gives up parts of the view before the heap runs out. A replica that was killed would list everything again, in a loop.
 
 import { constants, PerformanceObserver } from 'node:perf_hooks';
-import { getHeapStatistics } from 'node:v8';
+import { getHeapSpaceStatistics, getHeapStatistics } from 'node:v8';
 import type { Logger } from 'pino';
 import { shortKind } from '../cluster/kind-names.js';
 import type { Kind } from '../cluster/kinds.js';
@@ -39,7 +39,9 @@ export class MemoryGuard {
       const isFull = (entry: { startTime: number; detail?: { kind?: number } }): boolean =>
         entry.detail?.kind === constants.NODE_PERFORMANCE_GC_MAJOR && entry.startTime > this.freedAt;
       if (!list.getEntries().some((entry) => isFull(entry as Parameters<typeof isFull>[0]))) return;
-      const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+      const { used_heap_size: all, heap_size_limit: limit } = getHeapStatistics();
+      const young = getHeapSpaceStatistics().filter(({ space_name: name }) => name.startsWith('new_'));
+      const used = young.reduce((rest, space) => rest - space.space_used_size, all);
       void this.afterCollection(used, limit - YOUNG_BYTES);
     }).observe({ type: 'gc' });
   }

@@ -138,6 +138,20 @@ export const nodeTable: IndexDefinition<NodeTable, NodeFact | PodFact> = {
   },
 };
 
+const lastSorted = new WeakMap<ReadonlySet<NodeInfo>, readonly NodeInfo[]>();
+
+/** The nodes in the order of their names. */
+export function sortedByName(table: NodeTable, nodes: ReadonlySet<NodeInfo>): readonly NodeInfo[] {
+  const known = table.sorted.get(nodes);
+  if (known) return known;
+  // Most changes to a node, such as a cordon, leave it in its sets.
+  const last = lastSorted.get(nodes);
+  const isCurrent = last?.length === nodes.size && last.every((node) => nodes.has(node));
+  const sorted = isCurrent ? last : [...nodes].sort((a, b) => (a.name < b.name ? -1 : 1));
+  for (const cache of [table.sorted, lastSorted]) cache.set(nodes, sorted);
+  return sorted;
+}
+
 /** The known node that the pod is bound to. */
 export function nodeOf(table: NodeTable, pod: PodFact): NodeInfo | undefined {
   const info = pod.nodeName === undefined ? undefined : table.byName.get(pod.nodeName);

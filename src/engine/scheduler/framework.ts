@@ -11,7 +11,7 @@ import type { PodFact } from '../../cluster/facts/pod.js';
 import type { Gap } from '../../cluster/gap.js';
 import { NO_NODES } from '../../cluster/gap.js';
 import { addTo } from '../../cluster/indexes/definition.js';
-import { type NodeInfo, type NodeTable, nodeTable } from '../../cluster/indexes/node-table.js';
+import { type NodeInfo, type NodeTable, nodeTable, sortedByName } from '../../cluster/indexes/node-table.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { selects } from '../../kube/selectors.js';
 import type { LabelSelector } from '../../kube/types.js';
@@ -91,9 +91,7 @@ export class Framework {
     // The work is counted even if an earlier evaluation has done it, so that the count is the same on every run.
     if (!this.sortedSets.has(nodes)) this.view.work.spend(nodes.size);
     this.sortedSets.add(nodes);
-    const sorted = this.table.sorted.get(nodes) ?? [...nodes].sort((a, b) => (a.name < b.name ? -1 : 1));
-    this.table.sorted.set(nodes, sorted);
-    return sorted;
+    return sortedByName(this.table, nodes);
   }
 
   /**

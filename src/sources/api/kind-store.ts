@@ -1,19 +1,20 @@
 // The store that a Reflector writes to. Upstream: k8s.io/client-go, tools/cache/store.go.
 
 import type { Fact } from '../../cluster/facts/fact.js';
+import { addTo } from '../../cluster/indexes/definition.js';
 import { isNamespaced, type Kind } from '../../cluster/kinds.js';
 import type { ClusterView } from '../../cluster/view.js';
 import type { KubeObject } from '../../kube/types.js';
+import { isEqual } from '../../util/json.js';
 import type { Resource } from './client.js';
 import { factOfItem } from './followed-kinds.js';
 import { Pacer } from './pacer.js';
-import { compact, Versions } from './versions.js';
 
-/** Writes one kind's objects into the view. A relist works in place, and leaves unchanged objects alone. */
+/** Writes one kind's objects into the view. A relist works in place, and leaves unchanged facts alone. */
 export class KindStore {
-  private versions = new Versions();
-  /** The objects from before the current list that the list has not returned yet. */
-  private unlisted = new Versions();
+  size = 0;
+  /** During a relist, the facts that it has returned so far, by namespace. A first list needs no such record. */
+  private listed: Map<string, Set<Fact>> | undefined;
   private readonly namespaced: boolean;
 
   constructor(
@@ -23,52 +24,41 @@ export class KindStore {
     this.namespaced = isNamespaced(kind);
   }
 
-  get size(): number {
-    return this.versions.size + this.unlisted.size;
-  }
-
   put(resource: Resource, object: KubeObject): void {
-    const version = compact(object.metadata?.resourceVersion);
-    const held = this.held(object);
-    const isUnchanged = held && version && this.unlisted.get(held) === version && held.uid === object.metadata?.uid;
-    if (!isUnchanged) this.view.put(factOfItem(this.kind, resource, object, this.view));
-    if (held) this.forget(held);
-    // The view may store an equal copy of the fact, so read back the one that it holds.
-    const stored = isUnchanged ? held : this.held(object);
-    if (stored) this.versions.set(stored, version);
+    const fact = factOfItem(this.kind, resource, object, this.view);
+    if (!this.held(object)) this.size++;
+    this.view.put(fact);
+    // The view may keep an equal fact, so read back the one that it holds.
+    if (this.listed) addTo(this.listed, fact.namespace, this.held(object) ?? fact);
   }
 
-  /** The object's fact. If the view already holds this version of the object, it is the same fact. */
+  /** The object's fact. If the view already holds an equal one, it is that fact. */
   factOf(resource: Resource, object: KubeObject): Fact {
-    const version = compact(object.metadata?.resourceVersion);
+    const fact = factOfItem(this.kind, resource, object, this.view);
     const held = this.held(object);
-    const isHeld = held && version && this.versions.get(held) === version && held.uid === object.metadata?.uid;
-    return isHeld ? held : factOfItem(this.kind, resource, object, this.view);
+    return held && isEqual(held, fact) ? held : fact;
   }
 
   remove(object: KubeObject): void {
     const held = this.held(object);
-    if (!held) return;
-    this.view.remove(held);
-    this.forget(held);
+    if (held) this.drop(held);
   }
 
   beginList(): void {
-    // After a list that failed part-way, both maps hold objects. Merge the smaller into the larger.
-    const [fewer, more] =
-      this.versions.size < this.unlisted.size ? [this.versions, this.unlisted] : [this.unlisted, this.versions];
-    for (const [fact, version] of fewer) more.set(fact, version);
-    this.unlisted = more;
-    this.versions = new Versions();
+    this.listed = this.size > 0 ? new Map() : undefined;
   }
 
   /** Removes what the list did not have. */
   async endList(): Promise<void> {
+    const { view, kind, listed } = this;
+    this.listed = undefined;
     const pacer = new Pacer();
-    for (const [fact] of this.unlisted) {
-      this.view.remove(fact);
-      this.unlisted.delete(fact);
-      if (pacer.isDue()) await pacer.rest();
+    for (const namespace of listed ? view.namespacesWith(kind) : []) {
+      for (const fact of view.each(kind, namespace)) {
+        // A pod set belongs to its custom object, and goes with that.
+        if (!fact.podSetOf && !listed?.get(namespace)?.has(fact)) this.drop(fact);
+        if (pacer.isDue()) await pacer.rest();
+      }
     }
   }
 
@@ -77,8 +67,9 @@ export class KindStore {
     return this.endList();
   }
 
-  private forget(fact: Fact): void {
-    if (!this.versions.delete(fact)) this.unlisted.delete(fact);
+  private drop(fact: Fact): void {
+    this.view.remove(fact);
+    this.size--;
   }
 
   private held({ metadata }: KubeObject): Fact | undefined {
