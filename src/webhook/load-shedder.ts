@@ -1,8 +1,9 @@
 const BEAT_MS = 50;
 const LONGEST_QUEUE_MS = 500;
 const MOST_REVIEWS_AT_ONCE = 512;
-// If an event loop turn is slow with so few reviews, the process or machine paused, and shedding would not help.
-const REVIEWS_PER_TURN_NEVER_SHED = 8;
+// If an event loop turn is slow with so few reviews, the process paused, as for the garbage collection of a large view.
+// Shedding would not help then.
+const REVIEWS_PER_TURN_NEVER_SHED = 32;
 
 /** Estimates how long requests wait in the queue, from the event loop's delay. Node's own queue cannot be measured. */
 export class LoadShedder {

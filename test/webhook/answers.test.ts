@@ -158,7 +158,7 @@ test('a turn of the event loop that runs long sheds its own reviews, and not the
   // After a pause with no review in it, the first few are still checked.
   vi.advanceTimersToNextTimer();
   clock.mockReturnValue(2000);
-  expect(admittedOf(100)).toBe(8);
+  expect(admittedOf(100)).toBe(32);
 });
 
 test('the page on monitoring and the shipped alerts and dashboard name the metrics that exist', () => {

@@ -16,7 +16,7 @@ export function onePerController(pods: Iterable<PodFact>): PodFact[] {
   let last: PodFact | undefined;
   for (const pod of pods) {
     const { controller } = pod;
-    if (pod === last || (controller && controller === last?.controller)) continue;
+    if (pod === last || (controller && controller === last?.controller && pod.namespace === last.namespace)) continue;
     last = pod;
     const key = controller && controller.kind !== 'Node' && `${pod.namespace}/${controller.kind}/${controller.name}`;
     if (key && controllers.has(key)) continue;

@@ -22,14 +22,13 @@ export function leavingPodTest(batch: PodBatch, framework: Framework): (pod: Pod
   const { object, pods } = batch.subject;
   // The rollout simulation decides when the subject's own pods leave.
   const own = new Set([...pods.kept, ...pods.outdated]);
-  // Caches the last answer. Sibling pods share their `controller` and `labels` objects, and the pods that hold one host
-  // port usually belong to one DaemonSet.
+  // Caches the last answer, because the pods that hold one host port usually belong to one DaemonSet.
   let last: { pod: PodFact; isLeaving: boolean; leavesNode: (pod: PodFact) => boolean } | undefined;
   return (pod, node) => {
     if (pod.deleting || (pod.spec.restartPolicy ?? 'Always') !== 'Always' || scaledDown.has(pod)) return true;
     if (leavesDeadNode(pod, nodeOf(table, pod), node)) return true;
     if (!pod.controller) return false;
-    if (last?.pod.controller !== pod.controller || last.pod.labels !== pod.labels) {
+    if (!last || !areSiblings(last.pod, pod)) {
       const owner = own.has(pod) ? undefined : workloadOf(view, pod);
       last = {
         pod,
@@ -42,6 +41,11 @@ export function leavingPodTest(batch: PodBatch, framework: Framework): (pod: Pod
     }
     return last.isLeaving || last.leavesNode(pod);
   };
+}
+
+/** The view shares equal parts of facts, also between namespaces. */
+function areSiblings(a: PodFact, b: PodFact): boolean {
+  return a.controller === b.controller && a.labels === b.labels && a.namespace === b.namespace;
 }
 
 /** Pods are evicted from a dead node, except a DaemonSet's. Those go only if the Node itself is deleted. */

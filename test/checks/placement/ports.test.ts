@@ -24,6 +24,12 @@ describe('who holds the port', () => {
   const ingress = daemonSet('ingress', port());
   const [stored, ...ingressPods] = running(ingress, 'n1');
 
+  it('tells apart equal controllers in two namespaces', () => {
+    const holder = (namespace, nodeName) => runningPod('holder', nodeName, port(), { namespace, ...ownedBy(ingress) });
+    const cluster = [node('n1'), node('n2'), holder('east', 'n1'), holder('west', 'n2')];
+    expect(onlyFinding(pod('web', port()), cluster).message).toContain('east/ingress and DaemonSet west/ingress');
+  });
+
   it('ignores a finished pod', () => {
     const finished = { ...runningPod('holder', 'n1', port()), status: { phase: 'Succeeded' } };
     expect(outcome(pod('web', port()), [node('n1'), finished])).toEqual([]);
