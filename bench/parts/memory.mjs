@@ -1,16 +1,12 @@
 import { statSync } from 'node:fs';
 import { LARGE, withNodes } from '../cluster/generate.mjs';
-import { absoluteRow, memoryOf } from '../support/measure.mjs';
+import { absoluteRow, MIB, memoryOf } from '../support/measure.mjs';
 import { heapFlags, snapshotOf, startCluster, startPodflight } from '../support/servers.mjs';
-
-const MIB = 1.048576;
 
 async function peakOf(kubeconfig, options) {
   const podflight = await startPodflight(kubeconfig, options);
   const { peak } = memoryOf(podflight.pid);
-
   await podflight.stop();
-
   return peak / MIB;
 }
 

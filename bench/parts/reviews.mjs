@@ -3,7 +3,7 @@ import { LARGE, withNodes } from '../cluster/generate.mjs';
 import { largeRequests } from '../cluster/large-requests.mjs';
 import { PERSON, reviewMaker, reviewOf, rolloutMaker } from '../cluster/reviews.mjs';
 import { eachOf, requestsOf, sendLoad } from '../support/load.mjs';
-import { absoluteRow, interleaved, memoryOf, ratioRow } from '../support/measure.mjs';
+import { absoluteRow, interleaved, MIB, memoryOf, ROUNDS, ratioRow } from '../support/measure.mjs';
 import { randomFrom } from '../support/random.mjs';
 import { startCluster, startFixedReply, startPodflight } from '../support/servers.mjs';
 
@@ -11,7 +11,6 @@ const REVIEWS_PER_ROUND = 10_000;
 const REVIEWS_PER_RELIST = 100_000;
 const WARMING_ROUNDS = 2;
 const STEADY_ROUNDS = 11;
-
 const POLL_MS = 250;
 const SETTLING_MS = 8000;
 
@@ -29,25 +28,22 @@ export default async function reviews() {
   const makeReview = reviewMaker(cluster.plan);
   const fresh = (count) => requestsOf(Array.from({ length: count }, makeReview));
   let requests;
-  const round = {
-    express() {
-      requests = fresh(REVIEWS_PER_ROUND);
-      return sendLoad(express, eachOf(requests));
-    },
-    quiet: () => sendLoad(podflight, eachOf(requests), expectVerdict),
-  };
-  await interleaved({ ...round, quiet: () => sendLoad(podflight, eachOf(requests)) }, WARMING_ROUNDS);
-  const steady = await interleaved(round, STEADY_ROUNDS);
-  const rollouts = (makeRollout) =>
-    interleaved({
-      express() {
-        requests = requestsOf(Array.from({ length: REVIEWS_PER_ROUND }, makeRollout));
-        return sendLoad(express, eachOf(requests));
+  /** express and then podflight answer the same new requests. */
+  const rounds = (make, count, onAnswer) =>
+    interleaved(
+      {
+        express() {
+          requests = requestsOf(Array.from({ length: REVIEWS_PER_ROUND }, make));
+          return sendLoad(express, eachOf(requests));
+        },
+        podflight: () => sendLoad(podflight, eachOf(requests), onAnswer),
       },
-      podflight: round.quiet,
-    });
-  const realistic = await rollouts(rolloutMaker(cluster.plan));
-  const knownImages = await rollouts(rolloutMaker(cluster.plan, { hasNewImage: false }));
+      count,
+    );
+  await rounds(makeReview, WARMING_ROUNDS);
+  const steady = await rounds(makeReview, STEADY_ROUNDS, expectVerdict);
+  const realistic = await rounds(rolloutMaker(cluster.plan), ROUNDS, expectVerdict);
+  const knownImages = await rounds(rolloutMaker(cluster.plan, { hasNewImage: false }), ROUNDS, expectVerdict);
   const { longest } = await interleaved({ longest: () => longestHoldUp(podflight, cluster.plan) });
   const busy = await interleaved(
     {
@@ -77,22 +73,22 @@ export default async function reviews() {
     ),
     ratioRow(
       'Reviews a second, every pod different',
-      figure(steady.quiet, 'perSecond'),
+      figure(steady.podflight, 'perSecond'),
       figure(steady.express, 'perSecond'),
       '/s',
       {
         atLeast: 0.6,
       },
     ),
-    ratioRow('Their p99', figure(steady.quiet, 'p99'), figure(steady.express, 'p99'), 'ms', { atMost: 3 }),
-    ratioRow('The longest that one review holds up the others', longest, figure(steady.quiet, 'p99'), 'ms', {
+    ratioRow('Their p99', figure(steady.podflight, 'p99'), figure(steady.express, 'p99'), 'ms', { atMost: 3 }),
+    ratioRow('The longest that one review holds up the others', longest, figure(steady.podflight, 'p99'), 'ms', {
       atMost: 10,
     }),
     ratioRow('p99 during events and a relist', figure(busy.relisting, 'p99'), figure(busy.quiet, 'p99'), 'ms', {
       atMost: 5,
     }),
     absoluteRow('Reviews failed or shed', failed, '', { atMost: 0 }),
-    absoluteRow('Peak memory under that load', peak / 1.048576, 'MiB', { atMost: 700 }),
+    absoluteRow('Peak memory under that load', peak / MIB, 'MiB', { atMost: 700 }),
   ];
 }
 

@@ -1,7 +1,7 @@
 import { LARGE } from '../cluster/generate.mjs';
 import { reviewMaker } from '../cluster/reviews.mjs';
 import { eachOf, requestsOf, sendLoad } from '../support/load.mjs';
-import { absoluteRow, median, memoryOf, ratioRow } from '../support/measure.mjs';
+import { absoluteRow, MIB, median, memoryOf, ratioRow } from '../support/measure.mjs';
 import { startCluster, startPodflight } from '../support/servers.mjs';
 
 const STEPS = 20;
@@ -25,6 +25,6 @@ export default async function soak() {
   return [
     absoluteRow('Images probed in the long run', probes, '', { atLeast: REVIEWS }),
     ratioRow('Memory in its last quarter, against its second', quarter(3), quarter(1), 'MB', { atMost: 1.1 }),
-    absoluteRow('Its peak memory', peak / 1.048576, 'MiB', { atMost: 700 }),
+    absoluteRow('Its peak memory', peak / MIB, 'MiB', { atMost: 700 }),
   ];
 }

@@ -4,6 +4,8 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 export const ROUNDS = 5;
+/** Megabytes in a mebibyte. */
+export const MIB = 1.048576;
 export const pathOf = (relative) => fileURLToPath(new URL(`../../${relative}`, import.meta.url));
 export const PODFLIGHT = pathOf('dist/podflight.js');
 

@@ -10,8 +10,8 @@ const LONGEST_OWNER_CHAIN = 8;
 
 /** The Pods, ReplicaSets, Jobs and ControllerRevisions that name this object as their controller. */
 export function childrenOf(view: ClusterView, owner: ObjectRef): Fact[] {
-  const { kind, name } = owner.podSetOf ?? owner;
-  return [...view.index(byController).get(kind, owner.namespace, name)];
+  const { kind, namespace, name } = refOf(owner);
+  return [...view.index(byController).get(kind, namespace, name)];
 }
 
 /** A workload's pods, also those of its ReplicaSets or Jobs. Includes finished and terminating pods. */

@@ -214,7 +214,6 @@ export class ClusterView {
     const before = this.stored(kind, ref.namespace, ref.name);
     if (before === next) return;
     this.store(ref, next);
-
     if (this.undoLog) {
       this.undoLog.push(() => this.store(ref, before));
       this.work.count(STEPS_PER_EDIT);

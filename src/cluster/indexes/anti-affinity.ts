@@ -33,7 +33,6 @@ function termId(term: PodAffinityTerm, namespace: string): string {
 
 function targetsOf({ term, namespace }: AntiAffinityTerm): Key[] {
   const anchor = requirementsOf(term.labelSelector ?? {}).find(({ operator }) => operator === 'In');
-
   const namespaces = term.namespaceSelector ? [ANY] : namedNamespaces(term, namespace);
   return namespaces.flatMap((name) =>
     (anchor?.values ?? [ANY]).map((value): Key => [name, anchor?.values ? anchor.key : ANY, value]),

@@ -62,7 +62,7 @@ function environmentProxy({ protocol, hostname, port }: URL): string | undefined
   return proxyFor(process.env, { host: hostname, port: Number(port) || (isTls ? 443 : 80) }, isTls)?.href;
 }
 
-/** The credentials that the kubelet mounts in a pod.  */
+/** The credentials that the kubelet mounts in a pod. */
 export function serviceAccountCredentials(folder: string): Credentials {
   return reused(async () => ({
     ca: readFileSync(`${folder}/ca.crt`, 'utf8'),
