@@ -1,12 +1,12 @@
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
-import type { RequestHandler } from 'express';
 import { BadRequest } from './admission-review.js';
+import type { Handler } from './app.js';
 
 /**
  * Accepts only callers with a certificate from the client CA. If `names` is not empty, it must list the common name.
  */
-export function requireClientCertificate(names: readonly string[]): RequestHandler {
+export function requireClientCertificate(names: readonly string[]): Handler {
   const accepted = new WeakSet<Socket>();
   return ({ socket }, _response, next) => {
     if (!accepted.has(socket)) {

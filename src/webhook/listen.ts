@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import type { Server } from 'node:http';
+import type { RequestListener, Server } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { SecureContextOptions } from 'node:tls';
-import type { Express } from 'express';
+
 import { InputError } from '../util/errors.js';
 import type { CertificateSource } from './certificates/source.js';
 
@@ -13,7 +13,7 @@ const KEEP_ALIVE_MS = 120_000;
 const REQUEST_MS = 30_000;
 
 /** Serves the current certificate. With `clientCa` it asks for a client certificate, which the routes then check. */
-export function createTlsServer(app: Express, certificates: CertificateSource, clientCa?: string): Server {
+export function createTlsServer(app: RequestListener, certificates: CertificateSource, clientCa?: string): Server {
   const context = (): SecureContextOptions => ({ ...certificates.current(), ca: clientCa, minVersion: 'TLSv1.2' });
   const server = createServer(
     {
