@@ -5,10 +5,10 @@ let isMissed = false;
 for (const part of process.argv.slice(2)) {
   const { default: measure } = await import(`./parts/${part}.mjs`);
   for (const { work, measured, baseline, unit, value, atLeast, atMost } of await measure()) {
-    const isMet = atMost === undefined ? value >= atLeast : value <= atMost;
+    const isMet = value >= (atLeast ?? -Infinity) && value <= (atMost ?? Infinity);
     isMissed ||= !isMet;
     const against = baseline === undefined ? ['', ''] : [`${shown(baseline)} ${unit}`, shown(value)];
-    const target = atMost === undefined ? `at least ${shown(atLeast)}` : `at most ${shown(atMost)}`;
+    const target = atMost !== undefined ? `at most ${shown(atMost)}` : atLeast ? `at least ${shown(atLeast)}` : '';
     console.log(
       `| ${[work, `${shown(measured)} ${unit}`, ...against, `${target}${isMet ? '' : ': **missed**'}`].join(' | ')} |`,
     );

@@ -29,14 +29,14 @@ export default async function reviews() {
   const fresh = (count) => requestsOf(Array.from({ length: count }, makeReview));
   let requests;
   /** express and then podflight answer the same new requests. */
-  const rounds = (make, count, onAnswer) =>
+  const rounds = (make, count, onAnswer, server = podflight) =>
     interleaved(
       {
         express() {
           requests = requestsOf(Array.from({ length: REVIEWS_PER_ROUND }, make));
           return sendLoad(express, eachOf(requests));
         },
-        podflight: () => sendLoad(podflight, eachOf(requests), onAnswer),
+        podflight: () => sendLoad(server, eachOf(requests), onAnswer),
       },
       count,
     );
@@ -54,32 +54,18 @@ export default async function reviews() {
   );
   const failed = await podflight.metric(/^podflight_not_checked_total.*reason="(error|overload|timeout)"/);
   const { peak } = memoryOf(podflight.pid);
-  await Promise.all([podflight.stop(), express.stop(), cluster.stop()]);
+  await Promise.all([podflight.stop(), cluster.stop()]);
+  const router = await startFixedReply({ isRouterOnly: true });
+  const routed = await rounds(makeReview, ROUNDS, undefined, router);
+  for (const server of [express, router]) server.stop();
   const figure = (results, name) => results.map((result) => result[name]);
+  const rateRow = (work, results, target) =>
+    ratioRow(work, figure(results.podflight, 'perSecond'), figure(results.express, 'perSecond'), '/s', target);
   return [
-    ratioRow(
-      'Reviews a second, as controllers send them',
-      figure(realistic.podflight, 'perSecond'),
-      figure(realistic.express, 'perSecond'),
-      '/s',
-      { atLeast: 0.7 },
-    ),
-    ratioRow(
-      'The same without new images',
-      figure(knownImages.podflight, 'perSecond'),
-      figure(knownImages.express, 'perSecond'),
-      '/s',
-      { atLeast: 0.7 },
-    ),
-    ratioRow(
-      'Reviews a second, every pod different',
-      figure(steady.podflight, 'perSecond'),
-      figure(steady.express, 'perSecond'),
-      '/s',
-      {
-        atLeast: 0.6,
-      },
-    ),
+    rateRow("A fixed reply from express's router without an app", routed),
+    rateRow('Reviews a second, as controllers send them', realistic, { atLeast: 0.7 }),
+    rateRow('The same without new images', knownImages, { atLeast: 0.7 }),
+    rateRow('Reviews a second, every pod different', steady, { atLeast: 0.6 }),
     ratioRow('Their p99', figure(steady.podflight, 'p99'), figure(steady.express, 'p99'), 'ms', { atMost: 3 }),
     ratioRow('The longest that one review holds up the others', longest, figure(steady.podflight, 'p99'), 'ms', {
       atMost: 10,

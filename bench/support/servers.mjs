@@ -40,7 +40,10 @@ const tls = { cert: pair.cert, key: pair.private };
 export const ca = pair.cert;
 const caFile = saved('ca.crt', ca);
 
-export const startFixedReply = async () => ({ ...(await startChild('bench/support/fixed-reply.mjs', { tls })), ca });
+export const startFixedReply = async (options) => ({
+  ...(await startChild('bench/support/fixed-reply.mjs', { tls, ...options })),
+  ca,
+});
 
 export async function startCluster(size) {
   const server = await startChild('bench/cluster/api-server.mjs', { size, tls, registryName: REGISTRY_NAME });
