@@ -120,6 +120,15 @@ export function askDetail(
   return undefined;
 }
 
+/** Asks for a detail while the image itself is still being probed. That saves one evaluation between the two answers. */
+export function askDetailEarly(
+  { attempts: [first] }: ProbedPull,
+  detail: ImageQuery['detail'],
+  context: CheckContext,
+): void {
+  if (first?.facts === NO_ANSWER) context.images?.({ ...first.query, detail });
+}
+
 export function registryGap(image: string, reason: string): Gap {
   return gapAbout(`image ${image}`, gapOf('registry', reason));
 }

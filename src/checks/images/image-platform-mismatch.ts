@@ -9,7 +9,7 @@ import type { CheckContext } from '../context.js';
 import { doubtIf } from '../doubt.js';
 import type { Observation } from '../observation.js';
 import type { Subject } from '../subject.js';
-import { askDetail, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
+import { askDetail, askDetailEarly, attemptsWith, type ProbedPull, probedPulls } from './attempts.js';
 import { EXAMPLE_NODE, podRunning } from './example.js';
 import { impactOnNodes, PULL_BACK_OFF, UNSEEN_NODE_SETTINGS } from './impact.js';
 import { clusterPlatforms, platformNamed, platformNameOf } from './node-platforms.js';
@@ -46,11 +46,15 @@ export const imagePlatformMismatch = defineCheck({
 function evaluatePull(subject: Subject, pull: ProbedPull, context: CheckContext): Observation | undefined {
   const { view } = context;
   const [found] = attemptsWith('found', pull);
-  if (!found || !pull.container) return undefined;
+  if (!pull.container) return undefined;
   const inCluster = clusterPlatforms(view);
-  if (inCluster.length === 0) context.notChecked(gapOf('not-in-view', "no node's platform is known"));
+  if (found && inCluster.length === 0) context.notChecked(gapOf('not-in-view', "no node's platform is known"));
   // If the image already runs on the cluster's only platform, skip the manifest GET: registries rate-limit it.
   if (inCluster.length === 0 || (inCluster.length === 1 && runsReady(view, pull.reference))) return undefined;
+  if (!found) {
+    askDetailEarly(pull, 'platforms', context);
+    return undefined;
+  }
   const { platforms, isIndex } = askDetail(found, 'platforms', context) ?? {};
   if (!platforms?.length) return undefined;
   const entries = platforms.map((platform) => ({ platform }));

@@ -123,6 +123,9 @@ class CachingProber implements Prober {
     while (performance.now() < endsAt && !this.isClosed) {
       const known = this.answers.get(key);
       if (known) return known;
+      // A detail can be asked for before the image is known to exist.
+      const whetherFound = query.detail && this.answers.get(queryKey({ ...query, detail: undefined }));
+      if (whetherFound && whetherFound.outcome !== 'found') return whetherFound;
       const existing = this.running.get(accessKey(query));
       if (!existing && this.running.size >= PROBES_AT_ONCE) return TOO_BUSY;
       const probe = existing ?? this.launch(key, query, wait.readObject);
