@@ -39,7 +39,7 @@ function isDetected(view: ClusterView, platform: ClusterPlatform, namespace: str
     return true;
   const { nodes, byLabel } = view.index(nodeTable);
   // A platform that has a pattern for node names uses it for every node, so it is enough to test one node.
-  const [sample] = nodes;
+  const [sample] = nodeNames || osImages ? nodes : [];
   if (sample && nodeNames?.some((pattern) => fitsWildcards(pattern, sample.name))) return true;
   const osImage = sample && osImages && view.getCached('Node', '', sample.name)?.osImage;
   if (osImage && osImages.some((pattern) => fitsWildcards(pattern, osImage))) return true;

@@ -3,20 +3,27 @@
 // extender (`managedResources` in pkg/scheduler/apis/config/types.go).
 
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
+import type { ClusterPlatform } from '../../knowledge/platforms.js';
 import { thousandths } from '../../kube/quantity.js';
 import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';
 import { fitsWildcards } from '../../util/wildcards.js';
 import { type Doubt, doubtIf, NO_DOUBTS } from '../doubt.js';
+import { perChange } from '../per-change.js';
 import { platformsWhere } from '../platforms.js';
 import { isPluginRestarting, isStarting, mayAddDevicePlugin } from './device-plugins.js';
 import type { FilterContext, PodBatch } from './filter.js';
 
+// Finding an extender reads the name of every Deployment, and each set of filters asks.
+const servedResources = perChange(() => new Map<string, boolean>());
+
 /** Whether a known scheduler extender runs in the cluster and serves the resource. */
 export function isServedByExtender(resource: string, context: FilterContext): boolean {
-  const serving = platformsWhere(context, ({ extenderResources }) =>
-    extenderResources?.some((pattern) => fitsWildcards(pattern, resource)),
-  );
-  return serving.length > 0;
+  const answers = servedResources(context);
+  const serves = ({ extenderResources }: ClusterPlatform): boolean | undefined =>
+    extenderResources?.some((pattern) => fitsWildcards(pattern, resource));
+  const isServed = answers.get(resource) ?? platformsWhere(context, serves).length > 0;
+  answers.set(resource, isServed);
+  return isServed;
 }
 
 /** Why pods may get an extended resource although the nodes have too little of it now. */

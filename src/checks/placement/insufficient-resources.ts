@@ -6,7 +6,7 @@ import { gapOf } from '../../cluster/gap.js';
 import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { containersOf } from '../../kube/containers.js';
 import { formatQuantity, roundedUp, thousandths } from '../../kube/quantity.js';
-import { isExtendedResource, schedulerRequests } from '../../kube/resources.js';
+import { type Amounts, isExtendedResource, schedulerRequests } from '../../kube/resources.js';
 import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import { deviceFilters, isSuppliedByClass } from '../devices/device-filter.js';
@@ -57,8 +57,6 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
   const requests = [...schedulerRequests(batch.pod.spec)]
     .filter(([resource]) => !isLeftToExtender(resource, context))
     .map(([resource, amount]) => ({ resource, amount }));
-  // The resources that most often run out come first, so that one lookup usually rules out a full node.
-  const scarcestFirst = [...requests.slice(1), ...requests.slice(0, 1)];
   const available = (node: NodeInfo, resource: string): bigint =>
     mode.name === 'current' ? (node.free.get(resource) ?? 0n) : leftAfter(node, resource, mode.podsOn(node));
   const fromClasses = requests
@@ -78,11 +76,21 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
     if (left < amount) return isChecked(node, resource) ? 0 : UNLIMITED;
     return batch.count === 1 ? UNLIMITED : Number(left / amount);
   };
+  // Nodes of one size share `allocatable`, so the pod is compared with each size once.
+  const exceededSizes = new Map<Amounts, boolean>();
+  const isTooSmall = (node: NodeInfo): boolean => {
+    const { allocatable } = node;
+    const isExceeded =
+      exceededSizes.get(allocatable) ??
+      requests.some(({ resource, amount }) => (allocatable.get(resource) ?? 0n) < amount && isChecked(node, resource));
+    exceededSizes.set(allocatable, isExceeded);
+    return isExceeded;
+  };
   const podCapacity = (node: NodeInfo): number => {
-    let least = UNLIMITED;
-    for (const { resource, amount } of scarcestFirst) {
-      least = Math.min(least, podCapacityFor(node, resource, amount));
+    let least = isTooSmall(node) ? 0 : UNLIMITED;
+    for (const { resource, amount } of requests) {
       if (least === 0) break;
+      least = Math.min(least, podCapacityFor(node, resource, amount));
     }
     return least;
   };

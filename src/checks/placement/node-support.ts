@@ -158,14 +158,15 @@ function shortImageName({ pod: { spec }, subject }: PodBatch, { view, declared }
 
 export function nodeNeedsOf(batch: PodBatch, context: FilterContext): NodeNeed[] {
   const { spec } = batch.pod;
-  const ofVolumes = (spec.volumes ?? []).flatMap((volume, index) => {
+  const needs = runtimeHandler(batch, context);
+  for (const [index, volume] of (spec.volumes ?? []).entries()) {
+    const type = Object.keys(volume).find((key) => key !== 'name') ?? '';
+    if (!(volume.hostPath || Object.hasOwn(DROPPED_VOLUMES, type)) || !mountedVolumeNames(spec).has(volume.name))
+      continue;
     const field = `${batch.subject.specPath}.volumes[${index}]`;
-    const type = Object.keys(volume).find((key) => key !== 'name');
-    const needs = [...socket(volume, field, context), ...droppedVolume(type, field, context)];
-    return needs.length > 0 && mountedVolumeNames(spec).has(volume.name) ? needs : [];
-  });
-  const ofClaims = batch.claims.flatMap(({ binding, field, isMounted }) =>
-    binding.state === 'bound' && isMounted ? droppedVolume(binding.volume.source, field, context) : [],
-  );
-  return [...runtimeHandler(batch, context), ...ofVolumes, ...ofClaims, ...shortImageName(batch, context)];
+    needs.push(...socket(volume, field, context), ...droppedVolume(type, field, context));
+  }
+  for (const { binding, field, isMounted } of batch.claims)
+    if (binding.state === 'bound' && isMounted) needs.push(...droppedVolume(binding.volume.source, field, context));
+  return [...needs, ...shortImageName(batch, context)];
 }

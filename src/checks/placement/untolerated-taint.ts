@@ -45,13 +45,13 @@ export const untoleratedTaint = defineCheck({
       (!spec.nodeName || taint.effect === 'NoExecute') &&
       isUntolerated(taint, spec.tolerations) &&
       mode.countsTaint(taint);
-    // The nodes of a pool share one array of taints and are tested one after another, so cache the last result.
-    let lastTaints: readonly Taint[] | undefined;
-    let lastBlocker: Taint | undefined;
+    // The nodes of a pool share one array of taints, so each array is tested once.
+    let blockers: Map<readonly Taint[], Taint | undefined> | undefined;
     const findBlockingTaint = ({ taints }: NodeInfo): Taint | undefined => {
       if (taints.length === 0) return undefined;
-      if (taints !== lastTaints) [lastTaints, lastBlocker] = [taints, taints.find(blocks)];
-      return lastBlocker;
+      blockers ??= new Map();
+      if (!blockers.has(taints)) blockers.set(taints, taints.find(blocks));
+      return blockers.get(taints);
     };
     return [
       {

@@ -40,17 +40,20 @@ export const volumeZoneConflict = defineCheck({
     failing: examplePod('db', mounting('data', `nodeSelector: {${ZONE}: a}`)),
     passing: examplePod('db', mounting('data', `nodeSelector: {${ZONE}: b}`)),
   },
-  filters: (batch, context) =>
-    batch.claims.flatMap((claim) => {
+  filters(batch, context) {
+    const filters: NodeFilter[] = [];
+    for (const claim of batch.claims) {
       // With Immediate binding the claim does bind, but the pod's nodes may have no access to the volume.
       const isImmediate = !batch.isBound && staticBinding(claim)?.waitsForFirstConsumer === false;
-      const filters = [
+      const ofClaim = [
         isImmediate && staticVolumeFilter(claim, batch),
         zoneFilter(claim, batch, context),
         firstConsumerFilter(claim, batch, context),
       ];
-      return filters.flatMap((filter) => filter || []);
-    }),
+      for (const filter of ofClaim) if (filter) filters.push(filter);
+    }
+    return filters;
+  },
   run: immediateBindingRisks,
 });
 

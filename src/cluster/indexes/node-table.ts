@@ -2,8 +2,8 @@
 
 import { hostPortsOf } from '../../kube/ports.js';
 import { thousandths } from '../../kube/quantity.js';
-import { asScheduled, schedulerRequests } from '../../kube/resources.js';
-import type { Labels, Taint } from '../../kube/types.js';
+import { type Amounts, asScheduled, schedulerRequests } from '../../kube/resources.js';
+import type { Labels, ResourceList, Taint } from '../../kube/types.js';
 import { NO_LABELS } from '../facts/meta.js';
 import type { NodeFact } from '../facts/node.js';
 import { isFinished, type PodFact } from '../facts/pod.js';
@@ -16,7 +16,8 @@ export interface NodeInfo {
   fact?: NodeFact;
   labels: Labels;
   taints: readonly Taint[];
-  allocatable: Map<string, bigint>;
+  /** Nodes of one size share this, so a request can be compared with many nodes quickly. */
+  allocatable: Amounts;
   /** Allocatable minus the requests of the node's pods. A missing entry means 0. */
   free: Map<string, bigint>;
   /**
@@ -42,11 +43,22 @@ export interface NodeTable {
 }
 
 const NO_TAINTS: readonly Taint[] = [];
+const NO_AMOUNTS: Amounts = new Map();
+const parsedSizes = new WeakMap<ResourceList, Amounts>();
+
+function allocatableOf({ allocatable }: NodeFact): Amounts {
+  if (!allocatable) return NO_AMOUNTS;
+  const amounts =
+    parsedSizes.get(allocatable) ??
+    new Map(Object.entries(allocatable).map(([name, quantity]) => [name, asScheduled(name, thousandths(quantity))]));
+  parsedSizes.set(allocatable, amounts);
+  return amounts;
+}
 
 function ensureNodeInfo(table: NodeTable, name: string): NodeInfo {
   let info = table.byName.get(name);
   if (!info) {
-    const empty = { allocatable: new Map(), free: new Map(), ports: new Map(), pods: new Set<PodFact>() };
+    const empty = { allocatable: NO_AMOUNTS, free: new Map(), ports: new Map(), pods: new Set<PodFact>() };
     info = { name, fact: undefined, labels: NO_LABELS, taints: NO_TAINTS, ...empty };
     table.byName.set(name, info);
   }
@@ -64,14 +76,11 @@ function addNode(table: NodeTable, node: NodeFact): void {
     fact: node,
     labels: node.labels,
     taints: node.taints,
+    allocatable: allocatableOf(node),
   });
   table.nodes.add(info);
   table.sorted = new WeakMap();
-  for (const [resource, quantity] of Object.entries(node.allocatable ?? {})) {
-    const amount = asScheduled(resource, thousandths(quantity));
-    info.allocatable.set(resource, amount);
-    shift(info.free, resource, amount);
-  }
+  for (const [resource, amount] of info.allocatable) shift(info.free, resource, amount);
   for (const [key, value] of Object.entries(node.labels)) {
     const index = table.byLabel.get(key) ?? { nodeCount: 0, byValue: new Map() };
     table.byLabel.set(key, index);
@@ -89,7 +98,7 @@ function removeNode(table: NodeTable, node: NodeFact): void {
   table.nodes.delete(info);
   table.sorted = new WeakMap();
   for (const [resource, amount] of info.allocatable) shift(info.free, resource, -amount);
-  info.allocatable.clear();
+  info.allocatable = NO_AMOUNTS;
   for (const [key, value] of Object.entries(node.labels)) {
     const index = table.byLabel.get(key);
     if (index && --index.nodeCount === 0) table.byLabel.delete(key);

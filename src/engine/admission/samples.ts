@@ -116,8 +116,9 @@ export function sampleOf(view: ClusterView, pod: PodFact, previous?: Subject['pr
 }
 
 export function newestFirst(pods: readonly PodFact[]): PodFact[] {
-  const key = ({ createdAt = '', name }: PodFact): string => `${createdAt} ${name}`;
-  return pods.toSorted((a, b) => (key(a) < key(b) ? 1 : -1));
+  return pods.toSorted(({ createdAt: a = '', name: aName }, { createdAt: b = '', name: bName }) =>
+    (a === b ? aName < bName : a < b) ? 1 : -1,
+  );
 }
 
 /** One sample of each of some controllers, in the order of the pods. */

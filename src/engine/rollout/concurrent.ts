@@ -3,9 +3,8 @@
 import { withDoubts } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import type { Subject } from '../../checks/subject.js';
-import { assign } from '../scheduler/fit.js';
 import type { Framework } from '../scheduler/framework.js';
-import { bestFit, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
+import { assignOrPreempt, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
 import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
 import { findRolloutDeadlock, isRolling } from './rolling-update.js';
 
@@ -73,8 +72,7 @@ function rollOut(
   const stall =
     batches.flatMap((batch) => scheduleBatch(batch, framework).stalls)[0] ?? findRolloutDeadlock(batches, framework);
   if (!stall) {
-    for (const batch of batches)
-      framework.assume(batch, assign(batch, bestFit(batch, framework).filters, framework, random));
+    for (const batch of batches) framework.assume(batch, assignOrPreempt(batch, framework, random).nodes);
   } else if (isRolling(subject)) {
     for (const pod of outdated) view.put(pod);
   }

@@ -11,7 +11,7 @@ import { ordinalOf } from '../../cluster/revisions.js';
 import { daemonSetSurges } from '../../kube/rollout.js';
 import type { PodSpec } from '../../kube/types.js';
 import { EARLIER_CHOICES } from '../scheduler/doubts.js';
-
+import { CURRENT } from '../scheduler/filter-modes.js';
 import type { Framework } from '../scheduler/framework.js';
 import { assignOrPreempt, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
 import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
@@ -57,11 +57,6 @@ export function replacementDeadlock(
   return undefined;
 }
 
-/** Whether `replacementDeadlock` has placed every new pod of the subject, each beside those that came before it. */
-export function isSimulatedInFull({ object, replicas }: Subject): boolean {
-  return object.kind === 'StatefulSet' && replicas > 1 && replicas <= MOST_STEPS;
-}
-
 /** Whether an old pod can be in the way of another pod's replacement. */
 export function mayBlockEachOther({ object, replicas, pod, pods }: Subject): boolean {
   return replicas > 1 && (object.kind !== 'DaemonSet' || [pod.spec, pods.outdated[0]?.spec].some(dependsOnOtherNodes));
@@ -94,7 +89,8 @@ function ordinalByOrdinal(
   for (let ordinal = firstOrdinal + replicas - 1; ordinal >= firstOrdinal && steps.length < MOST_STEPS; ordinal--) {
     const podName = `${name}-${ordinal}`;
     const batch = batches.find((one) => one.podName === podName) ?? batches.at(-1) ?? first;
-    if (!kept.has(podName)) steps.push({ batch: { ...batch, count: 1 }, old: old.get(podName) });
+    if (!kept.has(podName))
+      steps.push({ batch: batch.count === 1 ? batch : { ...batch, count: 1 }, old: old.get(podName) });
   }
   return steps;
 }
@@ -120,12 +116,18 @@ function simulateSteps(
   }
   for (const [index, { batch, old }] of steps.slice(0, MOST_STEPS).entries()) {
     if (old && !surges) view.remove(old);
-    const nodes = assignOrPreempt(batch, framework, random);
+    const filters = framework.filters(batch, CURRENT);
+    const { nodes, preempts } = assignOrPreempt(batch, framework, random, filters);
     if (nodes.length === 0) {
       const [stall] = scheduleBatch(batch, framework).stalls;
       const isForced = index === 0 && !targets && (limits?.maxUnavailable ?? 1) === 1;
       return stall && (isForced ? stall : withDoubts(stall, [EARLIER_CHOICES]));
     }
+    // Affinity may be met by an old pod, and the scheduler may pick a node that breaks a rule which it does not know.
+    const isProof =
+      !preempts && !batch.pod.spec.affinity?.podAffinity && !filters.some((one) => one.unknownToScheduler);
+    if (isProof) framework.rolledOut.add(batch);
+    if (index === steps.length - 1) break;
     framework.assume(batch, nodes);
     if (old) view.remove(old);
   }

@@ -16,7 +16,7 @@ import { EARLIER_CHOICES } from '../scheduler/doubts.js';
 import { CURRENT } from '../scheduler/filter-modes.js';
 import { assign } from '../scheduler/fit.js';
 import type { Framework } from '../scheduler/framework.js';
-import { bestFit, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
+import { assignOrPreempt, bestFit, type Stall, scheduleBatch } from '../scheduler/schedule-batch.js';
 import { type Random, runsFor, seeded, shuffled } from '../scheduler/simulation.js';
 import { mayBlockEachOther, replacementDeadlock } from './one-by-one.js';
 
@@ -127,8 +127,7 @@ function simulateRollout(
     const count = Math.max(1, Math.min(replicas - ready, replicas + budget.surge - old.length - ready));
     const [stall] = scheduleBatch({ ...batch, count: 1 }, framework).stalls;
     if (stall) return hasChosen ? withDoubts(stall, [EARLIER_CHOICES]) : stall;
-    const next = { ...batch, count };
-    const placed = framework.assume(batch, assign(next, bestFit(next, framework).filters, framework, random)).length;
+    const placed = framework.assume(batch, assignOrPreempt({ ...batch, count }, framework, random).nodes).length;
     if (placed === 0) return undefined;
     ready += placed;
     hasChosen = true;

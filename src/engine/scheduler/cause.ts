@@ -6,6 +6,7 @@ import { REMEDIES } from '../../checks/placement/filter.js';
 import { distinct } from '../../util/distinct.js';
 import type { Diagnosis, Step } from './diagnosis.js';
 import { describeFilteredNodes, diagnose, failedFilters } from './diagnosis.js';
+import { podCapacityOn } from './fit.js';
 import type { Framework, RegisteredFilter } from './framework.js';
 
 const MOST_NODES_RETRIED = 500;
@@ -23,6 +24,28 @@ export interface Cause {
 
 const rankOf = ({ failure }: Cause): number => REMEDIES.indexOf(failure.remedy ?? 'change-pod');
 
+const isSelector = ({ requirements, check }: RegisteredFilter): boolean => !!requirements && check.family !== 'volumes';
+
+/**
+ * False if leaving out the filter's check cannot help. When no node is left, only the nodes that this check ruled out
+ * need another look.
+ */
+function mayBeEnough(
+  { check }: RegisteredFilter,
+  filters: readonly RegisteredFilter[],
+  { steps }: Diagnosis,
+  { view }: Framework,
+): boolean {
+  const own = steps.filter(({ filter }) => filter.check === check);
+  const leavesNoNode = steps.some(({ reached, ruledOut }) => reached === ruledOut);
+  if (!leavesNoNode || own.some(({ nodes, affected }) => nodes.length < affected)) return true;
+  const others = filters.filter((filter) => filter.check !== check);
+  return own.some(({ nodes }) => {
+    view.work.spend(nodes.length);
+    return nodes.some((node) => podCapacityOn(node, others, 1) > 0);
+  });
+}
+
 export function causeAt(step: Step, diagnosis: Diagnosis, batch: PodBatch): Cause {
   return { diagnosis, step, failure: step.filter.explain(step.nodes, describeFilteredNodes(step, diagnosis, batch)) };
 }
@@ -36,23 +59,30 @@ export function easiestCause(
 ): Cause | undefined {
   const [last] = failedFilters(diagnosis, batch);
   if (!last) return undefined;
-  // A selector that leaves no node needs no further search. On a large cluster, neither does any single filter.
-  const isOnlyCause = last.filter.requirements || last.nodes.length > MOST_NODES_RETRIED;
-  const isTooCostly = diagnosis.total * framework.context.subjects.length > MOST_NODES_TIMES_WORKLOADS;
-  if ((diagnosis.steps.length === 1 && isOnlyCause) || isTooCostly) return causeAt(last, diagnosis, batch);
+  if (diagnosis.total * framework.context.subjects.length > MOST_NODES_TIMES_WORKLOADS)
+    return causeAt(last, diagnosis, batch);
+  // A selector states where the pod is meant to run. It is the cause only if it leaves no node at all.
+  const suspects = distinct(diagnosis.steps, (step) => step.filter.check.id).filter(
+    ({ filter }) =>
+      filter.check === last.filter.check || (!isSelector(filter) && mayBeEnough(filter, filters, diagnosis, framework)),
+  );
+  // A selector that leaves no node needs no further search. On a large cluster, neither does any single suspect.
+  const isOnlyCause =
+    last.nodes.length > MOST_NODES_RETRIED
+      ? suspects.length === 1
+      : last.filter.requirements && diagnosis.steps.length === 1;
+  if (isOnlyCause) return causeAt(last, diagnosis, batch);
   const sufficient: Cause[] = [];
   let alsoBlocking: RegisteredFilter | undefined;
-  for (const { filter } of distinct(diagnosis.steps, (step) => step.filter.check.id).toReversed()) {
+  for (const { filter } of suspects.toReversed()) {
     const isLast = filter.check === last.filter.check;
-    const isSelector = filter.requirements && filter.check.family !== 'volumes';
-    // A selector states where the pod is meant to run. It is the cause only if it leaves no node at all.
-    if (isSelector && !isLast) continue;
     const isOwn = ({ check }: RegisteredFilter): boolean => check === filter.check;
     const reordered = diagnose(batch, [...filters.filter((one) => !isOwn(one)), ...filters.filter(isOwn)], framework);
     const blocking = reordered.steps.filter(({ lost }) => lost > 0);
     const other = blocking.findLast((step) => !isOwn(step.filter));
     const step = blocking.at(-1);
-    if (step && !other) sufficient.push(isSelector ? causeAt(last, diagnosis, batch) : causeAt(step, reordered, batch));
+    if (step && !other)
+      sufficient.push(isSelector(filter) ? causeAt(last, diagnosis, batch) : causeAt(step, reordered, batch));
     else if (isLast) alsoBlocking = other?.filter;
   }
   return sufficient.sort((a, b) => rankOf(a) - rankOf(b))[0] ?? { ...causeAt(last, diagnosis, batch), alsoBlocking };

@@ -4,7 +4,7 @@
 import type { FilterMode, PodBatch } from '../../checks/placement/filter.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { addTo } from '../../cluster/indexes/definition.js';
-import type { NodeInfo } from '../../cluster/indexes/node-table.js';
+import { type NodeInfo, nodeOf } from '../../cluster/indexes/node-table.js';
 import { NODE_POOL } from '../../cluster/kind-names.js';
 import type { ClusterView } from '../../cluster/view.js';
 import { isTransientTaint } from '../../knowledge/platforms.js';
@@ -56,13 +56,13 @@ export function afterPreemptionMode(batch: PodBatch, { view, table }: Framework)
  * subject's own pods count against a node's resources.
  */
 export function unresolvableMode(batch: PodBatch, framework: Framework): FilterMode {
-  const { view } = framework;
+  const { view, table } = framework;
   const priority = preemptionThreshold(batch, view);
   const isLeaving = leavingPodTest(batch, framework);
   const blocks: FilterMode['blocks'] = (pod, node) => !isVictim(pod, node, priority) && !isLeaving(pod, node);
-  const own = new Map<string | undefined, Set<PodFact>>();
+  const own = new Map<NodeInfo | undefined, Set<PodFact>>();
   const { kept, outdated } = batch.subject.pods;
-  for (const pod of [...kept, ...outdated]) addTo(own, pod.nodeName, pod);
+  for (const pod of [...kept, ...outdated]) addTo(own, nodeOf(table, pod), pod);
   const startupTaints = new Set(
     view.list(NODE_POOL).flatMap((pool) => pool.startupTaints?.map(({ key }) => key) ?? []),
   );
@@ -71,7 +71,7 @@ export function unresolvableMode(batch: PodBatch, framework: Framework): FilterM
     name: 'unresolvable',
     blocks,
     podsOn(node) {
-      const pods = own.size === 0 ? undefined : own.get(node.name);
+      const pods = own.get(node);
       return pods ? [...pods].filter((pod) => node.pods.has(pod) && blocks(pod, node)) : none;
     },
     countsTaint: (taint) => !isTransientTaint(framework.context.declared, taint) && !startupTaints.has(taint.key),

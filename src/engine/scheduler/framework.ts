@@ -32,6 +32,8 @@ export class Framework {
   readonly table: NodeTable;
   /** The pods of workloads that the change scales down. It is unknown which of them the controller deletes. */
   readonly scaledDown = new Set<PodFact>();
+  /** The StatefulSet pods that a simulated rollout has shown to fit beside their siblings. They also fit alone. */
+  readonly rolledOut = new Set<PodBatch>();
   /**
    * True while the change's workloads are scheduled together. A pod of the change then counts only after it has a node,
    * so `pendingInChange` returns nothing.

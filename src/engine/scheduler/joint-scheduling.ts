@@ -8,8 +8,6 @@ import { refKey } from '../../cluster/facts/meta.js';
 import { gapOf } from '../../cluster/gap.js';
 import { mayGainNodes } from '../autoscaler/signs.js';
 import { jointDeadlocks } from '../rollout/concurrent.js';
-import { isSimulatedInFull } from '../rollout/one-by-one.js';
-import { isRolling } from '../rollout/rolling-update.js';
 import { SCHEDULER_CHOICE } from './doubts.js';
 import { CURRENT } from './filter-modes.js';
 import { assign, computeFit } from './fit.js';
@@ -27,7 +25,7 @@ const MOST_PODS_PLACED = 20_000;
 export function unschedulableTogether(batches: readonly PodBatch[], framework: Framework): Map<Subject, Stall> {
   const ordered = withinBudget(likelyOrder(batches), framework);
   const pods = ordered.reduce((sum, { count }) => sum + count, 0);
-  if (runsOn(framework, pods) === 1 && areRolledOut(ordered)) return new Map();
+  if (runsOn(framework, pods) === 1 && areRolledOut(ordered, framework)) return new Map();
   framework.isPlacingAll = true;
   try {
     for (let run = 0; ordered.length > 1 && run < runsOn(framework, pods); run++) {
@@ -46,11 +44,8 @@ export function unschedulableTogether(batches: readonly PodBatch[], framework: F
 }
 
 /** Whether the batches are the pods of one StatefulSet, which the simulation of its rollout has placed together. */
-function areRolledOut(batches: readonly PodBatch[]): boolean {
-  const subject = batches[0]?.subject;
-  return (
-    !!subject && isRolling(subject) && isSimulatedInFull(subject) && batches.every((batch) => batch.subject === subject)
-  );
+function areRolledOut(batches: readonly PodBatch[], { rolledOut }: Framework): boolean {
+  return batches.every((batch) => batch.subject === batches[0]?.subject && rolledOut.has(batch));
 }
 
 /** On many nodes, the order of a few pods hardly matters. */
@@ -97,7 +92,7 @@ function placeInOrder(batches: readonly PodBatch[], framework: Framework, random
       computeFit(batch, filters, framework).risk?.filter.unknownToScheduler
     )
       return false;
-    const nodes = assignOrPreempt(batch, framework, random, filters);
+    const { nodes } = assignOrPreempt(batch, framework, random, filters);
     if (nodes.length === batch.count) framework.assume(batch, nodes);
     return nodes.length === batch.count;
   };

@@ -23,10 +23,11 @@ export function leavingPodTest(batch: PodBatch, framework: Framework): (pod: Pod
   // The rollout simulation decides when the subject's own pods leave.
   const own = new Set([...pods.kept, ...pods.outdated]);
   // Caches the last answer, because the pods that hold one host port usually belong to one DaemonSet.
-  let last: { pod: PodFact; isLeaving: boolean; leavesNode: (pod: PodFact) => boolean } | undefined;
+  let last: { pod: PodFact; isLeaving: boolean; owner?: WorkloadFact } | undefined;
   return (pod, node) => {
     if (pod.deleting || (pod.spec.restartPolicy ?? 'Always') !== 'Always' || scaledDown.has(pod)) return true;
-    if (leavesDeadNode(pod, nodeOf(table, pod), node)) return true;
+    const home = node?.fact && node.name === pod.nodeName ? node : nodeOf(table, pod);
+    if (leavesDeadNode(pod, home, node)) return true;
     if (!pod.controller) return false;
     if (!last || !areSiblings(last.pod, pod)) {
       const owner = own.has(pod) ? undefined : workloadOf(view, pod);
@@ -36,10 +37,10 @@ export function leavingPodTest(batch: PodBatch, framework: Framework): (pod: Pod
           isOwnerGoing(view, pod) ||
           isOlderSibling(view, object, pod) ||
           (!!owner && (hasSurplus(view, owner, pod) || givesUpClaim(view, owner, pod, batch.pod))),
-        leavesNode: (one) => !!owner && isUnwanted(view, owner, one, nodeOf(table, one)),
+        owner,
       };
     }
-    return last.isLeaving || last.leavesNode(pod);
+    return last.isLeaving || (!!last.owner && isUnwanted(view, last.owner, pod, home));
   };
 }
 

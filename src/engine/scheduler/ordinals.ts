@@ -7,18 +7,24 @@ import { merged } from './batches.js';
 import type { Framework } from './framework.js';
 import { type ScheduleResult, type Stall, scheduleBatch } from './schedule-batch.js';
 
-/** Schedules the pods first as one batch, and then one ordinal at a time with that ordinal's own claims. */
-export function scheduleOrdinals(batches: readonly PodBatch[], framework: Framework): ScheduleResult {
-  const whole = merged(batches);
-  if (!whole) return { fitting: 0, stalls: [] };
-  const together = scheduleBatch(whole, framework);
-  if (batches.length === 1 || together.stalls.some(isWithoutDoubt)) return together;
+const ONE_FITS: ScheduleResult = { fitting: 1, stalls: [] };
+
+/** Corrects the result for all the pods as one batch, by scheduling one ordinal at a time with its own claims. */
+export function scheduleOrdinals(
+  batches: readonly PodBatch[],
+  together: ScheduleResult,
+  framework: Framework,
+): ScheduleResult {
+  const whole = batches.length > 1 && merged(batches);
+  if (!whole) return together;
 
   const groups = new Map<string, { first: Stall; podName?: string; stuck: number }>();
   let fitting = 0;
   let { preempts } = together;
   for (const batch of batches) {
-    const result = scheduleBatch({ ...batch, isWithoutSiblings: true }, framework);
+    const result = framework.rolledOut.has(batch)
+      ? ONE_FITS
+      : scheduleBatch({ ...batch, isWithoutSiblings: true }, framework);
     fitting += result.fitting;
     preempts ||= result.preempts;
     for (const stall of result.stalls) {

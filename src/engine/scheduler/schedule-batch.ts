@@ -66,9 +66,11 @@ export function assignOrPreempt(
   framework: Framework,
   random: Random,
   filters = framework.filters(batch, CURRENT),
-): NodeInfo[] {
+): { nodes: NodeInfo[]; preempts?: true } {
   const nodes = assign(batch, filters, framework, random);
-  return nodes.length < batch.count ? assign(batch, bestFit(batch, framework).filters, framework, random) : nodes;
+  const mode = nodes.length < batch.count ? afterPreemptionMode(batch, framework) : undefined;
+  const afterPreemption = mode ? assign(batch, framework.filters(batch, mode), framework, random) : [];
+  return afterPreemption.length > nodes.length ? { nodes: afterPreemption, preempts: true } : { nodes };
 }
 
 /** Decides whether the batch's pods get nodes. If some do not, the result says why and lists the doubts. */

@@ -10,7 +10,7 @@ import { batchesOf, merged } from './batches.js';
 import type { Framework } from './framework.js';
 import { unschedulableTogether } from './joint-scheduling.js';
 import { scheduleOrdinals } from './ordinals.js';
-import type { ScheduleResult } from './schedule-batch.js';
+import { type ScheduleResult, scheduleBatch } from './schedule-batch.js';
 
 const FAMILY = 'placement';
 
@@ -80,10 +80,11 @@ function scheduleAlone(batches: readonly PodBatch[], framework: Framework): Sche
   const { object, previous, pods } = whole.subject;
   const ownerGap = !previous && pods.outdated.length > 0 && framework.view.coverage.gap(object.kind, object.namespace);
   if (ownerGap) skipCurrent(gapAbout('its rollout cannot be simulated', ownerGap));
-  const result = scheduleOrdinals(batches, framework);
-
-  if (result.stalls.some(isWithoutDoubt)) return result;
+  const together = scheduleBatch(whole, framework);
+  if (together.stalls.some(isWithoutDoubt)) return together;
   const deadlock = findRolloutDeadlock(batches, framework);
+  const result = scheduleOrdinals(batches, together, framework);
+  if (result.stalls.some(isWithoutDoubt)) return result;
   const [afterRollout] = result.stalls;
   if (!deadlock || (afterRollout && !isWithoutDoubt(deadlock))) return result;
   // A different strategy is not enough if the new pods do not fit even after the old pods are gone.
