@@ -158,6 +158,35 @@ describe('while the watch is behind', () => {
     expect(api.calls('list', 'nodes').map(({ query }) => query.limit)).toEqual(['1', '1']);
   });
 
+  test('a backlog of events is replayed once, and not for each review', async () => {
+    const { api, review } = await liveAppOn(Array.from({ length: 250 }, (_, n) => node(`node-${n}`)));
+    await soon(() => expect(api.calls('watch', 'nodes')).toHaveLength(1));
+    api.silenceWatches();
+    for (let n = 0; n < 4000; n++) api.put(node('node-1', { labels: { beat: `${n}` } }));
+    api.requests = [];
+    for (const name of ['web', 'cart', 'search']) {
+      expect(await review(deployment(name, { nodeSelector: { disk: 'ssd' } }))).toMatchObject({
+        allowed: true,
+        warnings: expect.arrayContaining([expect.stringContaining('Node is behind')]),
+      });
+    }
+    expect(api.calls('watch', 'nodes')).toHaveLength(1);
+  });
+
+  test('the events of a stale kind are not replayed, because it cannot confirm a denial', async () => {
+    const pods = Array.from({ length: 150 }, (_, n) => runningPod(`pod-${n}`, 'node-a'));
+    const { api, review, view } = await liveAppOn([node('node-a', { allocatable: { pods: '200' } }), ...pods]);
+    await soon(() => expect(api.calls('watch', 'pods')).toHaveLength(1));
+    api.silenceWatches();
+    api.put(runningPod('late', 'node-a'));
+    api.requests = [];
+    expect((await review(stuckPod)).allowed).toBe(false);
+    expect(api.calls('watch', 'pods')).toHaveLength(1);
+    view.coverage.markStale('Pod', 'the view of the kind Pod is stale');
+    expect((await review(stuckPod)).allowed).toBe(true);
+    expect(api.calls('watch', 'pods')).toHaveLength(1);
+  });
+
   test('nodes that are too many to list are counted, in case the new watch is behind too', async () => {
     const { api, review } = await lagging(Array.from({ length: 250 }, (_, n) => node(`node-${n}`)));
     const huge = deployment('web', { container: { resources: { requests: { cpu: '32' } } } });

@@ -1,6 +1,5 @@
 import type { Fact } from '../../cluster/facts/fact.js';
 import type { ObjectRef } from '../../cluster/facts/meta.js';
-import { shortKind } from '../../cluster/kind-names.js';
 import { isNamespaced, type Kind } from '../../cluster/kinds.js';
 import { type Scope, scopeKey } from '../../cluster/lookup-log.js';
 import type { ClusterView } from '../../cluster/view.js';
@@ -9,7 +8,7 @@ import { ApiError } from './api-error.js';
 import type { ApiClient, Resource } from './client.js';
 import { discover, groupOfKind, servedGroups } from './discovery.js';
 import { factOfItem, fieldSelectorOf } from './followed-kinds.js';
-import { isAtLeast, type KindState, missedEvents } from './missed-events.js';
+import { isAtLeast, type KindState, missedEvents, ViewIsBehind } from './missed-events.js';
 import type { Reflector } from './reflector.js';
 import { SharedReads } from './shared-reads.js';
 
@@ -18,6 +17,7 @@ const LONGEST_LIST = 100;
 const PAGE_SIZE = LONGEST_LIST + 20;
 const READS_AT_ONCE = 256;
 const READ_TIMEOUT_MS = 10_000;
+const PAUSE_AFTER_BACKLOG_MS = 5000;
 
 export const TOO_MANY_READS = 'too many reads of the API server are under way';
 
@@ -47,6 +47,8 @@ export class LiveReader {
   private readonly shared = new SharedReads();
   /** For each kind, a resourceVersion up to which the view is known to have missed no event. */
   private readonly completeUpTo = new Map<Kind, string>();
+  /** For each kind, the time from `performance.now` until which no events are replayed. */
+  private readonly pausedUntil = new Map<Kind, number>();
   private readsUnderWay = 0;
 
   constructor(
@@ -109,7 +111,7 @@ export class LiveReader {
       present.push(store?.factOf(resource, item) ?? factOfItem(kind, resource, item, this.view)),
     );
     if (!page.continue) return { whole: scope, present };
-    if (!held || namespace) throw new ApiError(`the view of the kind ${shortKind(kind)} is behind`);
+    if (!held || namespace) throw new ViewIsBehind(kind);
     const { resourceVersion: version = '', remainingItemCount: rest } = page;
     const size = rest === undefined ? undefined : present.length + rest;
     return this.changesSince(held, { version, size }, { kind, resource }, signal);
@@ -123,7 +125,16 @@ export class LiveReader {
   ): Promise<LiveRead> {
     const known = [this.heldState(kind)?.version, this.completeUpTo.get(kind)];
     if (known.some((version = '') => isAtLeast(version, current.version))) return NO_CORRECTION;
-    const events = await missedEvents(this.client, { kind, resource }, { held, current }, signal);
+    // Replaying a backlog for each review would load the API server, and keep the view from catching up.
+    if (this.view.coverage.staleness(kind) || performance.now() < (this.pausedUntil.get(kind) ?? 0))
+      throw new ViewIsBehind(kind);
+    const events = await missedEvents(this.client, { kind, resource }, { held, current }, signal).catch(
+      (error: unknown) => {
+        if (error instanceof ViewIsBehind && error.hasBacklog)
+          this.pausedUntil.set(kind, performance.now() + PAUSE_AFTER_BACKLOG_MS);
+        throw error;
+      },
+    );
     if (events.length === 0) this.completeUpTo.set(kind, current.version);
     const last = new Map<string, { fact: Fact; isDeleted: boolean }>();
     for (const { type, object } of events) {

@@ -11,6 +11,17 @@ import { fieldSelectorOf } from './followed-kinds.js';
 const WATCH_SECONDS = 1;
 const MOST_EVENTS = 2000;
 
+/** The view of a kind cannot be brought up to date in the time of a review. */
+export class ViewIsBehind extends ApiError {
+  constructor(
+    kind: Kind,
+    /** It lacks more events than one replay reads. */
+    readonly hasBacklog = false,
+  ) {
+    super(`the view of the kind ${shortKind(kind)} is behind`);
+  }
+}
+
 /** The state of a kind at one resourceVersion. */
 export interface KindState {
   version: string;
@@ -56,8 +67,6 @@ export async function missedEvents(
   const countOf = (wanted: WatchEvent['type']): number => events.filter(({ type }) => type === wanted).length;
   const size = held.size + countOf('ADDED') - countOf('DELETED');
   const hasEndedEarly = enough.signal.aborted || performance.now() - startedAt < WATCH_SECONDS * 900;
-  if (hasEndedEarly || size !== (current.size ?? size)) {
-    throw new ApiError(`the view of the kind ${shortKind(kind)} is behind`);
-  }
+  if (hasEndedEarly || size !== (current.size ?? size)) throw new ViewIsBehind(kind, events.length > MOST_EVENTS);
   return events;
 }
