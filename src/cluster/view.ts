@@ -63,7 +63,6 @@ export class ClusterView {
   private readonly unreadInputs: UnreadInput[] = [];
   private readonly deletedKeys = new Set<string>();
   private edits = 0;
-  private versionSeen: string | undefined;
   private undoLog: (() => void)[] | undefined;
   private lookups: LookupLog | undefined;
 
@@ -72,11 +71,9 @@ export class ClusterView {
     return this.statedVersion ?? this.reportedVersion;
   }
 
-  /** A number that differs from its earlier value if the facts, their coverage or the server's version have changed. */
-  get generation(): number {
-    if (this.versionSeen !== this.serverVersion) this.edits++;
-    this.versionSeen = this.serverVersion;
-    return this.edits + this.coverage.generation;
+  /** Differs from its earlier value if the facts, their coverage or the server's version have changed. */
+  get generation(): string {
+    return `${this.edits + this.coverage.generation} ${this.serverVersion}`;
   }
 
   get<K extends Kind>(kind: K, namespace: string, name: string): Lookup<FactOf<K>> {

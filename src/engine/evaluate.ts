@@ -10,10 +10,9 @@ import type { Observation } from '../checks/observation.js';
 import { withDoubts } from '../checks/observation.js';
 import { preemptsWorkload } from '../checks/placement/preempts-workload.js';
 import type { Subject } from '../checks/subject.js';
-import type { Applied, AppliedObject } from '../cluster/change.js';
+import type { AppliedObject } from '../cluster/change.js';
 import { type AppliedChange, applyChange, type Change } from '../cluster/change.js';
-import { isWorkload } from '../cluster/facts/fact.js';
-import { refKey, refOf } from '../cluster/facts/meta.js';
+import { refKey } from '../cluster/facts/meta.js';
 import type { PodFact } from '../cluster/facts/pod.js';
 import { gapOf } from '../cluster/gap.js';
 import type { Kind } from '../cluster/kinds.js';
@@ -66,20 +65,11 @@ const CHANGE_CHECKS = CHECKS.filter((check) => check.runOnChange);
 export function evaluate(change: Change, view: ClusterView, options: EvaluateOptions = {}): Evaluation {
   const first = evaluateOnce(change, view, options);
   const findings = acrossReadings(
+    change,
     first,
-    (reading, objects) => evaluateOnce(changeWith(change, objects), view, { ...options, rules: [], reading }).findings,
+    (other, reading) => evaluateOnce(other, view, { ...options, rules: [], reading }).findings,
   );
   return { findings, notChecked: first.notChecked, workloads: first.workloads };
-}
-
-/** A set holds the `refKey` of each workload to keep. */
-function changeWith(change: Change, objects?: readonly Applied[] | ReadonlySet<string>): Change {
-  if (!objects) return change;
-  if (!('has' in objects)) return { applied: objects };
-  return {
-    ...change,
-    applied: change.applied.filter(({ fact }) => !isWorkload(fact) || objects.has(refKey(refOf(fact)))),
-  };
 }
 
 function evaluateOnce(change: Change, view: ClusterView, options: EvaluateOptions): Evaluation & ReadEvaluation {

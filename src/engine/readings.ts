@@ -6,8 +6,9 @@ import type { Finding } from '../checks/finding.js';
 import { findingKey, findingWithDoubt } from '../checks/finding.js';
 import { builtInCheck } from '../checks/list.js';
 import type { Subject } from '../checks/subject.js';
-import type { Applied } from '../cluster/change.js';
-import { refKey } from '../cluster/facts/meta.js';
+import type { Change } from '../cluster/change.js';
+import { isWorkload } from '../cluster/facts/fact.js';
+import { refKey, refOf } from '../cluster/facts/meta.js';
 import { containersOf } from '../kube/containers.js';
 import type { Reading } from './options.js';
 
@@ -30,9 +31,12 @@ const MOST_READ_AGAIN = 1000;
 const isStall = ({ check }: Finding): boolean => builtInCheck(check) !== undefined;
 const isCertainStall = (finding: Finding): boolean => finding.certainty === 'certain' && isStall(finding);
 
+const stuckObjects = (findings: readonly Finding[]): Set<string> =>
+  new Set(findings.filter(isCertainStall).map(({ object }) => refKey(object)));
+
 /** Doubts the certain findings of each object that `other` does not show to be stuck. */
 function doubtedUnlessIn(findings: readonly Finding[], other: readonly Finding[], doubt: Doubt): Finding[] {
-  const stuck = new Set(other.filter(isCertainStall).map(({ object }) => refKey(object)));
+  const stuck = stuckObjects(other);
   return findings.map((finding) =>
     isCertainStall(finding) && !stuck.has(refKey(finding.object)) ? findingWithDoubt(finding, doubt) : finding,
   );
@@ -45,35 +49,35 @@ export interface ReadEvaluation {
   isAmbiguous: boolean;
 }
 
-/** The findings of `first`, corrected by the other readings. `read` evaluates the change, other objects, or the change with only some of its workloads. */
+/** The change without the workloads that have no certain stall. */
+function onlyStuck(change: Change, findings: readonly Finding[]): Change {
+  const stuck = stuckObjects(findings);
+  const applied = change.applied.filter(({ fact }) => !isWorkload(fact) || stuck.has(refKey(refOf(fact))));
+  return { ...change, applied };
+}
+
+/** The findings of `first`, which is the evaluation of `change`, corrected by the other readings. */
 export function acrossReadings(
+  change: Change,
   first: ReadEvaluation,
-  read: (reading: Reading, objects?: readonly Applied[] | ReadonlySet<string>) => readonly Finding[],
+  read: (change: Change, reading: Reading) => readonly Finding[],
 ): Finding[] {
   let { findings } = first;
   const injected = first.subjects.filter(({ pod }) =>
     containersOf(pod.spec).some(({ container }) => container.isInjected),
   );
   if (injected.length > 0 && findings.some(isCertainStall)) {
-    findings = doubtedUnlessIn(
-      findings,
-      read(
-        { injectsNothing: true },
-        first.subjects.length > MOST_READ_AGAIN
-          ? new Set(findings.filter(isCertainStall).map(({ object }) => refKey(object)))
-          : undefined,
-      ),
-      SKIPS_SIDECAR,
-    );
+    const again = first.subjects.length > MOST_READ_AGAIN ? onlyStuck(change, findings) : change;
+    findings = doubtedUnlessIn(findings, read(again, { injectsNothing: true }), SKIPS_SIDECAR);
   }
   if (!first.isAmbiguous) return findings;
-  const kept = read({ keepsUnowned: true }).filter(isStall);
+  const kept = read(change, { keepsUnowned: true }).filter(isStall);
   const known = new Set(findings.map(({ object }) => refKey(object)));
   const added = kept.filter(({ object, certainty }) => certainty === 'certain' && !known.has(refKey(object)));
   // A manifest that drops the cause of a fault which the cluster has now is the fix for it.
   const live =
     added.length === 0 ? [] : first.subjects.flatMap(({ previous }) => (previous ? { fact: previous, previous } : []));
-  const present = new Set(live.length === 0 ? [] : read({}, live).map(findingKey));
+  const present = new Set(live.length === 0 ? [] : read({ applied: live }, {}).map(findingKey));
   return [
     ...doubtedUnlessIn(findings, kept, KEEPS_FIELDS),
     ...added

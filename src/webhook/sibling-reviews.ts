@@ -15,7 +15,7 @@ const LIFETIME_MS = 1000;
 export interface Evaluated {
   outcome: Outcome;
   /** The `generation` of the view that gave the outcome. */
-  generation: number;
+  generation: string;
 }
 
 interface FirstReview {

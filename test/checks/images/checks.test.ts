@@ -274,3 +274,9 @@ test.each([
   const cluster = object('node.k8s.io/v1', 'RuntimeClass', 'qemu', { handler: 'qemu' });
   expect(found(facts, { apply: pod('web', spec), cluster, declared: DECLARED })).toEqual(expected);
 });
+
+test('the platforms of an image are asked for at once, unless it already runs on the only platform', () => {
+  const details = (options) => evaluate(undefined, options).queries.map(({ detail }) => detail);
+  expect(details()).toEqual([undefined, 'platforms']);
+  expect(details({ cluster: pulled(IMAGE) })).toEqual([undefined]);
+});

@@ -1,6 +1,18 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { node, pod, runningPod } from '../../support/objects.js';
-import { asking, csiNode, disk, mounting, onlyFinding, pinnedTo, port, taint, ZONE } from '../../support/scheduling.js';
+import {
+  asking,
+  csiNode,
+  disk,
+  mounting,
+  nodes,
+  onlyFinding,
+  outcome,
+  pinnedTo,
+  port,
+  taint,
+  ZONE,
+} from '../../support/scheduling.js';
 
 const inZone = (name, zone, fields = {}) => [node(name, { labels: { [ZONE]: zone }, ...fields }), csiNode(name)];
 const DISK_IN_A = disk('data', pinnedTo(ZONE, 'a'));
@@ -56,4 +68,28 @@ test('says so if the fix alone does not let the pod start', () => {
     'not enough, because of insufficient-resources',
   );
   expect(onlyFinding(pod('web'), cluster).fix).not.toContain('not enough');
+});
+
+describe('among many nodes', () => {
+  const many = nodes(600);
+  const reserved = node('reserved', taint('dedicated'));
+  const holderOn = ({ metadata: { name } }) => runningPod(`holder-${name}`, name, port());
+
+  test('names the port if a toleration would not help', () => {
+    const { check, message } = onlyFinding(pod('web', port()), [many, reserved, [...many, reserved].map(holderOn)]);
+    expect(check).toBe('host-port-conflict');
+    expect(message).toContain('all 600 nodes that otherwise suit it');
+  });
+
+  test('names the one cordoned node that has the port free', () => {
+    const cordoned = node('spare', { unschedulable: true });
+    expect(onlyFinding(pod('web', port()), [many, cordoned, many.map(holderOn)]).fix).toContain('uncordon spare');
+  });
+
+  test('finds the one node that is large enough', () => {
+    const big = pod('big', asking({ cpu: '6' }));
+    const sized = (cpu) => node('large', { allocatable: { cpu } });
+    expect(outcome(big, [many, sized('8')])).toEqual([]);
+    expect(outcome(big, [many, sized('5')])).toEqual(['certain insufficient-resources']);
+  });
 });

@@ -1,14 +1,17 @@
 import { describe, expect, it } from 'vitest';
-import { statefulSet } from '../../support/objects.js';
+import { node, statefulSet } from '../../support/objects.js';
 import {
   apartFrom,
   claimSpec,
   csiNode,
   disk,
+  onlyFinding,
   outcome,
   pinnedTo,
   running,
   spread,
+  taint,
+  updated,
   ZONE,
   zoned,
 } from '../../support/scheduling.js';
@@ -39,5 +42,27 @@ describe('a StatefulSet whose disks exist', () => {
     const db = withDisks(apartFrom('db'), 3);
     expect(outcome(db, [zoned('a', 'b', 'c'), disksIn('a', 'b', 'b')])).toEqual(['certain pod-affinity']);
     expect(outcome(db, [zoned('a', 'b', 'b'), disksIn('a', 'b', 'b')])).toEqual([]);
+  });
+});
+
+describe('a StatefulSet that is updated', () => {
+  const db = withDisks({}, 3);
+  const cluster = (...changed) => [
+    zoned('a', 'b', 'c'),
+    changed,
+    disksIn('a', 'b', 'c'),
+    running(db, 'n1', 'n2', 'n3'),
+  ];
+
+  it('passes if each pod fits beside its disk', () => {
+    expect(outcome(updated(db), cluster())).toEqual([]);
+  });
+
+  it.each([
+    ['first', 'n3', 'c', 'db-2'],
+    ['last', 'n1', 'a', 'db-0'],
+  ])('names the pod that cannot return to its disk, if that is replaced %s', (_, name, zone, podName) => {
+    const reserved = node(name, { labels: { [ZONE]: zone }, ...taint('dedicated') });
+    expect(onlyFinding(updated(db), cluster(reserved)).message).toContain(`for pod ${podName}, `);
   });
 });

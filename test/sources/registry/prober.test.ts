@@ -1,7 +1,8 @@
 import { createServer } from 'node:net';
 import { describe, expect, test, vi } from 'vitest';
+import { imageReferenceOf } from '../../../src/kube/image-reference.js';
 import { answer, listen, loopbackProber, startRegistry, startServer } from '../../support/registry.js';
-import { ask } from './ask.js';
+import { ask, TRUSTING } from './ask.js';
 
 const methods = ({ requests }) => requests.map(({ method }) => method);
 const ON_ARM = { userOn: { os: 'linux', architecture: 'arm64' } };
@@ -13,6 +14,22 @@ describe('resolving', () => {
     expect(await ask(`${registry.host}/app:2`)).toEqual({ outcome: 'not-found' });
     expect(methods(registry)).toEqual(['HEAD', 'HEAD']);
   });
+
+  test.each([
+    ['app:1', 'found', ['HEAD', 'GET', 'GET']],
+    ['app:2', 'not-found', ['HEAD']],
+  ])(
+    'a detail that is asked for together with %s costs no second run and no second HEAD',
+    async (name, outcome, sent) => {
+      const registry = await startRegistry();
+      const image = `${registry.host}/${name}`;
+      const query = { image, reference: imageReferenceOf(image), route: TRUSTING };
+      const work = vi.fn((images) => [images(query), images({ ...query, detail: 'platforms' })]);
+      expect(await loopbackProber().withImages(work, { deadlineMs: 30_000 })).toMatchObject([{ outcome }, { outcome }]);
+      expect(work).toHaveBeenCalledTimes(2);
+      expect(methods(registry)).toEqual(sent);
+    },
+  );
 
   test('a digest displaces the tag', async () => {
     const { host, push } = await startRegistry();
