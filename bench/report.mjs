@@ -4,7 +4,7 @@ const shown = (value) => Number(value.toPrecision(value < 1000 ? 3 : 4)).toLocal
 let isMissed = false;
 for (const part of process.argv.slice(2)) {
   const { default: measure } = await import(`./parts/${part}.mjs`);
-  for (const { work, measured, baseline, unit, value, atLeast, atMost } of await measure()) {
+  for await (const { work, measured, baseline, unit, value, atLeast, atMost } of await measure()) {
     const isMet = value >= (atLeast ?? -Infinity) && value <= (atMost ?? Infinity);
     isMissed ||= !isMet;
     const against = baseline === undefined ? ['', ''] : [`${shown(baseline)} ${unit}`, shown(value)];

@@ -68,10 +68,7 @@ function watch(response, query, plural) {
   };
   const timer = setTimeout(end, Number(query.get('timeoutSeconds')) * 1000);
   response.on('close', end);
-  if (plural !== 'pods') return;
-  const since = Number(query.get('resourceVersion'));
-  for (const { version, line } of store.events) if (version > since) response.write(line);
-  store.watchers.add(response);
+  if (plural === 'pods') store.watch(response, Number(query.get('resourceVersion')));
 }
 
 let churning;

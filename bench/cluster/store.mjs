@@ -90,6 +90,18 @@ export class Store {
     return 4;
   }
 
+  /** Sends the events after `version` as fast as the watcher takes them, and then keeps it up to date. */
+  async watch(watcher, version) {
+    for (let sent = version; sent < this.events.at(-1)?.version; ) {
+      for (const event of this.events.filter((one) => one.version > sent)) {
+        sent = event.version;
+        if (!watcher.write(event.line)) await drained(watcher);
+        if (watcher.writableEnded || watcher.destroyed) return;
+      }
+    }
+    this.watchers.add(watcher);
+  }
+
   /** Sends events as fast as the watcher takes them. */
   async flood(count) {
     for (let sent = 0; sent < count; ) {

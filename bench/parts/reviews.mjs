@@ -22,7 +22,11 @@ function expectVerdict({ fault, isBare }, answer) {
   }
 }
 
-export default async function reviews() {
+const figure = (results, name) => results.map((result) => result[name]);
+const rateRow = (work, { podflight, express }, target) =>
+  ratioRow(work, figure(podflight, 'perSecond'), figure(express, 'perSecond'), '/s', target);
+
+export default async function* reviews() {
   const cluster = await startCluster(withNodes(Number(process.env.BENCH_NODES ?? LARGE.nodes)));
   const [podflight, express] = [await startPodflight(cluster.kubeconfig), await startFixedReply()];
   const makeReview = reviewMaker(cluster.plan);
@@ -42,9 +46,23 @@ export default async function reviews() {
     );
   await rounds(makeReview, WARMING_ROUNDS);
   const steady = await rounds(makeReview, STEADY_ROUNDS, expectVerdict);
-  const realistic = await rounds(rolloutMaker(cluster.plan), ROUNDS, expectVerdict);
-  const knownImages = await rounds(rolloutMaker(cluster.plan, { hasNewImage: false }), ROUNDS, expectVerdict);
+  const p99s = figure(steady.podflight, 'p99');
+  yield rateRow('Reviews a second, every pod different', steady, { atLeast: 0.6 });
+  yield ratioRow('Their p99', p99s, figure(steady.express, 'p99'), 'ms', { atMost: 3 });
+  for (const hasNewImage of [true, false]) {
+    const work = hasNewImage ? 'Reviews a second, as controllers send them' : 'The same without new images';
+    yield rateRow(work, await rounds(rolloutMaker(cluster.plan, { hasNewImage }), ROUNDS, expectVerdict), {
+      atLeast: 0.7,
+    });
+  }
   const { longest } = await interleaved({ longest: () => longestHoldUp(podflight, cluster.plan) });
+  yield ratioRow('The longest that one review holds up the others', longest, p99s, 'ms', { atMost: 10 });
+  const router = await startFixedReply({ isRouterOnly: true });
+  yield rateRow(
+    "A fixed reply from express's router without an app",
+    await rounds(makeReview, ROUNDS, undefined, router),
+  );
+  router.stop();
   const busy = await interleaved(
     {
       quiet: () => sendLoad(podflight, eachOf(fresh(REVIEWS_PER_ROUND)), expectVerdict),
@@ -54,28 +72,12 @@ export default async function reviews() {
   );
   const failed = await podflight.metric(/^podflight_not_checked_total.*reason="(error|overload|timeout)"/);
   const { peak } = memoryOf(podflight.pid);
-  await Promise.all([podflight.stop(), cluster.stop()]);
-  const router = await startFixedReply({ isRouterOnly: true });
-  const routed = await rounds(makeReview, ROUNDS, undefined, router);
-  for (const server of [express, router]) server.stop();
-  const figure = (results, name) => results.map((result) => result[name]);
-  const rateRow = (work, results, target) =>
-    ratioRow(work, figure(results.podflight, 'perSecond'), figure(results.express, 'perSecond'), '/s', target);
-  return [
-    rateRow("A fixed reply from express's router without an app", routed),
-    rateRow('Reviews a second, as controllers send them', realistic, { atLeast: 0.7 }),
-    rateRow('The same without new images', knownImages, { atLeast: 0.7 }),
-    rateRow('Reviews a second, every pod different', steady, { atLeast: 0.6 }),
-    ratioRow('Their p99', figure(steady.podflight, 'p99'), figure(steady.express, 'p99'), 'ms', { atMost: 3 }),
-    ratioRow('The longest that one review holds up the others', longest, figure(steady.podflight, 'p99'), 'ms', {
-      atMost: 10,
-    }),
-    ratioRow('p99 during events and a relist', figure(busy.relisting, 'p99'), figure(busy.quiet, 'p99'), 'ms', {
-      atMost: 5,
-    }),
-    absoluteRow('Reviews failed or shed', failed, '', { atMost: 0 }),
-    absoluteRow('Peak memory under that load', peak / MIB, 'MiB', { atMost: 700 }),
-  ];
+  await Promise.all([podflight.stop(), express.stop(), cluster.stop()]);
+  yield ratioRow('p99 during events and a relist', figure(busy.relisting, 'p99'), figure(busy.quiet, 'p99'), 'ms', {
+    atMost: 5,
+  });
+  yield absoluteRow('Reviews failed or shed', failed, '', { atMost: 0 });
+  yield absoluteRow('Peak memory under that load', peak / MIB, 'MiB', { atMost: 700 });
 }
 
 /** Sends each of the largest requests, beside a stream of the smallest. Gives the longest that a small one waited. */
