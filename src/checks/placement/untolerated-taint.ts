@@ -110,11 +110,17 @@ function explainTaints(
 ): FilterFailure {
   const { subject } = batch;
   const { declared } = context;
-  const taints = distinct([...new Set(blocked.map(({ taint }) => taint))], describeTaint);
+  const all = [...new Set(blocked.map(({ taint }) => taint))];
+  const taints = distinct(all, describeTaint);
   const names = taints.map(describeTaint).sort();
   const shared = { field: `${subject.specPath}.tolerations`, cause: names.join(), newNodes: 'help' } as const;
-  const nodesWith = (test: (taint: Taint) => boolean): string[] =>
-    blocked.flatMap(({ node, taint }) => (test(taint) ? node.name : [])).sort();
+  const nodesWith = (test: (taint: Taint) => boolean): string[] => {
+    const matching = new Set(all.filter(test));
+    return blocked
+      .filter(({ taint }) => matching.has(taint))
+      .map(({ node }) => node.name)
+      .sort();
+  };
   const taken = nodesWith(({ isLasting }) => isLasting === true);
   if (taken.length === blocked.length) {
     return {

@@ -19,6 +19,8 @@ export interface Timing {
   watchSeconds: number;
   /** How long past its time a watch may run. */
   graceMs: number;
+  /** A list shows the moment at which it began. After one that took this long, many events may be waiting. */
+  longListMs: number;
   firstRetryMs: number;
   longestRetryMs: number;
   /** How often to ask again for a kind that is forbidden or not installed. */
@@ -28,17 +30,18 @@ export interface Timing {
 export const TIMING: Timing = {
   watchSeconds: 15,
   graceMs: 5000,
+  longListMs: 5000,
   firstRetryMs: 250,
   longestRetryMs: 8000,
   pollMs: 10_000,
 };
 
 const CATCH_UP_SECONDS = 1;
-// A cluster makes fewer events than this in CATCH_UP_SECONDS, so more events mean that a backlog is still replaying.
-const BACKLOG_EVENTS = 2000;
+// A watch that replays a backlog delivers more events than this in CATCH_UP_SECONDS, even to a busy client.
+const FEW_EVENTS = 20;
 const REFUSED_WATCHES_BEFORE_RELIST = 4;
 const LONGEST_RETRY_AFTER_MS = 30_000;
-const DISCOVERY_TIMEOUT_MS = 10_000;
+const REQUEST_TIMEOUT_MS = 10_000;
 
 export interface ReflectorContext {
   client: ApiClient;
@@ -64,6 +67,7 @@ export class Reflector {
   readonly store: KindStore;
   private readonly stopping = new AbortController();
   private hasListed = false;
+  private mayHaveBacklog = false;
   private onTried?: () => void;
   private failures = 0;
   private refusedWatches = 0;
@@ -114,7 +118,7 @@ export class Reflector {
   private async step(): Promise<number> {
     if (this.position) return this.watch(this.position).then(() => 0);
     const { client, view, timing } = this.context;
-    const resource = await withTimeout(DISCOVERY_TIMEOUT_MS, this.stopping.signal, (signal) =>
+    const resource = await withTimeout(REQUEST_TIMEOUT_MS, this.stopping.signal, (signal) =>
       discover(client, this.kind, { signal }),
     );
     if (resource) await this.list(resource);
@@ -130,7 +134,8 @@ export class Reflector {
   }
 
   private async list(resource: KindInfo): Promise<void> {
-    const { client, view } = this.context;
+    const { client, view, timing } = this.context;
+    const startedAt = performance.now();
     // A kind that was just installed is no longer known to be empty.
     if (!this.isStale && !this.isHidden) view.coverage.markStale(this.kind, this.staleReason());
     this.store.beginList();
@@ -149,14 +154,16 @@ export class Reflector {
     await this.store.endList();
     if (this.hasListed) this.relists++;
     this.hasListed = true;
+    this.mayHaveBacklog = performance.now() - startedAt > timing.longListMs;
     this.refusedWatches = 0;
     this.position = { resource, version };
   }
 
-  /** After a failure the watch is very short. When it ends, the missed events have been replayed. */
+  /** After a failure or a long list, watches are very short until one of them has replayed all that was missed. */
   private async watch(position: { resource: Resource; version: string }): Promise<void> {
-    const { client, timing } = this.context;
-    const isCatchingUp = this.failures > 0;
+    const { client, view, timing } = this.context;
+    const isCatchingUp = this.failures > 0 || this.mayHaveBacklog;
+    const newest = this.mayHaveBacklog ? await this.newestVersion(position.resource) : Number.POSITIVE_INFINITY;
     const timeoutSeconds = isCatchingUp ? CATCH_UP_SECONDS : timing.watchSeconds;
     const options = { resourceVersion: position.version, timeoutSeconds, fieldSelector: fieldSelectorOf(this.kind) };
     let events = 0;
@@ -173,9 +180,18 @@ export class Reflector {
     );
     // An early end proves nothing: the API server also ends the watch of a client that has fallen behind.
     if (performance.now() - startedAt < timeoutSeconds * 900) throw new ApiError('the watch ended early');
-    if (isCatchingUp && events > BACKLOG_EVENTS) return;
+    this.mayHaveBacklog = isCatchingUp && events > FEW_EVENTS && Number(position.version) < newest;
+    if (this.mayHaveBacklog) return view.coverage.markStale(this.kind, this.staleReason());
     this.confirm();
     this.recovered();
+  }
+
+  /** NaN if the resourceVersion is not a number, which the API allows. */
+  private async newestVersion(resource: Resource): Promise<number> {
+    const { resourceVersion } = await withTimeout(REQUEST_TIMEOUT_MS, this.stopping.signal, (signal) =>
+      this.context.client.listPage(resource, { limit: 1, fieldSelector: fieldSelectorOf(this.kind), signal }, () => {}),
+    );
+    return Number(resourceVersion);
   }
 
   private async recover(error: unknown): Promise<number> {

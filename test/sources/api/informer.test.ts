@@ -210,3 +210,27 @@ test('follows a kind that is asked for later', async () => {
   informer.follow(['Vault.example.test']);
   await soon(() => expect(stateOf('Vault.example.test', 'main')).toBe('present'));
 });
+
+test('after a long list, a kind is stale until its watch has replayed the backlog', async () => {
+  const api = await startApiServer([secret('db')]);
+  const backlog = [];
+  const staleAtEachWatch = [];
+  api.fault = ({ verb, plural, query }, response) => {
+    if (plural !== 'secrets') return false;
+    while (query.limit === '1' && backlog.length < 150) {
+      api.put(secret(`late-${backlog.length}`));
+      backlog.push({ type: 'ADDED', object: api.stored('Secret').at(-1) });
+    }
+    if (verb !== 'watch') return false;
+    staleAtEachWatch.push(statusOf('Secret').isStale);
+    // The watch ends on time, though the client has taken only some of the events.
+    const waiting = backlog.filter(({ object }) => +object.metadata.resourceVersion > +query.resourceVersion);
+    for (const event of waiting.slice(0, 50)) response.write(`${JSON.stringify(event)}\n`);
+    setTimeout(() => response.end(), 1000);
+    return true;
+  };
+  const { statusOf, stateOf } = follow(api, { timing: { longListMs: 0 } });
+  await soon(() => expect(staleAtEachWatch.length).toBeGreaterThan(3));
+  expect(staleAtEachWatch.slice(0, 4)).toEqual([false, true, true, false]);
+  expect(stateOf('Secret', 'late-149')).toBe('present');
+});
