@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
+import { createSecureContext } from 'node:tls';
+import { messageOf } from '../../util/errors.js';
 import { proxyFor } from '../registry/proxy.js';
 import type { ExecStatus } from './exec-plugin.js';
 import { runExecPlugin } from './exec-plugin.js';
@@ -30,9 +32,20 @@ export function kubeconfigCredentials({ cluster, user }: ChosenContext): Credent
       auth: user.username && `${user.username}:${user.password}`,
       headers: { ...user.impersonation, ...(token && { Authorization: `Bearer ${token}` }) },
     };
+    requireUsable(options);
     if (proxyUrl || user.authProvider) await addProxyAndProvider(options, { ...cluster, proxyUrl }, { ...user, token });
     return options;
   });
+}
+
+/** Without this, the first request would fail with a message from OpenSSL that names no setting. */
+function requireUsable({ ca, cert, key }: RequestOptions): void {
+  if (ca && !String(ca).includes('-----BEGIN ')) throw new Error('the certificate-authority is not in PEM format');
+  try {
+    if (cert) createSecureContext({ cert, key });
+  } catch (error) {
+    throw new Error(`the client-certificate and the client-key are not a pair in PEM format (${messageOf(error)})`);
+  }
 }
 
 function pemOf(file: string | undefined, base64: string | undefined): Buffer | undefined {

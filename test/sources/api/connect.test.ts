@@ -64,6 +64,18 @@ test.each([
   [config('a', {}), 'clusters[0].cluster.server is missing'],
   [config('a', { server: 'a.test:6443' }), 'the server of cluster "a" is not an http or https URL'],
   [config('a', { server: 'https://a.test', 'certificate-authority': 'ca.crt' }), /cannot load the cred.*ca\.crt/],
+  [
+    config('a', { server: 'https://a.test', 'certificate-authority-data': btoa('text') }),
+    'certificate-authority is not in PEM',
+  ],
+  [
+    config(
+      'a',
+      { server: 'https://a.test' },
+      { 'client-certificate-data': btoa('text'), 'client-key-data': btoa('text') },
+    ),
+    'the client-certificate and the client-key are not a pair',
+  ],
   ['users:\n- user: {token: hunter2\n  name: [', /^(?!.*hunter2).*config:\d: [^\n]*$/s],
 ])('names what is wrong with the kubeconfig %j', async (content, cause) => {
   await expect(connect({ kubeconfig: `${folderWith({ config: content })}/config` })).rejects.toThrow(cause);
