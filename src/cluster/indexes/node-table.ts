@@ -38,8 +38,8 @@ export interface NodeTable {
   byLabel: Map<string, LabelIndex>;
   /** How many bound pods have each priority. */
   priorities: Map<number, number>;
-  /** Grows whenever a node is added or removed. */
-  generation: number;
+  /** Sets of nodes that have been sorted by name since a node last changed. */
+  sorted: WeakMap<ReadonlySet<NodeInfo>, readonly NodeInfo[]>;
 }
 
 const NO_TAINTS: readonly Taint[] = [];
@@ -79,7 +79,7 @@ function addNode(table: NodeTable, node: NodeFact): void {
     allocatable: allocatableOf(node),
   });
   table.nodes.add(info);
-  table.generation++;
+  table.sorted = new WeakMap();
   for (const [resource, amount] of info.allocatable) shift(info.free, resource, amount);
   for (const [key, value] of Object.entries(node.labels)) {
     const index = table.byLabel.get(key) ?? { nodeCount: 0, byValue: new Map() };
@@ -96,7 +96,7 @@ function removeNode(table: NodeTable, node: NodeFact): void {
     taints: NO_TAINTS,
   });
   table.nodes.delete(info);
-  table.generation++;
+  table.sorted = new WeakMap();
   for (const [resource, amount] of info.allocatable) shift(info.free, resource, -amount);
   info.allocatable = NO_AMOUNTS;
   for (const [key, value] of Object.entries(node.labels)) {
@@ -135,7 +135,7 @@ export const nodeTable: IndexDefinition<NodeTable, NodeFact | PodFact> = {
     byName: new Map(),
     byLabel: new Map(),
     priorities: new Map(),
-    generation: 0,
+    sorted: new WeakMap(),
   }),
   add(table, fact) {
     if (fact.kind === 'Node') addNode(table, fact);
@@ -147,16 +147,17 @@ export const nodeTable: IndexDefinition<NodeTable, NodeFact | PodFact> = {
   },
 };
 
-const lastSorted = new WeakMap<ReadonlySet<NodeInfo>, { generation: number; sorted: readonly NodeInfo[] }>();
+const lastSorted = new WeakMap<ReadonlySet<NodeInfo>, readonly NodeInfo[]>();
 
 /** The nodes in the order of their names. */
-export function sortedByName({ generation }: NodeTable, nodes: ReadonlySet<NodeInfo>): readonly NodeInfo[] {
-  const last = lastSorted.get(nodes);
-  if (last?.generation === generation) return last.sorted;
+export function sortedByName(table: NodeTable, nodes: ReadonlySet<NodeInfo>): readonly NodeInfo[] {
+  const known = table.sorted.get(nodes);
+  if (known) return known;
   // Most changes to a node, such as a cordon, leave it in its sets.
-  const isCurrent = last?.sorted.length === nodes.size && last.sorted.every((node) => nodes.has(node));
-  const sorted = isCurrent ? last.sorted : [...nodes].sort((a, b) => (a.name < b.name ? -1 : 1));
-  lastSorted.set(nodes, { generation, sorted });
+  const last = lastSorted.get(nodes);
+  const isCurrent = last?.length === nodes.size && last.every((node) => nodes.has(node));
+  const sorted = isCurrent ? last : [...nodes].sort((a, b) => (a.name < b.name ? -1 : 1));
+  for (const cache of [table.sorted, lastSorted]) cache.set(nodes, sorted);
   return sorted;
 }
 
