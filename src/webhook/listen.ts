@@ -3,7 +3,6 @@ import type { RequestListener, Server } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { SecureContextOptions } from 'node:tls';
-
 import { InputError } from '../util/errors.js';
 import type { CertificateSource } from './certificates/source.js';
 

@@ -3,20 +3,19 @@
 import { isWithoutDoubt } from '../../checks/observation.js';
 import type { PodBatch } from '../../checks/placement/filter.js';
 import { counted } from '../../util/phrases.js';
-import { merged } from './batches.js';
 import type { Framework } from './framework.js';
 import { type ScheduleResult, type Stall, scheduleBatch } from './schedule-batch.js';
 
 const ONE_FITS: ScheduleResult = { fitting: 1, stalls: [] };
 
-/** Corrects the result for all the pods as one batch, by scheduling one ordinal at a time with its own claims. */
+/** Corrects `together`, the result for the merged batch `whole`, by scheduling each ordinal with its own claims. */
 export function scheduleOrdinals(
   batches: readonly PodBatch[],
+  whole: PodBatch,
   together: ScheduleResult,
   framework: Framework,
 ): ScheduleResult {
-  const whole = batches.length > 1 && merged(batches);
-  if (!whole) return together;
+  if (batches.length === 1) return together;
 
   const groups = new Map<string, { first: Stall; podName?: string; stuck: number }>();
   let fitting = 0;

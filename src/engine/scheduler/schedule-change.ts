@@ -83,7 +83,7 @@ function scheduleAlone(batches: readonly PodBatch[], framework: Framework): Sche
   const together = scheduleBatch(whole, framework);
   if (together.stalls.some(isWithoutDoubt)) return together;
   const deadlock = findRolloutDeadlock(batches, framework);
-  const result = scheduleOrdinals(batches, together, framework);
+  const result = scheduleOrdinals(batches, whole, together, framework);
   if (result.stalls.some(isWithoutDoubt)) return result;
   const [afterRollout] = result.stalls;
   if (!deadlock || (afterRollout && !isWithoutDoubt(deadlock))) return result;
