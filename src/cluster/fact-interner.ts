@@ -15,6 +15,12 @@ export interface Relatives {
 /** Siblings differ in their template during a rollout, and in their status while they start. */
 const SIBLINGS_COMPARED = 3;
 
+/**
+ * The view keeps copies of these facts, although a copy is a little larger. If it kept the originals, Node would expect
+ * the facts of every review to live as long, and would free them only in a full garbage collection.
+ */
+const hasPodSpec = (fact: Fact): boolean => fact.kind === 'Pod' || 'template' in fact;
+
 /** Lets related facts share their equal parts. Those parts would otherwise take most of the memory of a large view. */
 export class FactInterner {
   private readonly parts = new ValuePool(POOL_SIZE);
@@ -24,8 +30,8 @@ export class FactInterner {
   constructor(private readonly relatives: Relatives) {}
 
   /**
-   * Replaces fields of `fact` with equal ones, and returns it. If nothing changed, it returns `held`, the version that
-   * the view already has.
+   * Returns a fact that equals `fact` and shares parts with others. If nothing changed, it returns `held`, the version
+   * that the view already has.
    */
   share(fact: Fact, held: Fact | undefined): Fact {
     if (held && isEqual(held, fact)) return held;
@@ -35,8 +41,7 @@ export class FactInterner {
     const model = (fact.kind === 'Pod' && owner && 'template' in owner ? owner.template : (held ?? owner)) as
       | Fields
       | undefined;
-    // A copy takes more memory than the fact that its projection made.
-    const shared = (Object.isFrozen(fact) ? { ...fact } : fact) as unknown as Fields;
+    const shared = (Object.isFrozen(fact) || hasPodSpec(fact) ? { ...fact } : fact) as unknown as Fields;
     for (const key in shared) {
       const value = shared[key];
       if (key === 'uid' || (key === 'name' && fact.controller) || !value) continue;
