@@ -168,7 +168,7 @@ export class Scorekeeper {
 }
 
 /** A StatefulSet's new pod has the name of the one that it replaces. */
-const idOf = ({ uid, name }: Fact): string => uid ?? name;
+const idOf = ({ kind, uid, name }: Fact): string => (kind === 'Pod' && uid) || name;
 
 /** The pods of an object, and the ReplicaSets, Jobs and revisions between them and it. */
 function madeBy(view: ClusterView, object: Fact): Fact[] {

@@ -36,7 +36,7 @@ export interface Controller {
 /** What every fact has. Facts are plain JSON, and are never changed once made. */
 export interface FactMeta<K extends string = string> extends ObjectRef {
   kind: K;
-  /** Absent if the object comes from a manifest and does not exist yet. */
+  /** Absent if the object comes from a manifest and does not exist yet, and on a scaled-down ReplicaSet. */
   uid?: string;
   labels: Labels;
   annotations: Labels;

@@ -116,7 +116,6 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
         kind,
         namespace,
         name,
-        uid,
         labels: NO_LABELS,
         annotations: NO_LABELS,
         controller,
