@@ -27,6 +27,9 @@ async function buildCommand() {
     entryPoints: { podflight: 'src/cli/main.ts' },
     outdir: 'dist',
     format: 'cjs',
+    // Comments in the bundled libraries have characters that make Node hold the whole text at two bytes each.
+    minifyWhitespace: true,
+    lineLimit: 120,
     external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'importMeta.url' },

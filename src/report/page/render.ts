@@ -54,7 +54,7 @@ export function renderPage(page: Page, { version }: RenderOptions): string {
 <link rel="icon" href="data:,"><title>${title}: ${origin.cluster}</title>
 <style>${new Html(STYLE)}</style></head>
 <body><header><p class="origin">${title}</p><h1>${answer}</h1>
-<p class="origin">Cluster <b>${origin.cluster}</b> · policy <b>${origin.policy}</b> · as of ${time}${notChecked.length > 0 && html` · <a href="#not-checked">some things were not checked</a>`}</p></header>
+<p class="origin">Cluster <b>${origin.cluster}</b> &middot; policy <b>${origin.policy}</b> &middot; as of ${time}${notChecked.length > 0 && html` &middot; <a href="#not-checked">some things were not checked</a>`}</p></header>
 <main>${tiles(verdicts, findings)}
 ${findings.length > 0 && html`<div class="totals">${totalsTable('Workloads by cause', ({ check }) => check, verdicts, findings)}${totalsTable('Workloads by namespace', namespaceOf, verdicts, findings)}</div>`}
 ${mapSection(page)}
