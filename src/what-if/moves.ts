@@ -65,9 +65,14 @@ export function evaluateMoves(
   const replaced = pods.filter((pod) => pod.controller && !isOwnerGoing(view, pod));
   const change = { ...replacing(view, replaced), deleted: pods };
   const { findings, notChecked, workloads } = evaluate(change, view, { ...options, placesPods });
-  const ownerOfPod = new Map(pods.map((pod) => [refKey(pod), refOf(topOwner(view, pod))]));
-  const owned = <T extends { object?: ObjectRef }>(entry: T): T =>
-    entry.object ? { ...entry, object: ownerOfPod.get(refKey(entry.object)) ?? ownerOf(view, entry.object) } : entry;
+  // The view may no longer hold a pod that has waited for a node. Most scenarios have no entry about a pod.
+  let podsByKey: Map<string, PodFact> | undefined;
+  const owned = <T extends { object?: ObjectRef }>(entry: T): T => {
+    if (!entry.object) return entry;
+    if (entry.object.kind === 'Pod') podsByKey ??= new Map(pods.map((pod) => [refKey(pod), pod]));
+    const pod = podsByKey?.get(refKey(entry.object));
+    return { ...entry, object: pod ? refOf(topOwner(view, pod)) : ownerOf(view, entry.object) };
+  };
   return {
     findings: findings.map((finding) =>
       owned(finding.object.kind === 'Pod' ? findingWithDoubt(finding, UNKNOWN_CONTROLLER) : finding),
