@@ -45,8 +45,10 @@ export class LookupLog {
   /** The lookups that concern the `followed` kinds, each once. */
   scopes(followed: readonly Kind[]): Scope[] {
     const indexed = [...this.indexes].flatMap(({ kinds }) => (kinds === 'custom' ? followed.filter(isCustom) : kinds));
-    return distinct([...this.lookups, ...indexed.map((kind): Scope => ({ kind }))], (scope) => JSON.stringify(scope))
-      .filter((scope) => followed.includes(scope.kind) && canExist(scope))
-      .map((scope) => ({ ...scope, namespace: scope.namespace || undefined }));
+    const isFollowed = new Set(followed);
+    const possible = [...this.lookups, ...indexed.map((kind): Scope => ({ kind }))]
+      .filter((scope) => isFollowed.has(scope.kind) && canExist(scope))
+      .map(({ kind, namespace, name }) => ({ kind, namespace: namespace || undefined, name }));
+    return distinct(possible, scopeKey);
   }
 }

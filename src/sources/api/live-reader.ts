@@ -70,12 +70,22 @@ export class LiveReader {
   }
 
   /** The answer shows all that was written before this call. Throws if the scope cannot be read. */
-  read(scope: Scope): Promise<LiveRead> {
-    return this.shared.run(scopeKey(scope), async () => {
+  async read(scope: Scope): Promise<LiveRead> {
+    if (!this.reflectors.get(scope.kind)?.position) {
+      // Most custom kinds are not installed, and one request shows that for all of them.
+      const groups = await this.limited('groups', (signal) => servedGroups(this.client, { signal }));
+      if (!groups.has(groupOfKind(scope.kind))) return NO_CORRECTION;
+    }
+    return this.limited(scopeKey(scope), (signal) => this.readNow(scope, signal));
+  }
+
+  /** Runs a shared read within the limits on time and on the number of reads. */
+  private limited<T>(key: string, read: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return this.shared.run(key, async () => {
       if (this.readsUnderWay >= READS_AT_ONCE) throw new ApiError(TOO_MANY_READS);
       this.readsUnderWay++;
       try {
-        return await withTimeout(READ_TIMEOUT_MS, undefined, (signal) => this.readNow(scope, signal));
+        return await withTimeout(READ_TIMEOUT_MS, undefined, read);
       } finally {
         this.readsUnderWay--;
       }
@@ -84,19 +94,13 @@ export class LiveReader {
 
   private async readNow(scope: Scope, signal: AbortSignal): Promise<LiveRead> {
     const { kind, namespace = '', name } = scope;
-    const resource = this.reflectors.get(kind)?.position?.resource ?? (await this.newlyServed(kind, signal));
+    const resource = this.reflectors.get(kind)?.position?.resource ?? (await discover(this.client, kind, { signal }));
     if (!resource) return NO_CORRECTION;
     // The view may have filed a cluster-wide custom kind under a namespace.
     if (resource.namespaced !== isNamespaced(kind)) return this.list({ kind }, resource, signal);
     if (name === undefined) return this.list(scope, resource, signal);
     const object = await this.client.get(resource, namespace, name, { signal });
     return { whole: scope, present: object ? [factOfItem(kind, resource, object, this.view)] : [] };
-  }
-
-  /** Most custom kinds are not installed, and one request shows that for all of them. */
-  private async newlyServed(kind: Kind, signal: AbortSignal): ReturnType<typeof discover> {
-    const groups = await this.shared.run('groups', () => servedGroups(this.client, { signal }));
-    return groups.has(groupOfKind(kind)) ? discover(this.client, kind, { signal }) : undefined;
   }
 
   private async list(scope: Scope, resource: Resource, signal: AbortSignal): Promise<LiveRead> {
