@@ -9,6 +9,11 @@ import type { FilterContext, PodBatch } from './filter.js';
 const MOST_HOLDERS_COUNTED = 64;
 const HOLDERS_SHOWN = 3;
 
+/** A quick test that may miss siblings. The view shares equal parts of facts, also between namespaces. */
+export function haveOneController(pod: PodFact, other: PodFact | undefined): boolean {
+  return !!pod.controller && pod.controller === other?.controller && pod.namespace === other.namespace;
+}
+
 /** One pod of each controller, and every bare pod. */
 export function onePerController(pods: Iterable<PodFact>): PodFact[] {
   const controllers = new Set<string>();
@@ -16,7 +21,7 @@ export function onePerController(pods: Iterable<PodFact>): PodFact[] {
   let last: PodFact | undefined;
   for (const pod of pods) {
     const { controller } = pod;
-    if (pod === last || (controller && controller === last?.controller && pod.namespace === last.namespace)) continue;
+    if (pod === last || haveOneController(pod, last)) continue;
     last = pod;
     const key = controller && controller.kind !== 'Node' && `${pod.namespace}/${controller.kind}/${controller.name}`;
     if (key && controllers.has(key)) continue;

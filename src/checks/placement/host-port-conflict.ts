@@ -8,7 +8,7 @@ import { defineCheck } from '../check.js';
 import { documents, exampleNode, examplePod, exampleWorkload } from '../examples.js';
 import { capacityFields } from '../field-patterns.js';
 import { type FilterContext, type FilterFailure, NO_FILTERS, type NodeFilter, type PodBatch } from './filter.js';
-import { isDaemon, nameHolders, onePerController } from './holders.js';
+import { haveOneController, isDaemon, nameHolders, onePerController } from './holders.js';
 import { loadBalancerConflicts } from './load-balancer-ports.js';
 
 const NO_FREE_PORTS = "didn't have free ports for the requested pod ports";
@@ -70,17 +70,20 @@ function explainPorts(
 ): FilterFailure {
   const pods: PodFact[] = [];
   const taken = new Set<HostPort>();
+  // If each node would get one pod, all these nodes have a holder. So a known holder's siblings need no test.
+  const mayBeFree = batch.count > 1 && !batch.targets;
   let hasFreeNode = false;
   for (const node of nodes) {
     const before = pods.length;
     for (const port of ports) {
       for (const { pod, address } of node.ports.get(port.id) ?? []) {
+        if (!mayBeFree && haveOneController(pod, pods.at(-1)) && taken.has(port)) continue;
         if (!addressesClash(port.address, address) || !context.mode.blocks(pod, node)) continue;
         pods.push(pod);
         taken.add(port);
       }
     }
-    hasFreeNode ||= pods.length === before;
+    hasFreeNode ||= mayBeFree && pods.length === before;
   }
   const holders = onePerController(pods);
   const reportedPorts = taken.size > 0 ? ports.filter((port) => taken.has(port)) : ports;

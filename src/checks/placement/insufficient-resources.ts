@@ -15,7 +15,14 @@ import { capacityFields } from '../field-patterns.js';
 import { fieldPath } from '../observation.js';
 import type { Subject } from '../subject.js';
 import { isServedByExtender, supplyDoubts } from './extended-resources.js';
-import { type FilterContext, type FilterFailure, type NodeFilter, type PodBatch, UNLIMITED } from './filter.js';
+import {
+  type FilterContext,
+  type FilterFailure,
+  type FilterMode,
+  type NodeFilter,
+  type PodBatch,
+  UNLIMITED,
+} from './filter.js';
 import { isDaemon } from './holders.js';
 
 export const insufficientResources = defineCheck({
@@ -44,6 +51,19 @@ function leftAfter(node: NodeInfo, resource: string, pods: Iterable<PodFact>): b
   let left = node.allocatable.get(resource) ?? 0n;
   for (const pod of pods) left -= schedulerRequests(pod.spec).get(resource) ?? 0n;
   return left;
+}
+
+/** One node for each set of nodes that have the same amounts left, and the size of that set. */
+function alikeNodes(nodes: readonly NodeInfo[], mode: FilterMode): { node: NodeInfo; count: number }[] {
+  const sets = new Map<Amounts | NodeInfo, { node: NodeInfo; count: number }>();
+  for (const node of nodes) {
+    const [pod] = mode.podsOn(node);
+    const key = pod ? node : node.allocatable;
+    const known = sets.get(key);
+    if (known) known.count++;
+    else sets.set(key, { node, count: 1 });
+  }
+  return [...sets.values()];
 }
 
 function isLeftToExtender(resource: string, context: FilterContext): boolean {
@@ -78,13 +98,13 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
   };
   // Nodes of one size share `allocatable`, so the pod is compared with each size once.
   const exceededSizes = new Map<Amounts, boolean>();
+  const exceedsSize = (node: NodeInfo): boolean =>
+    requests.some(
+      ({ resource, amount }) => (node.allocatable.get(resource) ?? 0n) < amount && isChecked(node, resource),
+    );
   const isTooSmall = (node: NodeInfo): boolean => {
-    const { allocatable } = node;
-    const isExceeded =
-      exceededSizes.get(allocatable) ??
-      requests.some(({ resource, amount }) => (allocatable.get(resource) ?? 0n) < amount && isChecked(node, resource));
-    exceededSizes.set(allocatable, isExceeded);
-    return isExceeded;
+    if (!exceededSizes.has(node.allocatable)) exceededSizes.set(node.allocatable, exceedsSize(node));
+    return !!exceededSizes.get(node.allocatable);
   };
   const podCapacity = (node: NodeInfo): number => {
     let least = isTooSmall(node) ? 0 : UNLIMITED;
@@ -107,16 +127,16 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
     admitsCopyOf: (node) => podCapacityOfCopy(node) > 0,
     podCapacityOfCopy,
     explain(nodes, where) {
-      const capacities = nodes.map(podCapacity);
+      const alike = alikeNodes(nodes, mode);
       const limitedBy = ({ resource, amount }: (typeof requests)[number]): number =>
-        nodes.reduce(
-          (sum, node, index) => sum + Number(podCapacityFor(node, resource, amount) === capacities[index]),
+        alike.reduce(
+          (sum, { node, count }) => sum + (podCapacityFor(node, resource, amount) === podCapacity(node) ? count : 0),
           0,
         );
       const counts = requests.map(limitedBy);
       const { resource = 'pods', amount = 0n } = requests[counts.lastIndexOf(Math.max(...counts))] ?? {};
       const largest = (amountOf: (node: NodeInfo) => bigint): bigint =>
-        nodes.map(amountOf).reduce((most, amount) => (amount - most > 0n ? amount : most), 0n);
+        alike.map(({ node }) => amountOf(node)).reduce((most, amount) => (amount - most > 0n ? amount : most), 0n);
       const size = largest((node) => node.allocatable.get(resource) ?? 0n);
       const free = size < amount ? 0n : largest((node) => available(node, resource));
       return {

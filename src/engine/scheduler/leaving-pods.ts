@@ -13,7 +13,7 @@ import type { ClusterView } from '../../cluster/view.js';
 import { hostPortsOf } from '../../kube/ports.js';
 import { selects, wantsNode } from '../../kube/selectors.js';
 import { isConditionTaint, isDeadNodeTaint, isUntolerated } from '../../kube/taints.js';
-import type { PodSpec, Taint } from '../../kube/types.js';
+import type { PodSpec } from '../../kube/types.js';
 import type { Framework } from './framework.js';
 
 /** `node` is the node on which the pod blocks the batch. It is absent if the pod blocks a whole topology domain. */
@@ -106,6 +106,9 @@ function isUnwanted(view: ClusterView, owner: WorkloadFact, pod: PodFact, home: 
   if (!spec || !home || owner.paused) return false;
   const isDaemonSet = owner.kind === 'DaemonSet';
   if (!wantsNode(spec, home)) return isDaemonSet || isOutdated(view, owner, pod);
-  const isBarred = (taint: Taint): boolean => !isConditionTaint(taint) && isUntolerated(taint, spec.tolerations);
-  return home.taints.some(isBarred) && isOutdated(view, owner, pod);
+  return home.taints.length > 0 && isBarredFrom(home, spec) && isOutdated(view, owner, pod);
+}
+
+function isBarredFrom({ taints }: NodeInfo, { tolerations }: PodSpec): boolean {
+  return taints.some((taint) => !isConditionTaint(taint) && isUntolerated(taint, tolerations));
 }
