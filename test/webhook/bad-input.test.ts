@@ -36,6 +36,7 @@ test.each([
 test('refuses other methods, paths, types and encodings', async () => {
   const { http } = await appOn();
   await http.get('/validate').expect(405).expect('Allow', 'POST');
+  await http.options('/healthz').expect(200).expect('Allow', 'GET, HEAD');
   await http.post('/').send(good).expect(404);
   await http
     .post('/mutate')
