@@ -4,11 +4,13 @@ import type { Check } from '../checks/check.js';
 import type { ChangeContext } from '../checks/context.js';
 import { REVEAL_EVERYTHING } from '../checks/declared.js';
 import type { Finding, NotChecked } from '../checks/finding.js';
+import { probedPulls } from '../checks/images/attempts.js';
 import type { CheckId } from '../checks/list.js';
 import { builtInCheck, CHECKS } from '../checks/list.js';
 import type { Observation } from '../checks/observation.js';
 import { withDoubts } from '../checks/observation.js';
 import { preemptsWorkload } from '../checks/placement/preempts-workload.js';
+import { runAsNonRoot } from '../checks/startup/run-as-non-root.js';
 import type { Subject } from '../checks/subject.js';
 import type { AppliedObject } from '../cluster/change.js';
 import { type AppliedChange, applyChange, type Change } from '../cluster/change.js';
@@ -59,6 +61,7 @@ const UNKNOWN_CONTROLLER = gapOf('not-modelled', 'its pods are made by a control
 export const ENGINE_READS: readonly Kind[] = ['HorizontalPodAutoscaler', 'MutatingWebhookConfiguration'];
 
 const SUBJECT_CHECKS = CHECKS.filter((check) => check.run);
+const REGISTRY_CHECKS = SUBJECT_CHECKS.filter((check) => check.family === 'images' || check === runAsNonRoot);
 const CHANGE_CHECKS = CHECKS.filter((check) => check.runOnChange);
 
 /** Applies the change to the view, runs every check, and then restores the view. */
@@ -91,7 +94,10 @@ function evaluateOnce(change: Change, view: ClusterView, options: EvaluateOption
       mayGainNodes: () => mayGainNodes(framework),
     };
     const framework: Framework = new Framework(shared, collector);
-    const placements = collector.runIsolated('placement', undefined, () => scheduleChange(framework));
+    const onlyAsks = awaitsRegistries(framework);
+    const placements = onlyAsks
+      ? undefined
+      : collector.runIsolated('placement', undefined, () => scheduleChange(framework));
 
     for (const subject of subjects) {
       const { object, replicas } = subject;
@@ -125,7 +131,8 @@ function evaluateOnce(change: Change, view: ClusterView, options: EvaluateOption
       const run = (check: Check): readonly Observation[] =>
         collector.runIsolated(check.id, object, () => check.run?.(subject, context)) ?? [];
       if (replicas > 0)
-        for (const check of SUBJECT_CHECKS) for (const observation of run(check)) add(check.id, observation);
+        for (const check of onlyAsks ? REGISTRY_CHECKS : SUBJECT_CHECKS)
+          for (const observation of run(check)) add(check.id, observation);
       for (const rule of rules)
         for (const observation of run(rule))
           collector.add(rule.id, object, replicas, forCustomObject(subject, rule, observation) ?? observation);
@@ -143,6 +150,18 @@ function evaluateOnce(change: Change, view: ClusterView, options: EvaluateOption
     const isAmbiguous = appliedChange.applied.some((entry) => entry.isAmbiguous);
     return { findings: collector.findings, notChecked: collector.notChecked, workloads, subjects, isAmbiguous };
   });
+}
+
+/** Asks for the subjects' images. True if the evaluation will be repeated with answers that are still missing. */
+function awaitsRegistries(framework: Framework): boolean {
+  const { images, subjects } = framework.context;
+  if (!images?.willRunAgain) return false;
+  for (const subject of subjects) {
+    if (subject.replicas === 0) continue;
+    const context = contextFor(subject, framework, undefined);
+    framework.collector.runIsolated('images', subject.object, () => probedPulls(subject, context));
+  }
+  return images.willRunAgain();
 }
 
 /** If an object's controller is also in the change, only the controller is evaluated. */

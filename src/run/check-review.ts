@@ -1,4 +1,4 @@
-import type { ImageQuery } from '../checks/images/image-facts.js';
+import type { ImageLookup, ImageQuery } from '../checks/images/image-facts.js';
 import type { Change } from '../cluster/change.js';
 import { refKey } from '../cluster/facts/meta.js';
 import type { KubeObject } from '../kube/types.js';
@@ -22,18 +22,14 @@ export function reviewChange({ policy, cluster, resolve }: Runtime, change: Chan
     const key = refKey({ kind, namespace, name });
     return ownObjects().has(key) ? ownObjects().get(key) : cluster.readObject?.(kind, namespace, name);
   };
+  const withChangedSecrets = (images: ImageLookup): ImageLookup =>
+    Object.assign((query: ImageQuery) => images(withOwnSecrets(query, ownObjects())), {
+      willRunAgain: images.willRunAgain,
+    });
   const request = { entryPoint: 'check', now: Date.now() } as const;
-  return resolve(
-    (images) =>
-      review(
-        policy(),
-        change,
-        cluster.view,
-        request,
-        images && ((query) => images(withOwnSecrets(query, ownObjects()))),
-      ),
-    { readObject },
-  );
+  return resolve((images) => review(policy(), change, cluster.view, request, images && withChangedSecrets(images)), {
+    readObject,
+  });
 }
 
 function ownObjectsOf({ applied, deleted = [] }: Change): OwnObjects {

@@ -53,5 +53,12 @@ export type ImageFacts =
   | { outcome: 'untrusted'; problem: TlsProblem /** The issuer, date or names at fault. */; detail?: string }
   | { outcome: 'unavailable'; reason: string };
 
-/** Answers synchronously, from what is already known. Undefined while the registry has not answered. */
-export type ImageLookup = (query: ImageQuery) => ImageFacts | undefined;
+export interface ImageLookup {
+  /** Answers synchronously, from what is already known. Undefined while the registry has not answered. */
+  (query: ImageQuery): ImageFacts | undefined;
+  /**
+   * Whether answers are missing, and the work will run again once they have been awaited. Its present result is then
+   * dropped, so it only has to ask for the images that it needs.
+   */
+  willRunAgain?(): boolean;
+}

@@ -94,14 +94,21 @@ class CachingProber implements Prober {
     const ownAnswers = new Map<string, ImageFacts | undefined>();
     for (;;) {
       const missing = new Map<string, ImageQuery>();
-      const result = work((query) => {
+      const lookUp: ImageLookup = (query) => {
         const key = queryKey(query);
         const facts = ownAnswers.get(key) ?? this.answers.get(key);
         if (facts) ownAnswers.set(key, facts);
         else if (!ownAnswers.has(key)) missing.set(key, query);
         return facts;
-      });
-      if (missing.size === 0 || performance.now() >= endsAt) return result;
+      };
+      // Once the work has been told so, it must run again, even if the time is up by then.
+      let runsAgain = false;
+      lookUp.willRunAgain = () => {
+        runsAgain ||= missing.size > 0 && performance.now() < endsAt;
+        return runsAgain;
+      };
+      const result = work(lookUp);
+      if (!lookUp.willRunAgain()) return result;
       await pLimit(PROBES_PER_CALL).map(missing, async ([key, query]) => {
         ownAnswers.set(key, await this.fetch(key, query, wait, endsAt));
       });

@@ -1,6 +1,7 @@
 import { createServer } from 'node:net';
 import { describe, expect, test, vi } from 'vitest';
 import { imageReferenceOf } from '../../../src/kube/image-reference.js';
+import { stopClock } from '../../support/clock.js';
 import { answer, listen, loopbackProber, startRegistry, startServer } from '../../support/registry.js';
 import { ask, TRUSTING } from './ask.js';
 
@@ -30,6 +31,21 @@ describe('resolving', () => {
       expect(methods(registry)).toEqual(sent);
     },
   );
+
+  test('work that was told that it will run again does so, although the time is up by then', async () => {
+    const registry = await startRegistry();
+    const image = `${registry.host}/app:1`;
+    const told = [];
+    const pass = stopClock();
+    const work = (images) => {
+      images({ image, reference: imageReferenceOf(image), route: TRUSTING });
+      told.push(images.willRunAgain());
+      pass(60_000);
+      return told.length;
+    };
+    expect(await loopbackProber().withImages(work, { deadlineMs: 30_000 })).toBe(2);
+    expect(told).toEqual([true, false]);
+  });
 
   test('a digest displaces the tag', async () => {
     const { host, push } = await startRegistry();
