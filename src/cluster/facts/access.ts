@@ -2,10 +2,9 @@ import { isAppliedByKubectl } from '../../kube/managed-fields.js';
 import { labelSelector, reference } from '../../kube/schema/common.js';
 import { boolean, each, list, object, string, strings } from '../../kube/schema/schema.js';
 import type { KubeObject, LabelSelector, NamedReference } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
 import type { KindDescriptor, KindInfo } from '../kind-descriptor.js';
 import { factSchema, namespaced } from '../kind-descriptor.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 
 export interface ServiceAccountFact extends FactMeta<'ServiceAccount'> {
   imagePullSecrets?: readonly NamedReference[];
@@ -52,7 +51,7 @@ interface RawSubject {
 }
 
 function projectServiceAccount(meta: FactMeta<'ServiceAccount'>, raw: KubeObject): ServiceAccountFact {
-  return extend(meta, {
+  return withMeta(meta, {
     imagePullSecrets: raw.imagePullSecrets as NamedReference[] | undefined,
     automountServiceAccountToken: raw.automountServiceAccountToken as boolean | undefined,
     isAppliedByKubectl: isAppliedByKubectl(raw) || undefined,
@@ -64,7 +63,7 @@ function projectRole(meta: FactMeta<'Role' | 'ClusterRole'>, raw: KubeObject): R
   const Secret = grantOn('secrets', rules);
   const ConfigMap = grantOn('configmaps', rules);
   const grants = Secret || ConfigMap ? { Secret, ConfigMap } : undefined;
-  return extend(meta, { grants, aggregates: aggregationRule?.clusterRoleSelectors });
+  return withMeta(meta, { grants, aggregates: aggregationRule?.clusterRoleSelectors });
 }
 
 function allows(list: readonly string[] | undefined, item: string): boolean {
@@ -85,7 +84,7 @@ function grantOn(resource: string, rules: RawRole['rules']): Grant | undefined {
 
 function projectBinding(meta: FactMeta<'RoleBinding' | 'ClusterRoleBinding'>, raw: KubeObject): BindingFact {
   const { roleRef, subjects } = raw as { roleRef?: RawSubject; subjects?: RawSubject[] };
-  return extend(meta, {
+  return withMeta(meta, {
     role: { kind: roleRef?.kind === 'Role' ? ('Role' as const) : ('ClusterRole' as const), name: roleRef?.name ?? '' },
     accounts: (subjects ?? []).flatMap((subject) => accountsOf(subject ?? {}, meta.namespace)),
   });

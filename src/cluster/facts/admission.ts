@@ -12,10 +12,9 @@ import {
   strings,
 } from '../../kube/schema/schema.js';
 import type { KubeObject, Labels, ResourceList, Toleration } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { clusterWide, factSchema, namespaced } from '../kind-descriptor.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 
 export type NamespaceFact = FactMeta<'Namespace'>;
 
@@ -49,11 +48,11 @@ export interface RuntimeClassFact extends FactMeta<'RuntimeClass'> {
 }
 
 function projectNamespace(meta: FactMeta<'Namespace'>): NamespaceFact {
-  return extend(meta, { labels: { ...meta.labels, 'kubernetes.io/metadata.name': meta.name } });
+  return withMeta(meta, { labels: { ...meta.labels, 'kubernetes.io/metadata.name': meta.name } });
 }
 
 function projectLimitRange(meta: FactMeta<'LimitRange'>, raw: KubeObject): LimitRangeFact {
-  return extend(meta, { limits: (raw as { spec?: { limits?: LimitRangeItem[] } }).spec?.limits ?? [] });
+  return withMeta(meta, { limits: (raw as { spec?: { limits?: LimitRangeItem[] } }).spec?.limits ?? [] });
 }
 
 interface RawQuota {
@@ -65,12 +64,12 @@ function projectQuota(meta: FactMeta<'ResourceQuota'>, raw: KubeObject): QuotaFa
   const { spec, status } = raw as RawQuota;
   const plainScopes = (spec?.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists' }));
   const scopes = [...plainScopes, ...(spec?.scopeSelector?.matchExpressions ?? [])];
-  return extend(meta, { hard: spec?.hard ?? {}, used: status?.used, scopes });
+  return withMeta(meta, { hard: spec?.hard ?? {}, used: status?.used, scopes });
 }
 
 function projectPriorityClass(meta: FactMeta<'PriorityClass'>, raw: KubeObject): PriorityClassFact {
   const { value = 0, globalDefault, preemptionPolicy } = raw as Partial<PriorityClassFact>;
-  return extend(meta, { value, globalDefault, preemptionPolicy });
+  return withMeta(meta, { value, globalDefault, preemptionPolicy });
 }
 
 interface RawRuntimeClass {
@@ -81,7 +80,7 @@ interface RawRuntimeClass {
 
 function projectRuntimeClass(meta: FactMeta<'RuntimeClass'>, raw: KubeObject): RuntimeClassFact {
   const { handler, overhead, scheduling } = raw as RawRuntimeClass;
-  return extend(meta, {
+  return withMeta(meta, {
     handler,
     overhead: overhead?.podFixed,
     nodeSelector: scheduling?.nodeSelector,

@@ -3,12 +3,11 @@ import { isAppliedByKubectl } from '../../kube/managed-fields.js';
 import type { Schema } from '../../kube/schema/schema.js';
 import { each, string, strings } from '../../kube/schema/schema.js';
 import type { KubeObject } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { factSchema, namespaced } from '../kind-descriptor.js';
 import { AUTOSCALER_STATUS, type NodeGroup, nodeGroupsIn, nodeGroupsSchema } from './autoscaler-status.js';
 import { type Mentions, mentionsIn } from './mentions.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 
 export interface SecretFact extends FactMeta<'Secret'> {
   type?: string;
@@ -44,7 +43,7 @@ const keysOf = (data: unknown): string[] => Object.keys(entriesOf(data));
 function projectSecret(meta: FactMeta<'Secret'>, raw: KubeObject): SecretFact {
   const keys = [...new Set([...keysOf(raw.data), ...keysOf(raw.stringData)])];
   const placeholder = (keys.length === 0 && meta.uid === undefined) || undefined;
-  return extend(meta, {
+  return withMeta(meta, {
     type: raw.type as string | undefined,
     keys,
     placeholder,
@@ -62,7 +61,7 @@ function projectConfigMap(meta: FactMeta<'ConfigMap'>, raw: KubeObject): ConfigM
     ),
   );
   const groups = meta.name === AUTOSCALER_STATUS ? nodeGroupsIn(entriesOf(raw.data).status) : [];
-  return extend(meta, {
+  return withMeta(meta, {
     keys,
     binaryKeys,
     placeholder,

@@ -3,13 +3,12 @@ import { holdsCredential } from '../../kube/credentials.js';
 import { labelSelector } from '../../kube/schema/common.js';
 import { list, map, stringMap, strings } from '../../kube/schema/schema.js';
 import type { KubeObject, LabelSelector, Labels } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
 import { type Fields, fieldsOf, isMap, mapsOf, textOf, textsOf, valueAt } from '../../util/json.js';
 import { factSchema } from '../kind-descriptor.js';
 import type { CustomKind } from '../kind-names.js';
 import { isOperatorKind } from '../kind-names.js';
 import { digestOf, isObjectName, joinDigests, type Mentions, mentions } from './mentions.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 import type { WorkloadFact } from './workload.js';
 import { WORKLOAD_DESCRIPTORS } from './workload-kinds.js';
 
@@ -62,7 +61,7 @@ export function projectCustom(meta: FactMeta<CustomKind>, raw: KubeObject): Cust
   const found: Digests = { mentions: new Set(), fields: new Set(), references: new Set(), secretNames: [] };
   collect('metadata.name', meta.name, 0, found);
   for (const key of Object.keys(raw).sort()) if (!UNREAD_FIELDS.has(key)) collect(key, raw[key], 0, found);
-  return extend(meta, {
+  return withMeta(meta, {
     mentions: joinDigests(found.mentions),
     fields: joinDigests(found.fields),
     secretNames: found.secretNames.length ? found.secretNames : undefined,

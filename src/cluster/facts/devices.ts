@@ -1,13 +1,12 @@
 import { nodeSelector } from '../../kube/schema/common.js';
 import { each, integer, list, object, string, strings } from '../../kube/schema/schema.js';
 import type { NodeSelector, Quantity } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
 import type { Fields } from '../../util/json.js';
 import { fieldsOf, mapsOf, textOf, textsOf, valueAt } from '../../util/json.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { clusterWide, factSchema, namespaced } from '../kind-descriptor.js';
 import type { DEVICE_CLASS, RESOURCE_CLAIM, RESOURCE_CLAIM_TEMPLATE, RESOURCE_SLICE } from '../kind-names.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 // Keeps the objects of Dynamic Resource Allocation: staging/src/k8s.io/api/resource/v1/types.go in kubernetes/kubernetes.
 // The beta versions nest some fields differently, and are read too.
 
@@ -128,7 +127,7 @@ const claim = object(
 export const DEVICE_CLASS_KIND: KindDescriptor<DeviceClassFact> = {
   ...clusterWide(GROUP_VERSION, 'deviceclasses'),
   project: (meta, { spec }) =>
-    extend(meta, {
+    withMeta(meta, {
       selectors: expressionsOf(valueAt(spec, 'selectors')),
       extendedResourceName: textOf(valueAt(spec, 'extendedResourceName')),
     }),
@@ -156,7 +155,7 @@ export const RESOURCE_SLICE_KIND: KindDescriptor<ResourceSliceFact> = {
         unsupported: firstSet(others, 'consumesCounters allowMultipleAllocations taints nodeName nodeSelector'),
       };
     });
-    return extend(meta, { driver, pool, nodeName, nodeSelector: selector, devices: projected });
+    return withMeta(meta, { driver, pool, nodeName, nodeSelector: selector, devices: projected });
   },
   objectFields: {
     spec: object({
@@ -174,7 +173,7 @@ export const RESOURCE_SLICE_KIND: KindDescriptor<ResourceSliceFact> = {
 
 export const RESOURCE_CLAIM_TEMPLATE_KIND: KindDescriptor<ResourceClaimTemplateFact> = {
   ...namespaced(GROUP_VERSION, 'resourceclaimtemplates'),
-  project: (meta, { spec }) => extend(meta, { claim: projectClaim(valueAt(spec, 'spec')) }),
+  project: (meta, { spec }) => withMeta(meta, { claim: projectClaim(valueAt(spec, 'spec')) }),
   objectFields: { spec: object({ spec: claimSpec }) },
   factSchema: factSchema({}, { claim }),
 };
@@ -185,7 +184,7 @@ export const RESOURCE_CLAIM_KIND: KindDescriptor<ResourceClaimFact> = {
     const { allocation, reservedFor } = fieldsOf(status);
     const results = mapsOf(valueAt(allocation, 'devices', 'results')).filter(({ adminAccess }) => !adminAccess);
     const devices = results.map(({ driver, pool, device }) => deviceId(driver, pool, device));
-    return extend(meta, {
+    return withMeta(meta, {
       claim: projectClaim(spec),
       allocation: allocation
         ? { devices, nodeSelector: valueAt(allocation, 'nodeSelector') as NodeSelector | undefined }

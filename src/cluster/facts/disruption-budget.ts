@@ -1,10 +1,9 @@
 import { conditions, labelSelector } from '../../kube/schema/common.js';
 import { boolean, each, integer, intOrString, object, string } from '../../kube/schema/schema.js';
 import type { IntOrPercent, LabelSelector } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { factSchema, namespaced } from '../kind-descriptor.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 
 export interface DisruptionBudgetFact extends FactMeta<'PodDisruptionBudget'> {
   selector?: LabelSelector;
@@ -33,7 +32,7 @@ export const DISRUPTION_BUDGET_KIND: KindDescriptor<DisruptionBudgetFact> = {
   project(meta, raw) {
     const { spec = {}, status } = raw as RawBudget;
     const { selector, minAvailable, maxUnavailable, unhealthyPodEvictionPolicy } = spec;
-    return extend(meta, {
+    return withMeta(meta, {
       selector,
       minAvailable,
       maxUnavailable,

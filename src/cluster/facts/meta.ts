@@ -1,4 +1,5 @@
 import type { Labels } from '../../kube/types.js';
+import { withStated } from '../../util/extend.js';
 import type { Fields } from '../../util/json.js';
 import type { OwnerKind } from '../kind-names.js';
 import { shortKind } from '../kind-names.js';
@@ -57,6 +58,16 @@ export interface Ownership {
 }
 
 export const NO_LABELS: Labels = Object.freeze({});
+
+/** Makes a fact. It leaves out the fields that are not set, because each would take as much memory as a set one. */
+export function withMeta<K extends string, Own extends object>(meta: FactMeta<K>, own: Own): FactMeta<K> & Own {
+  const { kind, namespace, name, uid, labels, annotations, controller, deleting, createdAt } = meta;
+  const fact = withStated<FactMeta<K>>(
+    { kind, namespace, name, uid, labels, annotations, createdAt },
+    { controller, deleting },
+  );
+  return withStated(fact as FactMeta<K> & Own, own as Partial<FactMeta<K> & Own>);
+}
 
 /** The reference to the real object. For a pod set, that is the custom object. */
 export function refOf(object: ObjectRef): ObjectRef {

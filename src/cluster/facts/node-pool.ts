@@ -1,11 +1,10 @@
 import { metadata, requirements, taints } from '../../kube/schema/common.js';
 import { each, object, quantities, stringMap } from '../../kube/schema/schema.js';
 import type { KubeObject, Labels, Requirement, ResourceList, Taint } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { clusterWide, factSchema } from '../kind-descriptor.js';
 import type { NODE_POOL } from '../kind-names.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 
 /** A Karpenter NodePool: the nodes that could be added. */
 export interface NodePoolFact extends FactMeta<typeof NODE_POOL> {
@@ -35,7 +34,7 @@ function projectNodePool(meta: FactMeta<typeof NODE_POOL>, raw: KubeObject): Nod
   const { spec, status } = raw as RawNodePool;
   const node = spec?.template;
   const isUnready = status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'False');
-  return extend(meta, {
+  return withMeta(meta, {
     nodeLabels: node?.metadata?.labels,
     requirements: node?.spec?.requirements ?? [],
     taints: node?.spec?.taints ?? [],

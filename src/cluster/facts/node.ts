@@ -4,10 +4,9 @@ import { conditions, taints } from '../../kube/schema/common.js';
 import { boolean, each, list, object, quantities, string, strings } from '../../kube/schema/schema.js';
 import { CORDON } from '../../kube/taints.js';
 import type { KubeObject, ResourceList, Taint } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { clusterWide, factSchema } from '../kind-descriptor.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 
 export interface NodeFact extends FactMeta<'Node'> {
   /** A cordon is listed as its taint. */
@@ -59,7 +58,7 @@ function projectNode(meta: FactMeta<'Node'>, raw: KubeObject): NodeFact {
   const taints: Taint[] = (spec?.taints ?? []).map(({ key, value, effect }) => ({ key, value, effect }));
   if (spec?.unschedulable && !taints.some((taint) => taint.key === CORDON.key))
     taints.unshift({ ...CORDON, isImplied: true });
-  return extend(meta, {
+  return withMeta(meta, {
     taints,
     allocatable: status?.allocatable ?? status?.capacity,
     capacity: partlyAllocatable(status),

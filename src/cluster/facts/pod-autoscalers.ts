@@ -1,11 +1,10 @@
 // The autoscalers that change a workload's replicas or its pods' requests.
 
 import { each, integer, object, string } from '../../kube/schema/schema.js';
-import { extend } from '../../util/extend.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { factSchema, namespaced } from '../kind-descriptor.js';
 import type { VERTICAL_AUTOSCALER } from '../kind-names.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 
 /** The workload that an autoscaler acts on, in the autoscaler's namespace. `kind` is as its manifest writes it. */
 interface Target {
@@ -43,7 +42,7 @@ export const HORIZONTAL_AUTOSCALER_KIND: KindDescriptor<HorizontalAutoscalerFact
   ...namespaced('autoscaling/v2', 'horizontalpodautoscalers'),
   project(meta, raw) {
     const { scaleTargetRef, minReplicas = 1, maxReplicas } = (raw as RawAutoscaler).spec ?? {};
-    return extend(meta, { target: projectTarget(scaleTargetRef), minReplicas, maxReplicas });
+    return withMeta(meta, { target: projectTarget(scaleTargetRef), minReplicas, maxReplicas });
   },
   objectFields: { spec: object({ scaleTargetRef: target, ...each('minReplicas maxReplicas', integer) }) },
   factSchema: factSchema({ maxReplicas: integer }, { target, minReplicas: integer }),
@@ -53,7 +52,7 @@ export const VERTICAL_AUTOSCALER_KIND: KindDescriptor<VerticalAutoscalerFact> = 
   ...namespaced('autoscaling.k8s.io/v1', 'verticalpodautoscalers'),
   project(meta, raw) {
     const { targetRef, updatePolicy } = (raw as RawAutoscaler).spec ?? {};
-    return extend(meta, { target: projectTarget(targetRef), isOff: updatePolicy?.updateMode === 'Off' || undefined });
+    return withMeta(meta, { target: projectTarget(targetRef), isOff: updatePolicy?.updateMode === 'Off' || undefined });
   },
   objectFields: { spec: object({ targetRef: target }) },
   factSchema: factSchema({}, { target }),

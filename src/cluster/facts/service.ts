@@ -10,10 +10,9 @@ import {
   strings,
 } from '../../kube/schema/schema.js';
 import type { KubeObject, Labels } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { factSchema, namespaced } from '../kind-descriptor.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 
 export interface ServiceFact extends FactMeta<'Service'> {
   type?: string;
@@ -42,7 +41,13 @@ function projectService(meta: FactMeta<'Service'>, raw: KubeObject): ServiceFact
     type === 'LoadBalancer' && !loadBalancerClass
       ? ports?.map(({ port, protocol }) => `${port}/${protocol || 'TCP'}`)
       : undefined;
-  return extend(meta, { type, headless: clusterIP === 'None', selector, publishNotReadyAddresses, loadBalancerPorts });
+  return withMeta(meta, {
+    type,
+    headless: clusterIP === 'None',
+    selector,
+    publishNotReadyAddresses,
+    loadBalancerPorts,
+  });
 }
 
 export const SERVICE_KIND: KindDescriptor<ServiceFact> = {

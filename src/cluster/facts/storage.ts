@@ -12,11 +12,10 @@ import {
   strings,
 } from '../../kube/schema/schema.js';
 import type { ClaimSpec, KubeObject, LabelSelector, NodeSelector, Quantity, ResourceList } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
 import { shortHash } from '../../util/hash.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { clusterWide, factSchema, namespaced } from '../kind-descriptor.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 
 export interface ClaimFact extends FactMeta<'PersistentVolumeClaim'> {
   spec: ClaimSpec;
@@ -64,7 +63,7 @@ export interface CsiNodeFact extends FactMeta<'CSINode'> {
 
 function projectClaim(meta: FactMeta<'PersistentVolumeClaim'>, raw: KubeObject): ClaimFact {
   const { spec = {}, status } = raw as { spec?: ClaimSpec; status?: { phase?: string } };
-  return extend(meta, { spec, phase: status?.phase });
+  return withMeta(meta, { spec, phase: status?.phase });
 }
 
 interface RawVolume {
@@ -82,7 +81,7 @@ const NOT_SOURCES = new Set(['capacity', 'accessModes', 'claimRef', 'nodeAffinit
 function projectPersistentVolume(meta: FactMeta<'PersistentVolume'>, raw: KubeObject): VolumeFact {
   const { spec = {}, status } = raw as RawVolume;
   const { claimRef } = spec;
-  return extend(meta, {
+  return withMeta(meta, {
     storageClassName: spec.storageClassName,
     volumeAttributesClassName: spec.volumeAttributesClassName,
     capacity: spec.capacity?.storage,
@@ -108,7 +107,7 @@ function projectStorageClass(meta: FactMeta<'StorageClass'>, raw: KubeObject): S
   const terms = allowedTopologies?.map(({ matchLabelExpressions }) => ({
     matchExpressions: matchLabelExpressions?.map(({ key, values }) => ({ key, operator: 'In', values })),
   }));
-  return extend(meta, {
+  return withMeta(meta, {
     provisioner,
     waitsForConsumer: volumeBindingMode === 'WaitForFirstConsumer',
     allowedTopologies: terms?.length ? { nodeSelectorTerms: terms } : undefined,
@@ -117,7 +116,7 @@ function projectStorageClass(meta: FactMeta<'StorageClass'>, raw: KubeObject): S
 
 function projectCsiDriver(meta: FactMeta<'CSIDriver'>, raw: KubeObject): CsiDriverFact {
   const { spec } = raw as { spec?: { attachRequired?: boolean; storageCapacity?: boolean } };
-  return extend(meta, { attachRequired: spec?.attachRequired ?? true, storageCapacity: spec?.storageCapacity });
+  return withMeta(meta, { attachRequired: spec?.attachRequired ?? true, storageCapacity: spec?.storageCapacity });
 }
 
 interface RawCsiNode {
@@ -130,7 +129,7 @@ function projectCsiNode(meta: FactMeta<'CSINode'>, raw: KubeObject): CsiNodeFact
     attachLimit: allocatable?.count,
     topologyKeys: topologyKeys ?? undefined,
   }));
-  return extend(meta, { drivers });
+  return withMeta(meta, { drivers });
 }
 
 /** Kubernetes still honours this annotation, and it takes precedence over `storageClassName`. */
@@ -202,7 +201,7 @@ export const CSI_NODE_KIND: KindDescriptor<CsiNodeFact> = {
 export const STORAGE_CAPACITY_KIND: KindDescriptor<StorageCapacityFact> = {
   ...namespaced('storage.k8s.io/v1', 'csistoragecapacities'),
   project: (meta, raw) =>
-    extend(meta, {
+    withMeta(meta, {
       storageClassName: String(raw.storageClassName ?? ''),
       nodeTopology: raw.nodeTopology as LabelSelector | undefined,
       largestVolume: (raw.maximumVolumeSize ?? raw.capacity) as Quantity | undefined,

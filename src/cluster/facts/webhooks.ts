@@ -4,10 +4,9 @@
 import { labelSelector } from '../../kube/schema/common.js';
 import { each, integer, list, object, string, strings } from '../../kube/schema/schema.js';
 import type { LabelSelector } from '../../kube/types.js';
-import { extend } from '../../util/extend.js';
 import type { KindDescriptor } from '../kind-descriptor.js';
 import { clusterWide, factSchema } from '../kind-descriptor.js';
-import type { FactMeta } from './meta.js';
+import { type FactMeta, withMeta } from './meta.js';
 
 /** One rule of a webhook or a policy, without its API versions: requests are converted to match them. */
 export interface AdmissionRule {
@@ -129,7 +128,7 @@ export function webhookConfigurationKind<K extends ConfigurationKind>(
   };
   return {
     ...clusterWide(GROUP_VERSION, `${kind.toLowerCase()}s`),
-    project: (meta, raw) => extend(meta, { webhooks: ((raw.webhooks ?? []) as RawWebhook[]).map(projectWebhook) }),
+    project: (meta, raw) => withMeta(meta, { webhooks: ((raw.webhooks ?? []) as RawWebhook[]).map(projectWebhook) }),
     objectFields: { webhooks: list(object(webhook, { name: string })) },
     factSchema: factSchema({}, { webhooks: list(object({ ...selectors, service }, { name: string, rules })) }),
   };
@@ -140,7 +139,7 @@ export function admissionPolicyKind<K extends string>(plural: string): KindDescr
     ...clusterWide(GROUP_VERSION, plural),
     project(meta, raw) {
       const { spec } = raw as RawPolicy;
-      return extend(meta, { match: projectMatch(spec?.matchConstraints, spec?.matchConditions) });
+      return withMeta(meta, { match: projectMatch(spec?.matchConstraints, spec?.matchConditions) });
     },
     objectFields: { spec: object({ matchConstraints: matchResources, matchConditions: conditions }) },
     factSchema: factSchema({}, { match: matchFact }),
@@ -152,7 +151,7 @@ export function policyBindingKind<K extends string>(plural: string): KindDescrip
     ...clusterWide(GROUP_VERSION, plural),
     project(meta, raw) {
       const { spec } = raw as RawPolicy;
-      return extend(meta, { policyName: spec?.policyName ?? '', match: projectMatch(spec?.matchResources) });
+      return withMeta(meta, { policyName: spec?.policyName ?? '', match: projectMatch(spec?.matchResources) });
     },
     objectFields: { spec: object({ policyName: string, matchResources }) },
     factSchema: factSchema({}, { policyName: string, match: matchFact }),

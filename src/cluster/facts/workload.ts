@@ -10,10 +10,10 @@ import type {
   Labels,
   RawPodTemplate,
 } from '../../kube/types.js';
-import { extend, withStated } from '../../util/extend.js';
+import { withStated } from '../../util/extend.js';
 import type { WorkloadKind } from '../kind-names.js';
 import { keptAnnotations } from './annotations.js';
-import { type FactMeta, NO_LABELS } from './meta.js';
+import { type FactMeta, NO_LABELS, withMeta } from './meta.js';
 import { type PodSpecFact, projectPodSpec } from './pod-spec.js';
 
 export interface PodTemplateFact {
@@ -189,7 +189,7 @@ export function projectControllerRevision(
   meta: FactMeta<'ControllerRevision'>,
   raw: KubeObject,
 ): ControllerRevisionFact {
-  return extend(meta, revisionOf((raw.data as RawWorkload | undefined)?.spec?.template));
+  return withMeta(meta, revisionOf((raw.data as RawWorkload | undefined)?.spec?.template));
 }
 
 /** Where the pod spec sits in an object of this kind. */
