@@ -59,7 +59,7 @@ export async function startCluster(size) {
 }
 
 /** What the chart passes to Node under a memory limit of this many MiB. */
-export const heapFlags = (limit = 800) => [
+export const heapFlags = (limit = 768) => [
   `--max-old-space-size=${Math.floor((limit - 96) * 0.9)}`,
   '--max-semi-space-size=8',
 ];
