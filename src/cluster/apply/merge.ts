@@ -27,8 +27,7 @@ export interface Merged {
  * `keepsUnowned` chooses the reading of an ambiguous apply.
  */
 export function mergeWithLive(live: Fact, manifest: Fact, original: Fact | undefined, keepsUnowned: boolean): Merged {
-  // An object from the API server is already whole.
-  if (manifest.uid !== undefined && manifest.uid === live.uid) return { fact: manifest };
+  if (isStoredVersionOf(manifest, live)) return { fact: manifest };
   if (/^IfNotPresent$/i.test(manifest.annotations[FLUX_APPLY_POLICY] ?? '')) return { fact: live };
   const known = live.ownership ?? (original && ownershipFrom(live, original));
   const { others, fingerprint, isServerSide } = known ?? ownershipFrom(live, manifest);
@@ -42,6 +41,13 @@ export function mergeWithLive(live: Fact, manifest: Fact, original: Fact | undef
   }
   return { fact, isAmbiguous: !known && !isPatchOfNode(manifest) && mattersToPods(manifest, others) };
 }
+
+/** An object from the API server is already whole. Its uid shows that, but a scaled-down ReplicaSet's fact has none. */
+function isStoredVersionOf(fact: Fact, live: Fact): boolean {
+  return isScaledDown(fact) || (fact.uid !== undefined && (fact.uid === live.uid || isScaledDown(live)));
+}
+
+const isScaledDown = (fact: Fact): boolean => fact.kind === 'ReplicaSet' && !!fact.controller && fact.replicas === 0;
 
 /** The kubelet has set most of a Node. A manifest without the kubelet's own label only adds to that. */
 const isPatchOfNode = ({ kind, labels }: Fact): boolean => kind === 'Node' && !(HOSTNAME in labels);

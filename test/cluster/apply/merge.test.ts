@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { mergeWithLive } from '../../../src/cluster/apply/merge.js';
 import { applyChange } from '../../../src/cluster/change.js';
+import { toFact } from '../../../src/cluster/facts/fact.js';
 import { changeOf, evaluated, factsOf, viewOf } from '../../support/cluster.js';
 import { deployment, node, object } from '../../support/objects.js';
 import { asking, outcome, port, running, taint, updated } from '../../support/scheduling.js';
@@ -152,4 +154,13 @@ test('a server-side apply keeps replicas that no manager owns', () => {
   const given = (fields) =>
     merged(plain, managedBy(live, ['helm', 'Apply', { 'f:spec': { 'f:template': {}, ...fields } }])).replicas;
   expect([given({}), given({ 'f:replicas': {} })]).toEqual([5, undefined]);
+});
+
+test.each([
+  [0, 3],
+  [3, 0],
+])('a stored ReplicaSet that is scaled from %d to %d is taken as it is', (from, to) => {
+  const [, set] = running(deployment('web'));
+  const [live, scaled] = [from, to].map((replicas) => toFact({ ...set, spec: { ...set.spec, replicas } }));
+  expect(mergeWithLive(live, scaled, undefined, false)).toEqual({ fact: scaled });
 });
