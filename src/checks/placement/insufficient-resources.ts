@@ -7,6 +7,7 @@ import type { NodeInfo } from '../../cluster/indexes/node-table.js';
 import { containersOf } from '../../kube/containers.js';
 import { formatQuantity, roundedUp, thousandths } from '../../kube/quantity.js';
 import { type Amounts, isExtendedResource, schedulerRequests } from '../../kube/resources.js';
+import { grouped } from '../../util/grouped.js';
 import { listed } from '../../util/phrases.js';
 import { defineCheck } from '../check.js';
 import { deviceFilters, isSuppliedByClass } from '../devices/device-filter.js';
@@ -55,15 +56,11 @@ function leftAfter(node: NodeInfo, resource: string, pods: Iterable<PodFact>): b
 
 /** One node for each set of nodes that have the same amounts left, and the size of that set. */
 function alikeNodes(nodes: readonly NodeInfo[], mode: FilterMode): { node: NodeInfo; count: number }[] {
-  const sets = new Map<Amounts | NodeInfo, { node: NodeInfo; count: number }>();
-  for (const node of nodes) {
+  const sets = grouped(nodes, (node) => {
     const [pod] = mode.podsOn(node);
-    const key = pod ? node : node.allocatable;
-    const known = sets.get(key);
-    if (known) known.count++;
-    else sets.set(key, { node, count: 1 });
-  }
-  return [...sets.values()];
+    return pod ? node : node.allocatable;
+  });
+  return [...sets.values()].map((set) => ({ node: set[0] as NodeInfo, count: set.length }));
 }
 
 function isLeftToExtender(resource: string, context: FilterContext): boolean {
@@ -128,9 +125,11 @@ function resourceFilter(batch: PodBatch, context: FilterContext): NodeFilter {
     podCapacityOfCopy,
     explain(nodes, where) {
       const alike = alikeNodes(nodes, mode);
+      const capacities = alike.map(({ node }) => podCapacity(node));
       const limitedBy = ({ resource, amount }: (typeof requests)[number]): number =>
         alike.reduce(
-          (sum, { node, count }) => sum + (podCapacityFor(node, resource, amount) === podCapacity(node) ? count : 0),
+          (sum, { node, count }, index) =>
+            sum + (podCapacityFor(node, resource, amount) === capacities[index] ? count : 0),
           0,
         );
       const counts = requests.map(limitedBy);

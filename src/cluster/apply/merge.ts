@@ -10,7 +10,7 @@ import type { Fields } from '../../util/json.js';
 import { fieldsOf, valueAt } from '../../util/json.js';
 import type { Fact } from '../facts/fact.js';
 import { isWorkload, podSetsOf } from '../facts/fact.js';
-import type { WorkloadFact } from '../facts/workload.js';
+import { isScaledDown, type WorkloadFact } from '../facts/workload.js';
 import { ownershipFrom } from './ownership.js';
 
 // A server-side apply replaces these maps whole.
@@ -46,8 +46,6 @@ export function mergeWithLive(live: Fact, manifest: Fact, original: Fact | undef
 function isStoredVersionOf(fact: Fact, live: Fact): boolean {
   return isScaledDown(fact) || (fact.uid !== undefined && (fact.uid === live.uid || isScaledDown(live)));
 }
-
-const isScaledDown = (fact: Fact): boolean => fact.kind === 'ReplicaSet' && !!fact.controller && fact.replicas === 0;
 
 /** The kubelet has set most of a Node. A manifest without the kubelet's own label only adds to that. */
 const isPatchOfNode = ({ kind, labels }: Fact): boolean => kind === 'Node' && !(HOSTNAME in labels);

@@ -100,6 +100,11 @@ function revisionOf(template: RawPodTemplate = {}): Revision {
   return { fingerprint, fieldCount, restartedAt: template.metadata?.annotations?.[RESTARTED_AT] };
 }
 
+/** A controller's scaled-down ReplicaSets matter only as revisions, and a cluster has ten for each Deployment. */
+export function isScaledDown(object: Pick<FactMeta, 'kind' | 'controller'> & { replicas?: number }): boolean {
+  return object.kind === 'ReplicaSet' && !!object.controller && object.replicas === 0;
+}
+
 export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): WorkloadFact {
   const { spec: outer = {}, status } = raw as RawWorkload;
   const spec = meta.kind === 'CronJob' ? (outer.jobTemplate?.spec ?? {}) : outer;
@@ -109,8 +114,7 @@ export function projectWorkload(meta: FactMeta<WorkloadKind>, raw: KubeObject): 
     meta.kind === 'ReplicationController' && spec.selector ? { matchLabels: spec.selector } : spec.selector;
   const { kind, namespace, name, uid, labels, annotations, controller, deleting, createdAt } = meta;
   const { fingerprint, fieldCount, restartedAt } = revisionOf(spec.template);
-  // A controller's scaled-down ReplicaSets matter only as revisions, and a cluster has ten for each Deployment.
-  if (kind === 'ReplicaSet' && controller && spec.replicas === 0) {
+  if (isScaledDown({ kind, controller, replicas: spec.replicas })) {
     return withStated<WorkloadFact>(
       {
         kind,

@@ -1,6 +1,7 @@
 // Decides which existing pods will go away without any further change, so that they block a new pod only for a while.
 
 import type { PodBatch } from '../../checks/placement/filter.js';
+import { haveOneController } from '../../checks/placement/holders.js';
 import { refKey } from '../../cluster/facts/meta.js';
 import type { PodFact } from '../../cluster/facts/pod.js';
 import { isFinished } from '../../cluster/facts/pod.js';
@@ -44,9 +45,8 @@ export function leavingPodTest(batch: PodBatch, framework: Framework): (pod: Pod
   };
 }
 
-/** The view shares equal parts of facts, also between namespaces. */
 function areSiblings(a: PodFact, b: PodFact): boolean {
-  return a.controller === b.controller && a.labels === b.labels && a.namespace === b.namespace;
+  return haveOneController(a, b) && a.labels === b.labels;
 }
 
 /** Pods are evicted from a dead node, except a DaemonSet's. Those go only if the Node itself is deleted. */
